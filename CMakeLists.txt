@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.21)
+project(gpubuild VERSION 0.1.0 DESCRIPTION "Build driver for GPU libraries" LANGUAGES CXX)
+
+option(GPUBUILD_WERROR "Treat warnings as errors" OFF)
+option(GPUBUILD_STATIC "Link statically where the system can" ON)
+option(BUILD_TESTING "Build the tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${GPUBUILD_WERROR}>:-Werror>)
+# GCC 12 reports overlapping copies inside std::string that cannot happen (GCC bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Designated initializers leave members at their defaults on purpose.
+add_compile_options(-Wno-missing-field-initializers)
+
+include(scripts/cmake/dependencies.cmake)
+add_subdirectory(src)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(GNUInstallDirs)
+install(TARGETS gpubuild)

@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.21)
+project(tinyblas VERSION 1.0.0 DESCRIPTION "A small BLAS for HIP, CUDA and the CPU" LANGUAGES CXX)
+
+set(TINYBLAS_BACKEND cpu CACHE STRING "hip, cuda or cpu")
+option(TINYBLAS_DOUBLE "Build the double-precision routines" ON)
+option(BUILD_SHARED_LIBS "Build a shared library" ON)
+option(BUILD_TESTING "Build the test and benchmark clients" OFF)
+
+include(GNUInstallDirs)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+
+set(kernels src/axpy.cpp src/dot.cpp src/gemv.cpp src/gemm.cpp)
+add_library(tinyblas ${kernels} src/memory.cpp)
+add_library(tinyblas::tinyblas ALIAS tinyblas)
+set_target_properties(tinyblas PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} WINDOWS_EXPORT_ALL_SYMBOLS ON)
+target_include_directories(tinyblas PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_definitions(tinyblas PUBLIC $<$<BOOL:${TINYBLAS_DOUBLE}>:TINYBLAS_DOUBLE>)
+
+if(TINYBLAS_BACKEND STREQUAL "hip")
+  find_package(hip REQUIRED)
+  target_link_libraries(tinyblas PRIVATE hip::device)
+  set(dependency hip)
+elseif(TINYBLAS_BACKEND STREQUAL "cuda")
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  set_source_files_properties(${kernels} src/memory.cpp PROPERTIES LANGUAGE CUDA)
+  target_link_libraries(tinyblas PRIVATE CUDA::cudart_static)
+  set(dependency CUDAToolkit)
+elseif(NOT TINYBLAS_BACKEND STREQUAL "cpu")
+  message(FATAL_ERROR "TINYBLAS_BACKEND must be hip, cuda or cpu")
+endif()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(clients)
+endif()
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tinyblas)
+configure_file(tinyblas-config.cmake.in tinyblas-config.cmake @ONLY)
+install(TARGETS tinyblas EXPORT tinyblas-targets)
+install(DIRECTORY include/ TYPE INCLUDE)
+install(EXPORT tinyblas-targets NAMESPACE tinyblas:: DESTINATION ${package_dir})
+install(FILES ${PROJECT_BINARY_DIR}/tinyblas-config.cmake DESTINATION ${package_dir})
+
+set(CPACK_PACKAGE_CONTACT "The gpubuild project")
+set(CPACK_GENERATOR TGZ CACHE STRING "Package formats")
+include(CPack)

@@ -1,0 +1,17 @@
+// CMake's language, read without running it.
+#pragma once
+
+#include "gpubuild/util/text.hpp"
+
+namespace gpubuild::cmake {
+
+struct Call {
+  std::string name;          // in lower case
+  Words arguments;           // unquoted; variables are not expanded
+  bool conditional = false;  // inside if(), a function or a macro
+};
+
+// Never fails: what is malformed is left for CMake to report.
+std::vector<Call> parse_listfile(std::string_view text);
+
+}  // namespace gpubuild::cmake

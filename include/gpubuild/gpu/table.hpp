@@ -1,0 +1,40 @@
+// The known processors and their other names, from toolchains/architectures.toml.
+#pragma once
+
+#include "gpubuild/util/text.hpp"
+
+namespace gpubuild::gpu {
+
+enum class Vendor { amd, nvidia };
+
+// "amd" or "nvidia".
+std::string vendor_name(Vendor vendor);
+
+struct Processor {
+  std::string name;  // "gfx90a", or "90"
+  Vendor vendor = Vendor::amd;
+  Words features;
+  Words other_names;
+  Words runs_on;  // of a generic target
+  bool integrated = false;
+  bool in_all = false;
+  std::string first_toolkit;
+  std::string last_toolkit;
+};
+
+struct Group {
+  std::string name;
+  Words processors;
+};
+
+struct Table {
+  std::vector<Processor> processors;
+  std::vector<Group> families;
+  std::vector<Group> generations;
+};
+
+const Table& table();
+// Null for a processor that the table does not have.
+const Processor* find_processor(std::string_view name);
+
+}  // namespace gpubuild::gpu

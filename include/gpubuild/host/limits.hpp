@@ -1,0 +1,30 @@
+// The cores and memory that a build may use: the least of the machine, the affinity mask, every
+// enclosing cgroup and the Slurm allocation.
+#pragma once
+
+#include <cstdint>
+
+#include "gpubuild/util/environment.hpp"
+
+namespace gpubuild::host {
+
+struct Limit {
+  int64_t amount = 0;
+  std::string origin;  // "the machine", "cgroup", a variable's name
+};
+
+struct Limits {
+  Limit cores;
+  Limit memory;  // bytes; the same from run to run, whatever else is running
+};
+
+// Throws a usage error if ROCM_CI_RAM_GB_LIMIT, which overrides the memory, is not a size.
+Limits detect_limits(const Environment& environment);
+
+// The bytes that could be taken right now without swapping or meeting a limit.
+int64_t available_memory(const Environment& environment);
+
+// One job for each core, up to 128, and for each 2 GiB; at most 61 on Windows.
+int safe_job_count(const Limits& limits, bool windows);
+
+}  // namespace gpubuild::host

@@ -1,0 +1,40 @@
+// Asks other programs about the host, with a timeout, and remembers their answers in the user's
+// cache folder so that an up-to-date build starts none of them.
+#pragma once
+
+#include "gpubuild/os/process.hpp"
+
+namespace gpubuild::host {
+
+struct Memory {
+  bool recall = true;
+  bool remember = true;
+};
+
+class Prober {
+public:
+  Prober(Environment environment, Memory memory);
+
+  const Environment& environment() const { return m_environment; }
+  // On PATH, else in one of the folders; empty if nowhere.
+  Path find(const std::string& program, const std::vector<Path>& folders = {}) const;
+
+  struct Question {
+    Words argv;
+    // What else the answer depends on, beside the program's file and the whole environment.
+    std::string circumstances;
+    Environment set;
+    Words unset;
+  };
+  os::Captured ask(const Question& question);
+
+  // From now on every question is really asked. False if that changes nothing so far.
+  bool stop_recalling();
+
+private:
+  Environment m_environment;
+  Memory m_memory;
+  bool m_has_recalled = false;
+};
+
+}  // namespace gpubuild::host

@@ -1,0 +1,55 @@
+// The installed GPU compilers, and what they can build.
+#pragma once
+
+#include "gpubuild/gpu/target.hpp"
+#include "gpubuild/host/prober.hpp"
+#include "gpubuild/util/error.hpp"
+
+namespace gpubuild::host {
+
+enum class Backend { hip, cuda, cpu };
+
+std::string backend_name(Backend backend);
+// `name` must be one that backend_name gives.
+Backend parse_backend(std::string_view name);
+Backend backend_for(gpu::Vendor vendor);
+// Not for the CPU.
+gpu::Vendor vendor_of(Backend backend);
+
+struct Toolchain {
+  Backend backend = Backend::cpu;
+  Path root;
+  Path compiler;       // hipcc, a clang++ or nvcc; empty if there is none
+  std::string origin;  // the variable that named it, or where it was found
+  // Why it cannot be used. A toolchain that the user named is never replaced by another.
+  std::optional<Error> problem;
+  bool named_by_user = false;
+
+  // The rest is filled in by inspection, and stays empty where the compiler does not tell.
+  std::string version;
+  Path device_compiler;   // the clang++ behind hipcc
+  Path device_libraries;  // its bitcode
+  Path host_compiler;     // the one that nvcc is told to use
+  Words targets;          // "gfx90a"; "sm_90", "sm_90a"
+
+  // True also when the compiler did not tell.
+  bool can_build(const gpu::Target& target) const;
+  // "HIP 5.2.21153 (/usr/bin/hipcc)"
+  std::string describe() const;
+};
+
+// The program of a variable such as CXX, which may hold a launcher before it and flags after it.
+std::string program_in(const std::string& value);
+
+// Finding only looks at files, except that it asks rocm-sdk where that is installed.
+Toolchain find_rocm(Prober& prober);
+Toolchain find_cuda(const Prober& prober);
+void inspect_rocm(Prober& prober, Toolchain& toolchain);
+void inspect_cuda(Prober& prober, Toolchain& toolchain);
+
+// Why nvcc refuses its host compiler, if it does.
+std::optional<Error> host_compiler_problem(Prober& prober, const Toolchain& toolchain);
+// The host error for a target that the toolchain cannot build, with the way out.
+Error cannot_build_error(const Toolchain& toolchain, const gpu::Target& target);
+
+}  // namespace gpubuild::host

@@ -1,0 +1,59 @@
+// Running other programs, never through a shell.
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "gpubuild/util/environment.hpp"
+#include "gpubuild/util/files.hpp"
+#include "gpubuild/util/text.hpp"
+
+namespace gpubuild::os {
+
+using ProcessId = int64_t;
+
+struct Command {
+  Words argv;
+  Path cwd;         // empty: ours
+  Environment env;  // on top of ours, if that is inherited
+  bool inherit_environment = true;
+};
+
+struct Exit {
+  int code = 0;
+  int signal = 0;  // not 0 if a signal ended the process
+  bool timed_out = false;
+
+  bool ok() const { return code == 0 && signal == 0; }
+  // "exit status 2", "signal 9".
+  std::string describe() const;
+};
+
+using OutputHandler = std::function<void(std::string_view)>;
+
+struct RunOptions {
+  // Gets standard output, and standard error unless that has its own handler. With neither, the
+  // child shares all our streams; otherwise its input is empty.
+  OutputHandler on_output;
+  OutputHandler on_error;
+  // Called at least ten times a second.
+  std::function<void()> on_tick;
+  std::chrono::milliseconds timeout{0};  // 0: none
+};
+
+// Runs the command to its end. Throws a host error if it cannot be started. If gpubuild is told to
+// stop meanwhile, ends the command and all that it started, and throws an Error with status 128+N.
+Exit run(const Command& command, const RunOptions& options);
+
+struct Captured {
+  Exit exit;
+  std::string output;  // both streams
+};
+
+// As run, but a program that cannot be started is exit status 127 with the reason as its output.
+Captured capture(const Command& command, std::chrono::milliseconds timeout);
+
+// Call once, before run. From then on Ctrl-C and its relatives end gpubuild with status 128+N.
+void handle_stop_signals();
+
+}  // namespace gpubuild::os

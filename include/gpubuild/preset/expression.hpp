@@ -1,0 +1,32 @@
+// Conditions and templates. A template is text with conditions' expressions in braces, so both
+// parse to one kind of tree. The language is described in docs/presets.md.
+#pragma once
+
+#include "gpubuild/preset/value.hpp"
+
+namespace gpubuild::preset {
+
+struct Expression {
+  enum class Kind { constant, name, call };
+
+  Kind kind = Kind::constant;
+  Value value;       // of a constant
+  std::string name;  // of a name, a function or an operator
+  std::vector<Expression> operands;
+
+  static Expression constant(Value value) { return {Kind::constant, std::move(value)}; }
+  static Expression call(std::string name, std::vector<Expression> operands) {
+    return {Kind::call, {}, std::move(name), std::move(operands)};
+  }
+};
+
+// Calls that have a syntax of their own.
+inline const std::string k_make_list = "[]";
+inline const std::string k_make_text = "{}";
+
+// Both throw a usage error without a place.
+Expression parse_condition(std::string_view text);
+// A template that is one pair of braces keeps the type of what is inside them.
+Expression parse_template(std::string_view text);
+
+}  // namespace gpubuild::preset

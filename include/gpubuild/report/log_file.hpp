@@ -1,0 +1,25 @@
+// The full record of a run: every command and all its output.
+#pragma once
+
+#include <fstream>
+
+#include "gpubuild/report/events.hpp"
+
+namespace gpubuild::report {
+
+class LogFile : public Observer {
+public:
+  // A log that cannot be written does not stop the build.
+  explicit LogFile(const Path& file) : m_stream(file, std::ios::binary) {}
+
+  void step_started(const plan::Step& step) override;
+  void output(std::string_view line) override;
+  void tick() override { m_stream.flush(); }
+  void step_finished(const StepResult& result) override;
+  void notice(const Notice& notice) override;
+
+private:
+  std::ofstream m_stream;
+};
+
+}  // namespace gpubuild::report

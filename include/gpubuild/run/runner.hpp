@@ -1,0 +1,30 @@
+// Runs steps and tells the observers what happens.
+#pragma once
+
+#include "gpubuild/report/tool_output.hpp"
+
+namespace gpubuild::run {
+
+class Runner {
+public:
+  // The observers must outlive the runner.
+  explicit Runner(std::vector<report::Observer*> observers);
+
+  // Throws a failure that quotes the step's first real error, or an Error for an interruption.
+  void run(const plan::Step& step);
+  void tell(const Notice& notice);
+
+  const std::vector<report::StepResult>& results() const { return m_results; }
+
+private:
+  void execute(const plan::Step& step);
+  void say(std::string_view line);
+  void take_output(std::string_view text);
+
+  std::vector<report::Observer*> m_observers;
+  report::FirstError m_first_error;
+  std::string m_unfinished_line;
+  std::vector<report::StepResult> m_results;
+};
+
+}  // namespace gpubuild::run

@@ -1,0 +1,14 @@
+// The command line, read against a preset's options.
+#pragma once
+
+#include "gpubuild/settings/setting.hpp"
+
+namespace gpubuild::settings {
+
+// Throws a usage error that names the nearest valid option or value.
+GivenOptions parse_command_line(const Words& words, const preset::Preset& preset);
+
+// The preset's options and then the core's, in groups.
+std::string describe_options(const preset::Preset& preset, int width);
+
+}  // namespace gpubuild::settings

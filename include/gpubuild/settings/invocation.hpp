@@ -1,0 +1,25 @@
+// A command line together with the preset that gives it its meaning.
+#pragma once
+
+#include "gpubuild/cmake/project.hpp"
+#include "gpubuild/settings/setting.hpp"
+#include "gpubuild/util/environment.hpp"
+
+namespace gpubuild::settings {
+
+struct Invocation {
+  Words words;
+  Environment environment;
+  Path source_dir;
+  cmake::Project top_file;  // what the first CMakeLists.txt alone says
+  preset::Preset preset;
+  GivenOptions given;
+
+  // Whether the command line turns this switch of the core on.
+  bool has(const std::string& name) const;
+};
+
+// Throws a usage error.
+Invocation read_invocation(const Words& words, const Environment& environment);
+
+}  // namespace gpubuild::settings

@@ -1,0 +1,28 @@
+// A value and where it came from.
+#pragma once
+
+#include <map>
+
+#include "gpubuild/preset/preset.hpp"
+
+namespace gpubuild::settings {
+
+using preset::Strength;
+
+struct Origin {
+  Strength strength = Strength::built_in;
+  std::string text;  // "-a", "gpubuild.toml:7", "rocminfo"; empty if nothing set the value
+};
+
+struct Setting {
+  preset::Value value;
+  Origin origin;
+
+  // By the user, for this run.
+  bool is_given() const { return origin.strength >= Strength::environment; }
+};
+
+// By option key.
+using GivenOptions = std::map<std::string, Setting>;
+
+}  // namespace gpubuild::settings

@@ -1,0 +1,80 @@
+// Everything that a build depends on, resolved. Planning needs nothing else.
+#pragma once
+
+#include "gpubuild/cmake/arguments.hpp"
+#include "gpubuild/host/os_release.hpp"
+#include "gpubuild/host/toolchain.hpp"
+#include "gpubuild/settings/setting.hpp"
+#include "gpubuild/util/notices.hpp"
+
+namespace gpubuild::settings {
+
+// gpubuild's own files in a build directory.
+inline constexpr std::string_view k_state_folder = ".gpubuild";
+
+struct Variable : cmake::Definition {
+  Origin origin;
+};
+
+using Variables = std::vector<Variable>;
+
+struct Architectures {
+  gpu::Targets targets;  // empty where the project decides
+  bool project_expands_all = false;
+  Origin origin;
+
+  // "gfx90a", "sm_80"; or "all".
+  Words names() const { return project_expands_all ? Words{"all"} : gpu::target_names(targets); }
+};
+
+struct Generator {
+  enum class Kind { make, ninja, other };
+  Kind kind = Kind::make;
+  std::string name;     // as CMake calls it
+  std::string program;  // that builds, unless CMake has to be asked to
+};
+
+// How CMake is run.
+struct Configuration {
+  Path source_dir;
+  Path build_dir;
+  std::string build_type;
+  Generator generator;
+  Variables variables;
+  Words arguments;        // whatever else the user passes on
+  Variables environment;  // of every step
+
+  Environment environment_changes() const;
+  // A variable's value; empty if it is not set.
+  std::string value(std::string_view name) const;
+};
+
+// What is to be done.
+struct Work {
+  bool fresh = false;
+  bool reconfigure = false;
+  bool verbose = false;
+  Words targets;
+  bool install = false;
+  bool package = false;
+};
+
+struct Settings {
+  std::string preset;
+  host::System system;
+  host::Toolchain toolchain;  // its backend is the build's
+  Origin backend_origin;
+  Architectures architectures;
+  int jobs = 1;
+  Origin jobs_origin;
+  Configuration configuration;
+  Work work;
+  Path gpubuild;  // this binary
+
+  Notices notices;
+  // What the host lacks. A dry run only warns of these, but cannot do without architectures.
+  std::vector<Error> problems;
+  std::optional<Error> no_architectures;
+};
+
+}  // namespace gpubuild::settings

@@ -1,0 +1,17 @@
+// gpubuild deletes files in its build directory, so it only works in one that a build made.
+#pragma once
+
+#include "gpubuild/settings/settings.hpp"
+
+namespace gpubuild::tree {
+
+inline Path state_folder(const Path& build_dir) {
+  return build_dir / settings::k_state_folder;
+}
+
+// Throws a usage error unless the directory is missing, empty, gpubuild's, or a CMake build
+// directory of the same project. Changes nothing.
+void check_ownership(const Path& build_dir, const Path& source_dir,
+                     const std::string& project_name);
+
+}  // namespace gpubuild::tree

@@ -1,0 +1,42 @@
+// Whole files and paths.
+#pragma once
+
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpubuild {
+
+using Path = std::filesystem::path;
+
+// At most `limit` bytes of the file, or nothing if it cannot be read.
+std::optional<std::string> read_file(const Path& file,
+                                     size_t limit = std::numeric_limits<size_t>::max());
+// Replaces the file in one step, creating its folder: a reader sees the old or the new contents.
+// Throws, leaving the old file, when that fails.
+void write_file(const Path& file, std::string_view contents);
+
+// These never throw; what cannot be examined does not exist.
+bool path_exists(const Path& path);
+bool is_folder(const Path& path);
+bool is_file(const Path& path);
+// The folder's entries, sorted.
+std::vector<Path> list_folder(const Path& folder);
+
+// The path made absolute from `base`, without ".", ".." or a trailing separator.
+Path absolute_from(const Path& base, const Path& path);
+// The absolute path with its links resolved, as far as it exists.
+Path real_path(const Path& path);
+// The path or its closest ancestor that exists.
+Path nearest_existing(Path path);
+// Whether `path` is `folder` or lies below it, going by the names alone.
+bool is_within(const Path& path, const Path& folder);
+
+// Both throw an Error that names the path.
+void make_folder(const Path& folder);
+void remove_tree(const Path& path);
+
+}  // namespace gpubuild

@@ -1,0 +1,23 @@
+// POSIX shell quoting, for text that people paste or type. No command is run through a shell.
+#pragma once
+
+#include "gpubuild/util/text.hpp"
+
+namespace gpubuild {
+
+// The word, quoted only if a shell would change it.
+std::string shell_quote(std::string_view word);
+std::string shell_join(const Words& words);
+
+struct ShellWord {
+  std::string text;  // without quotes and escapes
+  size_t begin = 0;  // where it stands in the input
+  size_t end = 0;
+  bool closed = true;  // false if the input ends inside a quote
+};
+
+// Splits as a shell does, without expanding anything.
+std::vector<ShellWord> scan_shell_words(std::string_view text);
+Words shell_split(std::string_view text);
+
+}  // namespace gpubuild

@@ -1,0 +1,76 @@
+#include "gpubuild/cmake/arguments.hpp"
+
+#include "gpubuild/util/format.hpp"
+#include "gpubuild/util/shell_words.hpp"
+
+namespace gpubuild::cmake {
+namespace {
+
+bool takes_value(std::string_view word) {
+  return word.size() == 2 && word[0] == '-' && contains(std::string_view("DUGCTASB"), word[1]);
+}
+
+bool is_long_option(std::string_view word) {
+  static const Words k_prefixes =
+      split("--check-system-vars --compile-no-warning-as-error --debug- --fresh --graphviz "
+            "--install-prefix --log-context --log-level --no-warn-unused-cli --preset --profiling- "
+            "--toolchain --trace --warn-un -Wdev -Wno-dev -Werror=dev -Wno-error=dev");
+  return find_where(k_prefixes, [&](const auto& prefix) { return word.starts_with(prefix); });
+}
+
+// Compilers have -D, -U, -G and -Wdeprecated too, so among flags fewer words count as CMake's.
+bool starts_option(std::string_view word, std::string_view next, bool among_flags) {
+  if (word == "-D") return has_text(next, "=");
+  if (word.starts_with("-D")) return has_text(word, "=");
+  if (is_long_option(word) || word.starts_with("-GNinja")) return true;
+  if (word == "-G") return !next.empty() && is_letter(next[0]);
+  return !among_flags && (takes_value(word.substr(0, 2)) || word.ends_with("deprecated"));
+}
+
+}  // namespace
+
+std::string Definition::argument() const {
+  return format("-D{}{}{}={}", name, type.empty() ? "" : ":", type, value);
+}
+
+std::optional<Definition> parse_definition(std::string_view text) {
+  const auto [typed_name, value] = split_once(text, "=");
+  const auto [name, type] = split_once(trim(typed_name), ":");
+  if (typed_name == text || name.empty()) return std::nullopt;
+  return Definition{std::string(name), std::string(type), std::string(value)};
+}
+
+Words split_arguments(std::string_view text) {
+  const std::vector<ShellWord> words = scan_shell_words(text);
+  Words arguments;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const ShellWord& word = words[i];
+    // A lone quote, as in O'Brien, is part of the value.
+    const std::string content = word.closed ? word.text : std::string(text.substr(word.begin));
+    const std::string last = arguments.empty() ? "" : arguments.back();
+    const bool in_value = takes_value(last.substr(0, 2));
+    const bool among_flags = has_text(split_once(last, "=").first, "FLAGS");
+    const std::string next = i + 1 < words.size() ? words[i + 1].text : "";
+    if (takes_value(last)) {
+      arguments.back() += content;
+    } else if (!in_value || starts_option(content, next, among_flags)) {
+      arguments.push_back(content);
+    } else {
+      arguments.back().append(text.substr(words[i - 1].end, word.begin - words[i - 1].end));
+      arguments.back().append(content);
+    }
+  }
+  return arguments;
+}
+
+Environment read_cache(const Path& build_dir) {
+  Environment entries;
+  const std::string text = read_file(build_dir / "CMakeCache.txt").value_or("");
+  for (const std::string_view line : lines(text)) {
+    if (line.starts_with('#') || line.starts_with("//")) continue;
+    if (const auto entry = parse_definition(line)) entries[entry->name] = entry->value;
+  }
+  return entries;
+}
+
+}  // namespace gpubuild::cmake

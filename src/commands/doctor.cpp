@@ -1,0 +1,64 @@
+#include "gpubuild/commands/commands.hpp"
+#include "gpubuild/report/messages.hpp"
+#include "gpubuild/settings/readiness.hpp"
+#include "gpubuild/tree/ownership.hpp"
+#include "gpubuild/util/json.hpp"
+
+namespace gpubuild::commands {
+namespace {
+
+using report::Colour;
+using settings::Check;
+
+std::string as_text(const std::vector<Check>& checks, size_t problems) {
+  const auto mark = [](Colour colour, std::string_view text) {
+    return report::paint(os::Channel::output, colour, text);
+  };
+  const std::string indent(22, ' ');
+  std::string text;
+  for (const Check& check : checks) {
+    if (check.problems.empty())
+      text += format("{}    {:<15} {}\n", mark(Colour::green, "ok"), check.subject, check.finding);
+    for (const Error& problem : check.problems) {
+      text += format("{}  {:<15} {}\n{}fix: {}\n", mark(Colour::red, "FAIL"), check.subject,
+                     replace_all(problem.what(), "\n  ", "\n" + indent), indent, problem.hint());
+    }
+  }
+  return text + (problems == 0
+                     ? "\nReady to build.\n"
+                     : format("\n{} would stop this build.\n", counted(problems, "problem")));
+}
+
+std::string as_json(const std::vector<Check>& checks, size_t problems) {
+  Json json{{"schema", 1}, {"ready", problems == 0}, {"checks", Json::array()}};
+  for (const Check& check : checks) {
+    Json entry{{"subject", check.subject}, {"finding", check.finding}, {"problems", Json::array()}};
+    for (const Error& problem : check.problems)
+      entry["problems"].push_back({{"message", problem.what()}, {"fix", problem.hint()}});
+    json["checks"].push_back(entry);
+  }
+  return json_text(json);
+}
+
+}  // namespace
+
+int doctor(const settings::Invocation& invocation) {
+  settings::Resolver resolver(invocation, settings::Purpose::diagnose);
+  const settings::Settings settings = resolver.resolve();
+  std::vector<Check> checks = check_readiness(resolver, settings, settings::Thoroughness::full);
+  Check& directory =
+      checks.emplace_back(Check{"build directory", resolver.build_dir().generic_string()});
+  try {
+    tree::check_ownership(resolver.build_dir(), resolver.source_dir(), invocation.top_file.name);
+  } catch (const Error& error) {
+    directory.problems.push_back(error);
+  }
+
+  size_t problems = 0;
+  for (const Check& check : checks) problems += check.problems.size();
+  report::print_notices(settings.notices);
+  print(invocation.has("json") ? as_json(checks, problems) : as_text(checks, problems));
+  return problems == 0 ? 0 : k_exit_host;
+}
+
+}  // namespace gpubuild::commands

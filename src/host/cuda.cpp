@@ -1,0 +1,99 @@
+#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/host/sysroot.hpp"
+#include "gpubuild/host/toolchain.hpp"
+#include "gpubuild/os/file.hpp"
+#include "install_roots.hpp"
+
+namespace gpubuild::host {
+namespace {
+
+Toolchain cuda_with(const Path& nvcc, const std::string& origin) {
+  return {.backend = Backend::cuda,
+          .root = nvcc.empty() ? Path() : root_of(nvcc),
+          .compiler = nvcc,
+          .origin = origin};
+}
+
+std::optional<Toolchain> named_cuda(const Prober& prober) {
+  for (const std::string variable : {"CUDACXX", "CUDA_PATH", "CUDA_HOME", "CUDAToolkit_ROOT"}) {
+    const std::string value = lookup(prober.environment(), variable);
+    if (value.empty()) continue;
+    const bool names_program = variable == "CUDACXX";
+    Toolchain toolchain =
+        cuda_with(prober.find(names_program ? program_in(value) : value + "/bin/nvcc"), variable);
+    toolchain.named_by_user = true;
+    if (toolchain.compiler.empty()) {
+      toolchain.problem =
+          host_error(format("{} is {}, which {}", variable, value,
+                            names_program ? "is not a program" : "holds no bin/nvcc"),
+                     format("correct {}, or unset it", variable));
+    }
+    return toolchain;
+  }
+  return std::nullopt;
+}
+
+// --list-gpu-code leaves out the `a` and `f` variants, and --help mentions retired processors.
+Words buildable_targets(Prober& prober, const std::string& nvcc) {
+  Words targets = split(prober.ask({{nvcc, "--list-gpu-code"}}).output);
+  std::erase_if(targets, [](const auto& word) { return !gpu::parse_target_name(word); });
+  for (const std::string& word : split(prober.ask({{nvcc, "--help"}}).output, "'")) {
+    if (word.starts_with("sm_") && is_letter(word.back()) &&
+        contains(targets, word.substr(0, word.size() - 1))) {
+      append_new(targets, word);
+    }
+  }
+  std::stable_sort(targets.begin(), targets.end(),
+                   [](const auto& a, const auto& b) { return compare_versions(a, b) < 0; });
+  return targets;
+}
+
+}  // namespace
+
+Toolchain find_cuda(const Prober& prober) {
+  if (auto named = named_cuda(prober)) return *named;
+  if (const Path nvcc = prober.find("nvcc"); !nvcc.empty()) return cuda_with(nvcc, "PATH");
+  const Path root = sysroot(prober.environment());
+  std::vector<Path> roots = versioned_roots(root / "usr/local", "cuda");
+  roots.push_back(root / "opt/cuda");
+  for (const Path& folder : roots) {
+    const Path nvcc = prober.find((folder / "bin/nvcc").string());
+    if (!nvcc.empty()) return cuda_with(nvcc, "NVIDIA's usual place");
+  }
+  return {.backend = Backend::cuda,
+          .problem = host_error("no nvcc found on PATH or in /usr/local/cuda",
+                                "install the CUDA toolkit, or set CUDA_PATH")};
+}
+
+void inspect_cuda(Prober& prober, Toolchain& toolchain) {
+  for (const char* variable : {"CXX", "CUDAHOSTCXX"}) {
+    const std::string name = program_in(lookup(prober.environment(), variable));
+    if (!name.empty()) toolchain.host_compiler = prober.find(name);
+  }
+  const std::string nvcc = toolchain.compiler.string();
+  const std::string version = prober.ask({{nvcc, "--version"}}).output;
+  if (!has_text(version, ", release ")) return;  // clang can compile CUDA too
+  toolchain.version = find_version(split_once(version, ", release ").second);
+  toolchain.targets = buildable_targets(prober, nvcc);
+}
+
+std::optional<Error> host_compiler_problem(Prober& prober, const Toolchain& toolchain) {
+  const Path host = toolchain.host_compiler.empty() ? prober.find("gcc") : toolchain.host_compiler;
+  const Path header = toolchain.root / "include/crt/host_config.h";
+  if (toolchain.version.empty() || host.empty() || !is_file(header)) return std::nullopt;
+  // This header is where the toolkit refuses a compiler; the rest would only take longer.
+  const os::Captured answer =
+      prober.ask({{host.string(), "-fsyntax-only", "-x", "c++", "-D__CUDACC__",
+                   "-D__CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__", header.string()},
+                  os::file_stamp(header)});
+  const std::string_view refusal = split_once(answer.output, "-- unsupported ").second;
+  if (refusal.empty()) return std::nullopt;
+  const std::string_view reason =
+      split_once(split_once(refusal, "\n").first, " The nvcc flag").first;
+  const std::string version = find_version(prober.ask({{host.string(), "--version"}}).output);
+  return host_error(format("{} does not take {} {} as its host compiler: unsupported {}",
+                           toolchain.describe(), host, version, reason),
+                    "install a version that it supports and name it, as in CXX=g++-12");
+}
+
+}  // namespace gpubuild::host

@@ -1,0 +1,21 @@
+// What the surveys of both vendors share.
+#pragma once
+
+#include "gpubuild/host/gpu_survey.hpp"
+
+namespace gpubuild::host {
+
+// Changes when a GPU or its driver comes or goes, which ends the life of a remembered answer.
+std::string hardware_fingerprint(const Environment& environment);
+
+// The attempt of a tool that failed, classified by what it said.
+Attempt failed_attempt(const std::string& tool, const os::Captured& answer);
+
+// Applies a variable such as CUDA_VISIBLE_DEVICES, if it is set. It lists indices or UUID prefixes;
+// an item that names no device ends the list.
+void keep_visible(GpuSurvey& survey, const Environment& environment, const std::string& variable);
+
+// Drops repeats, and with a warning the devices whose processor is unknown.
+void keep_distinct(GpuSurvey& survey);
+
+}  // namespace gpubuild::host

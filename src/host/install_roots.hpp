@@ -1,0 +1,28 @@
+// Where toolkits are installed.
+#pragma once
+
+#include "gpubuild/util/files.hpp"
+#include "gpubuild/util/text.hpp"
+#include "gpubuild/util/units.hpp"
+
+namespace gpubuild::host {
+
+// PARENT/NAME, and then PARENT/NAME-VERSION from the newest to the oldest.
+inline std::vector<Path> versioned_roots(const Path& parent, const std::string& name) {
+  std::vector<Path> roots = list_folder(parent);
+  std::erase_if(
+      roots, [&](const Path& root) { return !root.filename().string().starts_with(name + "-"); });
+  std::sort(roots.begin(), roots.end(), [](const Path& a, const Path& b) {
+    return compare_versions(a.filename().string(), b.filename().string()) > 0;
+  });
+  roots.insert(roots.begin(), parent / name);
+  return roots;
+}
+
+// The installation that ROOT/bin/program belongs to, also when it is reached through a link.
+inline Path root_of(const Path& program) {
+  const Path real = real_path(program);
+  return (real.filename() == program.filename() ? real : program).parent_path().parent_path();
+}
+
+}  // namespace gpubuild::host

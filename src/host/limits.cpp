@@ -1,0 +1,142 @@
+#include "gpubuild/host/limits.hpp"
+
+#include <cmath>
+
+#include "cgroup.hpp"
+#include "gpubuild/host/sysroot.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/util/error.hpp"
+#include "gpubuild/util/units.hpp"
+
+namespace gpubuild::host {
+namespace {
+
+using Amount = std::optional<int64_t>;
+
+void lower_to(Limit& limit, Amount amount, std::string_view origin) {
+  if (amount && *amount > 0 && *amount < limit.amount) limit = {*amount, std::string(origin)};
+}
+
+Amount number_in(const Path& file) {
+  return parse_integer(trim(read_file(file).value_or("")));
+}
+
+// The rest of the line that starts with the key.
+std::string field_of(const Path& file, std::string_view key) {
+  const std::string text = read_file(file).value_or("");
+  for (const std::string_view line : lines(text)) {
+    if (line.starts_with(key)) return std::string(trim(line.substr(key.size())));
+  }
+  return {};
+}
+
+// "4-7,36-39" has 8.
+Amount count_cpu_list(std::string_view list) {
+  constexpr int64_t k_most_cores = 1 << 20;
+  int64_t count = 0;
+  for (const std::string& range : split(list, ",")) {
+    const auto [from, to] = split_once(range, "-");
+    const Amount first = parse_integer(from);
+    const Amount last = to.empty() ? first : parse_integer(to);
+    if (!first || !last || *last < *first || *last > k_most_cores) return std::nullopt;
+    count += *last - *first + 1;
+  }
+  return count > 0 ? Amount(count) : std::nullopt;
+}
+
+Amount cores_by_quota(const Path& group) {
+  const Words both = split(read_file(group / "cpu.max").value_or(""));
+  const bool version_2 = both.size() == 2;
+  const Amount quota = version_2 ? parse_integer(both[0]) : number_in(group / "cpu.cfs_quota_us");
+  const Amount period = version_2 ? parse_integer(both[1]) : number_in(group / "cpu.cfs_period_us");
+  if (!quota || !period || *quota <= 0 || *period <= 0) return std::nullopt;
+  return (*quota - 1) / *period + 1;
+}
+
+Amount memory_limit_of(const Path& group) {
+  Amount least;
+  for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
+    const Amount amount = number_in(group / name);
+    if (amount && (!least || *amount < *least)) least = amount;
+  }
+  return least;
+}
+
+Limit detect_cores(const Environment& environment) {
+  const Path root = sysroot(environment);
+  const Amount allowed =
+      root == "/" ? std::nullopt
+                  : count_cpu_list(field_of(root / "proc/self/status", "Cpus_allowed_list:"));
+  Limit cores{allowed.value_or(os::core_count()), "the machine"};
+  for (const Path& group : cgroup_folders(root, "cpu")) {
+    lower_to(cores, cores_by_quota(group), "cgroup");
+    lower_to(cores, count_cpu_list(read_file(group / "cpuset.cpus.effective").value_or("")),
+             "cgroup");
+  }
+  for (const char* name : {"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"}) {
+    lower_to(cores, parse_integer(lookup(environment, name)), name);
+  }
+  return cores;
+}
+
+Amount memory_override(const Environment& environment) {
+  const std::string name = "ROCM_CI_RAM_GB_LIMIT";
+  const std::string text = lookup(environment, name);
+  const Amount bytes = text.empty() ? 0 : parse_size(text, k_gibibyte);
+  if (!bytes) {
+    throw usage_error(format("'{}' is not an amount of memory", text), "examples: 8, 7.5, 8G")
+        .at(name);
+  }
+  return *bytes > 0 ? bytes : std::nullopt;
+}
+
+Limit detect_memory(const Environment& environment, int64_t cores) {
+  if (const Amount bytes = memory_override(environment)) return {*bytes, "ROCM_CI_RAM_GB_LIMIT"};
+  const Path root = sysroot(environment);
+  const Amount total = parse_size(field_of(root / "proc/meminfo", "MemTotal:"), 1);
+  Limit memory{total.value_or(os::physical_memory()), "the machine"};
+  for (const Path& group : cgroup_folders(root, "memory")) {
+    lower_to(memory, memory_limit_of(group), "cgroup");
+  }
+  const auto slurm = [&](const char* name) {
+    return parse_size(lookup(environment, name), k_mebibyte);
+  };
+  lower_to(memory, slurm("SLURM_MEM_PER_NODE"), "SLURM_MEM_PER_NODE");
+  if (const Amount each = slurm("SLURM_MEM_PER_CPU"); each && *each < memory.amount) {
+    lower_to(memory, *each * cores, "SLURM_MEM_PER_CPU");
+  }
+  return memory;
+}
+
+}  // namespace
+
+Limits detect_limits(const Environment& environment) {
+  const Limit cores = detect_cores(environment);
+  return {cores, detect_memory(environment, cores.amount)};
+}
+
+int64_t available_memory(const Environment& environment) {
+  const Path root = sysroot(environment);
+  Limit room = detect_limits(environment).memory;
+  lower_to(room, parse_size(field_of(root / "proc/meminfo", "MemAvailable:"), 1), "");
+  for (const Path& group : cgroup_folders(root, "memory")) {
+    // A cgroup's usage includes the page cache, which the kernel gives back; its processes' own
+    // memory is what counts.
+    const Amount limit = memory_limit_of(group);
+    Amount used = parse_integer(field_of(group / "memory.stat", "anon "));
+    if (!used) used = parse_integer(field_of(group / "memory.stat", "total_rss "));
+    if (limit && used) lower_to(room, std::max<int64_t>(1, *limit - *used), "");
+  }
+  return room.amount;
+}
+
+int safe_job_count(const Limits& limits, bool windows) {
+  // Past 128 jobs the disk is the limit; Python's multiprocessing fails past 61 on Windows.
+  const int64_t most = windows ? 61 : 128;
+  // Both roundings go to the even number, which gives the job counts that pipelines have had.
+  const double gibibytes = std::nearbyint(static_cast<double>(limits.memory.amount) / k_gibibyte);
+  const auto by_memory = static_cast<int64_t>(std::nearbyint(gibibytes / 2));
+  return static_cast<int>(std::clamp<int64_t>(std::min(limits.cores.amount, by_memory), 1, most));
+}
+
+}  // namespace gpubuild::host

@@ -1,0 +1,86 @@
+#include "gpubuild/host/prober.hpp"
+
+#include "gpubuild/os/file.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/util/error.hpp"
+
+namespace gpubuild::host {
+namespace {
+
+constexpr int k_format = 1;
+constexpr int64_t k_default_timeout_seconds = 10;
+
+std::string fingerprint(const Environment& environment) {
+  std::string text;
+  for (const auto& [name, value] : environment) {
+    const bool shell_bookkeeping = name == "_" || name == "SHLVL" || name.ends_with("PWD");
+    if (!shell_bookkeeping) text += format("{}={}\n", name, value);
+  }
+  return text;
+}
+
+// The file is one line, "FORMAT VALIDITY CODE SIGNAL TIMED-OUT", and then the output.
+std::optional<os::Captured> recall(const Path& file, const std::string& validity) {
+  const std::string text = read_file(file).value_or("");
+  const auto [first_line, output] = split_once(text, "\n");
+  const Words fields = split(first_line);
+  if (fields.size() != 5 || parse_integer(fields[0]) != k_format || fields[1] != validity) {
+    return std::nullopt;
+  }
+  const auto number = [&](size_t at) {
+    return static_cast<int>(parse_integer(fields[at]).value_or(1));
+  };
+  return os::Captured{{number(2), number(3), fields[4] == "true"}, std::string(output)};
+}
+
+void remember(const Path& file, const std::string& validity, const os::Captured& answer) {
+  try {
+    write_file(file, format("{} {} {} {} {}\n{}", k_format, validity, answer.exit.code,
+                            answer.exit.signal, answer.exit.timed_out, answer.output));
+  } catch (const Error&) {
+    // With a read-only home the question is simply asked again.
+  }
+}
+
+}  // namespace
+
+Prober::Prober(Environment environment, Memory memory)
+    : m_environment(std::move(environment)), m_memory(memory) {}
+
+Path Prober::find(const std::string& program, const std::vector<Path>& folders) const {
+  Path found = os::find_program(program, m_environment);
+  for (const Path& folder : folders) {
+    if (found.empty()) found = os::find_program(folder / program, m_environment);
+  }
+  return found;
+}
+
+os::Captured Prober::ask(const Question& question) {
+  const Path cache = os::cache_folder(m_environment);
+  const Path file =
+      cache / "probes" / digest(join(question.argv, "\n") + fingerprint(question.set));
+  const std::string validity = digest(os::file_stamp(find(question.argv[0])) +
+                                      question.circumstances + fingerprint(m_environment));
+  if (m_memory.recall && !cache.empty()) {
+    if (const auto answer = recall(file, validity)) {
+      m_has_recalled = true;
+      return *answer;
+    }
+  }
+
+  os::Command command{question.argv, {}, overlaid(m_environment, question.set), false};
+  command.env["LC_ALL"] = "C";
+  for (const std::string& name : question.unset) command.env.erase(name);
+  const std::chrono::seconds timeout(parse_integer(lookup(m_environment, "GPUBUILD_PROBE_TIMEOUT"))
+                                         .value_or(k_default_timeout_seconds));
+  os::Captured answer = os::capture(command, timeout);
+  if (m_memory.remember && !cache.empty()) remember(file, validity, answer);
+  return answer;
+}
+
+bool Prober::stop_recalling() {
+  m_memory.recall = false;
+  return std::exchange(m_has_recalled, false);
+}
+
+}  // namespace gpubuild::host

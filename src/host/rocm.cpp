@@ -1,0 +1,170 @@
+#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/host/sysroot.hpp"
+#include "gpubuild/host/toolchain.hpp"
+#include "gpubuild/os/file.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/util/shell_words.hpp"
+#include "install_roots.hpp"
+
+namespace gpubuild::host {
+namespace {
+
+// A root counts only if its compiler exists.
+Toolchain rocm_at(const Prober& prober, const Path& root, const std::string& origin) {
+  Toolchain toolchain{.backend = Backend::hip, .root = root, .origin = origin};
+  for (const char* name : {"bin/hipcc", "bin/amdclang++", "llvm/bin/amdclang++", "llvm/bin/clang++",
+                           "lib/llvm/bin/clang++"}) {
+    if (toolchain.compiler.empty()) toolchain.compiler = prober.find((root / name).string());
+  }
+  return toolchain;
+}
+
+std::vector<std::pair<Path, std::string>> candidate_roots(Prober& prober) {
+  const Environment& environment = prober.environment();
+  std::vector<std::pair<Path, std::string>> roots;
+  if (const Path sdk = prober.find("rocm-sdk"); !sdk.empty()) {
+    const os::Captured answer = prober.ask({{sdk.string(), "path", "--root"}});
+    const Words said = split(answer.output, "\n");
+    if (answer.exit.ok() && !said.empty()) roots.emplace_back(said.back(), "rocm-sdk");
+  }
+  // A module or an active environment puts its hipcc first on purpose; a distribution's is only
+  // there, and yields to AMD's own packages.
+  const Path hipcc = prober.find("hipcc");
+  const bool from_distribution = !hipcc.empty() && root_of(hipcc) == "/usr";
+  if (!hipcc.empty() && !from_distribution) roots.emplace_back(root_of(hipcc), "PATH");
+  if (const std::string conda = lookup(environment, "CONDA_PREFIX"); !conda.empty()) {
+    roots.emplace_back(conda, "CONDA_PREFIX");
+  }
+  for (const Path& root : versioned_roots(sysroot(environment) / "opt", "rocm")) {
+    roots.emplace_back(root, "AMD's usual place");
+  }
+  if (from_distribution) roots.emplace_back("/usr", "the distribution");
+  return roots;
+}
+
+Toolchain find_root(Prober& prober) {
+  Words variables{"ROCM_PATH", "HIP_PATH"};
+  if (os::family() == "windows") std::swap(variables[0], variables[1]);
+  for (const std::string& variable : variables) {
+    const std::string root = lookup(prober.environment(), variable);
+    if (root.empty()) continue;
+    Toolchain toolchain =
+        rocm_at(prober, absolute_from(std::filesystem::current_path(), root), variable);
+    toolchain.named_by_user = true;
+    if (toolchain.compiler.empty()) {
+      toolchain.problem =
+          host_error(format("{} is {}, which holds no hipcc or amdclang++", variable, root),
+                     format("set {} to a ROCm installation, or unset it", variable));
+    }
+    return toolchain;
+  }
+  for (const auto& [root, origin] : candidate_roots(prober)) {
+    if (Toolchain toolchain = rocm_at(prober, root, origin); !toolchain.compiler.empty())
+      return toolchain;
+  }
+  return {.backend = Backend::hip,
+          .problem = host_error("no HIP compiler found on PATH or in /opt/rocm",
+                                "install ROCm (on Debian and Ubuntu: sudo apt install hipcc "
+                                "libamdhip64-dev rocm-device-libs), or set ROCM_PATH")};
+}
+
+// HIPCXX, or a CXX that is able to compile HIP, is the compiler that has to be asked.
+void prefer_named_compiler(const Prober& prober, Toolchain& toolchain) {
+  for (const char* variable : {"HIPCXX", "CXX"}) {
+    const std::string name = program_in(lookup(prober.environment(), variable));
+    const std::string file = Path(name).filename().string();
+    const Path compiler =
+        has_text(file, "hipcc") || has_text(file, "clang") ? prober.find(name) : Path();
+    if (compiler.empty()) continue;
+    if (!toolchain.named_by_user && (toolchain.root.empty() || has_text(file, "hipcc"))) {
+      const Path root = root_of(compiler);
+      if (rocm_at(prober, root, variable).compiler.empty() && !is_folder(root / "include/hip"))
+        continue;
+      toolchain.root = root;
+    }
+    toolchain = {.backend = Backend::hip,
+                 .root = toolchain.root,
+                 .compiler = compiler,
+                 .origin = variable,
+                 .named_by_user = true};
+    return;
+  }
+}
+
+std::string hip_version(const Path& root) {
+  for (const char* file : {"share/hip/version", "bin/.hipVersion"}) {
+    const std::string text = read_file(root / file).value_or("");
+    Words parts;
+    for (const char* key :
+         {"\nHIP_VERSION_MAJOR=", "\nHIP_VERSION_MINOR=", "\nHIP_VERSION_PATCH="}) {
+      const std::string padded = "\n" + text;
+      append(parts, split(split_once(split_once(padded, key).second, "\n").first));
+    }
+    if (!parts.empty()) return join(parts, ".");
+  }
+  return find_version(read_file(root / ".info/version").value_or(""));
+}
+
+// Has the driver print, not run, a device compile: that names the real clang and its bitcode.
+void find_device_tools(Prober& prober, Toolchain& toolchain) {
+  const os::Captured answer =
+      prober.ask({{toolchain.compiler.string(), "-###", "--offload-arch=gfx906", "-x", "hip", "-c",
+                   os::null_device()},
+                  os::file_stamp(toolchain.root / "bin")});
+  for (const std::string_view line : lines(answer.output)) {
+    const Words words = shell_split(line);
+    if (words.size() < 2 || words[1] != "-cc1") continue;
+    const Path clang = words[0];
+    toolchain.device_compiler = prober.find((clang.parent_path() / "clang++").string());
+    for (const Path word : words) {
+      if (word.filename() == "ocml.bc") toolchain.device_libraries = word.parent_path();
+    }
+    break;
+  }
+  // A clang that the user named may get the libraries' place from flags.
+  if (has_text(answer.output, "cannot find ROCm device library") &&
+      !toolchain.origin.ends_with("CXX")) {
+    toolchain.problem =
+        host_error(format("{} cannot find its device libraries", toolchain.describe()),
+                   "install rocm-device-libs, or set HIP_DEVICE_LIB_PATH");
+  }
+}
+
+// The compiler can list a processor that has no device library.
+Words buildable_processors(Prober& prober, const Toolchain& toolchain) {
+  const os::Captured answer =
+      prober.ask({{toolchain.device_compiler.string(), "--target=amdgcn-amd-amdhsa", "-nogpulib",
+                   "--print-supported-cpus"}});
+  Words libraries;
+  for (const Path& file : list_folder(toolchain.device_libraries)) {
+    const std::string stem = file.stem().string();
+    const std::string_view version = split_once(stem, "oclc_isa_version_").second;
+    if (!version.empty()) libraries.push_back("gfx" + replace_all(version, "_", "-"));
+  }
+  Words processors;
+  for (const std::string& word : split(answer.output)) {
+    const bool has_library =
+        libraries.empty() || contains(libraries, replace_all(word, "-strict", ""));
+    if (gpu::parse_amd_target(word) && has_library) processors.push_back(word);
+  }
+  std::stable_sort(processors.begin(), processors.end(),
+                   [](const auto& a, const auto& b) { return a.size() < b.size(); });
+  return processors;
+}
+
+}  // namespace
+
+Toolchain find_rocm(Prober& prober) {
+  Toolchain toolchain = find_root(prober);
+  prefer_named_compiler(prober, toolchain);
+  return toolchain;
+}
+
+void inspect_rocm(Prober& prober, Toolchain& toolchain) {
+  toolchain.version = hip_version(toolchain.root);
+  find_device_tools(prober, toolchain);
+  if (!toolchain.device_compiler.empty())
+    toolchain.targets = buildable_processors(prober, toolchain);
+}
+
+}  // namespace gpubuild::host

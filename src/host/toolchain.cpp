@@ -1,0 +1,86 @@
+#include "gpubuild/host/toolchain.hpp"
+
+#include "gpubuild/util/units.hpp"
+
+namespace gpubuild::host {
+namespace {
+
+std::string machine_code_name(gpu::Target target) {
+  target.ptx = false;
+  return target.vendor == gpu::Vendor::amd ? target.processor : target.name();
+}
+
+std::string nvidia_way_out(const Toolchain& toolchain, const gpu::Processor& known) {
+  if (!known.last_toolkit.empty() && compare_versions(toolchain.version, known.last_toolkit) > 0) {
+    return format("CUDA {} is the last that can; install it and set CUDA_PATH to it",
+                  known.last_toolkit);
+  }
+  std::string newest;
+  for (const std::string& name : toolchain.targets) {
+    if (is_digit(name.back()) && compare_versions(name, newest) > 0) newest = name;
+  }
+  const bool needs_newer = compare_versions(toolchain.version, known.first_toolkit) < 0;
+  std::string text =
+      format("install {} and set CUDA_PATH to it",
+             needs_newer ? format("CUDA {} or later", known.first_toolkit) : "a newer CUDA");
+  if (compare_versions(known.name, newest) > 0) {
+    text += format(", or use -a {}, which the driver compiles for newer GPUs",
+                   replace_all(newest, "sm_", "compute_"));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string backend_name(Backend backend) {
+  return backend == Backend::hip ? "hip" : backend == Backend::cuda ? "cuda" : "cpu";
+}
+
+Backend parse_backend(std::string_view name) {
+  return name == "hip" ? Backend::hip : name == "cuda" ? Backend::cuda : Backend::cpu;
+}
+
+Backend backend_for(gpu::Vendor vendor) {
+  return vendor == gpu::Vendor::amd ? Backend::hip : Backend::cuda;
+}
+
+gpu::Vendor vendor_of(Backend backend) {
+  return backend == Backend::hip ? gpu::Vendor::amd : gpu::Vendor::nvidia;
+}
+
+std::string program_in(const std::string& value) {
+  if (is_file(value)) return value;
+  for (const std::string& word : split(value)) {
+    if (!contains(Words{"ccache", "sccache", "distcc", "icecc"}, Path(word).stem().string()))
+      return word;
+  }
+  return {};
+}
+
+bool Toolchain::can_build(const gpu::Target& target) const {
+  return targets.empty() || contains(targets, machine_code_name(target));
+}
+
+std::string Toolchain::describe() const {
+  return format("{}{}{} ({})", upper(backend_name(backend)), version.empty() ? "" : " ", version,
+                compiler);
+}
+
+Error cannot_build_error(const Toolchain& toolchain, const gpu::Target& target) {
+  const gpu::Processor* known = gpu::find_processor(target.processor);
+  std::string hint;
+  if (known == nullptr)
+    hint = did_you_mean(machine_code_name(target), toolchain.targets) + " If not, ";
+  if (target.vendor == gpu::Vendor::amd) {
+    hint += format(
+        "install a ROCm whose compiler and device libraries have {}, and set ROCM_PATH to it",
+        target.processor);
+  } else {
+    hint += nvidia_way_out(toolchain, known != nullptr ? *known : gpu::Processor{target.processor});
+  }
+  return host_error(format("{} cannot build {}\n  it builds: {}", toolchain.describe(),
+                           target.name(), join(toolchain.targets, " ")),
+                    std::string(trim(hint)));
+}
+
+}  // namespace gpubuild::host

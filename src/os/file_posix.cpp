@@ -1,0 +1,50 @@
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "descriptor_posix.hpp"
+#include "gpubuild/os/file.hpp"
+
+namespace gpubuild::os {
+
+std::string file_stamp(const Path& file) {
+  struct stat status = {};
+  if (stat(file.c_str(), &status) != 0) return {};
+#ifdef __APPLE__
+  const timespec modified = status.st_mtimespec;
+#else
+  const timespec modified = status.st_mtim;
+#endif
+  // No inode or change time: those differ between containers made from one image.
+  return format("{}:{}.{}", status.st_size, modified.tv_sec, modified.tv_nsec);
+}
+
+bool is_writable(const Path& path) {
+  return access(path.c_str(), W_OK) == 0;
+}
+
+FileLock::FileLock(const Path& file, const std::function<void()>& on_wait) {
+  const auto descriptor =
+      std::make_shared<Descriptor>(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!*descriptor) throw failure(format("cannot open {}: {}", file, std::strerror(errno)));
+  // Other errors mean a file system without locks, which is no reason to refuse the build.
+  if (flock(descriptor->get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    on_wait();
+    flock(descriptor->get(), LOCK_EX);
+  }
+  m_handle = descriptor;
+}
+
+MappedFile::MappedFile(const Path& file) {
+  const auto unreadable = [&] { return failure(std::strerror(errno)); };
+  const Descriptor descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status = {};
+  if (!descriptor || fstat(descriptor.get(), &status) != 0) throw unreadable();
+  m_size = static_cast<size_t>(status.st_size);
+  if (m_size == 0) return;
+  void* const start = mmap(nullptr, m_size, PROT_READ, MAP_PRIVATE, descriptor.get(), 0);
+  if (start == MAP_FAILED) throw unreadable();  // NOLINT(performance-no-int-to-ptr)
+  m_start.reset(start, [size = m_size](void* mapping) { munmap(mapping, size); });
+}
+
+}  // namespace gpubuild::os

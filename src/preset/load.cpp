@@ -1,0 +1,205 @@
+#include "gpubuild/preset/load.hpp"
+
+#include "declare_options.hpp"
+#include "gpubuild/preset/facts.hpp"
+#include "gpubuild/util/embedded.hpp"
+#include "gpubuild/util/error.hpp"
+#include "gpubuild/util/units.hpp"
+#include "linker.hpp"
+#include "preset_file.hpp"
+
+namespace gpubuild::preset {
+namespace {
+
+constexpr size_t k_largest_file = k_mebibyte;
+constexpr size_t k_longest_chain = 16;
+
+using Files = std::vector<PresetFile>;
+
+PresetFile read_built_in(const std::string& name) {
+  const std::string label = format("presets/{}.toml", name);
+  return parse_preset_file(embedded_file(label), label);
+}
+
+PresetFile read_from_disk(const Path& path, Strength strength) {
+  const Path here = std::filesystem::current_path();
+  const std::string label =
+      (is_within(path, here) ? path.lexically_relative(here) : path).generic_string();
+  const auto text = is_file(path) ? read_file(path, k_largest_file + 1) : std::nullopt;
+  if (!text) throw usage_error(format("cannot read the preset file {}", label));
+  if (text->size() > k_largest_file) {
+    throw usage_error(format("a preset file may have {} at most", format_size(k_largest_file)))
+        .at(label);
+  }
+  PresetFile file = parse_preset_file(*text, label);
+  file.layer.strength = strength;
+  // The user's file serves every project, so its paths start from wherever gpubuild runs.
+  if (strength != Strength::user) file.layer.folder = path.parent_path();
+  return file;
+}
+
+PresetFile read_named(const std::string& name, const Path& folder) {
+  const Words names = built_in_presets();
+  if (contains(names, lower(name))) return read_built_in(lower(name));
+  const Path path = absolute_from(folder, name);
+  if (name.ends_with(".toml") || has_text(name, "/") || is_file(path)) {
+    return read_from_disk(path, Strength::built_in);
+  }
+  throw usage_error(format("unknown preset '{}'", name), did_you_mean(name, names));
+}
+
+// Puts what the first file extends before it, until a built-in preset extends nothing.
+void complete_chain(Files& chain, const std::string& last_resort) {
+  while (true) {
+    const PresetFile& first = chain.front();
+    const TomlNode* extends = first.root.find("extends");
+    if (extends == nullptr) {
+      if (first.layer.folder.empty()) return;
+      chain.insert(chain.begin(), read_built_in(last_resort));
+      continue;
+    }
+    at_place(std::string(extends->place), [&] {
+      PresetFile base = read_named(extends->string(), first.layer.folder);
+      if (find_where(chain, [&](const PresetFile& file) { return file.label == base.label; })) {
+        throw usage_error(format("{} ends up extending itself", base.label));
+      }
+      if (chain.size() >= k_longest_chain) {
+        throw usage_error(format("more than {} files extend each other", k_longest_chain));
+      }
+      chain.insert(chain.begin(), std::move(base));
+    });
+  }
+}
+
+// The core, the preset's chain, and the project's file.
+Files read_files(const Selection& selection) {
+  const std::string project_name = lower(selection.project_name);
+  const std::string matching = contains(built_in_presets(), project_name) ? project_name : "cmake";
+  std::optional<PresetFile> project;
+  if (const Path path = selection.source_dir / k_project_file;
+      !selection.source_dir.empty() && path_exists(path)) {
+    project = read_from_disk(path, Strength::project);
+  }
+
+  Files files;
+  if (!selection.preset.empty()) {
+    files.push_back(read_named(selection.preset, std::filesystem::current_path()));
+  } else {
+    files.push_back(project ? *project : read_built_in(matching));
+  }
+  complete_chain(files, matching);
+  if (project &&
+      !find_where(files, [&](const PresetFile& file) { return file.label == project->label; })) {
+    files.push_back(*project);
+  }
+  files.insert(files.begin(), read_built_in("_core"));
+  return files;
+}
+
+// The user's file may set an option that only some presets have.
+bool is_some_presets_option(const std::string& name) {
+  for (const std::string& preset : built_in_presets()) {
+    const PresetFile file = read_built_in(preset);
+    const TomlNode* options = file.root.find("options");
+    if (options != nullptr && find_where(options->table(), [&](const TomlNode& node) {
+          return option_name(node.name) == name;
+        })) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void merge_header(const PresetFile& file, Preset& preset) {
+  if (!file.text("name").empty()) preset.name = file.text("name");
+  if (!file.text("description").empty()) preset.description = file.text("description");
+  if (const auto* names = file.root.find("abbreviate")) preset.abbreviate = names->strings();
+  if (const auto* backends = file.root.find("backends")) {
+    const Words& known = find_named(k_facts, "backend")->choices;
+    preset.backends = backends->strings();
+    if (preset.backends.empty()) throw usage_error("'backends' is empty").at(backends->place);
+    for (const std::string& name : preset.backends) {
+      if (!contains(known, name)) {
+        throw usage_error(format("unknown backend '{}'", name), did_you_mean(name, known))
+            .at(backends->place);
+      }
+    }
+  }
+  if (const auto* options = file.root.find("options")) {
+    declare_options(*options, format("Options of {}", preset.name), preset.options);
+  }
+}
+
+void add_profiles(const Files& files, const Words& chosen, Linker& linker, Preset& preset) {
+  std::vector<Layer> profiles;
+  for (const PresetFile& file : files) {
+    for (Layer profile : file.profiles) {
+      append_new(preset.profiles, profile.name);
+      // The user's other profiles may be meant for other projects.
+      if (file.layer.strength == Strength::user && !contains(chosen, profile.name)) continue;
+      profile.strength = Strength::profile;
+      profile.folder = file.layer.folder;
+      linker.link(profile);
+      profiles.push_back(std::move(profile));
+    }
+  }
+  for (const std::string& name : chosen) {
+    if (!contains(preset.profiles, name)) {
+      throw usage_error(format("unknown profile '{}'", name),
+                        preset.profiles.empty()
+                            ? format("define it as [profiles.{}] in {}", name, k_project_file)
+                            : did_you_mean(name, preset.profiles));
+    }
+    std::copy_if(profiles.begin(), profiles.end(), std::back_inserter(preset.layers),
+                 [&](const Layer& profile) { return profile.name == name; });
+  }
+}
+
+}  // namespace
+
+Words built_in_presets() {
+  Words names;
+  for (const EmbeddedFile& file : embedded_files()) {
+    const std::string name = Path(file.name).stem().string();
+    if (file.name.starts_with("presets/") && !name.starts_with('_')) names.push_back(name);
+  }
+  return names;
+}
+
+Preset load_preset(const Selection& selection) {
+  Preset preset;
+  Linker linker(preset.options);
+  Files files = read_files(selection);
+  for (PresetFile& file : files) {
+    merge_header(file, preset);
+    linker.link(file.layer);
+  }
+
+  // Linked last, so that it sees the project's options, but weaker than the project.
+  if (const Path path = selection.config_folder / "config.toml";
+      !selection.config_folder.empty() && path_exists(path)) {
+    PresetFile user = read_from_disk(path, Strength::user);
+    for (const char* key : {"extends", "name", "backends"}) {
+      if (const TomlNode* node = user.root.find(key)) {
+        throw usage_error(format("'{}' would apply to every project", key),
+                          format("move it to the project's {}", k_project_file))
+            .at(node->place);
+      }
+    }
+    merge_header(user, preset);
+    linker.link(user.layer, is_some_presets_option);
+    files.push_back(std::move(user));
+    std::stable_sort(files.begin(), files.end(), [](const auto& a, const auto& b) {
+      return a.layer.strength < b.layer.strength;
+    });
+  }
+
+  for (PresetFile& file : files) {
+    preset.files.push_back(file.label);
+    preset.layers.push_back(file.layer);
+  }
+  add_profiles(files, selection.profiles, linker, preset);
+  return preset;
+}
+
+}  // namespace gpubuild::preset

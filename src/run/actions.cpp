@@ -1,0 +1,43 @@
+#include "gpubuild/run/actions.hpp"
+
+#include "gpubuild/cmake/project.hpp"
+#include "gpubuild/tree/ownership.hpp"
+#include "gpubuild/tree/prepare.hpp"
+
+namespace gpubuild::run {
+namespace {
+
+// Checks again, because the action can be pasted into a shell long after it was planned.
+void prepare(const Words& arguments, const Say& /*say*/) {
+  const tree::Reset reset = tree::parse_reset(arguments[0]);
+  const Path build_dir = std::filesystem::absolute(arguments[1]);
+  const Path source_dir = std::filesystem::absolute(arguments[2]);
+  tree::check_ownership(build_dir, source_dir,
+                        cmake::read_project(source_dir, cmake::Depth::top_file).name);
+  tree::prepare(build_dir, reset);
+}
+
+struct Action {
+  std::string_view name;
+  std::string_view usage;  // one word for each argument that must be there
+  void (*perform)(const Words& arguments, const Say& say);
+};
+
+constexpr Action k_actions[] = {
+    {"prepare", "cache|objects|all BUILD_DIR SOURCE_DIR", prepare},
+};
+
+}  // namespace
+
+void perform_action(const Words& words, const Say& say) {
+  const std::string kind = words.empty() ? "" : words[0];
+  const Action* action = find_named(k_actions, kind);
+  if (action == nullptr)
+    throw usage_error(format("unknown action '{}'", kind), did_you_mean(kind, names_of(k_actions)));
+  if (words.size() <= split(action->usage).size()) {
+    throw usage_error(format("usage: gpubuild action {} {}", kind, action->usage));
+  }
+  action->perform({words.begin() + 1, words.end()}, say);
+}
+
+}  // namespace gpubuild::run

@@ -1,0 +1,203 @@
+#include "choices.hpp"
+#include "gpubuild/os/system.hpp"
+
+namespace gpubuild::settings {
+namespace {
+
+using host::Backend;
+
+void put(Variables& variables, const Variable& variable) {
+  Variable* known = find_named(variables, variable.name);
+  *(known != nullptr ? known : &variables.emplace_back()) = variable;
+}
+
+class Configurer {
+public:
+  explicit Configurer(Resolver& resolver) : m_resolver(resolver), m_scope(resolver.scope()) {}
+
+  Configuration configure() {
+    m_result.source_dir = m_resolver.source_dir();
+    m_result.build_dir = m_resolver.build_dir();
+    m_result.build_type = m_scope.text("fact.build_type");
+    for (const preset::Layer& layer : m_scope.preset().layers) apply_layer(layer);
+    for (const Variable& variable : m_resolver.user_arguments().variables)
+      put(m_result.variables, variable);
+    m_result.arguments = m_resolver.user_arguments().others;
+    choose_generator();
+    const bool uses_our_file = add_toolchain_file();
+    if (m_resolver.backend() == Backend::hip) add_rocm(uses_our_file);
+    if (m_resolver.backend() == Backend::cuda) add_cuda();
+    add_hooks();
+    return m_result;
+  }
+
+private:
+  void apply_layer(const preset::Layer& layer) {
+    Words set_here;
+    for (const preset::Rule& rule : layer.rules) {
+      const auto cause = m_scope.fires(rule);
+      if (!cause) continue;
+      speak(rule, layer);
+      for (const std::string& name : rule.unset) {
+        std::erase_if(m_result.variables,
+                      [&](const Variable& variable) { return variable.name == name; });
+      }
+      for (const bool is_env : {false, true}) {
+        Variables& variables = is_env ? m_result.environment : m_result.variables;
+        for (const preset::Assignment& assignment : is_env ? rule.env : rule.cmake) {
+          const Setting setting = m_scope.evaluate(assignment, layer, *cause);
+          const auto [name, type] = split_once(assignment.name, ":");
+          const std::string id = format("{} {}", is_env, name);
+          const Variable* earlier = find_named(variables, name);
+          if (earlier != nullptr &&
+              !overrides(setting.origin, earlier->origin, contains(set_here, id)))
+            continue;
+          // A file's [env] is a default: the user's own environment is the stronger layer.
+          if (is_env && !setting.is_given() && !user_variable(name).empty()) continue;
+          put(variables,
+              {{std::string(name), std::string(type), setting.value.text()}, setting.origin});
+          set_here.push_back(id);
+        }
+      }
+    }
+  }
+
+  void speak(const preset::Rule& rule, const preset::Layer& layer) {
+    const auto say = [&](const std::optional<preset::Expression>& text) {
+      return text ? m_scope.evaluate({"", *text, rule.place}, layer).value.text() : "";
+    };
+    if (rule.error) throw usage_error(say(rule.error), say(rule.hint)).at(rule.place);
+    if (rule.warning)
+      m_resolver.notices().warn(say(rule.warning) + (rule.hint ? "; " + say(rule.hint) : ""));
+  }
+
+  std::string user_variable(std::string_view name) const {
+    return lookup(m_resolver.invocation().environment, name);
+  }
+
+  // Unless the preset or the user has set it.
+  static void offer(Variables& variables, const std::string& name, const Path& value,
+                    const std::string& origin) {
+    if (!value.empty() && find_named(variables, name) == nullptr) {
+      variables.push_back({{name, "", value.generic_string()}, {Strength::built_in, origin}});
+    }
+  }
+
+  Path our_file(std::string_view name) const {
+    return m_result.build_dir / k_state_folder / "cmake" / format("{}.cmake", name);
+  }
+
+  void choose_generator() {
+    Generator& generator = m_result.generator;
+    const Setting& ninja = m_scope.get("core.ninja");
+    generator.name = m_resolver.user_arguments().generator;
+    if (generator.name.empty() && !ninja.is_given())
+      generator.name = user_variable("CMAKE_GENERATOR");
+    if (generator.name.empty()) generator.name = ninja.value.is_true() ? "Ninja" : "Unix Makefiles";
+    generator.kind = generator.name == "Ninja"            ? Generator::Kind::ninja
+                     : generator.name == "Unix Makefiles" ? Generator::Kind::make
+                                                          : Generator::Kind::other;
+    if (generator.kind == Generator::Kind::other) return;
+    generator.program = m_result.value("CMAKE_MAKE_PROGRAM");
+    if (generator.program.empty())
+      generator.program = generator.kind == Generator::Kind::ninja ? "ninja" : "make";
+    const host::Prober& prober = m_resolver.host().prober();
+    if (generator.program == "ninja" && prober.find("ninja").empty() &&
+        !prober.find("ninja-build").empty()) {
+      generator.program = "ninja-build";
+    }
+  }
+
+  // Returns whether it is ours.
+  bool add_toolchain_file() {
+    const std::string name = "CMAKE_TOOLCHAIN_FILE";
+    const auto names_one = [](const std::string& argument) {
+      return argument.starts_with("--toolchain");
+    };
+    if (find_named(m_result.variables, name) || find_where(m_result.arguments, names_one))
+      return false;
+    if (const Setting& own = m_scope.get("build.toolchain_file"); own.value.is_true()) {
+      const Path file = absolute_from(m_result.source_dir, own.value.text());
+      if (is_file(file) || m_resolver.host().is_saved()) {
+        offer(m_result.variables, name, file, own.origin.text);
+        return false;
+      }
+      const std::string missing = format("there is no toolchain file {}", file);
+      if (!own.origin.text.starts_with("presets/")) throw usage_error(missing).at(own.origin.text);
+      m_resolver.notices().warn(missing + "; using gpubuild's own");
+    }
+    if (!user_variable(name).empty()) return false;
+    offer(m_result.variables, name, our_file(backend_name(m_resolver.backend())), "the backend");
+    return true;
+  }
+
+  // hipcc builds for this when the project names no target, and in CMake's own checks. Left alone
+  // it would look for a GPU, and on finding none build for gfx803.
+  std::string hipcc_targets(const host::Toolchain& rocm) {
+    Words names = gpu::target_names(m_resolver.architectures().targets);
+    for (const gpu::Target& target : gpu::all_targets(gpu::Vendor::amd)) {
+      if (names.empty() && rocm.can_build(target)) names.push_back(target.name());
+    }
+    return join(names, ",");
+  }
+
+  void add_rocm(bool uses_our_file) {
+    const host::Toolchain& rocm = m_resolver.host().toolchain(Backend::hip);
+    const std::string origin = format("the toolchain ({})", rocm.origin);
+    offer(m_result.environment, "HCC_AMDGPU_TARGET", hipcc_targets(rocm), "the architectures");
+    if (rocm.compiler.empty()) return;
+    if (user_variable("ROCM_PATH").empty())
+      offer(m_result.environment, "ROCM_PATH", rocm.root, origin);
+    offer(m_result.variables, "GPUBUILD_ROCM_ROOT", rocm.root, origin);
+    offer(m_result.variables, "GPUBUILD_HIP_COMPILER", rocm.device_compiler, origin);
+    offer(m_result.variables, "GPUBUILD_HIP_DEVICE_LIBRARIES", rocm.device_libraries, origin);
+
+    // With CMake's HIP language, plain C++ stays with the host's compiler.
+    const cmake::GpuUse& use = m_resolver.project().hip;
+    const bool only_language =
+        use.language == cmake::Use::always ||
+        (use.language == cmake::Use::sometimes && use.package == cmake::Use::never);
+    if (uses_our_file && only_language) return;
+    offer(m_result.variables, "GPUBUILD_CXX_COMPILER", rocm.compiler, origin);
+    // Projects' toolchain files name amdclang++ unless CXX is set. hip.cmake mends the rest, but
+    // only from CMake 3.24 on.
+    if (!uses_our_file && user_variable("CXX").empty() && !is_file(rocm.root / "bin/amdclang++") &&
+        has_text(read_file(m_result.value("CMAKE_TOOLCHAIN_FILE")).value_or(""), "amdclang")) {
+      offer(m_result.environment, "CXX", rocm.compiler, origin);
+      if (user_variable("CC").empty()) offer(m_result.environment, "CC", "cc", origin);
+    }
+  }
+
+  void add_cuda() {
+    const host::Toolchain& cuda = m_resolver.host().toolchain(Backend::cuda);
+    offer(m_result.variables, "GPUBUILD_CUDA_COMPILER", cuda.compiler,
+          format("the toolchain ({})", cuda.origin));
+    offer(m_result.variables, "GPUBUILD_CUDA_HOST_COMPILER", cuda.host_compiler,
+          "CXX or CUDAHOSTCXX");
+  }
+
+  void add_hooks() {
+    const std::string hook = "CMAKE_PROJECT_INCLUDE_BEFORE";
+    if (Variable* theirs = find_named(m_result.variables, hook))
+      theirs->name = "GPUBUILD_CHAINED_INCLUDE";
+    offer(m_result.variables, hook, our_file("hooks"), "gpubuild");
+    offer(m_result.variables, "GPUBUILD_BACKEND", backend_name(m_resolver.backend()),
+          m_scope.get("fact.backend").origin.text);
+    if (m_scope.text("core.backend") == "cpu")
+      offer(m_result.variables, "GPUBUILD_NO_GPU", "ON", m_scope.get("core.backend").origin.text);
+    const Setting& folders = m_scope.get("build.folders");
+    offer(m_result.variables, "GPUBUILD_FOLDERS", folders.value.text(), folders.origin.text);
+  }
+
+  Resolver& m_resolver;
+  Scope& m_scope;
+  Configuration m_result;
+};
+
+}  // namespace
+
+Configuration choose_configuration(Resolver& resolver) {
+  return Configurer(resolver).configure();
+}
+
+}  // namespace gpubuild::settings

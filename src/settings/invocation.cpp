@@ -1,0 +1,62 @@
+#include "gpubuild/settings/invocation.hpp"
+
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/preset/load.hpp"
+#include "gpubuild/settings/command_line.hpp"
+#include "gpubuild/util/error.hpp"
+
+namespace gpubuild::settings {
+namespace {
+
+// The values of one option, found before the preset that defines the others is known.
+// `shortest` is the length of its shortest abbreviation.
+Words early_values(const Words& words, std::string_view name, size_t shortest) {
+  Words values;
+  for (size_t at = 0; at < words.size(); ++at) {
+    const auto [flag, attached] = split_once(words[at], "=");
+    const std::string typed = flag.starts_with("--") ? preset::option_name(flag.substr(2)) : "";
+    const bool value_follows = flag == words[at] && at + 1 < words.size();
+    if (typed.size() >= shortest && name.starts_with(typed)) {
+      const std::string value = value_follows ? words[at + 1] : std::string(attached);
+      if (!value.starts_with("--")) values.push_back(value);
+    }
+    if (typed == "cmake_arg" && value_follows) ++at;  // CMake has a --preset of its own
+  }
+  return values;
+}
+
+std::string last(const Words& words) {
+  return words.empty() ? "" : words.back();
+}
+
+Path source_folder(const std::string& text) {
+  const preset::Option as_path{.type = preset::OptionType::path};
+  return real_path(
+      convert(as_path, text.empty() ? "." : text, std::filesystem::current_path()).text());
+}
+
+}  // namespace
+
+bool Invocation::has(const std::string& name) const {
+  const auto found = given.find("core." + name);
+  return found != given.end() && found->second.value.is_true();
+}
+
+Invocation read_invocation(const Words& words, const Environment& environment) {
+  Invocation invocation{words, environment,
+                        source_folder(last(early_values(words, "src_path", 2)))};
+  if (!is_folder(invocation.source_dir)) {
+    throw usage_error(format("there is no folder {}", invocation.source_dir)).at("--src_path");
+  }
+  invocation.top_file = cmake::read_project(invocation.source_dir, cmake::Depth::top_file);
+  invocation.preset =
+      preset::load_preset({.preset = last(early_values(words, "preset", 6)),
+                           .project_name = invocation.top_file.name,
+                           .source_dir = invocation.source_dir,
+                           .config_folder = os::config_folder(environment),
+                           .profiles = split(join(early_values(words, "profile", 7), ","), ",;")});
+  invocation.given = parse_command_line(words, invocation.preset);
+  return invocation;
+}
+
+}  // namespace gpubuild::settings

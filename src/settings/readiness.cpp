@@ -1,0 +1,176 @@
+#include "gpubuild/settings/readiness.hpp"
+
+#include "gpubuild/host/packages.hpp"
+#include "gpubuild/os/file.hpp"
+#include "gpubuild/util/units.hpp"
+
+namespace gpubuild::settings {
+namespace {
+
+using host::Backend;
+
+constexpr std::string_view k_oldest_cmake = "3.21";
+constexpr std::string_view k_first_cmake_with_family_targets = "3.31.8";
+constexpr int64_t k_least_disk_space = 64 * k_mebibyte;
+constexpr int64_t k_comfortable_disk_space = k_gibibyte;
+
+class Checker {
+public:
+  Checker(Resolver& resolver, const Settings& settings, Thoroughness thoroughness)
+      : m_resolver(resolver),
+        m_settings(settings),
+        m_configuration(settings.configuration),
+        m_prober(resolver.host().prober()),
+        m_is_full(thoroughness == Thoroughness::full) {}
+
+  std::vector<Check> run() {
+    std::vector<Check> checks{compiler(), architectures()};
+    if (m_resolver.host().is_saved()) return checks;
+    checks.insert(checks.begin(), {cmake(), generator()});
+    checks.push_back(build_directory());
+    if (m_is_full) checks.push_back(submodules());
+    return checks;
+  }
+
+private:
+  Error missing(const std::string& program) const {
+    return host_error(format("{} is not installed", program),
+                      host::install_advice(m_settings.system, program));
+  }
+
+  Check cmake() {
+    const Path program = m_prober.find("cmake");
+    if (program.empty()) return {"cmake", "", {missing("cmake")}};
+    const std::string version =
+        find_version(m_prober.ask({{program.string(), "--version"}}).output);
+    Check check{"cmake", format("{} ({})", version, program)};
+    const auto require = [&](std::string_view needed, std::string_view by_whom) {
+      if (!version.empty() && check.problems.empty() && compare_versions(version, needed) < 0) {
+        check.problems.push_back(
+            host_error(format("CMake {} is too old: {} needs {}", version, by_whom, needed),
+                       format("install a newer one, as with: pip install 'cmake>={}'", needed)));
+      }
+    };
+    require(m_resolver.invocation().top_file.minimum_cmake, "the project");
+    require(k_oldest_cmake, "gpubuild");
+    for (const gpu::Target& target : m_settings.architectures.targets) {
+      if (contains(target.features, "f")) require(k_first_cmake_with_family_targets, target.name());
+    }
+    return check;
+  }
+
+  Check generator() const {
+    const Generator& generator = m_configuration.generator;
+    if (generator.program.empty()) return {"generator", generator.name};
+    const Path program = m_prober.find(generator.program);
+    if (program.empty()) return {"generator", "", {missing(generator.program)}};
+    return {"generator", format("{} ({})", generator.name, program)};
+  }
+
+  // A compiler that a preset file names is the project's affair, and is not run to plan a build.
+  bool preset_names_compiler() const {
+    const Variable* variable =
+        find_named(m_configuration.variables, m_settings.toolchain.backend == Backend::cuda
+                                                  ? "CMAKE_CUDA_COMPILER"
+                                                  : "CMAKE_CXX_COMPILER");
+    return variable != nullptr && variable->origin.strength != Strength::command_line;
+  }
+
+  bool allows_any_host_compiler() const {
+    std::string flags = m_configuration.value("CMAKE_CUDA_FLAGS");
+    for (const char* name : {"CUDAFLAGS", "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS"}) {
+      flags += lookup(m_prober.environment(), name) +
+               lookup(m_configuration.environment_changes(), name);
+    }
+    const bool preset_names_one = !m_configuration.value("CMAKE_CUDA_HOST_COMPILER").empty() &&
+                                  m_settings.toolchain.host_compiler.empty();
+    return preset_names_one || has_text(flags, "-allow-unsupported-compiler") ||
+           has_text(flags, "-ccbin");
+  }
+
+  Check compiler() {
+    const host::Toolchain& toolchain = m_settings.toolchain;
+    Check check{"compiler",
+                toolchain.backend == Backend::cpu ? "the host's" : toolchain.describe()};
+    if (preset_names_compiler()) return {"compiler", "the one that the preset names"};
+    if (toolchain.problem) check.problems.push_back(*toolchain.problem);
+    if (m_resolver.host().is_saved()) return check;
+
+    for (const char* variable : {"CC", "CXX", "HIPCXX", "CUDAHOSTCXX"}) {
+      const std::string value = lookup(m_prober.environment(), variable);
+      if (!value.empty() && m_prober.find(host::program_in(value)).empty()) {
+        check.problems.push_back(
+            host_error(format("{} is {}, which is not a program", variable, value),
+                       format("install it, or correct or unset {}", variable)));
+      }
+    }
+    const bool has_default = !lookup(m_prober.environment(), "CXX").empty() ||
+                             !m_prober.find("c++").empty() || !m_prober.find("clang++").empty() ||
+                             !m_prober.find("g++").empty();
+    if (m_is_full && !has_default && toolchain.backend != Backend::hip)
+      check.problems.push_back(missing("g++"));
+    if (toolchain.backend == Backend::cuda && !allows_any_host_compiler()) {
+      if (const auto problem = host_compiler_problem(m_prober, toolchain))
+        check.problems.push_back(*problem);
+    }
+    return check;
+  }
+
+  Check architectures() const {
+    const Words names = m_settings.architectures.names();
+    Check check{"architectures", names.empty() ? "none, or the project's own" : join(names, " "),
+                preset_names_compiler() ? std::vector<Error>() : m_settings.problems};
+    if (m_settings.no_architectures) check.problems.push_back(*m_settings.no_architectures);
+    return check;
+  }
+
+  Check build_directory() const {
+    const Path folder = nearest_existing(m_configuration.build_dir);
+    std::error_code error;
+    const auto available = static_cast<int64_t>(std::filesystem::space(folder, error).available);
+    Check check{"disk", format("{} free in {}", format_size(available), folder)};
+    if (!os::is_writable(folder)) {
+      check.problems.push_back(host_error(format("{} cannot be written to", folder),
+                                          "choose another place with --build_dir"));
+    } else if (!error && available < (m_is_full ? k_comfortable_disk_space : k_least_disk_space)) {
+      check.problems.push_back(host_error("only " + check.finding,
+                                          "make room, or choose another disk with --build_dir"));
+    }
+    return check;
+  }
+
+  Check submodules() const {
+    Check check{"submodules", "none is empty"};
+    if (const auto problem = empty_submodules(m_configuration.source_dir))
+      check.problems.push_back(*problem);
+    return check;
+  }
+
+  Resolver& m_resolver;
+  const Settings& m_settings;
+  const Configuration& m_configuration;
+  host::Prober& m_prober;
+  bool m_is_full;
+};
+
+}  // namespace
+
+std::optional<Error> empty_submodules(const Path& source_dir) {
+  Words empty;
+  const std::string text = read_file(source_dir / ".gitmodules").value_or("");
+  for (const std::string_view line : lines(text)) {
+    const auto [key, value] = split_once(line, "=");
+    const std::string_view path = trim(value, " \t\"");
+    if (trim(key) == "path" && list_folder(source_dir / path).empty()) empty.emplace_back(path);
+  }
+  if (empty.empty()) return std::nullopt;
+  return host_error(format("empty git submodules: {}", join(empty, ", ")),
+                    "git submodule update --init --recursive");
+}
+
+std::vector<Check> check_readiness(Resolver& resolver, const Settings& settings,
+                                   Thoroughness thoroughness) {
+  return Checker(resolver, settings, thoroughness).run();
+}
+
+}  // namespace gpubuild::settings

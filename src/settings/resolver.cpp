@@ -1,0 +1,153 @@
+#include "gpubuild/settings/resolver.hpp"
+
+#include "choices.hpp"
+#include "gpubuild/host/host_file.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/util/units.hpp"
+
+namespace gpubuild::settings {
+namespace {
+
+constexpr int k_most_jobs_on_windows = 61;
+
+Work choose_work(Scope& scope) {
+  return {.fresh = scope.is_true("core.fresh"),
+          .reconfigure = scope.is_true("core.reconfigure"),
+          .verbose = scope.is_true("core.verbose"),
+          .targets = scope.get("core.target").value.list(),
+          .install = scope.is_true("build.install"),
+          .package = scope.is_true("build.package")};
+}
+
+}  // namespace
+
+Resolver::Resolver(const Invocation& invocation, Purpose purpose)
+    : m_invocation(invocation), m_purpose(purpose), m_scope(invocation, *this) {}
+
+host::Host& Resolver::host() {
+  if (m_host) return *m_host;
+  // Only what the user typed may name a program that is run to plan the build.
+  const auto typed = [&](const char* key) {
+    return m_invocation.given.contains(key) ? m_invocation.given.at(key) : Setting();
+  };
+  const Environment environment = overlaid(
+      m_invocation.environment,
+      toolchain_variables(read_user_arguments(typed("core.cmake_arg"), typed("core.cmake_darg"))));
+  const bool starts_over = m_invocation.has("fresh") || m_invocation.has("reconfigure");
+  m_host.emplace(environment, host::Memory{.recall = m_purpose != Purpose::diagnose && !starts_over,
+                                           .remember = m_purpose == Purpose::build});
+  if (const std::string file = m_scope.text("core.host_file"); !file.empty()) {
+    const host::SavedHost saved = host::read_host_file(file);
+    if (m_purpose == Purpose::build && saved.system.family != os::family()) {
+      throw usage_error(format("a build for a {} host cannot run here", saved.system.family),
+                        "add --dry-run");
+    }
+    m_host->assume_hardware(saved);
+    if (m_purpose != Purpose::build) m_host->assume_toolchains(saved);
+  }
+  return *m_host;
+}
+
+const cmake::Project& Resolver::project() {
+  if (!m_project) m_project = cmake::read_project(source_dir(), cmake::Depth::whole_tree);
+  return *m_project;
+}
+
+const UserArguments& Resolver::user_arguments() {
+  if (!m_user_arguments) {
+    m_user_arguments =
+        read_user_arguments(m_scope.get("core.cmake_arg"), m_scope.get("core.cmake_darg"));
+  }
+  return *m_user_arguments;
+}
+
+const Architectures& Resolver::architectures() {
+  m_scope.get("fact.architectures");
+  return m_settings.architectures;
+}
+
+Setting Resolver::build_type() {
+  const Setting& debug = m_scope.get("core.debug");
+  const Setting& with_info = m_scope.get("core.relwithdebinfo");
+  const bool both = debug.value.is_true() && with_info.value.is_true();
+  if (both && debug.origin.strength == with_info.origin.strength) {
+    notices().warn("--debug and --relwithdebinfo are both set; building Debug");
+  }
+  if (with_info.value.is_true() && (!both || with_info.origin.strength > debug.origin.strength)) {
+    return {"RelWithDebInfo", with_info.origin};
+  }
+  return debug.value.is_true() ? Setting{"Debug", debug.origin} : Setting{"Release"};
+}
+
+Setting Resolver::jobs() {
+  const bool windows = host().system().family == "windows";
+  const host::Limits& limits = host().limits();
+  if (const Setting& asked = m_scope.get("core.jobs"); asked.value.is_true()) {
+    if (windows && asked.value.number() > k_most_jobs_on_windows) {
+      notices().warn(format("Python's multiprocessing fails on Windows with more than {} jobs",
+                            k_most_jobs_on_windows));
+    }
+    return asked;
+  }
+  return {int64_t{host::safe_job_count(limits, windows)},
+          {Strength::built_in,
+           format("{} ({}) and {} ({})", counted(static_cast<size_t>(limits.cores.amount), "core"),
+                  limits.cores.origin, format_size(limits.memory.amount), limits.memory.origin)}};
+}
+
+Setting Resolver::fact(const std::string& name) {
+  if (name == "os") return {host().system().family};
+  if (name == "os_id") return {host().system().id};
+  if (name == "os_version") return {host().system().version_id};
+  if (name == "distribution") return {host().system().distribution_family()};
+  if (name == "cpu") return {lower(host().system().arch)};
+  if (name == "cores") return {host().limits().cores.amount};
+  if (name == "jobs") return jobs();
+  if (name == "backend") return choose_backend(*this);
+  if (name == "build_type") return build_type();
+  if (name == "project_name") return {project().name};
+  if (name == "project_version") return {project().version};
+  if (name == "toolchain_root") {
+    const host::Toolchain& toolchain = host().toolchain(backend());
+    return {toolchain.root.generic_string(), {Strength::built_in, toolchain.origin}};
+  }
+  if (name == "architectures") {
+    const Architectures& chosen = m_settings.architectures = choose_architectures(*this);
+    return {chosen.project_expands_all ? chosen.names() : gpu::cmake_names(chosen.targets),
+            chosen.origin};
+  }
+  if (name == "source_dir") {
+    return {absolute_from(m_invocation.source_dir, m_scope.text("build.source")).generic_string()};
+  }
+  // binary_dir. A link in the last place is kept, for the check that it does not lead to the
+  // sources.
+  const Path folder = absolute_from(source_dir(), m_scope.text("build.directory"));
+  return {(real_path(folder.parent_path()) / folder.filename()).generic_string()};
+}
+
+preset::Value Resolver::inspect(const std::string& /*function*/, const Words& arguments) {
+  return !arguments[0].empty() && path_exists(absolute_from(m_invocation.source_dir, arguments[0]));
+}
+
+Settings Resolver::resolve() {
+  if (!is_file(source_dir() / "CMakeLists.txt")) {
+    throw usage_error(format("there is no CMakeLists.txt in {}", source_dir()),
+                      "run gpubuild in the project's top folder, or name that with --src_path");
+  }
+  if (const Setting& folder = m_scope.get("core.build_dir"); !folder.value.is_true()) {
+    throw usage_error("the build directory's name is empty").at(folder.origin.text);
+  }
+  m_settings.preset = m_invocation.preset.name;
+  m_settings.system = host().system();
+  m_settings.jobs = static_cast<int>(m_scope.get("fact.jobs").value.number());
+  m_settings.jobs_origin = m_scope.get("fact.jobs").origin;
+  m_settings.backend_origin = m_scope.get("fact.backend").origin;
+  architectures();
+  m_settings.toolchain = host().toolchain(backend());
+  m_settings.configuration = choose_configuration(*this);
+  m_settings.work = choose_work(m_scope);
+  m_settings.gpubuild = os::own_path();
+  return m_settings;
+}
+
+}  // namespace gpubuild::settings

@@ -1,0 +1,162 @@
+#include "gpubuild/settings/scope.hpp"
+
+#include "gpubuild/util/error.hpp"
+
+namespace gpubuild::settings {
+namespace {
+
+constexpr size_t k_longest_dependency_chain = 64;
+
+using preset::Assignment;
+using preset::Layer;
+using preset::Value;
+
+Error circular(Words chain, const std::string& key) {
+  chain.erase(chain.begin(), std::find(chain.begin(), chain.end(), key));
+  chain.push_back(key);
+  for (std::string& name : chain) name = split_once(name, ".").second;
+  return usage_error(format("'{}' depends on itself: {}", chain[0], join(chain, " -> ")));
+}
+
+}  // namespace
+
+const Setting& Scope::get(const std::string& key) {
+  // A rule that sets a name may read it, and sees its value so far.
+  if (contains(m_unfinished, key) && m_unfinished.back() != key) throw circular(m_unfinished, key);
+  const auto [entry, is_new] = m_settings.try_emplace(key);
+  Setting& setting = entry->second;
+  if (!is_new) return setting;
+  if (m_unfinished.size() >= k_longest_dependency_chain) {
+    throw usage_error(
+        format("more than {} values depend on each other in a row", k_longest_dependency_chain));
+  }
+
+  m_unfinished.push_back(key);
+  const auto [kind, name] = split_once(key, ".");
+  if (kind == "fact") {
+    setting = m_facts.fact(std::string(name));
+  } else if (key == "env") {
+    Words names;
+    for (const auto& variable : m_invocation.environment) names.push_back(variable.first);
+    setting = {names};
+  } else if (kind == "env") {
+    setting = {gpubuild::lookup(m_invocation.environment, name)};
+    if (setting.value.is_true()) setting.origin = {Strength::environment, std::string(name)};
+  } else {
+    setting = before_rules(key);
+    apply_rules(key, setting);
+  }
+  m_unfinished.pop_back();
+  return setting;
+}
+
+Setting Scope::before_rules(const std::string& key) {
+  const preset::Option* option = preset().option(key);
+  const bool accumulates = option != nullptr && option->type == preset::OptionType::arguments;
+  const auto given = m_invocation.given.find(key);
+  if (given != m_invocation.given.end() && !accumulates) return given->second;
+
+  Setting setting{option != nullptr ? empty_value(*option) : Value()};
+  const auto replace_with = [&](Setting stronger) {
+    if (accumulates) {
+      Words all = setting.value.list();
+      append(all, stronger.value.list());
+      stronger.value = all;
+    }
+    setting = std::move(stronger);
+  };
+  for (const Layer& layer : preset().layers) {
+    for (const auto* assignments : {&layer.defaults, &layer.values}) {
+      for (const Assignment& assignment : *assignments) {
+        if (assignment.name == key) replace_with(assigned(assignment, layer));
+      }
+    }
+  }
+  for (const std::string& name : option != nullptr ? option->from_env : Words()) {
+    const std::string text = gpubuild::lookup(m_invocation.environment, name);
+    if (text.empty()) continue;
+    replace_with(
+        {at_place(name, [&] { return convert(*option, text, std::filesystem::current_path()); }),
+         {Strength::environment, name}});
+    break;
+  }
+  if (given != m_invocation.given.end()) replace_with(given->second);
+  return setting;
+}
+
+void Scope::apply_rules(const std::string& key, Setting& setting) {
+  // What was typed stands; only a list can still grow.
+  const bool typed = m_invocation.given.contains(key);
+  if (typed && !setting.value.is_list()) return;
+  for (const Layer& layer : preset().layers) {
+    bool set_by_this_layer =
+        find_named(layer.defaults, key) != nullptr && setting.origin.strength <= layer.strength;
+    for (const preset::Rule& rule : layer.rules) {
+      const Assignment* assignment = find_named(rule.set, key);
+      const auto cause = assignment != nullptr ? fires(rule) : std::nullopt;
+      if (!cause) continue;
+      Setting candidate = assigned(*assignment, layer, *cause);
+      if (!overrides(candidate.origin, setting.origin, set_by_this_layer)) continue;
+      setting = std::move(candidate);
+      set_by_this_layer = true;
+    }
+  }
+}
+
+std::optional<Origin> Scope::fires(const preset::Rule& rule) {
+  if (!m_fired.contains(&rule)) {
+    const Setting condition = traced(rule.when, rule.place, {});
+    // If the rule sets what it reads, the answer from before it did so is there already, and stays.
+    m_fired.try_emplace(&rule,
+                        condition.value.is_true() ? std::optional(condition.origin) : std::nullopt);
+  }
+  return m_fired.at(&rule);
+}
+
+Setting Scope::evaluate(const Assignment& assignment, const Layer& layer, const Origin& cause) {
+  Setting result = traced(assignment.value, assignment.place, cause);
+  Origin& origin = result.origin;
+  origin.strength = std::max(origin.strength, layer.strength);
+  origin.text =
+      origin.text.empty() ? assignment.place : format("{}, from {}", assignment.place, origin.text);
+  return result;
+}
+
+Setting Scope::assigned(const Assignment& assignment, const Layer& layer, const Origin& cause) {
+  Setting result = evaluate(assignment, layer, cause);
+  if (const preset::Option* option = preset().option(assignment.name)) {
+    const Path folder = layer.folder.empty() ? std::filesystem::current_path() : layer.folder;
+    result.value =
+        at_place(assignment.place, [&] { return convert(*option, result.value, folder); });
+  }
+  return result;
+}
+
+Setting Scope::traced(const preset::Expression& expression, const std::string& place,
+                      const Origin& cause) {
+  m_causes.push_back(cause);
+  Setting result{at_place(place, [&] { return preset::evaluate(expression, *this); })};
+  result.origin = std::move(m_causes.back());
+  m_causes.pop_back();
+  return result;
+}
+
+Value Scope::lookup(const std::string& key) {
+  const Setting& setting = get(key);
+  // A built-in default explains nothing that the rule's own line does not.
+  const bool is_telling = key.starts_with("fact.") || setting.origin.strength > Strength::built_in;
+  if (is_telling && !setting.origin.text.empty() &&
+      setting.origin.strength >= m_causes.back().strength) {
+    const std::string& text = setting.origin.text;
+    const size_t root = text.rfind(", from ");
+    m_causes.back() = {setting.origin.strength,
+                       root == std::string::npos ? text : text.substr(root + 7)};
+  }
+  return setting.value;
+}
+
+Value Scope::inspect(const std::string& function, const Words& arguments) {
+  return m_facts.inspect(function, arguments);
+}
+
+}  // namespace gpubuild::settings

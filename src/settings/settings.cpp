@@ -1,0 +1,16 @@
+#include "gpubuild/settings/settings.hpp"
+
+namespace gpubuild::settings {
+
+Environment Configuration::environment_changes() const {
+  Environment changes;
+  for (const Variable& variable : environment) changes[variable.name] = variable.value;
+  return changes;
+}
+
+std::string Configuration::value(std::string_view name) const {
+  const Variable* variable = find_named(variables, name);
+  return variable != nullptr ? variable->value : "";
+}
+
+}  // namespace gpubuild::settings

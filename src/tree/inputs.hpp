@@ -1,0 +1,22 @@
+// What a build directory depends on, as names with fingerprints. Values are not stored, because
+// they can be secrets.
+#pragma once
+
+#include "gpubuild/settings/settings.hpp"
+
+namespace gpubuild::tree {
+
+// By a description that reads well before "changed".
+using Fingerprints = Environment;
+
+// If one of these changes, CMake has to run. `project_variables` are the environment variables that
+// the project's own files read.
+Fingerprints configure_inputs(const settings::Settings& settings, const Environment& environment,
+                              const Words& project_variables);
+// If one of these changes, the objects are stale although no command line shows it.
+Fingerprints object_inputs(const settings::Settings& settings, const Environment& environment);
+
+// The environment variables that these CMake files name, or that their find_package calls read.
+Words variables_read_by(const std::vector<Path>& files);
+
+}  // namespace gpubuild::tree

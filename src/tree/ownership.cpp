@@ -1,0 +1,50 @@
+#include "gpubuild/tree/ownership.hpp"
+
+namespace gpubuild::tree {
+namespace {
+
+// Empty folders lose nothing, and a failed script leaves some.
+std::optional<Path> first_file(const Path& folder) {
+  for (const Path& entry : list_folder(folder)) {
+    if (!is_folder(entry) || std::filesystem::is_symlink(entry)) return entry;
+    if (auto file = first_file(entry)) return file;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void check_ownership(const Path& build_dir, const Path& source_dir,
+                     const std::string& project_name) {
+  const auto refusal = [&](const std::string& reason) {
+    return usage_error(format("refusing to build in {}: {}", build_dir, reason),
+                       "nothing was changed; choose another place with --build_dir");
+  };
+  const Path real = real_path(build_dir);
+  if (is_within(real_path(source_dir), real)) {
+    throw refusal(real != build_dir    ? "it links to the sources"
+                  : real == source_dir ? "it is the source folder"
+                                       : "it holds the sources");
+  }
+  if (const Path existing = nearest_existing(real); !is_folder(existing))
+    throw refusal(format("{} is a file", existing));
+  for (const char* sign : {"CMakeLists.txt", ".git"}) {
+    if (path_exists(real / sign)) throw refusal(format("it holds sources (there is a {})", sign));
+  }
+  if (is_folder(state_folder(real))) return;
+
+  const Environment cache = cmake::read_cache(real);
+  if (const std::string home = lookup(cache, "CMAKE_HOME_DIRECTORY"); !home.empty()) {
+    const bool same_project =
+        real_path(home) == real_path(source_dir) ||
+        (!project_name.empty() && lookup(cache, "CMAKE_PROJECT_NAME") == project_name);
+    if (same_project && !is_within(real_path(home), real)) return;
+    throw refusal(format("it is the build directory of {}", home));
+  }
+  if (const auto file = first_file(real)) {
+    throw refusal(
+        format("it holds files that no build made, such as {}", file->lexically_relative(real)));
+  }
+}
+
+}  // namespace gpubuild::tree

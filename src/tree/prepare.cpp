@@ -1,0 +1,81 @@
+#include "gpubuild/tree/prepare.hpp"
+
+#include "gpubuild/cmake/file_api.hpp"
+#include "gpubuild/os/process.hpp"
+#include "gpubuild/tree/state.hpp"
+#include "gpubuild/util/embedded.hpp"
+
+namespace gpubuild::tree {
+namespace {
+
+const Words k_reset_names{"none", "cache", "objects", "all"};
+
+// The build tool knows the outputs of custom commands, wherever they are.
+void clean_outputs(const Path& build_dir) {
+  const Environment cache = cmake::read_cache(build_dir);
+  const std::string program = lookup(cache, "CMAKE_MAKE_PROGRAM");
+  // In a copied directory the rules still name the original's files.
+  if (program.empty() || real_path(lookup(cache, "CMAKE_CACHEFILE_DIR")) != real_path(build_dir))
+    return;
+  const bool is_ninja = lookup(cache, "CMAKE_GENERATOR").starts_with("Ninja");
+  os::capture({is_ninja ? Words{program, "-t", "clean"} : Words{program, "clean"}, build_dir}, {});
+}
+
+// Nested builds, such as FetchContent's, have the same files.
+void remove_generated(const Path& folder) {
+  const bool is_build =
+      path_exists(folder / "CMakeFiles") && !path_exists(folder / "CMakeLists.txt");
+  for (const Path& entry : list_folder(folder)) {
+    const std::string name = entry.filename().string();
+    if (is_folder(entry) && !std::filesystem::is_symlink(entry) && name != "CMakeFiles")
+      remove_generated(entry);
+  }
+  if (!is_build) return;
+  for (const char* name :
+       {"CMakeCache.txt", "Makefile", "build.ninja", ".ninja_log", ".ninja_deps", "CMakeFiles"}) {
+    remove_tree(folder / name);
+  }
+}
+
+void write_toolchain_files(const Path& folder) {
+  for (const EmbeddedFile& file : embedded_files()) {
+    const Path path = folder / Path(file.name).filename();
+    if (path.extension() == ".cmake" && read_file(path) != file.contents)
+      write_file(path, file.contents);
+  }
+}
+
+}  // namespace
+
+std::string reset_name(Reset reset) {
+  return k_reset_names[static_cast<size_t>(reset)];
+}
+
+Reset parse_reset(std::string_view name) {
+  const auto found = std::find(k_reset_names.begin(), k_reset_names.end(), name);
+  if (found == k_reset_names.end())
+    throw usage_error(format("unknown reset '{}'", name), did_you_mean(name, k_reset_names));
+  return static_cast<Reset>(found - k_reset_names.begin());
+}
+
+void prepare(const Path& build_dir, Reset reset) {
+  make_folder(state_folder(build_dir));
+  forget(build_dir, reset);
+  if (reset == Reset::all) {
+    for (const Path& entry : list_folder(build_dir)) {
+      if (entry != state_folder(build_dir)) remove_tree(entry);
+    }
+  } else if (reset == Reset::objects) {
+    clean_outputs(build_dir);
+    remove_generated(build_dir);
+  }
+  // CMake writes the others only while the project asks for them, and never removes them.
+  for (const char* name : {"CMakeCache.txt", "CTestTestfile.cmake", "CPackConfig.cmake",
+                           "CPackSourceConfig.cmake", "compile_commands.json"}) {
+    remove_tree(build_dir / name);
+  }
+  write_toolchain_files(state_folder(build_dir) / "cmake");
+  cmake::request_reply(build_dir);
+}
+
+}  // namespace gpubuild::tree

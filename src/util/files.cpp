@@ -1,0 +1,110 @@
+#include "gpubuild/util/files.hpp"
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <random>
+
+#include "gpubuild/util/error.hpp"
+
+namespace gpubuild {
+
+namespace fs = std::filesystem;
+
+std::optional<std::string> read_file(const Path& file, size_t limit) {
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) return std::nullopt;
+  std::string contents;
+  std::array<char, 16384> block;
+  while (stream && contents.size() < limit) {
+    stream.read(block.data(), block.size());
+    contents.append(block.data(),
+                    std::min(static_cast<size_t>(stream.gcount()), limit - contents.size()));
+  }
+  if (stream.bad()) return std::nullopt;
+  return contents;
+}
+
+void write_file(const Path& file, std::string_view contents) {
+  if (file.has_parent_path()) make_folder(file.parent_path());
+  const Path temporary = format("{}.{:x}.tmp", file, std::random_device()());
+  std::ofstream stream(temporary, std::ios::binary);
+  stream.write(contents.data(), static_cast<std::streamsize>(contents.size()));
+  stream.close();
+  std::error_code error;
+  std::error_code ignored;
+  if (stream) {
+    if (is_file(file)) fs::permissions(temporary, fs::status(file).permissions(), ignored);
+    fs::rename(temporary, file, error);
+  } else {
+    error.assign(errno != 0 ? errno : EIO, std::generic_category());
+  }
+  if (error) {
+    fs::remove(temporary, ignored);
+    throw failure(format("cannot write {}: {}", file, error.message()));
+  }
+}
+
+bool path_exists(const Path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+bool is_folder(const Path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool is_file(const Path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+std::vector<Path> list_folder(const Path& folder) {
+  std::vector<Path> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    entries.push_back(entry->path());
+  }
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+Path absolute_from(const Path& base, const Path& path) {
+  // A drive letter is absolute here too, for plans made for a Windows host.
+  const std::string text = path.generic_string();
+  const bool has_drive = text.size() > 2 && is_letter(text[0]) && text.substr(1, 2) == ":/";
+  const Path normal = (has_drive ? path : base / path).lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
+Path real_path(const Path& path) {
+  std::error_code error;
+  const Path resolved = fs::weakly_canonical(path, error);
+  return error ? path : resolved;
+}
+
+Path nearest_existing(Path path) {
+  while (!path_exists(path) && path.has_relative_path()) path = path.parent_path();
+  return path;
+}
+
+bool is_within(const Path& path, const Path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+         folder.end();
+}
+
+void make_folder(const Path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw failure(format("cannot create {}: {}", folder, error.message()));
+}
+
+void remove_tree(const Path& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (error) throw failure(format("cannot remove {}: {}", path, error.message()));
+}
+
+}  // namespace gpubuild

@@ -1,0 +1,53 @@
+#include "sandbox.hpp"
+
+namespace gpubuild::test {
+namespace {
+
+struct Example : Sandbox {
+  Example() : Sandbox("rocm work") {
+    use_real_tools();
+    copy_example();
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Example, "the example builds with hipcc for the GPU that is present") {
+  NEEDS("hipcc roc-obj-ls");
+  std::string generator;
+  SUBCASE("Make") {}
+  SUBCASE("Ninja") {
+    generator = "--ninja";
+  }
+  tool_printing("rocminfo", "rocminfo/mi250.txt");
+  CHECK(build("-a auto -c " + generator).all() != Has{"Traceback"});
+  CHECK(exists("build/release/clients/staging/tinyblas-test"));
+  CHECK(shell("roc-obj-ls build/release/libtinyblas.so | grep -o 'gfx[^ ]*' | sort -u").out ==
+        "gfx90a:xnack-\n");
+  CHECK(build("verify").out == Has{"holds gfx90a:xnack-"});
+  CHECK(build("-a auto -c " + generator).out != Has{"Building"});
+
+  // hip-config's cache would keep the old target.
+  build("-a gfx1030 " + generator);
+  CHECK(shell("roc-obj-ls build/release/libtinyblas.so | grep -o 'gfx[^ ]*' | sort -u").out ==
+        "gfx1030\n");
+}
+
+TEST_CASE_FIXTURE(Example, "the example builds with nvcc for the GPU that is present") {
+  NEEDS("nvcc");
+  std::string generator;
+  SUBCASE("Make") {}
+  SUBCASE("Ninja") {
+    generator = "--ninja";
+  }
+  tool_printing("nvidia-smi", "nvidia-smi/single.txt");
+  build("-a auto -c " + generator);
+  CHECK(build("verify").out == Has{"holds sm_90\n"});
+  const std::string client = stamp("build/release/clients/CMakeFiles/tinyblas-test.dir/test.cpp.o");
+
+  build("-a 8.0+PTX -c " + generator);
+  CHECK(build("verify").out == Has{"holds compute_80 sm_80\n"});
+  CHECK(stamp("build/release/clients/CMakeFiles/tinyblas-test.dir/test.cpp.o") == client);
+}
+
+}  // namespace gpubuild::test

@@ -1,0 +1,59 @@
+#include "kernels.hpp"
+
+namespace gpubuild::test {
+
+TEST_CASE_FIXTURE(RealCompilers, "a target that the real compiler cannot build is refused") {
+  NEEDS("hipcc nvcc");
+  hip_project();
+  CHECK(refusal("-a sm_30", k_exit_host) == Has{"cannot build sm_30"});
+  CHECK(refusal("-a gfx1399", k_exit_host) == Has{"cannot build gfx1399"});
+  // clang 15 knows this one, and the device libraries of HIP 5.2 do not.
+  if (build("detect").out == Has{"HIP 5.2"})
+    CHECK(refusal("-a gfx1100", k_exit_host) == Has{"cannot build gfx1100"});
+  CHECK_FALSE(exists("build"));
+}
+
+TEST_CASE_FIXTURE(RealCompilers, "an enable_language(HIP) project builds with no flag") {
+  NEEDS("hipcc");
+  project("k CXX HIP", "add_library(k SHARED k.hip)");
+  build("-a gfx906,gfx1030 --ninja --cmake-darg CMAKE_HIP_FLAGS=-O1");
+  CHECK(build("verify").out == Has{"holds gfx1030 gfx906"});
+}
+
+TEST_CASE_FIXTURE(RealCompilers,
+                  "a toolchain file that insists on a missing amdclang++ still builds") {
+  NEEDS("hipcc");
+  project("rocblas C CXX", "find_package(hip REQUIRED)\nadd_library(k SHARED "
+                           "k.cpp)\ntarget_link_libraries(k hip::device)\ninstall(TARGETS k)");
+  write("toolchain-linux.cmake", R"(set(CMAKE_CXX_COMPILER /nowhere/bin/amdclang++)
+set(CMAKE_C_COMPILER /nowhere/bin/amdclang))");
+  env["ROCM_RPATH"] = "$ORIGIN/../lib";
+  build("-a gfx90a -r --ninja");
+  CHECK(build("verify").out == Has{"holds gfx90a"});
+  CHECK(shell("readelf -d build/release/rocblas-install/lib/libk.so").out ==
+        Has{"runpath: [$ORIGIN/../lib"});
+}
+
+TEST_CASE_FIXTURE(RealCompilers, "hipcc is not left to guess when the project passes no target") {
+  NEEDS("hipcc");
+  project("k CXX", "add_library(k k.cpp)");
+  for (const std::string target : {"gfx906", "gfx1030"}) {
+    build("-a " + target);
+    CHECK(build("verify").out == Has{"holds " + target + "\n"});
+  }
+}
+
+TEST_CASE_FIXTURE(RealCompilers,
+                  "CXX becomes nvcc's host compiler, and a mismatch is named first") {
+  NEEDS("nvcc");
+  cuda_project();
+  env["CXX"] = tool("my-g++", format("echo \"$@\" >>{}/calls; exec g++ \"$@\"", root)).string();
+  build("-a sm_80 --ninja");
+  CHECK(read("../calls") == Has{path("k.cu").string()});
+
+  tool("my-g++", "exec g++ -U__GNUC__ -D__GNUC__=99 \"$@\"");
+  CHECK(refusal("-a sm_80 --ninja", k_exit_host) ==
+        Has{"as its host compiler: unsupported GNU version"});
+}
+
+}  // namespace gpubuild::test

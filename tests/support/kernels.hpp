@@ -1,0 +1,33 @@
+// The smallest HIP and CUDA projects, for tests with the real compilers.
+#pragma once
+
+#include "sandbox.hpp"
+
+namespace gpubuild::test {
+
+inline const std::string k_kernel = R"(#ifdef __HIPCC__
+#include <hip/hip_runtime.h>
+#endif
+__global__ void twice(float* x) { *x *= 2; }
+void launch(float* x) { twice<<<1, 1>>>(x); }
+)";
+
+struct RealCompilers : Sandbox {
+  RealCompilers() {
+    use_real_tools();
+    for (const char* name : {"k.cpp", "k.hip", "k.cu"}) write(name, k_kernel);
+  }
+
+  // `before` and `after` stand around the library.
+  void hip_project(const std::string& before = "", const std::string& after = "") const {
+    project("k CXX", before +
+                         "\nfind_package(hip REQUIRED)\nadd_library(k "
+                         "k.cpp)\ntarget_link_libraries(k hip::device)\n" +
+                         after);
+  }
+  void cuda_project(const std::string& before = "", const std::string& after = "") const {
+    project("k CUDA", before + "\nadd_library(k k.cu)\n" + after);
+  }
+};
+
+}  // namespace gpubuild::test

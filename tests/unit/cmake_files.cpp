@@ -1,0 +1,60 @@
+#include "gpubuild/cmake/arguments.hpp"
+#include "gpubuild/cmake/listfile.hpp"
+#include "gpubuild/cmake/project.hpp"
+#include "sandbox.hpp"
+
+namespace gpubuild::test {
+
+TEST_CASE("--cmake-arg is split only before a further CMake option") {
+  const std::pair<const char*, Words> rows[] = {
+      {"-DFOO=1 -DBAR=2", {"-DFOO=1", "-DBAR=2"}},
+      {"-DCMAKE_CXX_FLAGS=-O2 -g", {"-DCMAKE_CXX_FLAGS=-O2 -g"}},
+      {"-DCMAKE_CXX_FLAGS=-O2  -DNDEBUG -U_X -Wall -G",
+       {"-DCMAKE_CXX_FLAGS=-O2  -DNDEBUG -U_X -Wall -G"}},
+      {"-DCMAKE_CXX_FLAGS='-O2 -DX=1' -Wno-dev", {"-DCMAKE_CXX_FLAGS=-O2 -DX=1", "-Wno-dev"}},
+      {"-G Unix Makefiles -D A=1 -U B", {"-GUnix Makefiles", "-DA=1", "-UB"}},
+      {"--log-level DEBUG", {"--log-level", "DEBUG"}},
+      {"-DWHO=O'Brien", {"-DWHO=O'Brien"}},
+      {"-DP=/a b/c -DL=x;y", {"-DP=/a b/c", "-DL=x;y"}},
+      {"", {}},
+  };
+  for (const auto& [typed, split] : rows) CHECK(cmake::split_arguments(typed) == split);
+}
+
+TEST_CASE("a listfile is read through comments, brackets and quotes") {
+  const auto calls = cmake::parse_listfile(R"cmake(# project(no)
+#[[ project(no)
+]] PROJECT ( "yes" # comment (
+  [=[a ]] b]=] (c))
+if(X)
+  message("endif() \" )")
+endif()
+unfinished(a)cmake");
+  REQUIRE(names_of(calls) == Words{"project", "if", "message", "endif", "unfinished"});
+  CHECK(calls[0].arguments == Words{"yes", "a ]] b", "c"});
+  CHECK(calls[2].conditional);
+  CHECK_FALSE(calls[4].conditional);
+}
+
+TEST_CASE("a project's GPU code is found in its subdirectories and includes") {
+  Sandbox box;
+  box.write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.18...3.30)
+set(name lib)
+project(${name} VERSION 2.1 LANGUAGES CXX)
+if(GPU)
+  add_subdirectory(gpu)
+endif()
+include(cmake/more.cmake))");
+  box.write("gpu/CMakeLists.txt",
+            "enable_language(CUDA)\nset(CMAKE_CUDA_ARCHITECTURES 70 80 CACHE STRING \"\")");
+  box.write("cmake/more.cmake", "find_package(hip REQUIRED)\ninclude(cmake/more.cmake)");
+  const cmake::Project project = cmake::read_project(box.dir, cmake::Depth::whole_tree);
+  CHECK(project.name == "lib");
+  CHECK(project.version == "2.1");
+  CHECK(project.minimum_cmake == "3.18");
+  CHECK(project.cuda.language == cmake::Use::sometimes);
+  CHECK(project.cuda.architecture_lists == Words{"70;80"});
+  CHECK(project.hip.package == cmake::Use::always);
+}
+
+}  // namespace gpubuild::test

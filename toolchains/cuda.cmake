@@ -1,0 +1,12 @@
+# CUDA, with the nvcc that gpubuild found and checked.
+include("${CMAKE_CURRENT_LIST_DIR}/common.cmake")
+
+gpubuild_default_compiler(CUDA CUDACXX ${GPUBUILD_CUDA_COMPILER})
+# Left alone, nvcc takes the system's gcc whatever CXX says, and the two halves may not link.
+gpubuild_default_compiler(CUDA_HOST CUDAHOSTCXX ${GPUBUILD_CUDA_HOST_COMPILER})
+
+# For projects that use the toolkit without enabling the language.
+if(GPUBUILD_CUDA_COMPILER AND NOT CUDAToolkit_ROOT AND NOT DEFINED ENV{CUDAToolkit_ROOT})
+  get_filename_component(CUDAToolkit_ROOT "${GPUBUILD_CUDA_COMPILER}" REALPATH)
+  get_filename_component(CUDAToolkit_ROOT "${CUDAToolkit_ROOT}/../.." ABSOLUTE)
+endif()

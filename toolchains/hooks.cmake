@@ -1,0 +1,26 @@
+# Runs before every project() call, as CMAKE_PROJECT_INCLUDE_BEFORE.
+if(GPUBUILD_CHAINED_INCLUDE)
+  foreach(gpubuild_file IN LISTS GPUBUILD_CHAINED_INCLUDE)
+    include("${gpubuild_file}")
+  endforeach()
+endif()
+
+get_property(gpubuild_is_hooked GLOBAL PROPERTY GPUBUILD_IS_HOOKED)
+if(gpubuild_is_hooked)
+  return()
+endif()
+set_property(GLOBAL PROPERTY GPUBUILD_IS_HOOKED ON)
+
+# After a project's own toolchain file, ours fills in the gaps.
+set(gpubuild_file "${CMAKE_CURRENT_LIST_DIR}/${GPUBUILD_BACKEND}.cmake")
+if(NOT CMAKE_TOOLCHAIN_FILE STREQUAL gpubuild_file)
+  list(PREPEND CMAKE_PROJECT_TOP_LEVEL_INCLUDES "${gpubuild_file}")
+endif()
+
+foreach(gpubuild_folder IN LISTS GPUBUILD_FOLDERS)
+  file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/${gpubuild_folder}")
+endforeach()
+
+# These are set for whichever of them the project reads; reading them here keeps CMake from
+# reporting the others as unused.
+set(gpubuild_unused "${AMDGPU_TARGETS}${CMAKE_HIP_ARCHITECTURES}${CMAKE_CUDA_ARCHITECTURES}${GPU_TARGETS}")
