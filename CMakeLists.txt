@@ -17,7 +17,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${GPUBUILD_WERROR}>:-Werror>)
 # GCC 12 reports overlapping copies inside std::string that cannot happen (GCC bug 105329).
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict -Wno-stringop-overflow)
+endif()
 # Designated initializers leave members at their defaults on purpose.
 add_compile_options(-Wno-missing-field-initializers)
 

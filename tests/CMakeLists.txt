@@ -19,6 +19,13 @@ target_compile_definitions(gpubuild_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSE
 target_precompile_headers(gpubuild_tests PRIVATE support/sandbox.hpp)
 add_dependencies(gpubuild_tests gpubuild)
 
+if(NOT WIN32)
+  add_executable(stand_in_compiler support/stand_in_compiler.cpp)
+  target_link_options(stand_in_compiler PRIVATE -Wl,--as-needed)  # starts faster without libstdc++
+  target_compile_definitions(gpubuild_tests PRIVATE GPUBUILD_STAND_IN="$<TARGET_FILE:stand_in_compiler>")
+  add_dependencies(gpubuild_tests stand_in_compiler)
+endif()
+
 foreach(suite IN LISTS suites)
   string(REGEX REPLACE "\\.cpp$" "" name "${suite}")
   add_test(NAME ${name} COMMAND gpubuild_tests "--source-file=*${suite}")

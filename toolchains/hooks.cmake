@@ -17,10 +17,12 @@ if(NOT CMAKE_TOOLCHAIN_FILE STREQUAL gpubuild_file)
   list(PREPEND CMAKE_PROJECT_TOP_LEVEL_INCLUDES "${gpubuild_file}")
 endif()
 
+include("${CMAKE_CURRENT_LIST_DIR}/launchers.cmake")
+
 foreach(gpubuild_folder IN LISTS GPUBUILD_FOLDERS)
   file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/${gpubuild_folder}")
 endforeach()
 
 # These are set for whichever of them the project reads; reading them here keeps CMake from
 # reporting the others as unused.
-set(gpubuild_unused "${AMDGPU_TARGETS}${CMAKE_HIP_ARCHITECTURES}${CMAKE_CUDA_ARCHITECTURES}${GPU_TARGETS}")
+set(gpubuild_unused "${AMDGPU_TARGETS}${CMAKE_HIP_ARCHITECTURES}${CMAKE_CUDA_ARCHITECTURES}${GPU_TARGETS}${GPUBUILD_HIPCC_TARGETS}")

@@ -1,4 +1,5 @@
 #include "gpubuild/commands/commands.hpp"
+#include "gpubuild/launch/launcher.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/run/actions.hpp"
@@ -23,6 +24,10 @@ constexpr Command k_commands[] = {
     {"doctor", "[options]", "List what would stop this build, each with its fix", doctor, nullptr},
     {"verify", "[options]", "Check that the libraries hold exactly the requested architectures",
      verify, nullptr},
+    {"report", "[options]", "Write the last build's timeline as a page, or as a trace", report,
+     nullptr},
+    {"launch", "COMPILER ARGS...", "Compile, with a correct depfile and a safe cache", nullptr,
+     launch::launch},
     {"action", "KIND ARGS...", "Do one built-in step, as --dry-run prints it", nullptr, action},
 };
 
@@ -78,7 +83,7 @@ int run_command(Words words) {
 int dispatch(const Words& words) {
   try {
     os::handle_stop_signals();
-    return run_command(words);
+    return launch::is_called_by_cache() ? launch::launch(words) : run_command(words);
   } catch (const Error& error) {
     report::print_error(error);
     return error.exit_status();

@@ -75,6 +75,8 @@ void inspect_cuda(Prober& prober, Toolchain& toolchain) {
   if (!has_text(version, ", release ")) return;  // clang can compile CUDA too
   toolchain.version = find_version(split_once(version, ", release ").second);
   toolchain.targets = buildable_targets(prober, nvcc);
+  if (has_text(prober.ask({{nvcc, "--help"}}).output, "\n--threads "))
+    toolchain.parallel_flag = "--threads=";
 }
 
 std::optional<Error> host_compiler_problem(Prober& prober, const Toolchain& toolchain) {

@@ -105,31 +105,6 @@ std::string hip_version(const Path& root) {
   return find_version(read_file(root / ".info/version").value_or(""));
 }
 
-// Has the driver print, not run, a device compile: that names the real clang and its bitcode.
-void find_device_tools(Prober& prober, Toolchain& toolchain) {
-  const os::Captured answer =
-      prober.ask({{toolchain.compiler.string(), "-###", "--offload-arch=gfx906", "-x", "hip", "-c",
-                   os::null_device()},
-                  os::file_stamp(toolchain.root / "bin")});
-  for (const std::string_view line : lines(answer.output)) {
-    const Words words = shell_split(line);
-    if (words.size() < 2 || words[1] != "-cc1") continue;
-    const Path clang = words[0];
-    toolchain.device_compiler = prober.find((clang.parent_path() / "clang++").string());
-    for (const Path word : words) {
-      if (word.filename() == "ocml.bc") toolchain.device_libraries = word.parent_path();
-    }
-    break;
-  }
-  // A clang that the user named may get the libraries' place from flags.
-  if (has_text(answer.output, "cannot find ROCm device library") &&
-      !toolchain.origin.ends_with("CXX")) {
-    toolchain.problem =
-        host_error(format("{} cannot find its device libraries", toolchain.describe()),
-                   "install rocm-device-libs, or set HIP_DEVICE_LIB_PATH");
-  }
-}
-
 // The compiler can list a processor that has no device library.
 Words buildable_processors(Prober& prober, const Toolchain& toolchain) {
   const os::Captured answer =
@@ -160,11 +135,41 @@ Toolchain find_rocm(Prober& prober) {
   return toolchain;
 }
 
+// Has the driver print, not run, a device compile: that names the real clang and its bitcode.
+void find_device_tools(Prober& prober, Toolchain& toolchain) {
+  const os::Captured answer =
+      prober.ask({{toolchain.compiler.string(), "-###", "--offload-arch=gfx906", "-x", "hip", "-c",
+                   os::null_device()},
+                  os::file_stamp(toolchain.root / "bin")});
+  for (const std::string_view line : lines(answer.output)) {
+    const Words words = shell_split(line);
+    if (words.size() < 2 || words[1] != "-cc1") continue;
+    const Path clang = words[0];
+    toolchain.device_compiler = prober.find((clang.parent_path() / "clang++").string());
+    for (const Path word : words) {
+      if (word.filename() == "ocml.bc") toolchain.device_libraries = word.parent_path();
+    }
+    break;
+  }
+  // A clang that the user named may get the libraries' place from flags.
+  if (has_text(answer.output, "cannot find ROCm device library") &&
+      !toolchain.origin.ends_with("CXX")) {
+    toolchain.problem =
+        host_error(format("{} cannot find its device libraries", toolchain.describe()),
+                   "install rocm-device-libs, or set HIP_DEVICE_LIB_PATH");
+  }
+}
+
 void inspect_rocm(Prober& prober, Toolchain& toolchain) {
   toolchain.version = hip_version(toolchain.root);
   find_device_tools(prober, toolchain);
-  if (!toolchain.device_compiler.empty())
-    toolchain.targets = buildable_processors(prober, toolchain);
+  if (toolchain.device_compiler.empty()) return;
+  toolchain.targets = buildable_processors(prober, toolchain);
+  // Only AMD's build of clang has it.
+  if (has_text(prober.ask({{toolchain.device_compiler.string(), "--help"}}).output,
+               " -parallel-jobs=")) {
+    toolchain.parallel_flag = "-parallel-jobs=";
+  }
 }
 
 }  // namespace gpubuild::host

@@ -4,6 +4,7 @@
 
 #include "descriptor_posix.hpp"
 #include "gpubuild/os/file.hpp"
+#include "gpubuild/os/system.hpp"
 
 namespace gpubuild::os {
 
@@ -21,6 +22,24 @@ std::string file_stamp(const Path& file) {
 
 bool is_writable(const Path& path) {
   return access(path.c_str(), W_OK) == 0;
+}
+
+void append_to_file(const Path& file, std::string_view text) {
+  const Descriptor descriptor(open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  [[maybe_unused]] const auto ignored = write(descriptor.get(), text.data(), text.size());
+}
+
+PrivateFolder::PrivateFolder() {
+  constexpr size_t k_longest_parent = 80;
+  for (const std::string& parent : {lookup(environment(), "TMPDIR"), std::string("/tmp")}) {
+    std::string pattern = parent + "/gpubuild-XXXXXX";
+    if (parent.starts_with('/') && parent.size() <= k_longest_parent &&
+        mkdtemp(pattern.data()) != nullptr) {
+      m_path = pattern;
+      return;
+    }
+  }
+  throw failure(format("cannot create a temporary folder: {}", std::strerror(errno)));
 }
 
 FileLock::FileLock(const Path& file, const std::function<void()>& on_wait) {

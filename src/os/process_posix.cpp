@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef __linux__
@@ -66,10 +67,16 @@ struct Stream {
   }
 };
 
-pid_t spawn(const Command& command, const Environment& environment, std::vector<Stream>& streams) {
-  const Path program = program_to_run(command, environment);
+Words environment_entries(const Environment& environment) {
   Words entries;
   for (const auto& [name, value] : environment) entries.push_back(format("{}={}", name, value));
+  return entries;
+}
+
+pid_t spawn(const Command& command, bool shares_input, std::vector<Stream>& streams) {
+  const Environment environment = environment_of(command);
+  const Path program = program_to_run(command, environment);
+  Words entries = environment_entries(environment);
   std::vector<char*> envp = pointers_to(entries);
 
   const auto in_child = [&](auto&) {
@@ -77,7 +84,7 @@ pid_t spawn(const Command& command, const Environment& environment, std::vector<
     prctl(PR_SET_PDEATHSIG, SIGTERM);  // the build stops even if gpubuild is killed outright
 #endif
     if (!streams.empty()) {
-      dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+      if (!shares_input) dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
       dup2(streams.front().pipe.writer.get(), STDOUT_FILENO);
       dup2(streams.back().pipe.writer.get(), STDERR_FILENO);
     }
@@ -113,9 +120,10 @@ void wait_for_news(std::vector<Stream>& streams) {
 
 // Lets the build tools remove their half-written files, then ends whatever is left.
 void stop_everything(pid_t child, std::vector<Stream>& streams) {
-  kill(child, SIGTERM);
-  for (const ProcessId process : descendants(current_process())) {
-    kill(static_cast<pid_t>(process), SIGTERM);
+  const std::vector<ProcessId> all = descendants(current_process());
+  kill(child, g_stop_signal == SIGINT || g_stop_signal == SIGHUP ? g_stop_signal.load() : SIGTERM);
+  for (const ProcessId process : all) {
+    if (process != child) kill(static_cast<pid_t>(process), SIGTERM);
   }
   const auto deadline = Clock::now() + k_time_to_clean_up;
   while (waitpid(-1, nullptr, WNOHANG) >= 0 && Clock::now() < 2 * k_time_to_clean_up + deadline) {
@@ -135,9 +143,7 @@ Exit run(const Command& command, const RunOptions& options) {
     if (*handler) streams.push_back({make_pipe(), handler});
   }
   const CommandRunning running;
-  const pid_t child = spawn(
-      command, overlaid(command.inherit_environment ? environment() : Environment(), command.env),
-      streams);
+  const pid_t child = spawn(command, options.shares_input, streams);
 
   const auto started = Clock::now();
   std::optional<Exit> exit;
@@ -166,6 +172,26 @@ Exit run(const Command& command, const RunOptions& options) {
     while (stream.forward()) continue;
   }
   return *exit;
+}
+
+int replace_process(const Command& command) {
+  const Environment environment = environment_of(command);
+  const Path program = program_to_run(command, environment);
+  Words argv = command.argv;
+  Words entries = environment_entries(environment);
+#ifdef __linux__
+  prctl(PR_SET_CHILD_SUBREAPER, 0);
+#endif
+  execve(program.c_str(), pointers_to(argv).data(), pointers_to(entries).data());
+  throw host_error(format("cannot run {}: {}", program, std::strerror(errno)));
+}
+
+void die_of(int signal) {
+  const rlimit no_core_file{};  // the crash was the child's
+  setrlimit(RLIMIT_CORE, &no_core_file);
+  std::signal(signal, SIG_DFL);
+  raise(signal);
+  _exit(k_exit_signal + signal);
 }
 
 void handle_stop_signals() {

@@ -4,6 +4,15 @@
 
 namespace gpubuild::os {
 
+std::vector<Path> search_path(std::string_view value) {
+  const Words folders = split(value, path_separator());
+  return {folders.begin(), folders.end()};
+}
+
+Environment environment_of(const Command& command) {
+  return command.inherit_environment ? overlaid(environment(), command.env) : command.env;
+}
+
 Path program_to_run(const Command& command, const Environment& environment) {
   if (!command.cwd.empty() && !is_folder(command.cwd)) {
     throw host_error(format("cannot run {}: there is no folder {}", command.argv[0], command.cwd));

@@ -84,9 +84,8 @@ std::string null_device() {
   return "/dev/null";
 }
 
-std::vector<Path> search_path(std::string_view value) {
-  const Words folders = split(value, ":");
-  return {folders.begin(), folders.end()};
+std::string path_separator() {
+  return ":";
 }
 
 Path find_program(const Path& name, const Environment& environment) {

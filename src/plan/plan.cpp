@@ -1,5 +1,7 @@
 #include "gpubuild/plan/plan.hpp"
 
+#include "gpubuild/launch/variables.hpp"
+
 namespace gpubuild::plan {
 namespace {
 
@@ -72,7 +74,15 @@ private:
     if (generator.kind == Generator::Kind::other && !m_work.targets.empty())
       argv.emplace_back("--target");
     append(argv, m_work.targets);
-    return command("build", argv);
+    Step step = command("build", argv);
+    // A cache that the user chained gets the same care, so the place is always given.
+    step.command.env[launch::k_place_variable] =
+        (tree::state_folder(m_build_dir) / tree::k_place_file).generic_string();
+    if (const settings::Cache& cache = m_settings.cache; !cache.program.empty()) {
+      step.command.env[launch::k_cache_variable] = cache.program.generic_string();
+      if (cache.is_old) step.command.env[launch::k_old_cache_variable] = "1";
+    }
+    return step;
   }
 
   Step install() const {

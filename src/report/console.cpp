@@ -3,24 +3,62 @@
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/report/tool_output.hpp"
+#include "gpubuild/util/units.hpp"
 
 namespace gpubuild::report {
 namespace {
 
-class PlainConsole : public Observer {
+using Clock = std::chrono::steady_clock;
+
+// "3/10, 1m20s left, 2.1 GiB of 20.0 GiB: gemm.cpp 41s, gemv.cpp 12s", with as many files as fit.
+std::string status_line(const Progress& progress, const ActivityProbe& probe, size_t width) {
+  const schedule::Activity activity =
+      probe ? probe(progress.in_percent ? 0 : progress.total - progress.done)
+            : schedule::Activity();
+  Words parts;
+  if (progress.total > 0)
+    parts.push_back(progress.in_percent ? format("{}%", progress.done)
+                                        : format("{}/{}", progress.done, progress.total));
+  // Make does not say how many jobs are still to come.
+  if (activity.seconds_left >= 1 && !progress.in_percent)
+    parts.push_back(format("{} left", format_whole_duration(activity.seconds_left)));
+  if (activity.budget > 0)
+    parts.push_back(format("{} of {}", format_size(activity.bytes), format_size(activity.budget)));
+  std::string line = join(parts, ", ");
+  const char* separator = ": ";
+  for (const auto& [name, seconds] : activity.running) {
+    const std::string entry = format("{}{} {}", std::exchange(separator, ", "),
+                                     Path(name).filename(), format_whole_duration(seconds));
+    if (line.size() + entry.size() > width) break;
+    line += entry;
+  }
+  std::erase_if(line, [](char c) { return c >= 0 && c < ' '; });
+  return line.substr(0, width);
+}
+
+class Console : public Observer {
 public:
-  explicit PlainConsole(os::Channel channel) : m_channel(channel) {}
+  explicit Console(os::Channel channel) : m_channel(channel) {}
 
   void step_started(const plan::Step& step) override {
+    m_progress = {};
     m_pending += format(
         "{}{}\n", paint(m_channel, Colour::bold, "==> " + step.name),
         step.reason.empty() ? "" : paint(m_channel, Colour::dim, format(" ({})", step.reason)));
-    tick();
+    flush();
   }
 
-  void output(std::string_view line) override {
-    const auto diagnostic = has_text(line, "\x1b") ? std::nullopt : parse_diagnostic(line);
-    if (diagnostic) {
+  void step_finished(const StepResult& /*result*/) override { flush(); }
+
+  void notice(const Notice& notice) override {
+    flush();
+    print_notice(notice);
+  }
+
+protected:
+  // Compilers do not colour what goes into a pipe.
+  void add_line(std::string_view line) {
+    if (const auto diagnostic = has_text(line, "\x1b") ? std::nullopt : parse_diagnostic(line)) {
       const auto at = static_cast<size_t>(diagnostic->keyword.data() - line.data());
       m_pending += paint(m_channel, Colour::bold, line.substr(0, at));
       m_pending += paint(m_channel, diagnostic->is_error ? Colour::red : Colour::yellow,
@@ -30,56 +68,61 @@ public:
     m_pending.append(line) += '\n';
   }
 
-  void tick() override { os::print(m_channel, std::exchange(m_pending, {})); }
-  void step_finished(const StepResult& /*result*/) override { tick(); }
-
-  void notice(const Notice& notice) override {
-    PlainConsole::tick();
-    print_notice(notice);
+  // Prints the pending lines, and leaves the status, if any, as the unfinished last line.
+  void flush(const std::string& status = {}) {
+    if (m_pending.empty() && status == m_status) return;
+    os::print(m_channel, format("{}{}{}", m_status.empty() ? "" : "\r\x1b[K",
+                                std::exchange(m_pending, {}), status));
+    m_status = status;
+    m_last_flush = Clock::now();
   }
 
-protected:
   os::Channel m_channel;
   std::string m_pending;
+  Progress m_progress;
+  Clock::time_point m_last_flush = Clock::now();
+
+private:
+  std::string m_status;
 };
 
-class LiveConsole : public PlainConsole {
+class PlainConsole : public Console {
 public:
-  using PlainConsole::PlainConsole;
+  using Console::Console;
 
   void output(std::string_view line) override {
-    if (parse_progress(line) || line.starts_with("-- Up-to-date: ")) {
-      m_status = line;
-    } else {
-      PlainConsole::output(line);
+    m_progress = parse_progress(line).value_or(m_progress);
+    add_line(line);
+  }
+
+  // CI systems end a job that is silent for long.
+  void tick(const ActivityProbe& probe) override {
+    static const std::chrono::seconds k_longest_silence(
+        parse_integer(lookup(os::environment(), "GPUBUILD_HEARTBEAT")).value_or(60));
+    if (m_pending.empty() && k_longest_silence.count() > 0 &&
+        Clock::now() - m_last_flush >= k_longest_silence) {
+      m_pending = format("{}\n", trim("still working " + status_line(m_progress, probe, 160)));
+    }
+    flush();
+  }
+};
+
+class LiveConsole : public Console {
+public:
+  using Console::Console;
+
+  void output(std::string_view line) override {
+    if (const auto progress = parse_progress(line)) {
+      m_progress = *progress;
+    } else if (!line.starts_with("-- Up-to-date: ")) {
+      add_line(line);
     }
   }
 
-  void tick() override {
-    const auto width = static_cast<size_t>(os::terminal_width(m_channel) - 1);
-    draw(strip_escapes(m_status).substr(0, width));
+  void tick(const ActivityProbe& probe) override {
+    if (m_pending.empty() && Clock::now() - m_last_flush < std::chrono::milliseconds(90)) return;
+    flush(status_line(m_progress, probe, static_cast<size_t>(os::terminal_width(m_channel) - 1)));
   }
-
-  void step_finished(const StepResult& /*result*/) override {
-    m_status.clear();
-    draw("");
-  }
-
-  void notice(const Notice& notice) override {
-    draw("");
-    print_notice(notice);
-  }
-
-private:
-  void draw(const std::string& status) {
-    if (m_pending.empty() && status == m_drawn) return;
-    os::print(m_channel, format("{}{}{}", m_drawn.empty() ? "" : "\r\x1b[K",
-                                std::exchange(m_pending, {}), status));
-    m_drawn = status;
-  }
-
-  std::string m_status;
-  std::string m_drawn;
 };
 
 }  // namespace

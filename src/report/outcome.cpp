@@ -17,15 +17,35 @@ double total_seconds(const Outcome& outcome) {
   return seconds;
 }
 
+std::string memory_line(const schedule::Timeline& timeline) {
+  const size_t stopped = timeline.count(schedule::Ending::stopped);
+  return format(
+      "  memory: {} at most, of {}{}\n", format_size(timeline.peak()),
+      format_size(timeline.capacity.bytes),
+      stopped == 0 ? "" : format("; {} made room and ran later", counted(stopped, "compile")));
+}
+
+std::string slowest_line(const schedule::Timeline& timeline) {
+  const auto slowest =
+      std::max_element(timeline.spans.begin(), timeline.spans.end(),
+                       [](const auto& a, const auto& b) { return a.seconds < b.seconds; });
+  return format("  slowest: {} ({}); `gpubuild report` shows the rest\n",
+                schedule::display_name(slowest->name), format_duration(slowest->seconds));
+}
+
 }  // namespace
 
-std::string opening_line(const settings::Settings& settings, os::Channel channel) {
+std::string describe_build(const settings::Settings& settings) {
   const Words architectures = settings.architectures.names();
-  const std::string& name = settings.preset;
-  return format("{} {}, {}{}{} ({}), {}\n", paint(channel, Colour::bold, name + ":"),
-                settings.configuration.build_type, upper(backend_name(settings.toolchain.backend)),
-                architectures.empty() ? "" : " for ", join(architectures, " "),
-                settings.backend_origin.text, counted(static_cast<size_t>(settings.jobs), "job"));
+  return format("{}: {}, {}{}{}", settings.preset, settings.configuration.build_type,
+                upper(backend_name(settings.toolchain.backend)),
+                architectures.empty() ? "" : " for ", join(architectures, " "));
+}
+
+std::string opening_line(const settings::Settings& settings, os::Channel channel) {
+  const int jobs = settings.scheduling.enabled ? settings.scheduling.cores : settings.jobs;
+  return format("{} ({}), up to {}\n", paint(channel, Colour::bold, describe_build(settings)),
+                settings.backend_origin.text, counted(static_cast<size_t>(jobs), "job"));
 }
 
 std::string summary(const Outcome& outcome, os::Channel channel) {
@@ -34,9 +54,17 @@ std::string summary(const Outcome& outcome, os::Channel channel) {
     if (step.status == Status::done)
       times.push_back(format("{} {}", step.name, format_duration(step.seconds)));
   }
-  return format("{} in {}{}\n  build directory: {}\n", paint(channel, Colour::green, "Finished"),
-                format_duration(total_seconds(outcome)),
-                times.size() > 1 ? format(" ({})", join(times, ", ")) : "", outcome.plan.build_dir);
+  std::string text = format("{} in {}{}\n", paint(channel, Colour::green, "Finished"),
+                            format_duration(total_seconds(outcome)),
+                            times.size() > 1 ? format(" ({})", join(times, ", ")) : "");
+  if (const CacheFigures& cache = outcome.cache; cache.hits + cache.misses + cache.bypassed > 0) {
+    text += format("  cache: {}, {} miss{}{}\n", counted(static_cast<size_t>(cache.hits), "hit"),
+                   cache.misses, cache.misses == 1 ? "" : "es",
+                   cache.bypassed == 0 ? "" : format(", {} compiled without it", cache.bypassed));
+  }
+  if (!outcome.timeline.spans.empty())
+    text += memory_line(outcome.timeline) + slowest_line(outcome.timeline);
+  return text + format("  build directory: {}\n", outcome.plan.build_dir);
 }
 
 std::string outcome_json(const Outcome& outcome) {
@@ -53,6 +81,11 @@ std::string outcome_json(const Outcome& outcome) {
             {"build_dir", outcome.plan.build_dir.generic_string()},
             {"log", outcome.log.generic_string()},
             {"seconds", total_seconds(outcome)},
+            {"cache",
+             {{"hits", outcome.cache.hits},
+              {"misses", outcome.cache.misses},
+              {"bypassed", outcome.cache.bypassed}}},
+            {"peak_memory_bytes", outcome.timeline.peak()},
             {"steps", Json::array()}};
   for (const StepResult& step : outcome.steps) {
     json["steps"].push_back({{"name", step.name},

@@ -42,14 +42,14 @@ bool only_reports_failure(std::string_view line) {
 }  // namespace
 
 std::optional<Progress> parse_progress(std::string_view line) {
-  const auto [counter, description] = split_once(line, "] ");
+  const std::string_view counter = split_once(line, "] ").first;
   if (!line.starts_with('[') || counter == line) return std::nullopt;
   const bool in_percent = counter.ends_with('%');
   const auto [left, right] = split_once(trim(counter, "[ %"), "/");
   const auto done = parse_integer(left);
   const auto total = in_percent ? 100 : parse_integer(right);
   if (!done || !total) return std::nullopt;
-  return Progress{*done, *total, in_percent, description};
+  return Progress{*done, *total, in_percent};
 }
 
 std::optional<Diagnostic> parse_diagnostic(std::string_view line) {

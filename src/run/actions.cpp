@@ -14,7 +14,7 @@ void prepare(const Words& arguments, const Say& /*say*/) {
   const Path source_dir = std::filesystem::absolute(arguments[2]);
   tree::check_ownership(build_dir, source_dir,
                         cmake::read_project(source_dir, cmake::Depth::top_file).name);
-  tree::prepare(build_dir, reset);
+  tree::prepare(build_dir, source_dir, reset);
 }
 
 struct Action {

@@ -10,7 +10,7 @@ Runner::Runner(std::vector<report::Observer*> observers) : m_observers(std::move
   m_observers.push_back(&m_first_error);
 }
 
-void Runner::run(const plan::Step& step) {
+void Runner::run(const plan::Step& step, const Watch& watch) {
   const auto started = std::chrono::steady_clock::now();
   const auto finish = [&](Status status) {
     if (!m_unfinished_line.empty()) take_output("\n");
@@ -23,7 +23,7 @@ void Runner::run(const plan::Step& step) {
 
   for (auto* observer : m_observers) observer->step_started(step);
   try {
-    execute(step);
+    execute(step, watch);
   } catch (const Error&) {
     finish(Status::failed);
     throw;
@@ -31,7 +31,7 @@ void Runner::run(const plan::Step& step) {
   finish(Status::done);
 }
 
-void Runner::execute(const plan::Step& step) {
+void Runner::execute(const plan::Step& step, const Watch& watch) {
   const auto perform = [&](const Words& argv) {
     perform_action({argv.begin() + 2, argv.end()}, [&](std::string_view line) { say(line); });
   };
@@ -44,7 +44,8 @@ void Runner::execute(const plan::Step& step) {
       os::run(command, {.on_output = [&](std::string_view text) { take_output(text); },
                         .on_tick =
                             [&] {
-                              for (auto* observer : m_observers) observer->tick();
+                              if (watch.on_tick) watch.on_tick();
+                              for (auto* observer : m_observers) observer->tick(watch.probe);
                             }});
   if (exit.ok()) return;
   if (!m_unfinished_line.empty()) take_output("\n");

@@ -6,7 +6,7 @@
 #include "gpubuild/report/log_file.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/report/outcome.hpp"
-#include "gpubuild/run/runner.hpp"
+#include "gpubuild/run/build_step.hpp"
 #include "gpubuild/settings/readiness.hpp"
 #include "gpubuild/tree/verify.hpp"
 
@@ -73,7 +73,7 @@ private:
     const auto configured =
         has_device_code ? tree::read_configured(m_outcome.plan.build_dir) : std::nullopt;
     const std::string before = configured ? tree::link_stamp(*configured) : "";
-    m_runner.run(step);
+    run_build_step(step, m_settings, m_runner, m_outcome);
     // A project that ignores a new list links nothing again.
     const bool was_configured =
         m_runner.results().end()[-2].status == report::StepResult::Status::done;

@@ -23,5 +23,8 @@ const Variable* architecture_definition(const UserArguments& arguments, host::Ba
 Setting choose_backend(Resolver& resolver);
 Architectures choose_architectures(Resolver& resolver);
 Configuration choose_configuration(Resolver& resolver);
+Cache choose_cache(Resolver& resolver);
+// `settings` has its jobs, configuration and cache.
+Scheduling choose_scheduling(Resolver& resolver, const Settings& settings);
 
 }  // namespace gpubuild::settings

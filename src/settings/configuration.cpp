@@ -145,6 +145,7 @@ private:
     const host::Toolchain& rocm = m_resolver.host().toolchain(Backend::hip);
     const std::string origin = format("the toolchain ({})", rocm.origin);
     offer(m_result.environment, "HCC_AMDGPU_TARGET", hipcc_targets(rocm), "the architectures");
+    offer(m_result.variables, "GPUBUILD_HIPCC_TARGETS", hipcc_targets(rocm), "the architectures");
     if (rocm.compiler.empty()) return;
     if (user_variable("ROCM_PATH").empty())
       offer(m_result.environment, "ROCM_PATH", rocm.root, origin);
@@ -181,6 +182,7 @@ private:
     if (Variable* theirs = find_named(m_result.variables, hook))
       theirs->name = "GPUBUILD_CHAINED_INCLUDE";
     offer(m_result.variables, hook, our_file("hooks"), "gpubuild");
+    offer(m_result.variables, "GPUBUILD_LAUNCHER", os::own_path(), "gpubuild");
     offer(m_result.variables, "GPUBUILD_BACKEND", backend_name(m_resolver.backend()),
           m_scope.get("fact.backend").origin.text);
     if (m_scope.text("core.backend") == "cpu")

@@ -27,6 +27,7 @@ public:
     std::vector<Check> checks{compiler(), architectures()};
     if (m_resolver.host().is_saved()) return checks;
     checks.insert(checks.begin(), {cmake(), generator()});
+    checks.push_back(cache());
     checks.push_back(build_directory());
     if (m_is_full) checks.push_back(submodules());
     return checks;
@@ -121,6 +122,13 @@ private:
     Check check{"architectures", names.empty() ? "none, or the project's own" : join(names, " "),
                 preset_names_compiler() ? std::vector<Error>() : m_settings.problems};
     if (m_settings.no_architectures) check.problems.push_back(*m_settings.no_architectures);
+    return check;
+  }
+
+  Check cache() const {
+    const Cache& cache = m_settings.cache;
+    Check check{"cache", cache.program.empty() ? "none" : cache.program.generic_string()};
+    if (cache.problem) check.problems.push_back(*cache.problem);
     return check;
   }
 

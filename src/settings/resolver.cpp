@@ -146,6 +146,8 @@ Settings Resolver::resolve() {
   m_settings.toolchain = host().toolchain(backend());
   m_settings.configuration = choose_configuration(*this);
   m_settings.work = choose_work(m_scope);
+  m_settings.cache = choose_cache(*this);
+  m_settings.scheduling = choose_scheduling(*this, m_settings);
   m_settings.gpubuild = os::own_path();
   return m_settings;
 }

@@ -37,11 +37,15 @@ void remove_generated(const Path& folder) {
   }
 }
 
+// Objects depend on some of these files.
+void write_if_different(const Path& file, std::string_view contents) {
+  if (read_file(file) != contents) write_file(file, contents);
+}
+
 void write_toolchain_files(const Path& folder) {
   for (const EmbeddedFile& file : embedded_files()) {
     const Path path = folder / Path(file.name).filename();
-    if (path.extension() == ".cmake" && read_file(path) != file.contents)
-      write_file(path, file.contents);
+    if (path.extension() == ".cmake") write_if_different(path, file.contents);
   }
 }
 
@@ -58,7 +62,7 @@ Reset parse_reset(std::string_view name) {
   return static_cast<Reset>(found - k_reset_names.begin());
 }
 
-void prepare(const Path& build_dir, Reset reset) {
+void prepare(const Path& build_dir, const Path& source_dir, Reset reset) {
   make_folder(state_folder(build_dir));
   forget(build_dir, reset);
   if (reset == Reset::all) {
@@ -75,6 +79,9 @@ void prepare(const Path& build_dir, Reset reset) {
     remove_tree(build_dir / name);
   }
   write_toolchain_files(state_folder(build_dir) / "cmake");
+  remove_tree(state_folder(build_dir) / k_launchers_marker);
+  write_if_different(state_folder(build_dir) / k_place_file,
+                     format("{}\n{}\n", source_dir, build_dir));
   cmake::request_reply(build_dir);
 }
 

@@ -51,8 +51,12 @@ std::string format_size(int64_t bytes) {
 }
 
 std::string format_duration(double seconds) {
-  if (seconds < 59.95) return format("{:.1f}s", seconds);
+  return seconds < 59.95 ? format("{:.1f}s", seconds) : format_whole_duration(seconds);
+}
+
+std::string format_whole_duration(double seconds) {
   const auto whole = std::llround(seconds);
+  if (whole < 60) return format("{}s", whole);
   if (whole < 3600) return format("{}m{:02}s", whole / 60, whole % 60);
   return format("{}h{:02}m", whole / 3600, whole / 60 % 60);
 }

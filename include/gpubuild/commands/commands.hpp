@@ -11,6 +11,7 @@ int dispatch(const Words& words);
 // These take the options of a build.
 int build(const settings::Invocation& invocation);
 int doctor(const settings::Invocation& invocation);
+int report(const settings::Invocation& invocation);
 int verify(const settings::Invocation& invocation);
 
 // These take the words after their name.

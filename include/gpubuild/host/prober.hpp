@@ -9,6 +9,7 @@ namespace gpubuild::host {
 struct Memory {
   bool recall = true;
   bool remember = true;
+  std::string_view folder = "probes";  // in the cache folder
 };
 
 class Prober {

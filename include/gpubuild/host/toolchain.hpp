@@ -32,6 +32,9 @@ struct Toolchain {
   Path host_compiler;     // the one that nvcc is told to use
   Words targets;          // "gfx90a"; "sm_90", "sm_90a"
 
+  // "--threads=" or "-parallel-jobs=", if the compiler can work on several targets at once.
+  std::string parallel_flag;
+
   // True also when the compiler did not tell.
   bool can_build(const gpu::Target& target) const;
   // "HIP 5.2.21153 (/usr/bin/hipcc)"
@@ -46,6 +49,8 @@ Toolchain find_rocm(Prober& prober);
 Toolchain find_cuda(const Prober& prober);
 void inspect_rocm(Prober& prober, Toolchain& toolchain);
 void inspect_cuda(Prober& prober, Toolchain& toolchain);
+// The part of inspect_rocm that finds the device compiler and its libraries.
+void find_device_tools(Prober& prober, Toolchain& toolchain);
 
 // Why nvcc refuses its host compiler, if it does.
 std::optional<Error> host_compiler_problem(Prober& prober, const Toolchain& toolchain);

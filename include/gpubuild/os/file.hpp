@@ -13,6 +13,26 @@ namespace gpubuild::os {
 std::string file_stamp(const Path& file);
 bool is_writable(const Path& path);
 
+// Several processes may append to one file at once. Failure is ignored.
+void append_to_file(const Path& file, std::string_view text);
+
+// A temporary folder that only this user can enter, with a path short enough for a socket in it.
+// Removed with its contents when destroyed.
+class PrivateFolder {
+public:
+  // Throws a failure.
+  PrivateFolder();
+  PrivateFolder(const PrivateFolder&) = delete;
+  ~PrivateFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(m_path, ignored);
+  }
+  const Path& path() const { return m_path; }
+
+private:
+  Path m_path;
+};
+
 // Held until destroyed, or until the process ends in any way.
 class FileLock {
 public:

@@ -25,6 +25,8 @@ struct Exit {
   bool timed_out = false;
 
   bool ok() const { return code == 0 && signal == 0; }
+  // By SIGKILL, as when memory runs out; also if a shell in between reports that.
+  bool was_killed() const { return signal == 9 || code == 128 + 9; }
   // "exit status 2", "signal 9".
   std::string describe() const;
 };
@@ -33,12 +35,13 @@ using OutputHandler = std::function<void(std::string_view)>;
 
 struct RunOptions {
   // Gets standard output, and standard error unless that has its own handler. With neither, the
-  // child shares all our streams; otherwise its input is empty.
+  // child shares all our streams; otherwise its input is empty, unless `shares_input` is set.
   OutputHandler on_output;
   OutputHandler on_error;
   // Called at least ten times a second.
   std::function<void()> on_tick;
   std::chrono::milliseconds timeout{0};  // 0: none
+  bool shares_input = false;
 };
 
 // Runs the command to its end. Throws a host error if it cannot be started. If gpubuild is told to
@@ -52,6 +55,11 @@ struct Captured {
 
 // As run, but a program that cannot be started is exit status 127 with the reason as its output.
 Captured capture(const Command& command, std::chrono::milliseconds timeout);
+
+// Becomes the command where the system can; elsewhere runs it and returns its exit status.
+int replace_process(const Command& command);
+// Ends this process as the signal would have.
+[[noreturn]] void die_of(int signal);
 
 // Call once, before run. From then on Ctrl-C and its relatives end gpubuild with status 128+N.
 void handle_stop_signals();

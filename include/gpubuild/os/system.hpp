@@ -21,11 +21,14 @@ bool is_administrator();
 // The name of the file that is always empty.
 std::string null_device();
 
-// The folders of a PATH-like variable.
+// Between the folders of a PATH-like variable.
+std::string path_separator();
 std::vector<Path> search_path(std::string_view value);
 // Looks a bare name up in the environment's PATH; a name with a folder is only checked.
 // Empty if there is no such program.
 Path find_program(const Path& name, const Environment& environment);
+// All the variables that the command will see.
+Environment environment_of(const Command& command);
 // The command's program. Throws a host error if it, or the working directory, is missing.
 Path program_to_run(const Command& command, const Environment& environment);
 

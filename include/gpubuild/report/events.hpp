@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpubuild/plan/plan.hpp"
+#include "gpubuild/schedule/scheduler.hpp"
 
 namespace gpubuild::report {
 
@@ -12,6 +13,9 @@ struct StepResult {
   double seconds = 0;
 };
 
+// Asks what the build is doing, given how many of its jobs are not done. Empty without a scheduler.
+using ActivityProbe = std::function<schedule::Activity(int64_t unfinished)>;
+
 class Observer {
 public:
   virtual ~Observer() = default;
@@ -19,7 +23,7 @@ public:
   // One line of a step's output, without its newline.
   virtual void output(std::string_view /*line*/) {}
   // Several times a second, and after each burst of output.
-  virtual void tick() {}
+  virtual void tick(const ActivityProbe& /*probe*/) {}
   virtual void step_finished(const StepResult& /*result*/) {}
   virtual void notice(const Notice& /*notice*/) {}
 };

@@ -14,7 +14,7 @@ public:
 
   void step_started(const plan::Step& step) override;
   void output(std::string_view line) override;
-  void tick() override { m_stream.flush(); }
+  void tick(const ActivityProbe& /*probe*/) override { m_stream.flush(); }
   void step_finished(const StepResult& result) override;
   void notice(const Notice& notice) override;
 

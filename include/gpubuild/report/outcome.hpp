@@ -6,14 +6,23 @@
 
 namespace gpubuild::report {
 
+struct CacheFigures {
+  int64_t hits = 0;
+  int64_t misses = 0;
+  int64_t bypassed = 0;
+};
+
 struct Outcome {
   plan::Plan plan;
   Path log;
   int exit_status = 0;
   std::vector<StepResult> steps;
+  CacheFigures cache;
+  schedule::Timeline timeline;
 };
 
-// What is about to be built.
+// "tinyblas: Release, HIP for gfx90a"
+std::string describe_build(const settings::Settings& settings);
 std::string opening_line(const settings::Settings& settings, os::Channel channel);
 std::string summary(const Outcome& outcome, os::Channel channel);
 std::string outcome_json(const Outcome& outcome);

@@ -11,7 +11,6 @@ struct Progress {
   int64_t done = 0;
   int64_t total = 0;  // 100 for Make, which counts in percent
   bool in_percent = false;
-  std::string_view description;
 };
 
 // Ninja's "[3/10] ..." and Make's "[ 30%] ...".

@@ -10,14 +10,19 @@ public:
   // The observers must outlive the runner.
   explicit Runner(std::vector<report::Observer*> observers);
 
+  struct Watch {
+    std::function<void()> on_tick;
+    report::ActivityProbe probe;
+  };
+
   // Throws a failure that quotes the step's first real error, or an Error for an interruption.
-  void run(const plan::Step& step);
+  void run(const plan::Step& step, const Watch& watch = {});
   void tell(const Notice& notice);
 
   const std::vector<report::StepResult>& results() const { return m_results; }
 
 private:
-  void execute(const plan::Step& step);
+  void execute(const plan::Step& step, const Watch& watch);
   void say(std::string_view line);
   void take_output(std::string_view text);
 

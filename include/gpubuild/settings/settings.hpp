@@ -59,6 +59,19 @@ struct Work {
   bool package = false;
 };
 
+struct Cache {
+  Path program;         // ccache or sccache; empty for none
+  bool is_old = false;  // an sccache that cannot be trusted with nvcc
+  std::optional<Error> problem;
+};
+
+struct Scheduling {
+  bool enabled = true;
+  int cores = 1;
+  std::optional<int64_t> memory;  // by default, what is available when the build starts
+  Path history_file;
+};
+
 struct Settings {
   std::string preset;
   host::System system;
@@ -69,6 +82,8 @@ struct Settings {
   Origin jobs_origin;
   Configuration configuration;
   Work work;
+  Cache cache;
+  Scheduling scheduling;
   Path gpubuild;  // this binary
 
   Notices notices;

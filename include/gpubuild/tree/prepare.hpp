@@ -19,6 +19,6 @@ Reset parse_reset(std::string_view name);
 
 // Also writes the toolchain files. The directory must have passed check_ownership. If this is
 // interrupted, the next run does it again.
-void prepare(const Path& build_dir, Reset reset);
+void prepare(const Path& build_dir, const Path& source_dir, Reset reset);
 
 }  // namespace gpubuild::tree

@@ -16,7 +16,9 @@ inline constexpr int64_t k_gibibyte = 1024 * k_mebibyte;
 // `bare_unit`.
 std::optional<int64_t> parse_size(std::string_view text, int64_t bare_unit);
 std::string format_size(int64_t bytes);
+// "4.2s", "1m05s"; and "4s".
 std::string format_duration(double seconds);
+std::string format_whole_duration(double seconds);
 
 // Negative, zero or positive. Numbers compare by value, and "1.2" equals "1.2.0".
 int compare_versions(std::string_view a, std::string_view b);

@@ -1,0 +1,24 @@
+// The environment variables through which a build talks to its launchers. They are not on the
+// command lines, so changing -j or --cache recompiles nothing.
+#pragma once
+
+#include <string>
+
+namespace gpubuild::launch {
+
+// The ccache or sccache to use.
+inline const std::string k_cache_variable = "GPUBUILD_CACHE";
+// Set if that sccache is too old to be trusted with nvcc.
+inline const std::string k_old_cache_variable = "GPUBUILD_CACHE_IS_OLD";
+// A file whose two lines are the source and the build directory.
+inline const std::string k_place_variable = "GPUBUILD_PLACE";
+// A file that gets one character for each compile: k_hit, k_miss or k_bypass.
+inline const std::string k_tally_variable = "GPUBUILD_CACHE_TALLY";
+// "--threads=" or "-parallel-jobs=", if the GPU compiler can work on several targets at once.
+inline const std::string k_parallel_flag_variable = "GPUBUILD_PARALLEL_FLAG";
+
+inline constexpr char k_hit = 'h';
+inline constexpr char k_miss = 'm';
+inline constexpr char k_bypass = 'b';
+
+}  // namespace gpubuild::launch

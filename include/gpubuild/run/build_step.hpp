@@ -1,0 +1,13 @@
+// The build step, with what only a live run has: the scheduler and the cache's figures.
+#pragma once
+
+#include "gpubuild/report/outcome.hpp"
+#include "gpubuild/run/runner.hpp"
+
+namespace gpubuild::run {
+
+// Fills in the outcome's timeline and cache figures, also when it throws.
+void run_build_step(const plan::Step& step, const settings::Settings& settings, Runner& runner,
+                    report::Outcome& outcome);
+
+}  // namespace gpubuild::run

@@ -1,0 +1,39 @@
+// What each job of a project cost the last time that it really ran.
+//
+// A text file: the line "gpubuild history 1", then for each job its seconds, bytes, number of
+// architectures and name, separated by tabs. Names are relative to the build directory, so the
+// file serves every checkout.
+#pragma once
+
+#include <map>
+
+#include "gpubuild/util/environment.hpp"
+#include "gpubuild/util/files.hpp"
+
+namespace gpubuild::schedule {
+
+// On one thread.
+struct Cost {
+  double seconds = 0;
+  int64_t bytes = 0;
+  int architectures = 1;
+
+  // A compiler takes the architectures one after the other, so only the time grows with them.
+  Cost for_architectures(int count) const {
+    return {seconds * count / architectures, bytes, count};
+  }
+};
+
+using History = std::map<std::string, Cost>;
+
+// Empty for a user without a cache folder.
+Path history_file(const Environment& environment, const std::string& project,
+                  const std::string& backend, const std::string& build_type);
+
+// A file of another version counts as empty, and a damaged line is left out.
+History parse_history(std::string_view text);
+History read_history(const Path& file);
+// Adds to what the file holds now, which another build may have changed. Never throws.
+void update_history(const Path& file, const History& news);
+
+}  // namespace gpubuild::schedule

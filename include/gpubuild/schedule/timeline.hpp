@@ -1,0 +1,43 @@
+// What ran when in one build. Times are seconds from its start, and leave out all waiting.
+#pragma once
+
+#include "gpubuild/schedule/queue.hpp"
+
+namespace gpubuild::schedule {
+
+struct Span {
+  std::string name;
+  Role role = Role::compile;
+  Ending ending = Ending::done;
+  double start = 0;
+  double seconds = 0;
+  int64_t peak = 0;
+  int threads = 1;
+};
+
+struct MemorySample {
+  double time = 0;
+  int64_t bytes = 0;
+};
+
+struct Timeline {
+  std::string title;
+  Capacity capacity;
+  std::vector<Span> spans;  // one for each attempt
+  std::vector<MemorySample> memory;
+
+  double seconds() const;
+  int64_t peak() const;
+  size_t count(Ending ending) const;
+  // Keeps the number of samples bounded, and every peak.
+  void add_sample(MemorySample sample);
+};
+
+void write_timeline(const Path& file, const Timeline& timeline);
+// Nothing for a missing or damaged file, or one of another version.
+std::optional<Timeline> read_timeline(const Path& file);
+
+// "CMakeFiles/lib.dir/src/a.cpp.o" as "src/a.cpp".
+std::string display_name(std::string_view name);
+
+}  // namespace gpubuild::schedule

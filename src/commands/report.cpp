@@ -1,0 +1,36 @@
+#include "gpubuild/commands/commands.hpp"
+#include "gpubuild/report/timeline_report.hpp"
+#include "gpubuild/settings/resolver.hpp"
+#include "gpubuild/tree/ownership.hpp"
+
+namespace gpubuild::commands {
+
+int report(const settings::Invocation& invocation) {
+  settings::Resolver resolver(invocation, settings::Purpose::plan);
+  const Path build_dir = resolver.build_dir();
+  const auto timeline =
+      schedule::read_timeline(tree::state_folder(build_dir) / tree::k_timeline_file);
+  if (!timeline) {
+    throw failure(format("no build with the scheduler has been recorded in {}", build_dir),
+                  "build first, or give the -g, -k or --build_dir of that build");
+  }
+  const std::string format_name = resolver.scope().text("core.format");
+  const bool as_trace = invocation.has("json") || format_name == "trace";
+  if (!as_trace && !format_name.empty() && format_name != "html") {
+    throw usage_error(format("a report cannot be written as {}", format_name),
+                      "choose from: html, trace");
+  }
+  const std::string text =
+      as_trace ? report::timeline_trace(*timeline) : report::timeline_page(*timeline);
+  Path file = resolver.scope().text("core.output");
+  if (file.empty() && invocation.has("json")) {
+    print(text);
+    return 0;
+  }
+  if (file.empty()) file = build_dir / (as_trace ? "gpubuild-trace.json" : "gpubuild-report.html");
+  write_file(file, text);
+  print(format("{}\n", file));
+  return 0;
+}
+
+}  // namespace gpubuild::commands

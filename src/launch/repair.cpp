@@ -1,0 +1,74 @@
+#include "gpubuild/launch/repair.hpp"
+
+#include <set>
+
+#include "gpubuild/launch/depfile.hpp"
+#include "gpubuild/util/error.hpp"
+
+namespace gpubuild::launch {
+namespace {
+
+// A file that cannot be examined may well be there.
+bool may_exist(const Path& file) {
+  std::error_code error;
+  const auto type = std::filesystem::status(file, error).type();
+  return type != std::filesystem::file_type::not_found &&
+         type != std::filesystem::file_type::directory;
+}
+
+bool has_drive_letter(std::string_view name) {
+  return name.size() > 2 && is_letter(name[0]) && name[1] == ':' &&
+         (name[2] == '/' || name[2] == '\\');
+}
+
+// Empty if there is no such file.
+std::string resolve(const std::string& name, const CompileFlags& flags) {
+  if (may_exist(name) || flags.lists_missing_headers) return name;
+  if (has_drive_letter(name) && !Path(name).is_absolute())
+    return name;  // not for this system to judge
+  // nvcc does not double a dollar sign, so two of them may have been meant.
+  if (std::string doubled = replace_all(name, "$", "$$"); doubled != name && may_exist(doubled))
+    return doubled;
+  for (const Path& folder : flags.include_folders) {
+    if (may_exist(folder / name)) return std::filesystem::absolute(folder / name).generic_string();
+  }
+  return {};
+}
+
+}  // namespace
+
+bool repair_depfile(const CompileFlags& flags, const Repair& repair) {
+  const std::string text = is_file(flags.depfile) ? read_file(flags.depfile).value_or("") : "";
+  const std::optional<Depfile> original = parse_depfile(text);
+  if (!original || original->empty()) return false;
+
+  const auto repair_names = [&](Words& names) {
+    std::set<std::string> seen;
+    Words kept;
+    for (std::string name : names) {
+      if (repair.resolve_names) name = resolve(name, flags);
+      if (repair.rename && !name.empty()) name = repair.rename(name);
+      if (!name.empty() && seen.insert(name).second) kept.push_back(std::move(name));
+    }
+    names = std::move(kept);
+  };
+  Depfile depfile = *original;
+  append(depfile[0].prerequisites, repair.more_prerequisites);
+  for (DependencyRule& rule : depfile) {
+    // The later rules of -MP have the headers as their targets.
+    repair_names(rule.prerequisites.empty() && &rule != &depfile[0] ? rule.targets
+                                                                    : rule.prerequisites);
+  }
+  std::erase_if(depfile, [](const DependencyRule& rule) { return rule.targets.empty(); });
+
+  const bool may_lack_escapes = text.find_first_of("#$") != std::string::npos;
+  if (depfile == *original && !may_lack_escapes) return true;
+  try {
+    write_file(flags.depfile, depfile_text(depfile));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace gpubuild::launch

@@ -1,0 +1,43 @@
+#include "cache_meter.hpp"
+
+#include "gpubuild/launch/variables.hpp"
+#include "gpubuild/util/json.hpp"
+
+namespace gpubuild::run {
+
+CacheMeter::CacheMeter(const settings::Settings& settings, os::Command& build)
+    : m_program(settings.cache.program),
+      m_tally(tree::state_folder(settings.configuration.build_dir) / "cache-tally"),
+      m_before(sccache_totals()) {
+  remove_tree(m_tally);
+  build.env[launch::k_tally_variable] = m_tally.string();
+}
+
+report::CacheFigures CacheMeter::read() const {
+  const std::string tally = read_file(m_tally).value_or("");
+  const auto count = [&](char result) { return std::count(tally.begin(), tally.end(), result); };
+  const report::CacheFigures after = sccache_totals();
+  return {count(launch::k_hit) + std::max<int64_t>(0, after.hits - m_before.hits),
+          count(launch::k_miss) + std::max<int64_t>(0, after.misses - m_before.misses),
+          count(launch::k_bypass)};
+}
+
+report::CacheFigures CacheMeter::sccache_totals() const {
+  if (m_program.stem() != "sccache") return {};
+  const Json json =
+      parse_json(os::capture({{m_program.string(), "--show-stats", "--stats-format=json"}},
+                             std::chrono::seconds(10))
+                     .output);
+  try {
+    const auto total = [&](const char* key) {
+      int64_t sum = 0;
+      for (const Json& count : json.at("stats").at(key).at("counts")) sum += count.get<int64_t>();
+      return sum;
+    };
+    return {total("cache_hits"), total("cache_misses")};
+  } catch (const Json::exception&) {
+    return {};
+  }
+}
+
+}  // namespace gpubuild::run

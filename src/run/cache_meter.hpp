@@ -1,0 +1,23 @@
+// Counts one build's cache hits, whatever else uses the same cache meanwhile.
+#pragma once
+
+#include "gpubuild/report/outcome.hpp"
+
+namespace gpubuild::run {
+
+class CacheMeter {
+public:
+  // Tells the build's launchers where to keep the tally.
+  CacheMeter(const settings::Settings& settings, os::Command& build);
+  report::CacheFigures read() const;
+
+private:
+  // sccache does not say how one compile went, so its server's totals are compared.
+  report::CacheFigures sccache_totals() const;
+
+  Path m_program;
+  Path m_tally;
+  report::CacheFigures m_before;
+};
+
+}  // namespace gpubuild::run

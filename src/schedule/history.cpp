@@ -1,0 +1,72 @@
+#include "gpubuild/schedule/history.hpp"
+
+#include <cmath>
+
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/util/error.hpp"
+#include "gpubuild/util/units.hpp"
+
+namespace gpubuild::schedule {
+namespace {
+
+constexpr std::string_view k_header = "gpubuild history 1\n";
+constexpr size_t k_most_jobs = 100'000;
+constexpr size_t k_largest_file = 64 * k_mebibyte;
+
+std::optional<int64_t> take_number(std::string_view& line, int64_t largest) {
+  const auto [field, rest] = split_once(line, "\t");
+  line = rest;
+  const auto number = parse_integer(field);
+  return number && *number >= 0 && *number <= largest ? number : std::nullopt;
+}
+
+}  // namespace
+
+Path history_file(const Environment& environment, const std::string& project,
+                  const std::string& backend, const std::string& build_type) {
+  const Path cache = os::cache_folder(environment);
+  std::string name = lower(format("{}-{}-{}.tsv", project, backend, build_type));
+  std::replace_if(
+      name.begin(), name.end(),
+      [](char c) { return !is_name_character(c) && c != '-' && c != '.'; }, '_');
+  return cache.empty() ? Path() : cache / "history" / name;
+}
+
+History parse_history(std::string_view text) {
+  History history;
+  if (!text.starts_with(k_header)) return history;
+  text = text.substr(0, text.rfind('\n') + 1).substr(k_header.size());
+  for (std::string_view line : lines(text)) {
+    const auto milliseconds = take_number(line, 1'000'000'000);
+    const auto bytes = take_number(line, 4096 * k_gibibyte);
+    const auto architectures = take_number(line, 1024);
+    if (!milliseconds || !bytes || architectures.value_or(0) == 0 || line.empty()) continue;
+    history[std::string(line)] = {static_cast<double>(*milliseconds) / 1000, *bytes,
+                                  static_cast<int>(*architectures)};
+  }
+  return history;
+}
+
+History read_history(const Path& file) {
+  return parse_history(is_file(file) ? read_file(file, k_largest_file).value_or("") : "");
+}
+
+void update_history(const Path& file, const History& news) {
+  if (file.empty() || news.empty()) return;
+  History history = news;
+  for (const auto& entry : read_history(file)) {
+    if (history.size() < k_most_jobs) history.insert(entry);
+  }
+  std::string text(k_header);
+  for (const auto& [name, cost] : history) {
+    text += format("{}\t{}\t{}\t{}\n", std::llround(cost.seconds * 1000), cost.bytes,
+                   cost.architectures, name);
+  }
+  try {
+    write_file(file, text);
+  } catch (const Error&) {
+    // The next build is then as careful as a first one.
+  }
+}
+
+}  // namespace gpubuild::schedule

@@ -1,0 +1,148 @@
+#include "gpubuild/schedule/history.hpp"
+#include "gpubuild/util/units.hpp"
+#include "simulated.hpp"
+
+namespace gpubuild::test {
+
+TEST_CASE_FIXTURE(Simulated,
+                  "a first build stops compiles to hold the budget, and the second knows better") {
+  std::string generator;
+  SUBCASE("Make") {}
+  SUBCASE("Ninja") {
+    generator = "--ninja";
+  }
+  files({{"a.c", "50 1"}, {"b.c", "50 1"}, {"large1.c", "400 60"}, {"large2.c", "400 60"}});
+  CHECK(build(generator + " -j4 --memory 100M").out == Has{"made room and ran later"});
+  CHECK(schedule::read_history(history()).at("CMakeFiles/all_files.dir/large1.c.o").bytes >=
+        60 * k_mebibyte);
+  events();
+
+  CHECK(build(generator + " -j4 --memory 100M --fresh --build_dir other").out != Has{"made room"});
+  const Words log = events();
+  CHECK(log.size() == 8);
+  CHECK(most_at_once(log, "large") == 1);
+}
+
+TEST_CASE_FIXTURE(Simulated, "the longest work starts first, and a damaged history is ignored") {
+  files({{"a.c", "10 0"}, {"b.c", "10 0"}, {"z.c", "300 0"}});
+  write(history().string(), std::string("\0\xff noise", 8));
+  build("--ninja -j1");
+  events();
+  build("--ninja -j1 --fresh");
+  const Words log = events();
+  // On a busy machine the first launcher can arrive well before the others.
+  CHECK(std::find(log.begin(), log.end(), "+z.c") - log.begin() <= 2);
+  CHECK(most_at_once(log) == 1);
+}
+
+TEST_CASE_FIXTURE(Simulated,
+                  "without -j every core is used, although the plan's job count is lower") {
+  set_host(4, 2);
+  files({{"a.c", "500 0"}, {"b.c", "500 0"}, {"c.c", "500 0"}, {"d.c", "500 0"}, {"e.c", "10 0"}});
+  CHECK(plan("--ninja").argv("build") == Words{"ninja", "-j1"});
+  build("--ninja");
+  CHECK(most_at_once(events()) == 4);
+  files({{"a.c", "50 0"}, {"b.c", "50 0"}});
+  build("--ninja --no-scheduler");
+  CHECK(most_at_once(events()) == 1);
+}
+
+TEST_CASE_FIXTURE(Simulated, "inner jobs count against -j") {
+  files({{"a.c", "50 0"}, {"b.c", "50 0"}, {"c.c", "50 0"}},
+        "target_compile_options(all_files PRIVATE -parallel-jobs=3)");
+  build("--ninja -j4");
+  CHECK(most_at_once(events()) == 1);
+}
+
+TEST_CASE_FIXTURE(Simulated, "a file larger than the budget runs alone, with a warning") {
+  files({{"huge.c", "200 60"}});
+  CHECK(build("--ninja --memory 20M").err == Has{"warning: huge.c needs"});
+  CHECK(refusal("--memory lots") == Has{"as in 48G"});
+  CHECK(refusal("--memory 4096") == Has{"with a unit"});
+}
+
+TEST_CASE_FIXTURE(Simulated,
+                  "a compile that the system killed is tried again, and a real error is not") {
+  files({{"a.c", "10 0 killed-once"}});
+  const Result result = build("--ninja");
+  CHECK(result.err == Has{"a.c was killed"});
+  CHECK(result.out != Has{"fatal error"});
+  CHECK(events().size() == 4);
+
+  files({{"a.c", "10 0 fail"}});
+  refusal("--ninja", k_exit_failed);
+  CHECK(events().size() == 2);
+}
+
+TEST_CASE_FIXTURE(Simulated,
+                  "custom commands stay inside the limits, and keep every feature of the shell") {
+  std::string generator;
+  SUBCASE("Make") {}
+  SUBCASE("Ninja") {
+    generator = "--ninja";
+  }
+  files({{"a.c", "50 0"}}, R"(foreach(i RANGE 4)
+  add_custom_command(OUTPUT out${i} COMMAND cd . COMMAND NAME=value ${CMAKE_C_COMPILER} -c ${CMAKE_SOURCE_DIR}/a.c -o out${i} > /dev/null)
+  list(APPEND outputs out${i})
+endforeach()
+add_custom_target(generate ALL DEPENDS ${outputs}))");
+  build(generator + " -j2");
+  const Words log = events();
+  CHECK(log.size() == 12);
+  CHECK(most_at_once(log) <= 2);
+}
+
+TEST_CASE_FIXTURE(Simulated, "a nested build stays inside the limits, and does not deadlock") {
+  const Path outer = dir;
+  dir /= "inner";
+  files({{"a.c", "50 0"}, {"b.c", "50 0"}, {"c.c", "50 0"}});
+  write("Makefile", format("all: a.o b.o c.o\n%.o: %.c\n\t{} -c $< -o $@\n", GPUBUILD_STAND_IN));
+  dir = outer;
+  std::string arguments = "-j1 --ninja";
+  std::string nested;
+  SUBCASE("ExternalProject") {
+    nested = "include(ExternalProject)\nExternalProject_Add(inner SOURCE_DIR "
+             "${CMAKE_SOURCE_DIR}/inner BUILD_COMMAND ninja -j9 INSTALL_COMMAND \"\")";
+  }
+  SUBCASE("gpubuild") {
+    nested = "add_custom_target(inner ALL gpubuild -j9 --src_path ${CMAKE_SOURCE_DIR}/inner)";
+  }
+  SUBCASE("$(MAKE)") {
+    arguments = "-j1";
+    nested = "add_custom_target(inner ALL $(MAKE) -C ${CMAKE_SOURCE_DIR}/inner)";
+  }
+  files({{"outer.c", "50 0"}}, nested);
+  build(arguments);
+  const Words log = events();
+  CHECK(log.size() == 8);
+  CHECK(most_at_once(log) == 1);
+}
+
+TEST_CASE_FIXTURE(Simulated, "if gpubuild is killed, the build stops") {
+  std::string generator;
+  SUBCASE("Make") {}
+  SUBCASE("Ninja") {
+    generator = "--ninja";
+  }
+  files({{"a.c", "600000 0"}, {"b.c", "600000 0"}, {"c.c", "600000 0"}});
+  env["TMPDIR"] = root.string();
+  // The pipe closes when the last process that could write to it has ended.
+  const Result result =
+      shell(format(R"({{ gpubuild {} -j1 3>&1 >/dev/null & until [ -e ../log ]; do sleep 0.01; done
+ls -ld ../gpubuild-*; kill -9 $!; }} | cat)",
+                   generator));
+  CHECK(result.out.starts_with("drwx------"));
+  CHECK(events().size() == 1);
+
+  env["GPUBUILD_SCHEDULER"] = (root / "gone").string();
+  CHECK(refusal("launch cc -c a.c", k_exit_failed) == Has{"has ended"});
+}
+
+TEST_CASE_FIXTURE(Simulated,
+                  "a project that removes the launchers is built with the safe job count") {
+  project("p NONE");
+  write("CMakeLists.txt", "unset(CMAKE_PROJECT_INCLUDE_BEFORE CACHE)\n" + read("CMakeLists.txt"));
+  CHECK(build().err == Has{"with a plain -j8"});
+}
+
+}  // namespace gpubuild::test

@@ -1,0 +1,141 @@
+#include "gpubuild/os/file.hpp"
+#include "kernels.hpp"
+
+namespace gpubuild::test {
+namespace {
+
+// Each mark ends up as text in the host's code, in every device's, or in one device's.
+const std::string k_marked = R"(#include "common.h"
+#define JOIN(a, b) a##b
+#define MARK(name, number) JOIN(name, number)
+#ifndef FLAG
+#define FLAG 0
+#endif
+int MARK(flag_, FLAG), MARK(header_, HEADER);
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+int host_0;
+#define DEVICE ""
+#else
+#define DEVICE "device_0"
+#endif
+#if __CUDA_ARCH__ == 800 || __gfx906__
+#include "one_target.h"
+#else
+#define TARGET ""
+#endif
+__device__ char text[32] = DEVICE TARGET;
+)";
+
+struct Marked : RealCompilers {
+  bool is_hip = false;
+  std::string arguments;
+
+  void set_up(bool hip, const std::string& generator) {
+    is_hip = hip;
+    arguments = generator + (hip ? " -a gfx906,gfx90a" : " -a sm_80,sm_90");
+    hip ? hip_project() : cuda_project();
+    write(source(), k_marked);
+    write("common.h", "#define HEADER 0\n");
+    write("one_target.h", "#define TARGET \"target_0\"\n");
+  }
+
+  std::string source() const { return is_hip ? "k.cpp" : "k.cu"; }
+  void edit(const std::string& file, const char* from, const char* to) const {
+    write(file, replace_all(read(file), from, to));
+  }
+  bool library_has(const std::string& mark) const {
+    return has_text(read("build/release/libk.a"), mark);
+  }
+  bool reaches(const std::string& mark) const {
+    build(arguments);
+    return library_has(mark);
+  }
+
+  void check_every_change() {
+    CHECK(reaches("host_0"));
+    edit(source(), "host_0", "host_1");
+    CHECK(reaches("host_1"));
+    edit(source(), "device_0", "device_1");
+    CHECK(reaches("device_1"));
+    edit("one_target.h", "target_0", "target_1");
+    CHECK(reaches("target_1"));
+    edit("common.h", "0", "1");
+    CHECK(reaches("header_1"));
+    env[is_hip ? "HIPCC_COMPILE_FLAGS_APPEND" : "NVCC_APPEND_FLAGS"] = "-DFLAG=1";
+    CHECK(reaches("flag_1"));
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Marked, "with ccache, every kind of change reaches the object") {
+  NEEDS("ccache hipcc nvcc");
+  SUBCASE("nvcc, Ninja") {
+    set_up(false, "--ninja");
+  }
+  SUBCASE("nvcc, Make") {
+    set_up(false, "");
+  }
+  SUBCASE("hipcc, Ninja") {
+    set_up(true, "--ninja");
+  }
+  SUBCASE("hipcc, Make") {
+    set_up(true, "");
+  }
+  check_every_change();
+
+  edit("common.h", "1", "2");
+  build(arguments);
+  edit("common.h", "2", "1");
+  CHECK(build(arguments).out == Has{"cache: 1 hit, 0 misses"});
+  edit("one_target.h", "target_1", "target_2");  // the hit knows all its headers too
+  CHECK(reaches("target_2"));
+
+  arguments += is_hip ? " -a gfx1030" : " -a sm_86";
+  build(arguments);
+  CHECK(build("verify").out == Has{is_hip ? "holds gfx1030\n" : "holds sm_86\n"});
+}
+
+TEST_CASE_FIXTURE(Marked, "the launcher alone sees another compiler behind the same command") {
+  NEEDS("ccache hipcc nvcc");
+  std::string command;
+  std::string behind;
+  SUBCASE("nvcc's host compiler") {
+    set_up(false, "");
+    behind = tool("host/g++", "exec g++ \"$@\"").string();
+    command = "nvcc -ccbin " + behind;
+  }
+  SUBCASE("hipcc") {
+    set_up(true, "");
+    behind = tool("mine/hipcc", "exec hipcc \"$@\"").string();
+    command = behind + " --offload-arch=gfx906";
+  }
+  const auto compile = [&] {
+    build(format("launch ccache {} -MD -MF k.d -c {} -o k.o", command, source()));
+    return read("k.o");
+  };
+  const std::string first = compile();
+  CHECK(compile() == first);
+  CHECK(shell("ccache --print-stats").out == Has{"direct_cache_hit\t1"});
+  edit(behind, "\"$@\"", "-DFLAG=5 \"$@\"");
+  CHECK(compile() == Has{"flag_5"});
+}
+
+TEST_CASE_FIXTURE(Marked, "with sccache too, or it is bypassed with a note") {
+  NEEDS("sccache hipcc nvcc");
+  env["SCCACHE_SERVER_UDS"] = (root / "sccache.sock").string();
+  SUBCASE("nvcc") {
+    set_up(false, "--ninja --cache sccache");
+    check_every_change();
+    CHECK(build(arguments + " --fresh").out != Has{"cache: 0 hits"});
+  }
+  SUBCASE("hipcc") {
+    set_up(true, "--ninja --cache sccache");
+    const Result result = build(arguments);
+    CHECK(result.err == Has{"HIP compiles bypass sccache"});
+    CHECK(result.out == Has{"1 compiled without it"});
+  }
+  shell("sccache --stop-server");
+}
+
+}  // namespace gpubuild::test

@@ -1,0 +1,70 @@
+#include "gpubuild/launch/depfile.hpp"
+
+#include "gpubuild/launch/compile_command.hpp"
+#include "gpubuild/util/shell_words.hpp"
+#include "sandbox.hpp"
+
+namespace gpubuild::test {
+
+using launch::Depfile;
+
+TEST_CASE("depfiles as compilers write them") {
+  CHECK(launch::parse_depfile("k.o : k.cu \\\n    a\\ b.h \\\r\n    we#ird$.h\n") ==
+        Depfile{{{"k.o"}, {"k.cu", "a b.h", "we#ird$.h"}}});
+  CHECK(launch::parse_depfile("C:/o.o p.o: C:\\x\\a.h we\\#ird$$.h \xe9.h\n\nC:\\x\\a.h:\n") ==
+        Depfile{{{"C:/o.o", "p.o"}, {"C:\\x\\a.h", "we#ird$.h", "\xe9.h"}}, {{"C:\\x\\a.h"}, {}}});
+  CHECK(launch::parse_depfile("") == Depfile());
+  CHECK_FALSE(launch::parse_depfile("not a rule\n"));
+  CHECK_FALSE(launch::parse_depfile(": no target\n"));
+}
+
+TEST_CASE("any depfile is read back as it was written") {
+  const std::string alphabet = "ab/.  \t\\\\#$$::%'\"=\xe9\xff";
+  std::mt19937 random(1);
+  const auto names = [&](size_t least) {
+    Words words(least + random() % 3);
+    for (std::string& word : words) {
+      for (auto left = 1 + random() % 6; left > 0; --left)
+        word += alphabet[random() % alphabet.size()];
+      if (word.back() == '\\') word += 'z';  // Make has no way to end a name with one
+    }
+    return words;
+  };
+  for (int round = 0; round < 20000; ++round) {
+    Depfile depfile(1 + random() % 3);
+    for (auto& rule : depfile) rule = {names(1), names(0)};
+    const std::string text = launch::depfile_text(depfile);
+    REQUIRE_MESSAGE(launch::parse_depfile(text) == depfile, text);
+  }
+}
+
+TEST_CASE("the compiler is found behind any launchers") {
+  const auto parts = [](const char* line) {
+    const auto command = launch::read_compile_command(shell_split(line), {});
+    return format("{}|{}|{}", join(command.wrappers, " "), command.cache, command.compiler[0]);
+  };
+  CHECK(parts("nvcc k.cu -c") == "||nvcc");
+  CHECK(parts("time -v /bin/ccache x86_64-linux-gnu-g++-12 -c a.cc") ==
+        "time -v|/bin/ccache|x86_64-linux-gnu-g++-12");
+  CHECK(parts("python fix.py mystery -ccbin g++ -c k.cu") == "python fix.py||mystery");
+  CHECK(parts("mystery -o cc a.cpp") == "||mystery");
+  CHECK(parts("/x/gpubuild launch sccache c++ -c a.cpp") == "|sccache|c++");
+  CHECK(parts("cmake -E __run_co_compile --tidy=clang-tidy -- c++ -c a.cpp") ==
+        "cmake -E __run_co_compile --tidy=clang-tidy --||c++");
+}
+
+TEST_CASE("inner jobs are counted wherever they are given") {
+  const auto inner = [](const char* line, const Environment& environment = {}) {
+    return launch::read_compile_command(shell_split(line), environment)
+        .flags.inner_jobs.value_or(-1);
+  };
+  CHECK(inner("nvcc --threads 4 -c k.cu") == 4);
+  CHECK(inner("nvcc -t=3 -time x -c k.cu") == 3);
+  CHECK(inner("nvcc -t0 -c k.cu") == 0);
+  CHECK(inner("nvcc -c k.cu", {{"NVCC_APPEND_FLAGS", "--threads=2"}}) == 2);
+  CHECK(inner("hipcc -c k.cpp", {{"HIPCC_COMPILE_FLAGS_APPEND", "-O3 -parallel-jobs=5"}}) == 5);
+  CHECK(inner("amdclang++ -c k.cpp", {{"CCC_OVERRIDE_OPTIONS", "#+-parallel-jobs=6"}}) == 6);
+  CHECK(inner("g++ -t -c a.cpp") == -1);
+}
+
+}  // namespace gpubuild::test

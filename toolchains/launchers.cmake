@@ -1,0 +1,57 @@
+# Puts `gpubuild launch` before every compile, link and custom command. It runs when the project has
+# been read, and goes before whatever launchers the project or the user have set.
+
+function(gpubuild_front scope owner is_required)
+  foreach(kind COMPILE LINK CUSTOM)
+    get_property(theirs ${scope} ${owner} PROPERTY RULE_LAUNCH_${kind})
+    get_property(is_set ${scope} ${owner} PROPERTY RULE_LAUNCH_${kind} SET)
+    if(is_set OR is_required)
+      string(STRIP "${gpubuild_${kind}} ${theirs}" both)
+      set_property(${scope} ${owner} PROPERTY RULE_LAUNCH_${kind} "${both}")
+    endif()
+  endforeach()
+endfunction()
+
+function(gpubuild_front_directory directory)
+  gpubuild_front(DIRECTORY "${directory}" FALSE)
+  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  get_directory_property(compiler DIRECTORY "${directory}" DEFINITION CMAKE_CXX_COMPILER)
+  foreach(target IN LISTS targets)
+    gpubuild_front(TARGET "${target}" FALSE)
+    # hipcc takes its default targets from the environment. The launcher sets them from this, so they
+    # hold under plain ninja too, and a new list is a new command line.
+    if(GPUBUILD_HIPCC_TARGETS AND compiler MATCHES "hipcc[^/]*$")
+      set_property(TARGET "${target}" APPEND PROPERTY COMPILE_DEFINITIONS
+        "$<$<COMPILE_LANGUAGE:CXX>:GPUBUILD_HIPCC_TARGETS=${GPUBUILD_HIPCC_TARGETS}>")
+    endif()
+  endforeach()
+  get_property(subdirectories DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+  foreach(subdirectory IN LISTS subdirectories)
+    gpubuild_front_directory("${subdirectory}")
+  endforeach()
+endfunction()
+
+function(gpubuild_add_launchers)
+  set(gpubuild_COMPILE "\"${GPUBUILD_LAUNCHER}\" launch")
+  if(NOT CMAKE_HOST_WIN32)  # where there is no scheduler to ask
+    set(gpubuild_LINK "${gpubuild_COMPILE} --link")
+    set(gpubuild_CUSTOM "${gpubuild_COMPILE} --turn <OUTPUT> &&")
+  endif()
+  if(CMAKE_GENERATOR STREQUAL "Unix Makefiles" AND gpubuild_CUSTOM)
+    # A nested $(MAKE) has no launchers, so it must not inherit the wide -j.
+    string(APPEND gpubuild_CUSTOM [[ export MAKEFLAGS="$${GPUBUILD_NESTED_MAKEFLAGS:-$$MAKEFLAGS}" &&]])
+  endif()
+  gpubuild_front(GLOBAL "" TRUE)
+  gpubuild_front_directory("${CMAKE_SOURCE_DIR}")
+  file(TOUCH "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../has-launchers")
+endfunction()
+
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL gpubuild_add_launchers)
+
+# During a build these variables name the launcher, for nested projects. This one has it already,
+# also when the build tool runs CMake again.
+foreach(gpubuild_language C CXX CUDA HIP)
+  if("$ENV{CMAKE_${gpubuild_language}_COMPILER_LAUNCHER}" STREQUAL "${GPUBUILD_LAUNCHER};launch")
+    unset(ENV{CMAKE_${gpubuild_language}_COMPILER_LAUNCHER})
+  endif()
+endforeach()
