@@ -1,5 +1,5 @@
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
-  "${PROJECT_SOURCE_DIR}/presets/*.toml" "${PROJECT_SOURCE_DIR}/toolchains/*.*")
+  "${PROJECT_SOURCE_DIR}/presets/*.*" "${PROJECT_SOURCE_DIR}/toolchains/*.*")
 list(TRANSFORM embedded PREPEND "${PROJECT_SOURCE_DIR}/" OUTPUT_VARIABLE embedded_paths)
 add_custom_command(OUTPUT embedded_files.inc
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DFILES=${embedded}"

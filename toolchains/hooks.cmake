@@ -19,6 +19,19 @@ endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/launchers.cmake")
 
+# What cpack.cmake needs to package a project that has no CPack set-up of its own.
+function(gpubuild_describe_project)
+  file(CONFIGURE OUTPUT "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/project.cmake" @ONLY CONTENT [[
+set(GPUBUILD_PROJECT_NAME [=[@PROJECT_NAME@]=])
+set(GPUBUILD_PROJECT_VERSION [=[@PROJECT_VERSION@]=])
+set(GPUBUILD_PROJECT_DESCRIPTION [=[@PROJECT_DESCRIPTION@]=])
+set(GPUBUILD_BINARY_DIR [=[@CMAKE_BINARY_DIR@]=])
+set(GPUBUILD_GENERATOR [=[@CMAKE_GENERATOR@]=])
+set(GPUBUILD_SYSTEM [=[@CMAKE_SYSTEM_NAME@]=])
+]])
+endfunction()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL gpubuild_describe_project)
+
 foreach(gpubuild_folder IN LISTS GPUBUILD_FOLDERS)
   file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/${gpubuild_folder}")
 endforeach()

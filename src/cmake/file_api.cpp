@@ -20,8 +20,11 @@ void read_inputs(const Json& files, Reply& reply) {
 
 void read_compilers(const Json& toolchains, Reply& reply) {
   for (const Json& toolchain : toolchains.at("toolchains")) {
-    const std::string path = toolchain.at("compiler").value("path", "");
-    if (!path.empty()) append_new(reply.compilers, path);
+    const Json& compiler = toolchain.at("compiler");
+    if (compiler.value("path", "").empty()) continue;
+    append_new(reply.compilers, compiler.value("path", ""));
+    reply.compiler_versions[toolchain.at("language")] =
+        compiler.value("id", "") + " " + compiler.value("version", "");
   }
 }
 

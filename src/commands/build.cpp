@@ -1,39 +1,78 @@
 #include "gpubuild/commands/commands.hpp"
 #include "gpubuild/os/system.hpp"
-#include "gpubuild/plan/plan.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/run/session.hpp"
 #include "gpubuild/settings/readiness.hpp"
 
 namespace gpubuild::commands {
+namespace {
 
-int build(const settings::Invocation& invocation) {
-  const bool dry_run = invocation.has("dry_run");
-  settings::Resolver resolver(invocation,
-                              dry_run ? settings::Purpose::plan : settings::Purpose::build);
+// The last is thrown, so that one place decides how the run ends.
+void refuse(const Notices& notices, std::vector<Error> problems) {
+  report::print_notices(notices);
+  const Error last = problems.back();
+  problems.pop_back();
+  for (const Error& problem : problems) report::print_error(problem);
+  throw Error(last);
+}
+
+// `has_installed`: the dependencies have been seen to, so what is missing now stays missing.
+settings::Settings ready_settings(const settings::Invocation& invocation, bool has_installed) {
+  settings::Resolver resolver(invocation, settings::Purpose::build);
   settings::Settings settings = resolver.resolve();
-  tree::check_ownership(resolver.build_dir(), resolver.source_dir(), invocation.top_file.name);
+  if (!settings.skip.empty()) return settings;
+  tree::check_ownership(resolver.build_dir(), resolver.source_dir(), resolver.project_name());
+  if (settings.work.installs_dependencies() && !has_installed) return settings;
+  if (const auto problems = settings::quick_problems(resolver, settings); !problems.empty())
+    refuse(settings.notices, problems);
+  return settings;
+}
 
-  std::vector<Error> problems;
-  for (const settings::Check& check :
-       check_readiness(resolver, settings, settings::Thoroughness::quick)) {
-    append(problems, check.problems);
-  }
-  if (dry_run && !settings.no_architectures) {
-    for (const Error& problem : std::exchange(problems, {}))
+void build_for_real(const settings::Invocation& invocation, os::Channel channel,
+                    report::Outcome& outcome) {
+  const settings::Settings settings = ready_settings(invocation, false);
+  report::print_notices(settings.notices);
+  if (!settings.skip.empty())
+    return report::print_notice({Notice::Level::note, "nothing is built: " + settings.skip});
+  report::print_text(channel, report::opening_line(settings, channel));
+  run::run_session(
+      settings, [&] { return ready_settings(invocation, true); }, channel, outcome);
+  report::print_text(channel, report::summary(outcome, channel));
+}
+
+}  // namespace
+
+settings::Settings planned_settings(settings::Resolver& resolver) {
+  settings::Settings settings = resolver.resolve();
+  if (settings.skip.empty()) {
+    tree::check_ownership(resolver.build_dir(), resolver.source_dir(), resolver.project_name());
+    if (settings.no_architectures) refuse(settings.notices, {*settings.no_architectures});
+    for (const Error& problem : settings::quick_problems(resolver, settings))
       settings.notices.warn(report::describe(problem));
   }
   report::print_notices(settings.notices);
-  for (const Error& problem : problems) report::print_error(problem);
-  if (!problems.empty()) return k_exit_host;
+  return settings;
+}
 
-  if (dry_run) {
+int build(const settings::Invocation& invocation) {
+  const bool json = invocation.has("json");
+  if (invocation.has("dry_run")) {
+    settings::Resolver resolver(invocation, settings::Purpose::plan);
+    const settings::Settings settings = planned_settings(resolver);
     const plan::Plan plan = plan::make_plan(settings, tree::assess(settings, os::environment()));
-    print(invocation.has("json") ? plan_json(plan, settings.notices) : plan_script(plan));
-  } else {
-    run::run_session(settings, invocation.has("json"));
+    print(json ? plan_json(plan, settings.notices) : plan_script(plan));
+    return 0;
   }
-  return 0;
+
+  report::Outcome outcome;
+  try {
+    build_for_real(invocation, json ? os::Channel::error : os::Channel::output, outcome);
+  } catch (const Error& error) {
+    outcome.error = error;
+    report::print_error(error);
+  }
+  if (json) print(report::outcome_json(outcome));
+  return outcome.exit_status();
 }
 
 }  // namespace gpubuild::commands

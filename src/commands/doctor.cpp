@@ -49,7 +49,7 @@ int doctor(const settings::Invocation& invocation) {
   Check& directory =
       checks.emplace_back(Check{"build directory", resolver.build_dir().generic_string()});
   try {
-    tree::check_ownership(resolver.build_dir(), resolver.source_dir(), invocation.top_file.name);
+    tree::check_ownership(resolver.build_dir(), resolver.source_dir(), resolver.project_name());
   } catch (const Error& error) {
     directory.problems.push_back(error);
   }

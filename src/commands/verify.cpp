@@ -38,7 +38,7 @@ int verify(const settings::Invocation& invocation) {
 
   const Words& requested = configured->architectures;
   const std::vector<tree::Verdict> verdicts = tree::verify(*configured);
-  const bool ok = verdicts.empty() ? requested.empty()
+  const bool ok = verdicts.empty() ? requested.empty() || requested == Words{"all"}
                                    : !find_where(verdicts, [](const auto& v) { return !v.ok(); });
   if (invocation.has("json")) {
     print(as_json(requested, verdicts, ok));

@@ -1,28 +1,67 @@
 #include "gpubuild/host/packages.hpp"
 
 #include "gpubuild/util/format.hpp"
+#include "gpubuild/util/units.hpp"
 
 namespace gpubuild::host {
 
+std::optional<PackageManager> package_manager(const System& system) {
+  const std::string family = system.family == "windows" ? "windows" : system.distribution_family();
+  if (family == "debian") {
+    return PackageManager{family,
+                          "deb",
+                          {"apt-get", "install", "-y", "--no-install-recommends"},
+                          {"apt-get", "install", "-y", "--reinstall", "--allow-downgrades"}};
+  }
+  if (family == "fedora") {
+    const bool is_old = system.id != "fedora" && !system.version_id.empty() &&
+                        compare_versions(system.version_id, "8") < 0;
+    const Words install{is_old ? "yum" : "dnf", "install", "-y"};
+    return PackageManager{family, "rpm", install, install};
+  }
+  if (family == "suse") {
+    return PackageManager{
+        family,
+        "rpm",
+        {"zypper", "--non-interactive", "install"},
+        {"zypper", "--non-interactive", "install", "--force", "--allow-unsigned-rpm"}};
+  }
+  if (family == "windows")
+    return PackageManager{family, "", {"vcpkg", "install", "--triplet=x64-windows"}, {}, false};
+  return std::nullopt;
+}
+
+Words missing_packages(const Prober& prober, const PackageManager& manager, const Words& packages) {
+  const auto ask = [&](Words argv, const std::string& package) {
+    argv.push_back(package);
+    return os::capture({argv, {}, prober.environment(), false}, std::chrono::seconds(30));
+  };
+  Words missing = packages;
+  std::erase_if(missing, [&](const std::string& package) {
+    if (manager.format == "deb")
+      return has_text(ask({"dpkg-query", "-W", "-f=${Status}"}, package).output, "ok installed");
+    if (manager.format == "rpm") return ask({"rpm", "-q", "--whatprovides"}, package).exit.ok();
+    return has_text("\n" + ask({"vcpkg", "list"}, package).output,
+                    format("\n{}:x64-windows ", package));
+  });
+  return missing;
+}
+
 std::string install_advice(const System& system, const std::string& program) {
-  struct Family {
-    std::string name;
-    std::string command;
-    Environment packages;  // by program, where the names differ
-  };
-  static const Family k_families[] = {
-      {"debian",
-       "sudo apt install",
-       {{"ninja", "ninja-build"}, {"rpmbuild", "rpm"}, {"dpkg-deb", "dpkg"}}},
+  static const std::map<std::string, Environment> k_names_that_differ{
+      {"debian", {{"ninja", "ninja-build"}, {"rpmbuild", "rpm"}, {"sbatch", "slurm-client"}}},
       {"fedora",
-       "sudo dnf install",
-       {{"ninja", "ninja-build"}, {"rpmbuild", "rpm-build"}, {"g++", "gcc-c++"}}},
-      {"suse", "sudo zypper install", {{"rpmbuild", "rpm-build"}, {"g++", "gcc-c++"}}},
-  };
-  const Family* family = find_named(k_families, system.distribution_family());
-  if (family == nullptr) return format("install {}, or add its folder to PATH", program);
-  return format("{} {}", family->command,
-                family->packages.contains(program) ? family->packages.at(program) : program);
+       {{"ninja", "ninja-build"},
+        {"rpmbuild", "rpm-build"},
+        {"g++", "gcc-c++"},
+        {"sbatch", "slurm"}}},
+      {"suse", {{"rpmbuild", "rpm-build"}, {"g++", "gcc-c++"}, {"sbatch", "slurm"}}}};
+  const auto manager = package_manager(system);
+  if (!manager || !manager->needs_root)
+    return format("install {}, or add its folder to PATH", program);
+  const std::string package = lookup(k_names_that_differ.at(manager->family), program);
+  return format("sudo {} install {}", manager->format == "deb" ? "apt" : manager->install[0],
+                package.empty() ? program : package);
 }
 
 }  // namespace gpubuild::host

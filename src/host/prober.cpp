@@ -10,11 +10,19 @@ namespace {
 constexpr int k_format = 1;
 constexpr int64_t k_default_timeout_seconds = 10;
 
+// Other variables change from run to run, and would have every question asked again.
+bool can_change_an_answer(std::string_view name) {
+  for (const char* prefix : {"HSA_", "ROC", "HIP", "CUDA", "NV", "LD_", "CCC_", "DEVICE_",
+                             "CONDA_PREFIX", "VIRTUAL_ENV", "PYENV_"}) {
+    if (name.starts_with(prefix)) return true;
+  }
+  return name.ends_with("PATH") || (has_text(name, "GPU") && !name.starts_with("GPUBUILD_"));
+}
+
 std::string fingerprint(const Environment& environment) {
   std::string text;
   for (const auto& [name, value] : environment) {
-    const bool shell_bookkeeping = name == "_" || name == "SHLVL" || name.ends_with("PWD");
-    if (!shell_bookkeeping) text += format("{}={}\n", name, value);
+    if (can_change_an_answer(name)) text += format("{}={}\n", name, value);
   }
   return text;
 }

@@ -36,12 +36,8 @@ host::Toolchain toolchain_of(const CompileCommand& command, const Path& compiler
           os::find_program(is_folder(host) ? host / "gcc" : host, environment);
   } else if (command.is_offloading_clang()) {
     toolchain.backend = Backend::hip;
-    // Without the variables that change from build to build, the answer is asked for once.
-    Words names = host::compiler_variables(Backend::hip);
-    append(names, {"PATH", "HOME", "XDG_CACHE_HOME", "LD_LIBRARY_PATH", "LOCALAPPDATA"});
-    Environment steady = environment;
-    std::erase_if(steady, [&](const auto& entry) { return !contains(names, entry.first); });
-    host::Prober prober(steady, {.folder = "launcher-probes"});
+    // A build's environment is not gpubuild's own, and each would displace the other's answer.
+    host::Prober prober(environment, {.folder = "launcher-probes"});
     host::find_device_tools(prober, toolchain);
   }
   return toolchain;

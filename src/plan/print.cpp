@@ -39,6 +39,8 @@ Json step_json(const Step& step) {
             {"env", Json::object()}};
   for (const auto& [name, value] : step.command.env) json["env"][name] = value;
   if (!step.before.empty()) json["before"] = step.before;
+  if (!step.after.empty()) json["after"] = step.after;
+  if (!step.alternatives.empty()) json["alternatives"] = step.alternatives;
   if (!step.reason.empty()) json["reason"] = step.reason;
   if (!step.skip.empty()) json["skip"] = step.skip;
   return json;
@@ -57,6 +59,9 @@ std::string plan_script(const Plan& plan) {
     if (!step.skip.empty()) continue;
     for (const Words& argv : step.before) text += shell_join(argv) + "\n";
     text += script_line(step.command);
+    for (const Words& argv : step.alternatives)
+      text += comment("if that fails: " + shell_join(argv));
+    for (const Words& argv : step.after) text += shell_join(argv) + "\n";
   }
   return text;
 }

@@ -49,7 +49,7 @@ std::string read_letter(const TomlNode& node, const Option& option, bool of_core
 
 void read_fields(const TomlNode& node, Option& option, bool of_core) {
   node.allow_only({"type", "short", "aliases", "off", "choices", "default", "implicit", "from_env",
-                   "help", "value_name", "group", "implies", "cmake", "env", "build"});
+                   "help", "value_name", "group", "implies", "cmake", "env", "build", "packages"});
   if (const auto* field = node.find("choices")) {
     option.choices = field->strings();
     if (option.type == OptionType::flag) option.type = OptionType::choice;

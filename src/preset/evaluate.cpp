@@ -101,7 +101,14 @@ const Function k_functions[] = {
     {"quote", 1, [](const Values& v) -> Value { return shell_quote(v[0].text()); }},
     {"parent", 1,
      [](const Values& v) -> Value { return Path(v[0].text()).parent_path().generic_string(); }},
+    {"first", 1, [](const Values& v) -> Value { return v[0].is_true() ? v[0].list()[0] : ""; }},
     {"exists", 1, nullptr},
+    {"glob", 1, nullptr},
+    {"only", 1, nullptr},
+    {"value_in", 2, nullptr},
+    {"program", 1, nullptr},
+    {"output", 2, nullptr},
+    {"version_of", 1, nullptr},
 };
 
 }  // namespace

@@ -28,13 +28,18 @@ void Linker::link(Layer& layer, const std::function<bool(const std::string&)>& i
   for (Rule& rule : layer.rules) {
     at_place(rule.place, [&] {
       link_expression(rule.when);
-      for (auto* text : {&rule.error, &rule.warning, &rule.hint}) {
+      for (auto* text : {&rule.error, &rule.problem, &rule.warning, &rule.hint}) {
         if (*text) link_expression(**text);
       }
     });
     link_assignments(rule.set, true);
     link_assignments(rule.cmake, false);
     link_assignments(rule.env, false);
+    link_assignments(rule.packages, false);
+  }
+  for (Step& step : layer.steps) {
+    at_place(step.condition.place, [&] { link_expression(step.condition.when); });
+    link_assignments(step.fields, false);
   }
 }
 

@@ -40,7 +40,8 @@ PresetFile read_from_disk(const Path& path, Strength strength) {
 
 PresetFile read_named(const std::string& name, const Path& folder) {
   const Words names = built_in_presets();
-  if (contains(names, lower(name))) return read_built_in(lower(name));
+  if (name != "_core" && !embedded_file(format("presets/{}.toml", lower(name))).empty())
+    return read_built_in(lower(name));
   const Path path = absolute_from(folder, name);
   if (name.ends_with(".toml") || has_text(name, "/") || is_file(path)) {
     return read_from_disk(path, Strength::built_in);
@@ -98,8 +99,9 @@ Files read_files(const Selection& selection) {
 
 // The user's file may set an option that only some presets have.
 bool is_some_presets_option(const std::string& name) {
-  for (const std::string& preset : built_in_presets()) {
-    const PresetFile file = read_built_in(preset);
+  for (const EmbeddedFile& embedded : embedded_files()) {
+    if (!embedded.name.starts_with("presets/") || !embedded.name.ends_with(".toml")) continue;
+    const PresetFile file = read_built_in(Path(embedded.name).stem().string());
     const TomlNode* options = file.root.find("options");
     if (options != nullptr && find_where(options->table(), [&](const TomlNode& node) {
           return option_name(node.name) == name;

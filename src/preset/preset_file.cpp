@@ -46,7 +46,10 @@ Rule read_effects(const TomlNode& node) {
   Rule rule{.set = read_assignments(node.find("build"), "build."),
             .cmake = read_assignments(node.find("cmake")),
             .env = read_assignments(node.find("env")),
+            .packages = read_assignments(node.find("packages")),
             .place = node.place};
+  if (const auto* packages = node.find("packages"))
+    packages->allow_only({"debian", "fedora", "suse", "windows"});
   for (const Assignments* variables : {&rule.cmake, &rule.env}) {
     for (const Assignment& variable : *variables) {
       if (variable.name.empty() || has_text(variable.name, "=") || variable.name.starts_with('-')) {
@@ -59,7 +62,8 @@ Rule read_effects(const TomlNode& node) {
 }
 
 Rule read_rule(const TomlNode& node) {
-  node.allow_only({"when", "set", "cmake", "env", "build", "unset", "error", "warning", "hint"});
+  node.allow_only({"when", "set", "cmake", "env", "build", "packages", "unset", "error", "problem",
+                   "warning", "hint"});
   Rule rule = read_effects(node);
   append(rule.set, read_assignments(node.find("set")));
   if (const auto* when = node.find("when")) {
@@ -68,9 +72,57 @@ Rule read_rule(const TomlNode& node) {
   }
   if (const auto* names = node.find("unset")) rule.unset = names->strings();
   if (const auto* text = node.find("error")) rule.error = read_template(*text);
+  if (const auto* text = node.find("problem")) rule.problem = read_template(*text);
   if (const auto* text = node.find("warning")) rule.warning = read_template(*text);
   if (const auto* text = node.find("hint")) rule.hint = read_template(*text);
   return rule;
+}
+
+void read_step_place(const TomlNode& node, Step& step) {
+  const Words anchors{"configure", "build", "test", "install", "package"};
+  const TomlNode* name = node.find("name");
+  const TomlNode* before = node.find("before");
+  const TomlNode* anchor = before != nullptr ? before : node.find("after");
+  step.name = name != nullptr ? name->string() : "";
+  step.anchor = anchor != nullptr ? anchor->string() : "build";
+  step.runs_before = before != nullptr;
+  if (step.name.empty() || contains(anchors, step.name) ||
+      contains(Words{"dependencies", "distribute", "system-install", "cleanup"}, step.name)) {
+    throw usage_error("a step needs a name that is not one of gpubuild's own steps");
+  }
+  if (before != nullptr && node.find("after") != nullptr)
+    throw usage_error("a step has 'before' or 'after', not both");
+  if (!contains(anchors, step.anchor))
+    throw usage_error(format("unknown step '{}'", step.anchor), did_you_mean(step.anchor, anchors));
+}
+
+Step read_step(const TomlNode& node) {
+  node.allow_only({"name", "when", "before", "after", "cwd", "run", "copy", "to", "remove",
+                   "edit_json", "set", "append"});
+  Step step{.condition = {.place = node.place}};
+  read_step_place(node, step);
+  if (const auto* when = node.find("when"))
+    step.condition = {.when = read_condition(*when), .place = when->place};
+  Words kinds;
+  for (const TomlNode& field : node.table()) {
+    if (contains(Words{"run", "copy", "remove", "edit_json"}, field.name))
+      kinds.push_back(field.name);
+    if (field.name == "set" || field.name == "append") {
+      append(step.fields, read_assignments(&field, field.name + "."));
+    } else if (!contains(Words{"name", "when", "before", "after"}, field.name)) {
+      step.fields.push_back({field.name, read_template(field), field.place});
+    }
+  }
+  if (kinds.size() != 1)
+    throw usage_error("a step has exactly one of 'run', 'copy', 'remove' and 'edit_json'");
+  if ((kinds[0] == "copy") != (node.find("to") != nullptr))
+    throw usage_error("'copy' and 'to' go together");
+  if (kinds[0] == "run" && node.find("run")->kind != Kind::array) {
+    throw usage_error("'run' must be a list, since no shell splits it",
+                      R"(write run = ["program", "argument"])");
+  }
+  step.kind = kinds[0] == "run" ? "command" : replace_all(kinds[0], "_", "-");
+  return step;
 }
 
 // What giving the option does. What it looks like on the command line is read when files are
@@ -89,7 +141,8 @@ void read_option_effects(const TomlNode& option, Layer& layer) {
     }
   }
   rule.when = {Expression::Kind::name, {}, option_name(option.name)};
-  if (!rule.set.empty() || !rule.cmake.empty() || !rule.env.empty()) layer.rules.push_back(rule);
+  if (!rule.set.empty() || !rule.cmake.empty() || !rule.env.empty() || !rule.packages.empty())
+    layer.rules.push_back(rule);
 }
 
 Layer read_layer(const TomlNode& node) {
@@ -102,6 +155,10 @@ Layer read_layer(const TomlNode& node) {
   append(layer.defaults, read_assignments(node.find("defaults")));
   if (const auto* rules = node.find("rules")) {
     for (const TomlNode& rule : rules->array()) layer.rules.push_back(read_rule(rule));
+  }
+  if (const auto* steps = node.find("steps")) {
+    for (const TomlNode& step : steps->array())
+      layer.steps.push_back(at_place(step.place, [&] { return read_step(step); }));
   }
   return layer;
 }
@@ -124,7 +181,8 @@ std::string PresetFile::text(std::string_view key) const {
 PresetFile parse_preset_file(std::string_view text, const std::string& label) {
   PresetFile file{label, parse_toml(text, label)};
   check_format(file.root);
-  const Words layer_keys{"description", "defaults", "values", "build", "cmake", "env", "rules"};
+  const Words layer_keys{"description", "defaults", "values", "build", "cmake",
+                         "env",         "packages", "rules",  "steps"};
   Words file_keys{"format", "extends", "name", "backends", "abbreviate", "options", "profiles"};
   append(file_keys, layer_keys);
   file.root.allow_only(file_keys);

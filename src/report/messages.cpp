@@ -34,6 +34,10 @@ std::string describe(const Error& error) {
                 error.hint().empty() ? "" : "\n  hint: ", error.hint());
 }
 
+void print_text(Channel channel, std::string_view text) {
+  os::print(channel, text);
+}
+
 void print_error(const Error& error) {
   print_message(Colour::red, "error:", describe(error));
 }

@@ -64,11 +64,15 @@ std::string summary(const Outcome& outcome, os::Channel channel) {
   }
   if (!outcome.timeline.spans.empty())
     text += memory_line(outcome.timeline) + slowest_line(outcome.timeline);
-  return text + format("  build directory: {}\n", outcome.plan.build_dir);
+  text += format("  build directory: {}\n", outcome.plan.build_dir);
+  if (!outcome.test_results.empty()) text += format("  test results: {}\n", outcome.test_results);
+  if (!outcome.installed_in.empty()) text += format("  installed in: {}\n", outcome.installed_in);
+  for (const Path& package : outcome.packages) text += format("  package: {}\n", package);
+  return text;
 }
 
 std::string outcome_json(const Outcome& outcome) {
-  const int status = outcome.exit_status;
+  const int status = outcome.exit_status();
   Json json{{"schema", k_schema},
             {"status", status == 0              ? "ok"
                        : status > k_exit_signal ? "interrupted"
@@ -94,6 +98,18 @@ std::string outcome_json(const Outcome& outcome) {
                                                                         : "skipped"},
                              {"seconds", step.seconds}});
   }
+  json["artefacts"] = Json::array();
+  const auto add_artefacts = [&](const char* kind, const std::vector<Path>& paths) {
+    for (const Path& path : paths) {
+      if (path_exists(path))
+        json["artefacts"].push_back({{"kind", kind}, {"path", path.generic_string()}});
+    }
+  };
+  add_artefacts("library", outcome.libraries);
+  add_artefacts("test_results", {outcome.test_results});
+  add_artefacts("installation", {outcome.installed_in});
+  add_artefacts("package", outcome.packages);
+  if (outcome.error) json["error"] = describe(*outcome.error);
   return json_text(json);
 }
 

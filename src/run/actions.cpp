@@ -1,5 +1,6 @@
 #include "gpubuild/run/actions.hpp"
 
+#include "action_list.hpp"
 #include "gpubuild/cmake/project.hpp"
 #include "gpubuild/tree/ownership.hpp"
 #include "gpubuild/tree/prepare.hpp"
@@ -25,6 +26,15 @@ struct Action {
 
 constexpr Action k_actions[] = {
     {"prepare", "cache|objects|all BUILD_DIR SOURCE_DIR", prepare},
+    {"write", "FILE TEXT",
+     [](const Words& arguments, const Say&) { write_file(arguments[0], arguments[1]); }},
+    {"copy", "FOLDER PATTERN...", copy_files},
+    {"remove", "PATTERN...", remove_files},
+    {"edit-json", "PATTERN KEY=VALUE|KEY+=WORDS...", edit_json},
+    {"prune", "BUILD_DIR BUILD_ROOT DESTDIR", prune_installed},
+    {"cleanup", "BUILD_DIR", clean_up},
+    {"publish", "FOLDER BUILD_DIR CMAKE FACTS", publish_packages},
+    {"system-install", "BUILD_DIR FORMAT COMMAND...", install_packages},
 };
 
 }  // namespace
@@ -37,7 +47,11 @@ void perform_action(const Words& words, const Say& say) {
   if (words.size() <= split(action->usage).size()) {
     throw usage_error(format("usage: gpubuild action {} {}", kind, action->usage));
   }
-  action->perform({words.begin() + 1, words.end()}, say);
+  try {
+    action->perform({words.begin() + 1, words.end()}, say);
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw failure(format("{}: {}", error.path1(), error.code().message()));
+  }
 }
 
 }  // namespace gpubuild::run

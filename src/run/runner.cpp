@@ -6,7 +6,8 @@ namespace gpubuild::run {
 
 using Status = report::StepResult::Status;
 
-Runner::Runner(std::vector<report::Observer*> observers) : m_observers(std::move(observers)) {
+Runner::Runner(std::vector<report::Observer*> observers, std::vector<report::StepResult>& results)
+    : m_observers(std::move(observers)), m_results(results) {
   m_observers.push_back(&m_first_error);
 }
 
@@ -32,26 +33,41 @@ void Runner::run(const plan::Step& step, const Watch& watch) {
 }
 
 void Runner::execute(const plan::Step& step, const Watch& watch) {
-  const auto perform = [&](const Words& argv) {
-    perform_action({argv.begin() + 2, argv.end()}, [&](std::string_view line) { say(line); });
+  const auto perform = [&](const std::vector<Words>& actions) {
+    for (const Words& argv : actions)
+      perform_action({argv.begin() + 2, argv.end()}, [&](std::string_view line) { say(line); });
   };
-  for (const Words& argv : step.before) perform(argv);
-  if (step.kind != plan::k_command) return perform(step.command.argv);
+  if (step.kind != plan::k_command) return perform({step.command.argv});
 
   os::Command command = step.command;
+  perform(step.before);
+  os::Exit exit = run_command(command, watch);
+  for (auto next = step.alternatives.begin(); !exit.ok() && next != step.alternatives.end();
+       ++next) {
+    tell({Notice::Level::note,
+          format("the {} step failed; trying the preset's next choice", step.name)});
+    command.argv = *next;
+    perform(step.before);
+    exit = run_command(command, watch);
+  }
+  if (!exit.ok()) {
+    std::string message = format("the {} step failed ({})", step.name, exit.describe());
+    for (const std::string& line : m_first_error.lines()) message += "\n  " + line;
+    throw failure(message);
+  }
+  perform(step.after);
+}
+
+os::Exit Runner::run_command(os::Command command, const Watch& watch) {
   command.env["NINJA_STATUS"] = "[%f/%t] ";  // the form that the console understands
-  const os::Exit exit =
-      os::run(command, {.on_output = [&](std::string_view text) { take_output(text); },
-                        .on_tick =
-                            [&] {
-                              if (watch.on_tick) watch.on_tick();
-                              for (auto* observer : m_observers) observer->tick(watch.probe);
-                            }});
-  if (exit.ok()) return;
+  const auto tick = [&] {
+    if (watch.on_tick) watch.on_tick();
+    for (auto* observer : m_observers) observer->tick(watch.probe);
+  };
+  const os::Exit exit = os::run(
+      command, {.on_output = [&](std::string_view text) { take_output(text); }, .on_tick = tick});
   if (!m_unfinished_line.empty()) take_output("\n");
-  std::string message = format("the {} step failed ({})", step.name, exit.describe());
-  for (const std::string& line : m_first_error.lines()) message += "\n  " + line;
-  throw failure(message);
+  return exit;
 }
 
 void Runner::tell(const Notice& notice) {

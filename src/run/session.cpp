@@ -5,9 +5,10 @@
 #include "gpubuild/report/console.hpp"
 #include "gpubuild/report/log_file.hpp"
 #include "gpubuild/report/messages.hpp"
-#include "gpubuild/report/outcome.hpp"
+#include "gpubuild/report/unused_variables.hpp"
 #include "gpubuild/run/build_step.hpp"
 #include "gpubuild/settings/readiness.hpp"
+#include "gpubuild/tree/packages.hpp"
 #include "gpubuild/tree/verify.hpp"
 
 namespace gpubuild::run {
@@ -24,87 +25,132 @@ os::FileLock lock_directory(const Path& build_dir) {
 
 class Session {
 public:
-  Session(const settings::Settings& settings, bool json)
+  Session(const settings::Settings& settings, os::Channel channel, report::Outcome& outcome)
       : m_settings(settings),
-        m_json(json),
-        m_channel(json ? os::Channel::error : os::Channel::output),
-        m_lock(lock_directory(settings.configuration.build_dir)),
-        m_outcome{.plan = plan::make_plan(settings, tree::assess(settings, os::environment())),
-                  .log = tree::state_folder(settings.configuration.build_dir) / "build.log"},
-        m_log(m_outcome.log),
-        m_console(report::make_console(m_channel, settings.work.verbose)),
-        m_runner({m_console.get(), &m_log}) {}
+        m_build_dir(settings.configuration.build_dir),
+        m_outcome(outcome),
+        m_lock(lock_directory(m_build_dir)),
+        m_log(outcome.log = tree::state_folder(m_build_dir) / "build.log"),
+        m_console(report::make_console(channel, settings.work.verbose)),
+        m_runner({m_console.get(), &m_log, &m_unused}, outcome.steps) {}
 
-  void run() {
-    os::print(m_channel, report::opening_line(m_settings, m_channel));
+  void run(const Refresh& refresh) {
     for (const Notice& notice : m_settings.notices.all()) m_log.notice(notice);
-    try {
-      for (const plan::Step& step : m_outcome.plan.steps) run_step(step);
-    } catch (const Error& error) {
-      conclude(error.exit_status());
-      throw Error(error.exit_status(), format("{}\n  full log: {}", error.what(), m_outcome.log),
-                  error.hint(), error.place());
+    make_plan();
+    for (const plan::Step& step : m_outcome.plan.steps) {
+      if (step.name == "dependencies") m_runner.run(step);
     }
-    conclude(0);
+    if (m_settings.work.installs_dependencies()) {
+      m_settings = refresh();
+      make_plan();
+    }
+    for (const plan::Step& step : m_outcome.plan.steps) {
+      if (step.name != "dependencies") run_step(step);
+    }
   }
 
 private:
+  void make_plan() {
+    m_outcome.plan = plan::make_plan(m_settings, tree::assess(m_settings, os::environment()));
+  }
+  void warn(const std::string& text) { m_runner.tell({Notice::Level::warning, text}); }
+
   void run_step(const plan::Step& step) {
-    if (step.name == "configure" && step.skip.empty()) {
-      configure(step);
-    } else if (step.name == "build") {
-      build(step);
-    } else {
-      m_runner.run(step);
-    }
+    if (step.name == "configure" && step.skip.empty()) return configure(step);
+    if (step.name == "build") return build(step);
+    if (step.name == "install") return install(step);
+    if (step.name == "package") return package(step);
+    if (step.name == "test") m_outcome.test_results = m_build_dir / plan::k_junit_file;
+    m_runner.run(step);
   }
 
   void configure(const plan::Step& step) {
-    if (const auto problem = settings::empty_submodules(m_outcome.plan.source_dir)) {
-      m_runner.tell({Notice::Level::warning, report::describe(*problem)});
-    }
+    if (const auto problem = settings::empty_submodules(m_outcome.plan.source_dir))
+      warn(report::describe(*problem));
     const auto started = std::filesystem::file_time_type::clock::now();
     m_runner.run(step);
     tree::record_configure(m_settings, os::environment(), started);
-  }
+    m_was_configured = true;
 
-  void build(const plan::Step& step) {
-    const bool has_device_code = m_settings.toolchain.backend != host::Backend::cpu;
-    const auto configured =
-        has_device_code ? tree::read_configured(m_outcome.plan.build_dir) : std::nullopt;
-    const std::string before = configured ? tree::link_stamp(*configured) : "";
-    run_build_step(step, m_settings, m_runner, m_outcome);
-    // A project that ignores a new list links nothing again.
-    const bool was_configured =
-        m_runner.results().end()[-2].status == report::StepResult::Status::done;
-    if (!configured || (!was_configured && tree::link_stamp(*configured) == before)) return;
-    for (const tree::Verdict& verdict : tree::verify(*configured)) {
-      if (!verdict.ok())
-        m_runner.tell({Notice::Level::warning, format("{} {}", verdict.file, verdict.describe())});
+    // CMake's own variables, and those that every ROCm driver passes, are often not read.
+    Words unused = m_unused.names();
+    std::erase_if(unused, [&](const std::string& name) {
+      const settings::Variable* variable = find_named(m_settings.configuration.variables, name);
+      return variable == nullptr || !has_text(variable->origin.text, ".toml:") ||
+             contains(Words{"CMAKE", "CPACK", "ROCM", "GPUBUILD"}, split_once(name, "_").first);
+    });
+    if (!unused.empty()) {
+      warn(format("the project does not read {}; the preset {} may not fit this version of it",
+                  join(unused, ", "), m_settings.preset));
     }
   }
 
-  void conclude(int exit_status) {
-    m_outcome.exit_status = exit_status;
-    m_outcome.steps = m_runner.results();
-    if (exit_status == 0) os::print(m_channel, report::summary(m_outcome, m_channel));
-    if (m_json) os::print(os::Channel::output, report::outcome_json(m_outcome));
+  // Only CMake knows the prefix for certain.
+  Path destination() const {
+    return m_settings.configuration.destdir +
+           lookup(cmake::read_cache(m_build_dir), "CMAKE_INSTALL_PREFIX");
   }
 
-  const settings::Settings& m_settings;
-  bool m_json;
-  os::Channel m_channel;
+  void build(const plan::Step& step) {
+    if (m_settings.work.install) {
+      if (const auto problem = settings::unwritable_destination(destination()))
+        throw Error(*problem);
+    }
+    const bool is_for_gpu = m_settings.toolchain.backend != host::Backend::cpu;
+    const auto configured = tree::read_configured(m_build_dir).value_or(tree::Configured());
+    const std::string before = tree::link_stamp(configured);
+    run_build_step(step, m_settings, m_runner, m_outcome);
+    m_outcome.libraries = configured.libraries;
+    std::erase_if(m_outcome.libraries, [](const Path& file) { return !path_exists(file); });
+
+    // A project that ignores a new list links nothing again.
+    m_has_changed = m_was_configured || tree::link_stamp(configured) != before;
+    for (const tree::Verdict& verdict :
+         is_for_gpu&& m_has_changed ? tree::verify(configured) : std::vector<tree::Verdict>()) {
+      if (!verdict.ok()) warn(format("{} {}", verdict.file, verdict.describe()));
+    }
+  }
+
+  void install(plan::Step step) {
+    // CMake compares times to the second, and would keep a file that was replaced within one.
+    if (m_has_changed) step.command.env["CMAKE_INSTALL_ALWAYS"] = "1";
+    m_runner.run(step);
+    m_outcome.installed_in = destination();
+  }
+
+  void package(plan::Step step) {
+    const std::string request = join(step.command.argv, "\n") + join(step.after[0], "\n") +
+                                lookup(os::environment(), "SOURCE_DATE_EPOCH") +
+                                tree::source_commit(m_outcome.plan.source_dir);
+    if (tree::packages_are_current(m_build_dir, request)) step.skip = "up to date";
+    m_runner.run(step);
+    if (step.skip.empty()) tree::record_packages(m_build_dir, request);
+    m_outcome.packages = tree::current_packages(m_build_dir);
+  }
+
+  settings::Settings m_settings;
+  Path m_build_dir;
+  report::Outcome& m_outcome;
   os::FileLock m_lock;
-  report::Outcome m_outcome;
   report::LogFile m_log;
   std::unique_ptr<report::Observer> m_console;
+  report::UnusedVariables m_unused;
   Runner m_runner;
+  bool m_was_configured = false;
+  bool m_has_changed = false;
 };
 
 }  // namespace
 
-void run_session(const settings::Settings& settings, bool json) {
-  Session(settings, json).run();
+void run_session(const settings::Settings& settings, const Refresh& refresh, os::Channel channel,
+                 report::Outcome& outcome) {
+  Session session(settings, channel, outcome);
+  try {
+    session.run(refresh);
+  } catch (const Error& error) {
+    throw Error(error.exit_status(), format("{}\n  full log: {}", error.what(), outcome.log),
+                error.hint(), error.place());
+  }
 }
 
 }  // namespace gpubuild::run

@@ -193,7 +193,9 @@ std::vector<JobId> Queue::admit(double now, bool all_have_arrived) {
     // anyway.
     const bool blocked = anything_works && !fits(wanted, free);
     if (blocked && reservation) continue;
-    if (is_large(wanted) && !leaves_room_for_small_jobs(wanted)) continue;
+    // One that needs most of the memory would never find it free, so it reserves it.
+    const bool must_reserve = blocked && wanted.bytes > m_capacity.bytes / 2;
+    if (!must_reserve && is_large(wanted) && !leaves_room_for_small_jobs(wanted)) continue;
     if (blocked) {
       reservation = reserve(wanted, free, now);
       continue;

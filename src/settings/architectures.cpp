@@ -17,7 +17,11 @@ public:
       : m_resolver(resolver), m_scope(resolver.scope()), m_backend(resolver.backend()) {}
 
   Architectures choose() {
-    const auto asked = parse_asked(m_scope.get("core.architecture"));
+    const Setting& option = m_scope.get("core.architecture");
+    const Setting& variable = m_scope.get("env.CUDAARCHS");
+    const auto asked = parse_asked(
+        m_backend == Backend::cuda && variable.is_given() && !option.is_given() ? variable
+                                                                                : option);
     const auto filter = parse_asked(m_scope.get("core.ci_gfx"));
     const bool is_explicit = asked && asked->origin.strength >= Strength::environment;
     const bool fits =
@@ -172,7 +176,7 @@ private:
       Words told;
       for (const Target& target : refused) {
         if (!contains(told, target.processor))
-          m_resolver.report(cannot_build_error(toolchain(), target));
+          m_resolver.report_unbuildable(cannot_build_error(toolchain(), target));
         told.push_back(target.processor);
       }
       return;

@@ -26,7 +26,11 @@ std::optional<Backend> backend_of(const std::optional<Asked>& asked) {
 
 // What the user said, in so many words or through an architecture list.
 std::optional<Setting> named_backend(Resolver& resolver, const std::optional<Asked>& asked) {
-  if (const Setting& named = resolver.scope().get("core.backend"); named.value.is_true()) {
+  const Setting& named = resolver.scope().get("core.backend");
+  // A preset's usual backend yields to `-a sm_90` and to `-a auto`.
+  const bool yields = asked && !asked->request.all &&
+                      asked->origin.strength > named.origin.strength && !named.is_given();
+  if (named.value.is_true() && !yields) {
     return chosen(host::parse_backend(named.value.text()), named.origin.text);
   }
   if (const auto backend = backend_of(asked)) return chosen(*backend, asked->origin.text);
@@ -92,12 +96,13 @@ Setting choose_backend(Resolver& resolver) {
   const cmake::Project& project = resolver.project();
   Use most = Use::never;
   for (const Backend backend : candidates) most = std::max(most, use_of(project, backend));
-  if (most == Use::never && cpu_is_possible)
+  const bool gpu_is_wanted = asked && asked->origin.strength >= Strength::environment;
+  const bool preset_knows_of_gpus = gpu_is_wanted && resolver.scope().is_true("core.backend");
+  if (most == Use::never && cpu_is_possible && !preset_knows_of_gpus)
     return chosen(Backend::cpu, "the project shows no sign of a GPU");
   candidates =
       narrowed(candidates, [&](Backend backend) { return use_of(project, backend) == most; });
 
-  const bool gpu_is_wanted = asked && asked->origin.strength >= Strength::environment;
   if (most == Use::sometimes && cpu_is_possible && !gpu_is_wanted &&
       !find_where(candidates,
                   [&](Backend backend) { return resolver.host().has_toolchain(backend); })) {

@@ -23,6 +23,14 @@ const Variable* architecture_definition(const UserArguments& arguments, host::Ba
 Setting choose_backend(Resolver& resolver);
 Architectures choose_architectures(Resolver& resolver);
 Configuration choose_configuration(Resolver& resolver);
+Work choose_work(Resolver& resolver);
+std::vector<ExtraStep> choose_extra_steps(Resolver& resolver, const Work& work);
+// Turns to a CMake in the build tree if the system's is too old, and has that fetched if asked to.
+void choose_cmake(Resolver& resolver, Settings& settings);
+std::string version_of_cmake(host::Prober& prober, const Path& program);
+// The presets' functions that look at files and programs.
+preset::Value inspect_host(Resolver& resolver, const std::string& function, const Words& arguments,
+                           bool may_run);
 Cache choose_cache(Resolver& resolver);
 // `settings` has its jobs, configuration and cache.
 Scheduling choose_scheduling(Resolver& resolver, const Settings& settings);

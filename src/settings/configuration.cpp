@@ -1,5 +1,6 @@
 #include "choices.hpp"
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/util/shell_words.hpp"
 
 namespace gpubuild::settings {
 namespace {
@@ -19,6 +20,14 @@ public:
     m_result.source_dir = m_resolver.source_dir();
     m_result.build_dir = m_resolver.build_dir();
     m_result.build_type = m_scope.text("fact.build_type");
+    const Path root = real_path(m_scope.text("core.build_dir"));
+    m_result.build_root =
+        is_within(m_result.build_dir, root) && !is_within(m_result.source_dir, root)
+            ? root
+            : m_result.build_dir;
+    if (const std::string destdir = user_variable("DESTDIR"); !destdir.empty()) {
+      m_result.destdir = absolute_from(std::filesystem::current_path(), destdir).generic_string();
+    }
     for (const preset::Layer& layer : m_scope.preset().layers) apply_layer(layer);
     for (const Variable& variable : m_resolver.user_arguments().variables)
       put(m_result.variables, variable);
@@ -35,7 +44,7 @@ private:
   void apply_layer(const preset::Layer& layer) {
     Words set_here;
     for (const preset::Rule& rule : layer.rules) {
-      const auto cause = m_scope.fires(rule);
+      const auto cause = m_scope.fires(rule, layer);
       if (!cause) continue;
       speak(rule, layer);
       for (const std::string& name : rule.unset) {
@@ -67,6 +76,7 @@ private:
       return text ? m_scope.evaluate({"", *text, rule.place}, layer).value.text() : "";
     };
     if (rule.error) throw usage_error(say(rule.error), say(rule.hint)).at(rule.place);
+    if (rule.problem) m_resolver.report(host_error(say(rule.problem), say(rule.hint)));
     if (rule.warning)
       m_resolver.notices().warn(say(rule.warning) + (rule.hint ? "; " + say(rule.hint) : ""));
   }
@@ -93,7 +103,14 @@ private:
     generator.name = m_resolver.user_arguments().generator;
     if (generator.name.empty() && !ninja.is_given())
       generator.name = user_variable("CMAKE_GENERATOR");
+    if (generator.name.empty() && !ninja.is_given() && m_scope.is_true("build.generators")) {
+      generator = {Generator::Kind::other, m_scope.text("build.generators")};
+      for (const std::string& choice : m_scope.get("build.generators").value.list())
+        generator.choices.push_back(shell_split(choice));
+      return;
+    }
     if (generator.name.empty()) generator.name = ninja.value.is_true() ? "Ninja" : "Unix Makefiles";
+    generator.choices = {{"-G", generator.name}};
     generator.kind = generator.name == "Ninja"            ? Generator::Kind::ninja
                      : generator.name == "Unix Makefiles" ? Generator::Kind::make
                                                           : Generator::Kind::other;

@@ -1,5 +1,6 @@
 #include "gpubuild/settings/invocation.hpp"
 
+#include "cmake_preset_layer.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/preset/load.hpp"
 #include "gpubuild/settings/command_line.hpp"
@@ -56,6 +57,7 @@ Invocation read_invocation(const Words& words, const Environment& environment) {
                            .config_folder = os::config_folder(environment),
                            .profiles = split(join(early_values(words, "profile", 7), ","), ",;")});
   invocation.given = parse_command_line(words, invocation.preset);
+  add_cmake_preset(invocation);
   return invocation;
 }
 

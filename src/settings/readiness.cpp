@@ -1,5 +1,6 @@
 #include "gpubuild/settings/readiness.hpp"
 
+#include "choices.hpp"
 #include "gpubuild/host/packages.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/util/units.hpp"
@@ -9,7 +10,6 @@ namespace {
 
 using host::Backend;
 
-constexpr std::string_view k_oldest_cmake = "3.21";
 constexpr std::string_view k_first_cmake_with_family_targets = "3.31.8";
 constexpr int64_t k_least_disk_space = 64 * k_mebibyte;
 constexpr int64_t k_comfortable_disk_space = k_gibibyte;
@@ -24,10 +24,13 @@ public:
         m_is_full(thoroughness == Thoroughness::full) {}
 
   std::vector<Check> run() {
-    std::vector<Check> checks{compiler(), architectures()};
+    std::vector<Check> checks{
+        compiler(), architectures(), {"preset", "its requirements are met", m_settings.problems}};
     if (m_resolver.host().is_saved()) return checks;
     checks.insert(checks.begin(), {cmake(), generator()});
     checks.push_back(cache());
+    if (!m_settings.work.package_formats.empty()) checks.push_back(packaging());
+    if (m_settings.work.install) checks.push_back(destination());
     checks.push_back(build_directory());
     if (m_is_full) checks.push_back(submodules());
     return checks;
@@ -40,16 +43,17 @@ private:
   }
 
   Check cmake() {
+    if (!m_configuration.cmake_folder.empty()) return {"cmake", m_configuration.program("cmake")};
     const Path program = m_prober.find("cmake");
     if (program.empty()) return {"cmake", "", {missing("cmake")}};
-    const std::string version =
-        find_version(m_prober.ask({{program.string(), "--version"}}).output);
+    const std::string version = version_of_cmake(m_prober, program);
     Check check{"cmake", format("{} ({})", version, program)};
     const auto require = [&](std::string_view needed, std::string_view by_whom) {
       if (!version.empty() && check.problems.empty() && compare_versions(version, needed) < 0) {
-        check.problems.push_back(
-            host_error(format("CMake {} is too old: {} needs {}", version, by_whom, needed),
-                       format("install a newer one, as with: pip install 'cmake>={}'", needed)));
+        check.problems.push_back(host_error(
+            format("CMake {} is too old: {} needs {}", version, by_whom, needed),
+            format("add --cmake_install, or install one yourself: pip install 'cmake>={}'",
+                   needed)));
       }
     };
     require(m_resolver.invocation().top_file.minimum_cmake, "the project");
@@ -120,8 +124,28 @@ private:
   Check architectures() const {
     const Words names = m_settings.architectures.names();
     Check check{"architectures", names.empty() ? "none, or the project's own" : join(names, " "),
-                preset_names_compiler() ? std::vector<Error>() : m_settings.problems};
+                preset_names_compiler() ? std::vector<Error>() : m_settings.unbuildable};
     if (m_settings.no_architectures) check.problems.push_back(*m_settings.no_architectures);
+    return check;
+  }
+
+  // CPack writes the other formats by itself.
+  Check packaging() const {
+    const Words& formats = m_settings.work.package_formats;
+    Check check{"packaging", join(formats, " ")};
+    if (m_prober.find(m_configuration.program("cpack")).empty() &&
+        m_configuration.cmake_folder.empty())
+      check.problems.push_back(missing("cpack"));
+    if (contains(formats, "rpm") && m_prober.find("rpmbuild").empty())
+      check.problems.push_back(missing("rpmbuild"));
+    return check;
+  }
+
+  Check destination() const {
+    const Path folder = m_configuration.install_dir();
+    Check check{"prefix", folder.empty() ? "the project's own" : folder.generic_string()};
+    if (const auto problem = folder.empty() ? std::nullopt : unwritable_destination(folder))
+      check.problems.push_back(*problem);
     return check;
   }
 
@@ -162,6 +186,21 @@ private:
 };
 
 }  // namespace
+
+std::optional<Error> unwritable_destination(const Path& install_dir) {
+  const Path existing = nearest_existing(install_dir);
+  if (is_folder(existing) && os::is_writable(existing)) return std::nullopt;
+  return host_error(format("cannot install into {}: {} {}", install_dir, existing,
+                           is_folder(existing) ? "cannot be written to" : "is a file"),
+                    "choose another place with --prefix or DESTDIR, or use --system-install");
+}
+
+std::vector<Error> quick_problems(Resolver& resolver, const Settings& settings) {
+  std::vector<Error> problems;
+  for (const Check& check : check_readiness(resolver, settings, Thoroughness::quick))
+    append(problems, check.problems);
+  return problems;
+}
 
 std::optional<Error> empty_submodules(const Path& source_dir) {
   Words empty;

@@ -1,6 +1,7 @@
 #include "gpubuild/settings/resolver.hpp"
 
 #include "choices.hpp"
+#include "gpubuild/host/compilers.hpp"
 #include "gpubuild/host/host_file.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/util/units.hpp"
@@ -9,15 +10,6 @@ namespace gpubuild::settings {
 namespace {
 
 constexpr int k_most_jobs_on_windows = 61;
-
-Work choose_work(Scope& scope) {
-  return {.fresh = scope.is_true("core.fresh"),
-          .reconfigure = scope.is_true("core.reconfigure"),
-          .verbose = scope.is_true("core.verbose"),
-          .targets = scope.get("core.target").value.list(),
-          .install = scope.is_true("build.install"),
-          .package = scope.is_true("build.package")};
-}
 
 }  // namespace
 
@@ -95,6 +87,26 @@ Setting Resolver::jobs() {
                   limits.cores.origin, format_size(limits.memory.amount), limits.memory.origin)}};
 }
 
+void Resolver::report(const Error& problem) {
+  const auto is_same = [&](const Error& known) {
+    return std::string_view(known.what()) == problem.what();
+  };
+  if (!find_where(m_settings.problems, is_same)) m_settings.problems.push_back(problem);
+}
+
+Setting Resolver::toolchain_fact(const std::string& name) {
+  if (name == "cxx") {
+    const host::Prober& prober = host().prober();
+    const std::string named = host::program_in(gpubuild::lookup(prober.environment(), "CXX"));
+    return {
+        host::behind_masquerade(prober.find(named.empty() ? "c++" : named), prober.environment())
+            .generic_string()};
+  }
+  const host::Toolchain& toolchain = host().toolchain(backend());
+  return {name == "toolchain_root" ? toolchain.root.generic_string() : toolchain.version,
+          {Strength::built_in, toolchain.origin}};
+}
+
 Setting Resolver::fact(const std::string& name) {
   if (name == "os") return {host().system().family};
   if (name == "os_id") return {host().system().id};
@@ -105,11 +117,18 @@ Setting Resolver::fact(const std::string& name) {
   if (name == "jobs") return jobs();
   if (name == "backend") return choose_backend(*this);
   if (name == "build_type") return build_type();
-  if (name == "project_name") return {project().name};
-  if (name == "project_version") return {project().version};
-  if (name == "toolchain_root") {
-    const host::Toolchain& toolchain = host().toolchain(backend());
-    return {toolchain.root.generic_string(), {Strength::built_in, toolchain.origin}};
+  if (name.starts_with("toolchain_") || name == "cxx") return toolchain_fact(name);
+  if (name == "project_name")
+    return {source_dir() == m_invocation.source_dir ? m_invocation.top_file.name : project().name};
+  if (name == "project_version") {
+    const Setting& given = m_scope.get("core.project_version");
+    return given.value.is_true() ? given : Setting{m_invocation.top_file.version};
+  }
+  if (name == "install_dir") {
+    m_settings.configuration = choose_configuration(*this);
+    const Path folder = m_settings.configuration.install_dir();
+    return {folder.empty() ? m_settings.configuration.destdir + "/usr/local"
+                           : folder.generic_string()};
   }
   if (name == "architectures") {
     const Architectures& chosen = m_settings.architectures = choose_architectures(*this);
@@ -125,12 +144,14 @@ Setting Resolver::fact(const std::string& name) {
   return {(real_path(folder.parent_path()) / folder.filename()).generic_string()};
 }
 
-preset::Value Resolver::inspect(const std::string& /*function*/, const Words& arguments) {
-  return !arguments[0].empty() && path_exists(absolute_from(m_invocation.source_dir, arguments[0]));
+preset::Value Resolver::inspect(const std::string& function, const Words& arguments,
+                                bool from_project) {
+  return inspect_host(*this, function, arguments, m_purpose == Purpose::build || !from_project);
 }
 
 Settings Resolver::resolve() {
-  if (!is_file(source_dir() / "CMakeLists.txt")) {
+  m_settings.skip = m_scope.is_true("build.skip") ? m_scope.text("build.skip") : "";
+  if (m_settings.skip.empty() && !is_file(source_dir() / "CMakeLists.txt")) {
     throw usage_error(format("there is no CMakeLists.txt in {}", source_dir()),
                       "run gpubuild in the project's top folder, or name that with --src_path");
   }
@@ -144,8 +165,9 @@ Settings Resolver::resolve() {
   m_settings.backend_origin = m_scope.get("fact.backend").origin;
   architectures();
   m_settings.toolchain = host().toolchain(backend());
-  m_settings.configuration = choose_configuration(*this);
-  m_settings.work = choose_work(m_scope);
+  m_scope.get("fact.install_dir");  // which needs the whole configuration
+  m_settings.work = choose_work(*this);
+  choose_cmake(*this, m_settings);
   m_settings.cache = choose_cache(*this);
   m_settings.scheduling = choose_scheduling(*this, m_settings);
   m_settings.gpubuild = os::own_path();

@@ -93,7 +93,7 @@ void Scope::apply_rules(const std::string& key, Setting& setting) {
         find_named(layer.defaults, key) != nullptr && setting.origin.strength <= layer.strength;
     for (const preset::Rule& rule : layer.rules) {
       const Assignment* assignment = find_named(rule.set, key);
-      const auto cause = assignment != nullptr ? fires(rule) : std::nullopt;
+      const auto cause = assignment != nullptr ? fires(rule, layer) : std::nullopt;
       if (!cause) continue;
       Setting candidate = assigned(*assignment, layer, *cause);
       if (!overrides(candidate.origin, setting.origin, set_by_this_layer)) continue;
@@ -103,9 +103,10 @@ void Scope::apply_rules(const std::string& key, Setting& setting) {
   }
 }
 
-std::optional<Origin> Scope::fires(const preset::Rule& rule) {
+std::optional<Origin> Scope::fires(const preset::Rule& rule, const Layer& layer) {
   if (!m_fired.contains(&rule)) {
-    const Setting condition = traced(rule.when, rule.place, {});
+    const Setting condition =
+        traced(rule.when, rule.place, {.from_project = layer.is_from_project()});
     // If the rule sets what it reads, the answer from before it did so is there already, and stays.
     m_fired.try_emplace(&rule,
                         condition.value.is_true() ? std::optional(condition.origin) : std::nullopt);
@@ -114,7 +115,9 @@ std::optional<Origin> Scope::fires(const preset::Rule& rule) {
 }
 
 Setting Scope::evaluate(const Assignment& assignment, const Layer& layer, const Origin& cause) {
-  Setting result = traced(assignment.value, assignment.place, cause);
+  Setting result =
+      traced(assignment.value, assignment.place,
+             {cause.strength, cause.text, cause.from_project || layer.is_from_project()});
   Origin& origin = result.origin;
   origin.strength = std::max(origin.strength, layer.strength);
   origin.text =
@@ -150,13 +153,15 @@ Value Scope::lookup(const std::string& key) {
     const std::string& text = setting.origin.text;
     const size_t root = text.rfind(", from ");
     m_causes.back() = {setting.origin.strength,
-                       root == std::string::npos ? text : text.substr(root + 7)};
+                       root == std::string::npos ? text : text.substr(root + 7),
+                       m_causes.back().from_project};
   }
+  if (setting.origin.from_project) m_causes.back().from_project = true;
   return setting.value;
 }
 
 Value Scope::inspect(const std::string& function, const Words& arguments) {
-  return m_facts.inspect(function, arguments);
+  return m_facts.inspect(function, arguments, m_causes.back().from_project);
 }
 
 }  // namespace gpubuild::settings

@@ -8,6 +8,11 @@ Environment Configuration::environment_changes() const {
   return changes;
 }
 
+Path Configuration::install_dir() const {
+  const std::string prefix = value("CMAKE_INSTALL_PREFIX");
+  return prefix.empty() ? prefix : destdir + absolute_from(build_dir, prefix).generic_string();
+}
+
 std::string Configuration::value(std::string_view name) const {
   const Variable* variable = find_named(variables, name);
   return variable != nullptr ? variable->value : "";

@@ -45,7 +45,7 @@ Scheduling choose_scheduling(Resolver& resolver, const Settings& settings) {
   // What sccache's server runs cannot be measured, so there the safe job count stands.
   const bool keeps_job_count =
       scope.is_true("core.jobs") || settings.cache.program.stem() == "sccache";
-  const std::string& project = resolver.invocation().top_file.name;
+  const std::string project = resolver.project_name();
   Scheduling scheduling{
       .enabled = scope.is_true("core.scheduler"),
       .cores = keeps_job_count ? settings.jobs

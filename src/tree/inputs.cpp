@@ -53,7 +53,8 @@ Fingerprints configure_inputs(const settings::Settings& settings, const Environm
       add_variable(inputs, name, value);
   }
   // A program that is newly installed earlier on PATH counts, too.
-  for (const std::string& name : Words{"cmake", "cc", "c++", configuration.generator.program}) {
+  for (const std::string& name :
+       Words{configuration.program("cmake"), "cc", "c++", configuration.generator.program}) {
     const Path program = name.empty() ? Path() : os::find_program(name, environment);
     inputs["the program " + name] = digest(program.string() + os::file_stamp(program));
   }

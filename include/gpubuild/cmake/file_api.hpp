@@ -1,6 +1,7 @@
 // What CMake itself reports about a configured build directory, through its file API.
 #pragma once
 
+#include "gpubuild/util/environment.hpp"
 #include "gpubuild/util/files.hpp"
 
 namespace gpubuild::cmake {
@@ -9,6 +10,7 @@ struct Reply {
   Path index;                // replaced whenever CMake runs
   std::vector<Path> inputs;  // the files that it read, without its own and the generated ones
   std::vector<Path> compilers;
+  Environment compiler_versions;  // by language: "Clang 15.0.6"
   std::vector<Path> libraries;
   std::vector<Path> programs;
 };

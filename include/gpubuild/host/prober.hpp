@@ -22,7 +22,7 @@ public:
 
   struct Question {
     Words argv;
-    // What else the answer depends on, beside the program's file and the whole environment.
+    // What else the answer depends on, beside the program's file and the GPU-related variables.
     std::string circumstances;
     Environment set;
     Words unset;

@@ -8,15 +8,20 @@ namespace gpubuild::plan {
 
 inline constexpr std::string_view k_command = "command";
 
+// In the build directory.
+inline constexpr std::string_view k_junit_file = "test-results.xml";
+
 struct Step {
   std::string name;
   // k_command, or the name of a built-in action. An action's argv is `gpubuild action KIND ...`, so
   // that it can be pasted too.
   std::string kind{k_command};
   os::Command command;
-  std::vector<Words> before;  // actions that ready the directory for the command
-  std::string reason;         // why it runs, where that is not plain
-  std::string skip;           // why it does not
+  std::vector<Words> before;        // actions that ready the directory for the command
+  std::vector<Words> after;         // actions that finish its work
+  std::vector<Words> alternatives;  // commands to try in turn if it fails, each after `before`
+  std::string reason;               // why it runs, where that is not plain
+  std::string skip;                 // why it does not
 };
 
 struct Plan {

@@ -24,11 +24,23 @@ struct Rule {
   Assignments set;  // options, values and build settings
   Assignments cmake;
   Assignments env;
-  Words unset;  // CMake variables
+  Assignments packages;  // by distribution family
+  Words unset;           // CMake variables
   std::optional<Expression> error;
+  std::optional<Expression> problem;  // of the host
   std::optional<Expression> warning;
   std::optional<Expression> hint;
   std::string place;
+};
+
+// A step of the preset's own.
+struct Step {
+  std::string name;
+  std::string kind;    // "command", "copy", "remove" or "edit-json"
+  std::string anchor;  // the core's step that it runs beside
+  bool runs_before = false;
+  Rule condition;
+  Assignments fields;  // "run", "to", "set.KEY" and so on
 };
 
 // One file, or one profile of it. Its unconditional tables and its options' effects are rules too.
@@ -39,6 +51,10 @@ struct Layer {
   Assignments defaults;
   Assignments values;
   std::vector<Rule> rules;
+  std::vector<Step> steps;
+
+  // As opposed to gpubuild's or the user's own.
+  bool is_from_project() const { return !folder.empty(); }
 };
 
 struct Preset {

@@ -15,10 +15,16 @@ struct CacheFigures {
 struct Outcome {
   plan::Plan plan;
   Path log;
-  int exit_status = 0;
+  std::optional<Error> error;
   std::vector<StepResult> steps;
   CacheFigures cache;
   schedule::Timeline timeline;
+  std::vector<Path> libraries;
+  std::vector<Path> packages;
+  Path installed_in;
+  Path test_results;
+
+  int exit_status() const { return error ? error->exit_status() : 0; }
 };
 
 // "tinyblas: Release, HIP for gfx90a"

@@ -7,8 +7,8 @@ namespace gpubuild::run {
 
 class Runner {
 public:
-  // The observers must outlive the runner.
-  explicit Runner(std::vector<report::Observer*> observers);
+  // The observers must outlive the runner. Each step's result is added to `results`.
+  Runner(std::vector<report::Observer*> observers, std::vector<report::StepResult>& results);
 
   struct Watch {
     std::function<void()> on_tick;
@@ -19,17 +19,16 @@ public:
   void run(const plan::Step& step, const Watch& watch = {});
   void tell(const Notice& notice);
 
-  const std::vector<report::StepResult>& results() const { return m_results; }
-
 private:
   void execute(const plan::Step& step, const Watch& watch);
+  os::Exit run_command(os::Command command, const Watch& watch);
   void say(std::string_view line);
   void take_output(std::string_view text);
 
   std::vector<report::Observer*> m_observers;
   report::FirstError m_first_error;
   std::string m_unfinished_line;
-  std::vector<report::StepResult> m_results;
+  std::vector<report::StepResult>& m_results;
 };
 
 }  // namespace gpubuild::run

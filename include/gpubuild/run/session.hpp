@@ -1,12 +1,16 @@
 // One real run in a build directory, from taking its lock to the closing summary.
 #pragma once
 
-#include "gpubuild/settings/settings.hpp"
+#include "gpubuild/report/outcome.hpp"
 
 namespace gpubuild::run {
 
-// Plans once the directory is ours, and runs the plan. With `json`, standard output gets the result
-// alone. Throws if a step fails.
-void run_session(const settings::Settings& settings, bool json);
+// Resolves the settings again, and throws if the host is not ready for them.
+using Refresh = std::function<settings::Settings()>;
+
+// Plans once the directory is ours, and runs the plan. `refresh` is called after dependencies have
+// been installed. Fills in the outcome as it goes, and throws if a step fails.
+void run_session(const settings::Settings& settings, const Refresh& refresh, os::Channel channel,
+                 report::Outcome& outcome);
 
 }  // namespace gpubuild::run

@@ -19,6 +19,10 @@ enum class Thoroughness {
 std::vector<Check> check_readiness(Resolver& resolver, const Settings& settings,
                                    Thoroughness thoroughness);
 
+// Those of the quick checks.
+std::vector<Error> quick_problems(Resolver& resolver, const Settings& settings);
+
+std::optional<Error> unwritable_destination(const Path& install_dir);
 // Submodules that were never checked out. Some projects build without them.
 std::optional<Error> empty_submodules(const Path& source_dir);
 

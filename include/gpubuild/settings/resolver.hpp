@@ -33,7 +33,10 @@ public:
   host::Backend backend() { return host::parse_backend(m_scope.text("fact.backend")); }
   const Architectures& architectures();
 
+  std::string project_name() { return m_scope.text("fact.project_name"); }
+
   // What those are made from.
+  Purpose purpose() const { return m_purpose; }
   const Invocation& invocation() const { return m_invocation; }
   Scope& scope() { return m_scope; }
   host::Host& host();
@@ -41,12 +44,15 @@ public:
   const UserArguments& user_arguments();
   // The part of the settings that is filled in along the way.
   Notices& notices() { return m_settings.notices; }
-  void report(const Error& problem) { m_settings.problems.push_back(problem); }
+  void report(const Error& problem);
+  void report_unbuildable(const Error& problem) { m_settings.unbuildable.push_back(problem); }
   void report_no_architectures(const Error& problem) { m_settings.no_architectures = problem; }
 
 private:
   Setting fact(const std::string& name) override;
-  preset::Value inspect(const std::string& function, const Words& arguments) override;
+  preset::Value inspect(const std::string& function, const Words& arguments,
+                        bool from_project) override;
+  Setting toolchain_fact(const std::string& name);
   Setting build_type();
   Setting jobs();
 

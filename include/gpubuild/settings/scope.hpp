@@ -14,7 +14,8 @@ class Facts {
 public:
   virtual ~Facts() = default;
   virtual Setting fact(const std::string& name) = 0;
-  virtual preset::Value inspect(const std::string& function, const Words& arguments) = 0;
+  virtual preset::Value inspect(const std::string& function, const Words& arguments,
+                                bool from_project) = 0;
 };
 
 class Scope : private preset::Context {
@@ -31,7 +32,7 @@ public:
   Setting before_rules(const std::string& key);
 
   // Nothing if the rule does not fire; else the strongest origin of what its condition read.
-  std::optional<Origin> fires(const preset::Rule& rule);
+  std::optional<Origin> fires(const preset::Rule& rule, const preset::Layer& layer);
   // The result is as strong as its layer, or as the strongest of `cause` and of what it read: a
   // variable that -c turns on is the command line's, whichever file says so.
   Setting evaluate(const preset::Assignment& assignment, const preset::Layer& layer,

@@ -11,7 +11,8 @@ using preset::Strength;
 
 struct Origin {
   Strength strength = Strength::built_in;
-  std::string text;  // "-a", "gpubuild.toml:7", "rocminfo"; empty if nothing set the value
+  std::string text;           // "-a", "gpubuild.toml:7", "rocminfo"; empty if nothing set the value
+  bool from_project = false;  // one of the project's files had a say in it
 };
 
 struct Setting {

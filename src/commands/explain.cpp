@@ -1,0 +1,71 @@
+#include "gpubuild/commands/commands.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/report/messages.hpp"
+#include "gpubuild/tree/state.hpp"
+#include "gpubuild/util/json.hpp"
+
+namespace gpubuild::commands {
+namespace {
+
+using settings::Variables;
+
+Variables decisions(const settings::Settings& settings) {
+  const host::Toolchain& toolchain = settings.toolchain;
+  Variables list{{{"backend", "", backend_name(toolchain.backend)}, settings.backend_origin},
+                 {{"jobs", "", std::to_string(settings.jobs)}, settings.jobs_origin}};
+  if (toolchain.backend == host::Backend::cpu) return list;
+  list.push_back({{"architectures", "", join(settings.architectures.names(), ";")},
+                  settings.architectures.origin});
+  list.push_back({{"toolchain", "", toolchain.compiler.generic_string()}, {{}, toolchain.origin}});
+  return list;
+}
+
+std::string section(std::string_view heading, const Variables& variables) {
+  constexpr size_t k_column = 56;
+  std::string text = variables.empty() ? "" : format("{}:\n", heading);
+  for (const settings::Variable& variable : variables) {
+    const std::string entry = format("  {}={}", variable.name, variable.value);
+    const std::string gap = entry.size() + 2 <= k_column ? std::string(k_column - entry.size(), ' ')
+                                                         : "\n" + std::string(k_column, ' ');
+    text += entry + gap +
+            report::paint(os::Channel::output, report::Colour::dim, variable.origin.text) + "\n";
+  }
+  return text.empty() ? text : text + "\n";
+}
+
+Json as_json(const Variables& variables) {
+  Json list = Json::array();
+  for (const settings::Variable& variable : variables)
+    list.push_back(
+        {{"name", variable.name}, {"value", variable.value}, {"origin", variable.origin.text}});
+  return list;
+}
+
+}  // namespace
+
+int explain(const settings::Invocation& invocation) {
+  settings::Resolver resolver(invocation, settings::Purpose::plan);
+  const settings::Settings settings = planned_settings(resolver);
+  const settings::Configuration& configuration = settings.configuration;
+  const tree::Staleness staleness = tree::assess(settings, os::environment());
+  const bool would_run = staleness.reset != tree::Reset::none;
+  if (invocation.has("json")) {
+    print(json_text({{"schema", 1},
+                     {"preset", settings.preset},
+                     {"files", invocation.preset.files},
+                     {"decisions", as_json(decisions(settings))},
+                     {"variables", as_json(configuration.variables)},
+                     {"environment", as_json(configuration.environment)},
+                     {"configure", {{"would_run", would_run}, {"reason", staleness.reason}}}}));
+    return 0;
+  }
+  print(format("Preset {}: {}\n\n", settings.preset, join(invocation.preset.files, ", ")) +
+        section("Decisions", decisions(settings)) +
+        section("CMake variables", configuration.variables) +
+        section("Environment", configuration.environment) +
+        (would_run ? format("CMake would run: {}\n", staleness.reason)
+                   : "CMake would not run: nothing has changed\n"));
+  return 0;
+}
+
+}  // namespace gpubuild::commands

@@ -1,0 +1,78 @@
+#include <set>
+
+#include "action_list.hpp"
+#include "gpubuild/tree/ownership.hpp"
+#include "gpubuild/util/glob.hpp"
+#include "gpubuild/util/units.hpp"
+
+namespace gpubuild::run {
+namespace {
+
+namespace fs = std::filesystem;
+
+int64_t size_of(const Path& path) {
+  const fs::file_status status = fs::symlink_status(path);
+  int64_t bytes = fs::is_regular_file(status) ? static_cast<int64_t>(fs::file_size(path)) : 0;
+  for (const Path& entry : fs::is_directory(status) ? list_folder(path) : std::vector<Path>())
+    bytes += size_of(entry);
+  return bytes;
+}
+
+// An object outside CMakeFiles is a product, such as a kernel or something installed.
+int64_t remove_intermediates(const Path& folder, const Words& patterns, bool holds_objects) {
+  int64_t bytes = 0;
+  for (const Path& entry : list_folder(folder)) {
+    const std::string name = entry.filename().string();
+    const bool is_object =
+        holds_objects && contains(Words{".o", ".obj", ".gch", ".pch"}, entry.extension().string());
+    if (is_object || find_where(patterns, [&](const std::string& pattern) {
+          return matches_pattern(name, pattern);
+        })) {
+      bytes += size_of(entry);
+      remove_tree(entry);
+    } else if (fs::is_directory(fs::symlink_status(entry))) {
+      bytes += remove_intermediates(entry, patterns, holds_objects || name == "CMakeFiles");
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+// Only a file that an earlier run installed, in the build tree, is ever removed.
+void prune_installed(const Words& arguments, const Say& say) {
+  const Path build_dir = arguments[0];
+  const Path build_root = real_path(arguments[1]);
+  const auto is_in_build_tree = [&](const Path& file) {
+    return is_within(real_path(file.parent_path()), build_root);
+  };
+  const Path prefix = arguments[2] + lookup(cmake::read_cache(build_dir), "CMAKE_INSTALL_PREFIX");
+  if (!is_within(real_path(prefix), build_root)) return;
+
+  std::set<std::string> installed;
+  for (const std::string& name :
+       split(read_file(build_dir / "install_manifest.txt").value_or(""), "\n"))
+    installed.insert(arguments[2] + name);
+  const Path record =
+      tree::state_folder(build_dir) / format("installed-{}.txt", digest(prefix.string()));
+  for (const std::string& file : split(read_file(record).value_or(""), "\n")) {
+    std::error_code ignored;
+    if (installed.contains(file) || !is_in_build_tree(file) || !fs::remove(file, ignored)) continue;
+    say("-- No longer installed: " + file);
+    for (Path folder = Path(file).parent_path(); folder != prefix && is_within(folder, prefix) &&
+                                                 !fs::is_symlink(folder) &&
+                                                 fs::remove(folder, ignored);) {
+      folder = folder.parent_path();
+    }
+  }
+  write_file(record, join({installed.begin(), installed.end()}, "\n"));
+}
+
+void clean_up(const Words& arguments, const Say& say) {
+  if (!is_folder(tree::state_folder(arguments[0])))
+    throw usage_error(format("{} is not one of gpubuild's build directories", arguments[0]));
+  say(format("freed {}", format_size(remove_intermediates(
+                             arguments[0], {arguments.begin() + 1, arguments.end()}, false))));
+}
+
+}  // namespace gpubuild::run

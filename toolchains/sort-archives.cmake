@@ -1,0 +1,25 @@
+# CPack adds files in the order in which the file system lists them. This packs each tarball again
+# in the order of the names.
+foreach(archive IN LISTS CPACK_PACKAGE_FILES)
+  if(NOT archive MATCHES "\\.tar\\.gz$")
+    continue()
+  endif()
+  set(unpacked "${archive}.unpacked")
+  file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${unpacked}")
+  execute_process(COMMAND "${CMAKE_COMMAND}" -E tar tf "${archive}" OUTPUT_VARIABLE names COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[^\n]+" names "${names}")
+  list(SORT names)
+  # A folder brings its contents with it, so only the empty ones are named.
+  set(listing "")
+  foreach(name IN LISTS names)
+    if(name MATCHES "/$")
+      file(GLOB contents "${unpacked}/${name}*")
+    endif()
+    if(NOT name MATCHES "/$" OR NOT contents)
+      string(APPEND listing "--add-file=${name}\n")
+    endif()
+  endforeach()
+  file(WRITE "${archive}.names" "${listing}")
+  execute_process(COMMAND "${CMAKE_COMMAND}" -E tar czf "${archive}" "--files-from=${archive}.names"
+    WORKING_DIRECTORY "${unpacked}" COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
