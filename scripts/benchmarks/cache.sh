@@ -1,16 +1,19 @@
 # A second checkout of the example from the cache, against the first. Configure time is left out.
 # shellcheck shell=bash disable=SC2154
 
-build_seconds() {
+# Prints the seconds of all compiles together, and of the whole build step, which has the links too.
+build_in() {
   rm -rf "$1"
   copy_example "$1"
-  (cd "$1" && gpubuild -a "$architectures" -c --ninja --json 2>/dev/null) |
-    awk '/"name": "build"/ { found = 1 } found && /"seconds"/ { print $2 + 0; found = 0 }'
+  cd "$1" || return
+  gpubuild -a "$architectures" -c --ninja --json 2>/dev/null >result.json
+  gpubuild report --json | grep -o '"cat":"compile"[^}]*' | sed 's/.*"dur":\([0-9]*\).*/\1/' | awk '{ sum += $1 } END { printf "%.3f ", sum / 1e6 }'
+  awk '/"name": "build"/ { found = 1 } found && /"seconds"/ { printf "%.3f\n", $2; found = 0 }' result.json
 }
-cold() { rm -rf "$CCACHE_DIR" && build_seconds one; }
-cached() { build_seconds two; }
 
-for architectures in gfx90a gfx906,gfx90a,gfx1030 sm_80 sm_80,sm_86,sm_90; do
-  side_by_side 3 cold cached
-  echo "second checkout, $architectures: cold $(calc "$first") s, cached $(calc "$second") s: $(calc "$first / $second" 1)x"
+for architectures in gfx90a sm_80; do
+  read -r cold_compiles cold_step < <(build_in one)
+  read -r compiles step < <(build_in two)
+  echo "second checkout, $architectures: compiles $cold_compiles s cold, $compiles s cached: $(calc "$cold_compiles / $compiles" 0)x;" \
+    "with the links $cold_step s and $step s: $(calc "$cold_step / $step" 1)x"
 done

@@ -1,5 +1,6 @@
 #include "gpubuild/commands/commands.hpp"
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/report/ci.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/run/session.hpp"
 #include "gpubuild/settings/readiness.hpp"
@@ -60,7 +61,7 @@ int build(const settings::Invocation& invocation) {
     settings::Resolver resolver(invocation, settings::Purpose::plan);
     const settings::Settings settings = planned_settings(resolver);
     const plan::Plan plan = plan::make_plan(settings, tree::assess(settings, os::environment()));
-    print(json ? plan_json(plan, settings.notices) : plan_script(plan));
+    print(json ? plan_json(plan, settings.notices) : report::defused(plan_script(plan)));
     return 0;
   }
 
@@ -71,6 +72,7 @@ int build(const settings::Invocation& invocation) {
     outcome.error = error;
     report::print_error(error);
   }
+  report::write_step_summary(outcome);
   if (json) print(report::outcome_json(outcome));
   return outcome.exit_status();
 }

@@ -29,6 +29,7 @@ constexpr Command k_commands[] = {
     {"presets", "[NAME|FILE]", "List the presets, or check and show one; --schema is for editors",
      nullptr, presets},
     {"init", "", "Write a gpubuild.toml for the CMake project here", nullptr, init},
+    {"matrix", "[options]", "Split the build into jobs for a CI system", matrix, nullptr},
     {"report", "[options]", "Write the last build's timeline as a page, or as a trace", report,
      nullptr},
     {"launch", "COMPILER ARGS...", "Compile, with a correct depfile and a safe cache", nullptr,

@@ -105,13 +105,24 @@ Attempt compile_with_ccache(const std::string& ccache, const CompileCommand& com
   cached.hold_output = true;
   cached.environment = ccache_environment(command, conditions, place);
   cached.environment[k_marker_variable] = marker.string();
+  const Path statistics = Path(marker).replace_extension(".stats");
+  const bool has_remote = cached.environment.contains(k_remote_variable);
+  if (has_remote) cached.environment["CCACHE_STATSLOG"] = statistics.string();
   Words argv{ccache};
   append(argv, command.compiler);
   Attempt attempt = run_program(argv, cached);
 
   const std::optional<std::string> compiler_result = read_file(marker);
   std::filesystem::remove(marker, ignored);
-  const bool is_compilers_failure = compiler_result == "failed" || attempt.exit.was_killed();
+  if (has_remote) {
+    const std::string counters = read_file(statistics).value_or("");
+    std::filesystem::remove(statistics, ignored);
+    attempt.remote_failed =
+        has_text(counters, "_storage_error\n") || has_text(counters, "_storage_timeout\n");
+  }
+  attempt.was_deferred = compiler_result == "deferred";
+  const bool is_compilers_failure =
+      compiler_result == "failed" || attempt.was_deferred || attempt.exit.was_killed();
   if (!attempt.exit.ok() && !is_compilers_failure) return bypass(command, conditions);
   attempt.cache_result = compiler_result ? k_miss : k_hit;
   if (attempt.exit.ok() && !place.base.empty()) {
@@ -172,7 +183,11 @@ os::Exit compile_on_miss(const Words& words, Environment environment) {
   command.wrappers = shell_split(take(k_wrappers_variable));
   const Path marker = take(k_marker_variable);
   const std::string extra_flag = take(k_flag_variable);
-  take("CCACHE_PREFIX");
+  for (const std::string& name : {std::string("CCACHE_PREFIX"), k_remote_variable}) take(name);
+  if (environment.contains(k_defer_variable)) {
+    os::append_to_file(marker, "deferred");
+    return {.code = k_exit_failed};
+  }
 
   const Place place = read_place(environment);
   const Path here = std::filesystem::current_path();

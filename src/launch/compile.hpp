@@ -13,6 +13,8 @@ struct Attempt {
   std::string err;
   char cache_result = '\0';  // see variables.hpp; '\0' if no cache was asked for
   bool ran_elsewhere = false;
+  bool remote_failed = false;
+  bool was_deferred = false;
 };
 
 struct Conditions {

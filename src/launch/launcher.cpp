@@ -1,6 +1,7 @@
 #include "gpubuild/launch/launcher.hpp"
 
 #include "cache.hpp"
+#include "gpubuild/launch/deferred.hpp"
 #include "gpubuild/launch/variables.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/process_tree.hpp"
@@ -65,22 +66,60 @@ schedule::Request compile_request(const CompileCommand& command, const Environme
           std::max(1, architectures)};
 }
 
+Environment compilers_environment(const CompileCommand& command, const Environment& ours) {
+  Environment environment = ours;
+  // A launcher further down the chain is part of this job.
+  for (const std::string& name :
+       {schedule::k_scheduler_variable, k_cache_variable, k_tally_variable})
+    environment.erase(name);
+  if (!command.flags.hipcc_targets.empty())
+    environment["HCC_AMDGPU_TARGET"] = command.flags.hipcc_targets;
+  return environment;
+}
+
+Path output_of(const CompileCommand& command) {
+  return absolute_from(std::filesystem::current_path(), command.flags.output);
+}
+
+// Asked only when the turn has come, since the answers change during a build.
+void drop_what_has_failed(const CompileCommand& command, const Environment& ours,
+                          Environment& environment) {
+  if (ours.contains(k_remote_variable) &&
+      contains(read_file(lookup(ours, k_tally_variable)).value_or(""), k_remote_failure)) {
+    environment.erase(k_remote_variable);
+  }
+  if (ours.contains(k_defer_variable) &&
+      path_exists(deferral_file(ours.at(k_defer_variable), output_of(command)))) {
+    environment.erase(k_defer_variable);
+  }
+}
+
+void record(const Attempt& attempt, const CompileCommand& command, const Words& words,
+            const Environment& ours) {
+  std::string tally = attempt.remote_failed ? std::string(1, k_remote_failure) : "";
+  if (attempt.was_deferred) {
+    write_deferred(deferral_file(ours.at(k_defer_variable), output_of(command)),
+                   {std::filesystem::current_path(), output_of(command),
+                    static_cast<int>(command.flags.architectures.size()), words});
+  } else if (attempt.cache_result != '\0') {
+    tally += attempt.cache_result;
+  }
+  if (!tally.empty() && ours.contains(k_tally_variable))
+    os::append_to_file(ours.at(k_tally_variable), tally);
+}
+
 int compile(const Words& words, const Environment& ours) {
   const CompileCommand command = read_compile_command(words, ours);
   const std::string cache = chosen_cache(command, ours);
   const bool is_scheduled = ours.contains(schedule::k_scheduler_variable);
-  Conditions conditions{.environment = ours, .hold_output = is_scheduled};
-  // A launcher further down the chain is part of this job.
-  for (const std::string& name :
-       {schedule::k_scheduler_variable, k_cache_variable, k_tally_variable})
-    conditions.environment.erase(name);
-  if (!command.flags.hipcc_targets.empty())
-    conditions.environment["HCC_AMDGPU_TARGET"] = command.flags.hipcc_targets;
+  Conditions conditions{.environment = compilers_environment(command, ours),
+                        .hold_output = is_scheduled};
   if (!is_scheduled && cache.empty() && !needs_repair(command)) {
     return os::replace_process({full_command(command), {}, conditions.environment, false});
   }
 
   const auto attempt_once = [&] {
+    drop_what_has_failed(command, ours, conditions.environment);
     return cache.empty() ? compile_directly(command, conditions)
                          : compile_with_cache(cache, command, conditions);
   };
@@ -102,9 +141,7 @@ int compile(const Words& words, const Environment& ours) {
   } else {
     attempt = attempt_once();
   }
-  if (attempt.cache_result != '\0' && ours.contains(k_tally_variable)) {
-    os::append_to_file(ours.at(k_tally_variable), std::string(1, attempt.cache_result));
-  }
+  record(attempt, command, words, ours);
   os::print(os::Channel::output, attempt.out);
   os::print(os::Channel::error, attempt.err);
   return leave_as(attempt.exit);

@@ -23,7 +23,8 @@ bool has_drive_letter(std::string_view name) {
 
 // Empty if there is no such file.
 std::string resolve(const std::string& name, const CompileFlags& flags) {
-  // Nine names in ten are the system's headers, and looking at each would double the launcher's cost.
+  // Nine names in ten are the system's headers, and looking at each would double the launcher's
+  // cost.
   if (name.starts_with("/usr/") || may_exist(name) || flags.lists_missing_headers) return name;
   if (has_drive_letter(name) && !Path(name).is_absolute())
     return name;  // not for this system to judge

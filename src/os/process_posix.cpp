@@ -148,7 +148,7 @@ Exit run(const Command& command, const RunOptions& options) {
   const auto started = Clock::now();
   std::optional<Exit> exit;
   try {
-    while (g_stop_signal == 0 && !(exit = reap(child, WNOHANG))) {
+    while ((g_stop_signal == 0 || options.even_if_stopping) && !(exit = reap(child, WNOHANG))) {
       if (options.timeout.count() != 0 && Clock::now() - started > options.timeout) {
         kill_tree(child);
         reap(child, WNOHANG);  // a process stuck in a driver may never end
@@ -163,7 +163,7 @@ Exit run(const Command& command, const RunOptions& options) {
     stop_everything(child, streams);
     throw;
   }
-  if (const int signal = g_stop_signal; signal != 0) {
+  if (const int signal = g_stop_signal; signal != 0 && !options.even_if_stopping) {
     stop_everything(child, streams);
     throw Error(k_exit_signal + signal, "interrupted");
   }

@@ -21,6 +21,7 @@ public:
   std::vector<Step> steps(const tree::Staleness& staleness) {
     if (m_work.dependencies) add_dependencies(*m_work.dependencies);
     add(configure(staleness));
+    if (m_settings.distribution) m_steps.push_back(distribute());
     add(build());
     if (m_work.test) add(test());
     if (m_work.install) add(install());
@@ -136,7 +137,18 @@ private:
     if (const settings::Cache& cache = m_settings.cache; !cache.program.empty()) {
       env[launch::k_cache_variable] = cache.program.generic_string();
       if (cache.is_old) env[launch::k_old_cache_variable] = "1";
+      if (cache.remote) env[launch::k_remote_variable] = cache.remote->printable_setting();
     }
+    return step;
+  }
+
+  Step distribute() const {
+    Step step = build();
+    step.name = "distribute";
+    step.kind = k_slurm;
+    step.command.argv =
+        with({"sbatch", "--parsable", "--wait", "--export=ALL", "--output=/dev/null"},
+             m_settings.distribution->sbatch_options);
     return step;
   }
 

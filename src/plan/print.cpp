@@ -56,7 +56,9 @@ std::string plan_script(const Plan& plan) {
   for (const Step& step : plan.steps) {
     const std::string remark = step.skip.empty() ? step.reason : "skipped, " + step.skip;
     text += "\n" + comment(remark.empty() ? step.name : format("{}: {}", step.name, remark));
-    if (!step.skip.empty()) continue;
+    if (step.kind == k_slurm)
+      text += comment("for the compiles that miss the cache: " + shell_join(step.command.argv));
+    if (!step.skip.empty() || step.kind == k_slurm) continue;
     for (const Words& argv : step.before) text += shell_join(argv) + "\n";
     text += script_line(step.command);
     for (const Words& argv : step.alternatives)

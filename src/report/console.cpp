@@ -1,6 +1,7 @@
 #include "gpubuild/report/console.hpp"
 
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/report/ci.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/report/tool_output.hpp"
 #include "gpubuild/util/units.hpp"
@@ -42,13 +43,17 @@ public:
 
   void step_started(const plan::Step& step) override {
     m_progress = {};
-    m_pending += format(
+    m_pending += section_start(step.name);
+    m_pending += defused(format(
         "{}{}\n", paint(m_channel, Colour::bold, "==> " + step.name),
-        step.reason.empty() ? "" : paint(m_channel, Colour::dim, format(" ({})", step.reason)));
+        step.reason.empty() ? "" : paint(m_channel, Colour::dim, format(" ({})", step.reason))));
     flush();
   }
 
-  void step_finished(const StepResult& /*result*/) override { flush(); }
+  void step_finished(const StepResult& result) override {
+    if (result.status != StepResult::Status::skipped) m_pending += section_end(result.name);
+    flush();
+  }
 
   void notice(const Notice& notice) override {
     flush();
@@ -57,7 +62,10 @@ public:
 
 protected:
   // Compilers do not colour what goes into a pipe.
-  void add_line(std::string_view line) {
+  void add_line(std::string_view original) {
+    annotate(original);
+    const std::string safe = defused(original);
+    std::string_view line = safe;
     if (const auto diagnostic = has_text(line, "\x1b") ? std::nullopt : parse_diagnostic(line)) {
       const auto at = static_cast<size_t>(diagnostic->keyword.data() - line.data());
       m_pending += paint(m_channel, Colour::bold, line.substr(0, at));
@@ -83,7 +91,19 @@ protected:
   Clock::time_point m_last_flush = Clock::now();
 
 private:
+  // An error in a header comes from every file that includes it, and GitHub shows only a few.
+  void annotate(std::string_view line) {
+    constexpr size_t k_most_annotations = 20;
+    if (ci_system() != CiSystem::github || m_annotations.size() >= k_most_annotations) return;
+    const std::string plain = strip_escapes(line);
+    const auto diagnostic = parse_diagnostic(plain);
+    const std::string text = diagnostic && diagnostic->is_error ? annotation(*diagnostic) : "";
+    if (text.empty() || contains(m_annotations, text)) return;
+    m_pending += m_annotations.emplace_back(text);
+  }
+
   std::string m_status;
+  Words m_annotations;
 };
 
 class PlainConsole : public Console {
@@ -101,7 +121,8 @@ public:
         parse_integer(lookup(os::environment(), "GPUBUILD_HEARTBEAT")).value_or(60));
     if (m_pending.empty() && k_longest_silence.count() > 0 &&
         Clock::now() - m_last_flush >= k_longest_silence) {
-      m_pending = format("{}\n", trim("still working " + status_line(m_progress, probe, 160)));
+      m_pending =
+          format("{}\n", defused(trim("still working " + status_line(m_progress, probe, 160))));
     }
     flush();
   }
@@ -128,7 +149,8 @@ public:
 }  // namespace
 
 std::unique_ptr<Observer> make_console(os::Channel channel, bool verbose) {
-  if (!verbose && os::is_terminal(channel) && lookup(os::environment(), "TERM") != "dumb") {
+  if (!verbose && ci_system() == CiSystem::none && os::is_terminal(channel) &&
+      lookup(os::environment(), "TERM") != "dumb") {
     return std::make_unique<LiveConsole>(channel);
   }
   return std::make_unique<PlainConsole>(channel);

@@ -1,6 +1,7 @@
 #include "gpubuild/report/messages.hpp"
 
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/report/ci.hpp"
 
 namespace gpubuild::report {
 namespace {
@@ -15,8 +16,8 @@ bool wants_colour(Channel channel) {
 }
 
 void print_message(Colour colour, std::string_view label, std::string_view text) {
-  os::print(Channel::error,
-            format("gpubuild: {} {}\n", paint(Channel::error, colour, label), text));
+  print_text(Channel::error,
+             format("gpubuild: {} {}\n", paint(Channel::error, colour, label), text));
 }
 
 }  // namespace
@@ -35,7 +36,7 @@ std::string describe(const Error& error) {
 }
 
 void print_text(Channel channel, std::string_view text) {
-  os::print(channel, text);
+  os::print(channel, defused(text));
 }
 
 void print_error(const Error& error) {

@@ -88,15 +88,13 @@ std::string outcome_json(const Outcome& outcome) {
             {"cache",
              {{"hits", outcome.cache.hits},
               {"misses", outcome.cache.misses},
-              {"bypassed", outcome.cache.bypassed}}},
+              {"bypassed", outcome.cache.bypassed},
+              {"remote_failed", outcome.cache.remote_failed}}},
             {"peak_memory_bytes", outcome.timeline.peak()},
             {"steps", Json::array()}};
   for (const StepResult& step : outcome.steps) {
-    json["steps"].push_back({{"name", step.name},
-                             {"status", step.status == Status::done     ? "ok"
-                                        : step.status == Status::failed ? "failed"
-                                                                        : "skipped"},
-                             {"seconds", step.seconds}});
+    json["steps"].push_back(
+        {{"name", step.name}, {"status", step.status_name()}, {"seconds", step.seconds}});
   }
   json["artefacts"] = Json::array();
   const auto add_artefacts = [&](const char* kind, const std::vector<Path>& paths) {

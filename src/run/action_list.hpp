@@ -14,6 +14,9 @@ void edit_json(const Words& arguments, const Say& say);
 void prune_installed(const Words& arguments, const Say& say);
 void clean_up(const Words& arguments, const Say& say);
 
+// slurm.cpp
+void compile_share(const Words& arguments, const Say& say);
+
 // package_actions.cpp
 void publish_packages(const Words& arguments, const Say& say);
 void install_packages(const Words& arguments, const Say& say);

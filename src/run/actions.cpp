@@ -33,6 +33,7 @@ constexpr Action k_actions[] = {
     {"edit-json", "PATTERN KEY=VALUE|KEY+=WORDS...", edit_json},
     {"prune", "BUILD_DIR BUILD_ROOT DESTDIR", prune_installed},
     {"cleanup", "BUILD_DIR", clean_up},
+    {"compile-share", "LIST", compile_share},
     {"publish", "FOLDER BUILD_DIR CMAKE FACTS", publish_packages},
     {"system-install", "BUILD_DIR FORMAT COMMAND...", install_packages},
 };

@@ -6,6 +6,7 @@
 #include "gpubuild/os/socket.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/util/units.hpp"
+#include "slurm.hpp"
 
 namespace gpubuild::run {
 namespace {
@@ -72,12 +73,77 @@ void put_under_scheduler(os::Command& command, const settings::Settings& setting
   }
 }
 
+// The plan has the address without its password.
+os::Command with_credentials(os::Command command, const settings::Settings& settings) {
+  if (settings.cache.remote)
+    command.env[launch::k_remote_variable] = settings.cache.remote->secret_setting();
+  return command;
+}
+
+// For `matrix`. Only a build that compiled everything tells what an architecture costs.
+void record_processor_costs(const settings::Settings& settings,
+                            const schedule::Timeline& timeline) {
+  const gpu::Targets& targets = settings.architectures.targets;
+  if (targets.empty() || timeline.spans.empty() ||
+      timeline.count(schedule::Ending::hit) + timeline.count(schedule::Ending::failed) > 0 ||
+      timeline.count(schedule::Ending::done) * 3 <
+          schedule::read_history(settings.scheduling.history_file).size() * 2) {
+    return;
+  }
+  double seconds = 0;
+  for (const schedule::Span& span : timeline.spans)
+    seconds += span.ending == schedule::Ending::done ? span.seconds * span.threads : 0;
+  schedule::History news;
+  for (const gpu::Target& target : targets) {
+    news[schedule::processor_entry(target.processor)] = {
+        seconds / static_cast<double>(gpu::cmake_names(targets).size())};
+  }
+  update_history(settings.scheduling.history_file, news);
+}
+
 }  // namespace
+
+// The build tool is run with launchers that fail instead of compiling, so that it runs the
+// generators and names every compile that is ready. What waited for those is found in the next
+// wave.
+void run_distribute_step(const plan::Step& step, const plan::Step& build,
+                         const settings::Settings& settings, Runner& runner,
+                         report::Outcome& outcome) {
+  constexpr int k_most_waves = 4;
+  const Path folder = tree::state_folder(settings.configuration.build_dir) / "slurm";
+  runner.run_as(step, [&] {
+    remove_tree(folder);
+    make_folder(folder);
+    os::Command scout = with_credentials(build.command, settings);
+    scout.argv.emplace_back(settings.configuration.generator.kind == Generator::Kind::ninja ? "-k0"
+                                                                                            : "-k");
+    scout.env[launch::k_defer_variable] = folder.string();
+    const CacheMeter meter(settings, scout, {});
+    const auto scheduler = start_scheduler(settings, runner);
+    if (scheduler) put_under_scheduler(scout, settings, scheduler->socket_file());
+    for (int wave = 0; wave < k_most_waves; ++wave) {
+      // Real errors show again in the build step.
+      const os::Exit exit = os::run(
+          scout, {.on_output = [](std::string_view) {}, .on_tick = [&] { runner.tick({}); }});
+      outcome.cache = meter.read();
+      if (outcome.cache.remote_failed) {
+        throw host_error(format("the shared cache does not answer: {}",
+                                settings.cache.remote->printable_setting()),
+                         "start it, or build without --distribute");
+      }
+      if (exit.ok() ||
+          submit_deferred(folder, with_credentials(step.command, settings), settings, runner) == 0)
+        break;
+    }
+    if (scheduler) scheduler->finish();
+  });
+}
 
 void run_build_step(const plan::Step& step, const settings::Settings& settings, Runner& runner,
                     report::Outcome& outcome) {
   plan::Step live = step;
-  const CacheMeter meter(settings, live.command);
+  live.command = with_credentials(step.command, settings);
+  const CacheMeter meter(settings, live.command, outcome.cache);
   const auto scheduler = start_scheduler(settings, runner);
   if (scheduler) put_under_scheduler(live.command, settings, scheduler->socket_file());
 
@@ -87,6 +153,9 @@ void run_build_step(const plan::Step& step, const settings::Settings& settings, 
   };
   const auto conclude = [&] {
     outcome.cache = meter.read();
+    if (outcome.cache.remote_failed)
+      runner.tell(
+          {Notice::Level::warning, "the remote cache failed, so the build went on without it"});
     const Path file = tree::state_folder(settings.configuration.build_dir) / tree::k_timeline_file;
     if (!scheduler) return remove_tree(file);
     outcome.timeline = scheduler->finish();
@@ -109,6 +178,7 @@ void run_build_step(const plan::Step& step, const settings::Settings& settings, 
     throw;
   }
   conclude();
+  record_processor_costs(settings, outcome.timeline);
 }
 
 }  // namespace gpubuild::run

@@ -5,9 +5,11 @@
 
 namespace gpubuild::run {
 
-CacheMeter::CacheMeter(const settings::Settings& settings, os::Command& build)
+CacheMeter::CacheMeter(const settings::Settings& settings, os::Command& build,
+                       const report::CacheFigures& earlier)
     : m_program(settings.cache.program),
       m_tally(tree::state_folder(settings.configuration.build_dir) / "cache-tally"),
+      m_earlier(earlier),
       m_before(sccache_totals()) {
   remove_tree(m_tally);
   build.env[launch::k_tally_variable] = m_tally.string();
@@ -17,9 +19,11 @@ report::CacheFigures CacheMeter::read() const {
   const std::string tally = read_file(m_tally).value_or("");
   const auto count = [&](char result) { return std::count(tally.begin(), tally.end(), result); };
   const report::CacheFigures after = sccache_totals();
-  return {count(launch::k_hit) + std::max<int64_t>(0, after.hits - m_before.hits),
-          count(launch::k_miss) + std::max<int64_t>(0, after.misses - m_before.misses),
-          count(launch::k_bypass)};
+  return {m_earlier.hits + count(launch::k_hit) + std::max<int64_t>(0, after.hits - m_before.hits),
+          m_earlier.misses + count(launch::k_miss) +
+              std::max<int64_t>(0, after.misses - m_before.misses),
+          m_earlier.bypassed + count(launch::k_bypass),
+          m_earlier.remote_failed || count(launch::k_remote_failure) > 0};
 }
 
 report::CacheFigures CacheMeter::sccache_totals() const {

@@ -7,8 +7,9 @@ namespace gpubuild::run {
 
 class CacheMeter {
 public:
-  // Tells the build's launchers where to keep the tally.
-  CacheMeter(const settings::Settings& settings, os::Command& build);
+  // Tells the build's launchers where to keep the tally. `earlier` is from this run's other steps.
+  CacheMeter(const settings::Settings& settings, os::Command& build,
+             const report::CacheFigures& earlier);
   report::CacheFigures read() const;
 
 private:
@@ -17,6 +18,7 @@ private:
 
   Path m_program;
   Path m_tally;
+  report::CacheFigures m_earlier;
   report::CacheFigures m_before;
 };
 

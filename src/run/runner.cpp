@@ -12,6 +12,10 @@ Runner::Runner(std::vector<report::Observer*> observers, std::vector<report::Ste
 }
 
 void Runner::run(const plan::Step& step, const Watch& watch) {
+  run_as(step, [&] { execute(step, watch); });
+}
+
+void Runner::run_as(const plan::Step& step, const std::function<void()>& work) {
   const auto started = std::chrono::steady_clock::now();
   const auto finish = [&](Status status) {
     if (!m_unfinished_line.empty()) take_output("\n");
@@ -24,7 +28,7 @@ void Runner::run(const plan::Step& step, const Watch& watch) {
 
   for (auto* observer : m_observers) observer->step_started(step);
   try {
-    execute(step, watch);
+    work();
   } catch (const Error&) {
     finish(Status::failed);
     throw;
@@ -60,14 +64,17 @@ void Runner::execute(const plan::Step& step, const Watch& watch) {
 
 os::Exit Runner::run_command(os::Command command, const Watch& watch) {
   command.env["NINJA_STATUS"] = "[%f/%t] ";  // the form that the console understands
-  const auto tick = [&] {
-    if (watch.on_tick) watch.on_tick();
-    for (auto* observer : m_observers) observer->tick(watch.probe);
-  };
-  const os::Exit exit = os::run(
-      command, {.on_output = [&](std::string_view text) { take_output(text); }, .on_tick = tick});
+
+  const os::Exit exit =
+      os::run(command, {.on_output = [&](std::string_view text) { take_output(text); },
+                        .on_tick = [&] { tick(watch); }});
   if (!m_unfinished_line.empty()) take_output("\n");
   return exit;
+}
+
+void Runner::tick(const Watch& watch) {
+  if (watch.on_tick) watch.on_tick();
+  for (auto* observer : m_observers) observer->tick(watch.probe);
 }
 
 void Runner::tell(const Notice& notice) {

@@ -57,6 +57,9 @@ private:
 
   void run_step(const plan::Step& step) {
     if (step.name == "configure" && step.skip.empty()) return configure(step);
+    if (step.name == "distribute")
+      return run_distribute_step(step, *find_named(m_outcome.plan.steps, "build"), m_settings,
+                                 m_runner, m_outcome);
     if (step.name == "build") return build(step);
     if (step.name == "install") return install(step);
     if (step.name == "package") return package(step);

@@ -47,6 +47,15 @@ History parse_history(std::string_view text) {
   return history;
 }
 
+std::string history_text(const History& history) {
+  std::string text(k_header);
+  for (const auto& [name, cost] : history) {
+    text += format("{}\t{}\t{}\t{}\n", std::llround(cost.seconds * 1000), cost.bytes,
+                   cost.architectures, name);
+  }
+  return text;
+}
+
 History read_history(const Path& file) {
   return parse_history(is_file(file) ? read_file(file, k_largest_file).value_or("") : "");
 }
@@ -57,13 +66,8 @@ void update_history(const Path& file, const History& news) {
   for (const auto& entry : read_history(file)) {
     if (history.size() < k_most_jobs) history.insert(entry);
   }
-  std::string text(k_header);
-  for (const auto& [name, cost] : history) {
-    text += format("{}\t{}\t{}\t{}\n", std::llround(cost.seconds * 1000), cost.bytes,
-                   cost.architectures, name);
-  }
   try {
-    write_file(file, text);
+    write_file(file, history_text(history));
   } catch (const Error&) {
     // The next build is then as careful as a first one.
   }

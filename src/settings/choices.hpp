@@ -32,6 +32,9 @@ std::string version_of_cmake(host::Prober& prober, const Path& program);
 preset::Value inspect_host(Resolver& resolver, const std::string& function, const Words& arguments,
                            bool may_run);
 Cache choose_cache(Resolver& resolver);
+std::optional<Distribution> choose_distribution(Resolver& resolver, const Settings& settings);
+// Notes what each of --ci_labels did.
+void explain_labels(Resolver& resolver);
 // `settings` has its jobs, configuration and cache.
 Scheduling choose_scheduling(Resolver& resolver, const Settings& settings);
 

@@ -85,6 +85,17 @@ GivenOptions parse_command_line(const Words& words, const preset::Preset& preset
   return given;
 }
 
+Words canonical_words(const Words& words, const preset::Preset& preset, const Words& left_out) {
+  Words canonical;
+  for (const Flag& flag : read_flags(words, preset)) {
+    if (contains(left_out, flag.option->key)) continue;
+    const bool is_plain_switch = flag.option->type == OptionType::flag && flag.value == "true";
+    canonical.push_back(
+        format("--{}{}", flag.option->spelling, is_plain_switch ? "" : "=" + flag.value));
+  }
+  return canonical;
+}
+
 std::string describe_options(const preset::Preset& preset, int width) {
   cxxopts::Options parser("");
   parser.custom_help("").set_width(static_cast<size_t>(width));

@@ -170,6 +170,8 @@ Settings Resolver::resolve() {
   choose_cmake(*this, m_settings);
   m_settings.cache = choose_cache(*this);
   m_settings.scheduling = choose_scheduling(*this, m_settings);
+  m_settings.distribution = choose_distribution(*this, m_settings);
+  explain_labels(*this);
   m_settings.gpubuild = os::own_path();
   return m_settings;
 }

@@ -1,6 +1,18 @@
 #include "gpubuild/util/json.hpp"
 
+#include "gpubuild/util/text.hpp"
+
 namespace gpubuild {
+
+namespace {
+
+// GitHub's runners take "##[" anywhere in a log for a command. The escape reads back the same.
+std::string dump(const Json& value, int indent) {
+  return replace_all(value.dump(indent, ' ', false, Json::error_handler_t::replace), "##[",
+                     "#\\u0023[");
+}
+
+}  // namespace
 
 Json parse_json(std::string_view text) {
   constexpr int k_deepest = 100;
@@ -18,11 +30,11 @@ Json read_json(const Path& file) {
 }
 
 std::string json_text(const Json& value) {
-  return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return dump(value, 2) + "\n";
 }
 
 std::string json_line(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return dump(value, -1);
 }
 
 }  // namespace gpubuild

@@ -12,6 +12,7 @@ int dispatch(const Words& words);
 int build(const settings::Invocation& invocation);
 int doctor(const settings::Invocation& invocation);
 int explain(const settings::Invocation& invocation);
+int matrix(const settings::Invocation& invocation);
 int report(const settings::Invocation& invocation);
 int verify(const settings::Invocation& invocation);
 

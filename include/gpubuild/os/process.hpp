@@ -42,6 +42,7 @@ struct RunOptions {
   std::function<void()> on_tick;
   std::chrono::milliseconds timeout{0};  // 0: none
   bool shares_input = false;
+  bool even_if_stopping = false;  // for a command that tidies up after an interruption
 };
 
 // Runs the command to its end. Throws a host error if it cannot be started. If gpubuild is told to

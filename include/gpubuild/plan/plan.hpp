@@ -8,6 +8,8 @@ namespace gpubuild::plan {
 
 inline constexpr std::string_view k_command = "command";
 
+// The kind of the step that only gpubuild itself can run. The build is complete without it.
+inline constexpr std::string_view k_slurm = "slurm";
 // In the build directory.
 inline constexpr std::string_view k_junit_file = "test-results.xml";
 

@@ -11,6 +11,10 @@ struct StepResult {
   std::string name;
   Status status = Status::done;
   double seconds = 0;
+
+  const char* status_name() const {
+    return status == Status::done ? "ok" : status == Status::failed ? "failed" : "skipped";
+  }
 };
 
 // Asks what the build is doing, given how many of its jobs are not done. Empty without a scheduler.

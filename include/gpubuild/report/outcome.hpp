@@ -10,6 +10,7 @@ struct CacheFigures {
   int64_t hits = 0;
   int64_t misses = 0;
   int64_t bypassed = 0;
+  bool remote_failed = false;
 };
 
 struct Outcome {

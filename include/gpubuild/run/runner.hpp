@@ -17,12 +17,16 @@ public:
 
   // Throws a failure that quotes the step's first real error, or an Error for an interruption.
   void run(const plan::Step& step, const Watch& watch = {});
+  // A step whose work the caller does, with the members below.
+  void run_as(const plan::Step& step, const std::function<void()>& work);
+
   void tell(const Notice& notice);
+  void say(std::string_view line);
+  void tick(const Watch& watch);
 
 private:
   void execute(const plan::Step& step, const Watch& watch);
   os::Exit run_command(os::Command command, const Watch& watch);
-  void say(std::string_view line);
   void take_output(std::string_view text);
 
   std::vector<report::Observer*> m_observers;

@@ -1,6 +1,6 @@
 // What each job of a project cost the last time that it really ran.
 //
-// A text file: the line "gpubuild history 1", then for each job its seconds, bytes, number of
+// A text file: the line "gpubuild history 1", then for each job its milliseconds, bytes, number of
 // architectures and name, separated by tabs. Names are relative to the build directory, so the
 // file serves every checkout.
 #pragma once
@@ -26,12 +26,18 @@ struct Cost {
 
 using History = std::map<std::string, Cost>;
 
+// The name of the entry for what one architecture of that processor adds to a whole build.
+inline std::string processor_entry(const std::string& processor) {
+  return "processor " + processor;
+}
+
 // Empty for a user without a cache folder.
 Path history_file(const Environment& environment, const std::string& project,
                   const std::string& backend, const std::string& build_type);
 
 // A file of another version counts as empty, and a damaged line is left out.
 History parse_history(std::string_view text);
+std::string history_text(const History& history);
 History read_history(const Path& file);
 // Adds to what the file holds now, which another build may have changed. Never throws.
 void update_history(const Path& file, const History& news);

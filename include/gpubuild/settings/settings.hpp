@@ -4,6 +4,7 @@
 #include "gpubuild/cmake/arguments.hpp"
 #include "gpubuild/host/os_release.hpp"
 #include "gpubuild/host/toolchain.hpp"
+#include "gpubuild/settings/remote_cache.hpp"
 #include "gpubuild/settings/setting.hpp"
 #include "gpubuild/util/notices.hpp"
 
@@ -99,6 +100,13 @@ struct Cache {
   Path program;         // ccache or sccache; empty for none
   bool is_old = false;  // an sccache that cannot be trusted with nvcc
   std::optional<Error> problem;
+  std::optional<RemoteCache> remote;
+};
+
+// --distribute slurm
+struct Distribution {
+  int tasks = 1;
+  Words sbatch_options;
 };
 
 struct Scheduling {
@@ -120,6 +128,7 @@ struct Settings {
   Work work;
   Cache cache;
   Scheduling scheduling;
+  std::optional<Distribution> distribution;
   Path gpubuild;  // this binary
 
   std::string skip;  // the preset's reason to do nothing at all

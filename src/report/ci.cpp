@@ -1,0 +1,106 @@
+#include "gpubuild/report/ci.hpp"
+
+#include "gpubuild/os/file.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/util/units.hpp"
+
+namespace gpubuild::report {
+namespace {
+
+std::string escaped_message(std::string_view text) {
+  return replace_all(
+      replace_all(replace_all(replace_all(text, "%", "%25"), "\r", "%0D"), "\n", "%0A"), "##[",
+      "# #[");
+}
+
+std::string escaped_property(std::string_view text) {
+  return replace_all(replace_all(escaped_message(text), ":", "%3A"), ",", "%2C");
+}
+
+std::string gitlab_marker(std::string_view edge, std::string name, std::string_view options) {
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return !is_name_character(c); }, '_');
+  return format("\x1b[0Ksection_{}:{}:{}{}\r\x1b[0K", edge,
+                std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()), name,
+                options);
+}
+
+std::string as_markdown(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    escaped += contains(std::string_view("<>&|*_`[]\\#!~@\n\r"), c)
+                   ? format("&#{};", static_cast<int>(c))
+                   : std::string(1, c);
+  }
+  return escaped;
+}
+
+}  // namespace
+
+CiSystem ci_system() {
+  static const CiSystem system = lookup(os::environment(), "GITHUB_ACTIONS") == "true"
+                                     ? CiSystem::github
+                                 : os::environment().contains("GITLAB_CI") ? CiSystem::gitlab
+                                                                           : CiSystem::none;
+  return system;
+}
+
+std::string defused(std::string_view text) {
+  if (ci_system() == CiSystem::none) return std::string(text);
+  std::string safe =
+      replace_all(replace_all(replace_all(text, "##[", "# #["), "section_start:", "section-start:"),
+                  "section_end:", "section-end:");
+  std::replace(safe.begin(), safe.end(), '\r', ' ');
+  // GitHub skips any white space, also Unicode's, before a command's two colons.
+  bool at_line_start = true;
+  for (size_t at = 0; at < safe.size(); ++at) {
+    if (at_line_start && safe.compare(at, 2, "::") == 0) safe.insert(at + 1, " ");
+    const auto c = static_cast<unsigned char>(safe[at]);
+    at_line_start = c == '\n' || (at_line_start && (c <= ' ' || c > '~'));
+  }
+  return safe;
+}
+
+std::string section_start(const std::string& name) {
+  if (ci_system() == CiSystem::github) return format("::group::{}\n", escaped_message(name));
+  return ci_system() == CiSystem::gitlab ? gitlab_marker("start", name, "[collapsed=true]") : "";
+}
+
+std::string section_end(const std::string& name) {
+  if (ci_system() == CiSystem::github) return "::endgroup::\n";
+  return ci_system() == CiSystem::gitlab ? gitlab_marker("end", name, "") + "\n" : "";
+}
+
+std::string annotation(const Diagnostic& diagnostic) {
+  if (ci_system() != CiSystem::github) return {};
+  const Path workspace = lookup(os::environment(), "GITHUB_WORKSPACE");
+  const Path file = Path(diagnostic.file).lexically_normal();
+  const Path shown =
+      !workspace.empty() && is_within(file, workspace) ? file.lexically_relative(workspace) : file;
+  std::string place =
+      file.empty()
+          ? ""
+          : format(" file={},line={}", escaped_property(shown.generic_string()), diagnostic.line);
+  if (diagnostic.column > 0) place += format(",col={}", diagnostic.column);
+  return format("::{}{}::{}\n", diagnostic.is_error ? "error" : "warning", place,
+                escaped_message(diagnostic.message));
+}
+
+void write_step_summary(const Outcome& outcome) {
+  const std::string file = lookup(os::environment(), "GITHUB_STEP_SUMMARY");
+  if (file.empty()) return;
+  std::string text = format(
+      "### gpubuild {}: {}\n\n| Step | Result | Time |\n|---|---|--:|\n",
+      as_markdown(format("{} {}", outcome.plan.preset, join(outcome.plan.architectures, " "))),
+      outcome.error ? "failed" : "finished");
+  for (const StepResult& step : outcome.steps) {
+    text += format("| {} | {} | {} |\n", as_markdown(step.name), step.status_name(),
+                   format_duration(step.seconds));
+  }
+  text += format("\nCache: {} hits, {} misses. Peak memory: {}.\n", outcome.cache.hits,
+                 outcome.cache.misses, format_size(outcome.timeline.peak()));
+  if (outcome.error) text += format("\n<pre>{}</pre>\n", as_markdown(outcome.error->what()));
+  os::append_to_file(file, text + "\n");
+}
+
+}  // namespace gpubuild::report

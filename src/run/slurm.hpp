@@ -1,0 +1,15 @@
+// Spreads compiles over a Slurm job array. Its tasks only fill the shared cache and never write
+// into the build directory, so whatever happens to them, the local build that follows is right.
+#pragma once
+
+#include "gpubuild/run/runner.hpp"
+
+namespace gpubuild::run {
+
+// Submits the compiles that are deferred in `folder` and have not been submitted before, and waits.
+// `sbatch` has the build's environment. Returns how many there were. Throws a host error if Slurm
+// refuses the job or its nodes cannot see the folder.
+size_t submit_deferred(const Path& folder, const os::Command& sbatch,
+                       const settings::Settings& settings, Runner& runner);
+
+}  // namespace gpubuild::run

@@ -1,0 +1,69 @@
+#include "servers.hpp"
+
+namespace gpubuild::test {
+namespace {
+
+struct Checkouts : Sandbox {
+  Checkouts() { use_real_tools(); }
+
+  // As on another machine, whose own cache is empty.
+  void check_out(const std::string& name) {
+    make_folder(dir = root / name);
+    copy_example();
+    env["CCACHE_DIR"] = (root / (name + "-cache")).string();
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Checkouts, "a second checkout gets every GPU object from Redis") {
+  NEEDS("ccache redis-server redis-cli hipcc nvcc");
+  const Redis redis(*this);
+  env["GPUBUILD_REMOTE_CACHE"] = redis.url();
+  for (const std::string target : {"gfx90a", "sm_80"}) {
+    check_out("first" + target);
+    build("--ninja -a " + target);
+    check_out("second" + target);
+    CHECK(build("--ninja --package=tgz -a " + target).out == Has{"cache: 5 hits, 0 misses"});
+    build("verify");
+    build("report");
+    CHECK(shell("grep -rl s3cret . ../home").out.empty());
+  }
+}
+
+TEST_CASE_FIXTURE(Checkouts,
+                  "a read-only build stores nothing, and a dying server costs one warning") {
+  NEEDS("ccache redis-server redis-cli");
+  const Redis redis(*this);
+  env["GPUBUILD_REMOTE_CACHE"] = redis.url();
+  check_out("untrusted");
+  build("--backend cpu --ninja --remote-cache-read-only");
+  CHECK(shell(redis.client("dbsize")).out == "0\n");
+
+  std::string signal;
+  SUBCASE("it is killed") {
+    signal = "KILL";
+  }
+  SUBCASE("it hangs") {
+    signal = "STOP";
+  }
+  check_out("unlucky");
+  const Result result = shell(format("gpubuild --backend cpu --ninja -c -j1 & until [ $({}) != 0 "
+                                     "]; do sleep 0.02; done; kill -{} {}; wait $!",
+                                     redis.client("dbsize"), signal, redis.server.id()));
+  CHECK(result.status == 0);
+  CHECK(result.err ==
+        "gpubuild: warning: the remote cache failed, so the build went on without it\n");
+}
+
+TEST_CASE_FIXTURE(Checkouts, "a folder can be the shared cache") {
+  NEEDS("ccache");
+  for (const char* figures : {"0 hits", "5 hits"}) {
+    check_out(figures);
+    CHECK(build("--backend cpu --remote-cache '../shared cache'").out ==
+          Has{format("cache: {}", figures)});
+  }
+  CHECK_FALSE(list_folder(root / "shared cache").empty());
+}
+
+}  // namespace gpubuild::test
