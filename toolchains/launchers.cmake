@@ -1,11 +1,12 @@
 # Puts `gpubuild launch` before every compile, link and custom command. It runs when the project has
 # been read, and goes before whatever launchers the project or the user have set.
 
-function(gpubuild_front scope owner is_required)
+function(gpubuild_front scope owner)
   foreach(kind COMPILE LINK CUSTOM)
     get_property(theirs ${scope} ${owner} PROPERTY RULE_LAUNCH_${kind})
-    get_property(is_set ${scope} ${owner} PROPERTY RULE_LAUNCH_${kind} SET)
-    if(is_set OR is_required)
+    # A directory or target without a value of its own inherits one that has been seen to.
+    string(FIND "${theirs}" "${gpubuild_COMPILE}" position)
+    if(position EQUAL -1)
       string(STRIP "${gpubuild_${kind}} ${theirs}" both)
       set_property(${scope} ${owner} PROPERTY RULE_LAUNCH_${kind} "${both}")
     endif()
@@ -13,11 +14,11 @@ function(gpubuild_front scope owner is_required)
 endfunction()
 
 function(gpubuild_front_directory directory)
-  gpubuild_front(DIRECTORY "${directory}" FALSE)
+  gpubuild_front(DIRECTORY "${directory}")
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
   get_directory_property(compiler DIRECTORY "${directory}" DEFINITION CMAKE_CXX_COMPILER)
   foreach(target IN LISTS targets)
-    gpubuild_front(TARGET "${target}" FALSE)
+    gpubuild_front(TARGET "${target}")
     # hipcc takes its default targets from the environment. The launcher sets them from this, so they
     # hold under plain ninja too, and a new list is a new command line.
     if(GPUBUILD_HIPCC_TARGETS AND compiler MATCHES "hipcc[^/]*$")
@@ -41,7 +42,7 @@ function(gpubuild_add_launchers)
     # A nested $(MAKE) has no launchers, so it must not inherit the wide -j.
     string(APPEND gpubuild_CUSTOM [[ export MAKEFLAGS="$${GPUBUILD_NESTED_MAKEFLAGS:-$$MAKEFLAGS}" &&]])
   endif()
-  gpubuild_front(GLOBAL "" TRUE)
+  gpubuild_front(GLOBAL "")
   gpubuild_front_directory("${CMAKE_SOURCE_DIR}")
   file(TOUCH "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../has-launchers")
 endfunction()

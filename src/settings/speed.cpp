@@ -8,7 +8,7 @@ namespace gpubuild::settings {
 namespace {
 
 constexpr int64_t k_most_cores = 128;
-// Before this, an edit that only the host's pass of nvcc sees gave a stale object.
+// The oldest that is known to notice an edit which only the host's pass of nvcc sees.
 constexpr std::string_view k_first_sccache_for_nvcc = "0.11";
 
 void judge_sccache(Resolver& resolver, Cache& cache) {

@@ -24,7 +24,7 @@ void clean_outputs(const Path& build_dir) {
 // Nested builds, such as FetchContent's, have the same files.
 void remove_generated(const Path& folder) {
   const bool is_build =
-      path_exists(folder / "CMakeFiles") && !path_exists(folder / "CMakeLists.txt");
+      path_exists(folder / "CMakeCache.txt") || path_exists(folder / "CMakeFiles");
   for (const Path& entry : list_folder(folder)) {
     const std::string name = entry.filename().string();
     if (is_folder(entry) && !std::filesystem::is_symlink(entry) && name != "CMakeFiles")

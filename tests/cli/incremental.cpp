@@ -85,6 +85,18 @@ TEST_CASE_FIXTURE(Library, "another generator or source directory takes effect")
   CHECK_FALSE(exists("build/release/libsteady.a"));
 }
 
+TEST_CASE_FIXTURE(Library, "nested builds follow a new generator, and a moved checkout") {
+  write("dep/CMakeLists.txt", "");
+  project("p NONE", "include(FetchContent)\nFetchContent_Declare(dep URL "
+                    "${CMAKE_SOURCE_DIR}/dep)\nFetchContent_MakeAvailable(dep)");
+  build();
+  build("--ninja");
+  std::filesystem::rename(dir, root / "moved");
+  dir = root / "moved";
+  build("--ninja");
+  CHECK(exists("build/release/_deps/dep-subbuild/build.ninja"));
+}
+
 TEST_CASE("a failed configure is not remembered as done") {
   Sandbox box;
   box.project("p NONE",

@@ -80,6 +80,9 @@ TEST_CASE("a build directory works with plain ninja, and keeps the project's own
   box.write("p.h", "int p;");
   CHECK(box.build("--ninja").out == Has{"slowest: "});
   CHECK(box.shell("ninja -C build/release").out == Has{"no work to do"});
+  const std::string commands = box.shell("ninja -C build/release -t commands").out;
+  CHECK(commands.starts_with("\"" GPUBUILD_BINARY "\" launch theirs /"));
+  CHECK(commands != Has{"--link \"" GPUBUILD_BINARY});
   box.write("p.h", "int q;");
   CHECK(box.shell("ninja -C build/release").status == 0);
   CHECK(box.read("../calls") == "ran\nran\n");

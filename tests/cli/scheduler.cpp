@@ -11,7 +11,7 @@ TEST_CASE_FIXTURE(Simulated,
   SUBCASE("Ninja") {
     generator = "--ninja";
   }
-  files({{"a.c", "50 1"}, {"b.c", "50 1"}, {"large1.c", "400 60"}, {"large2.c", "400 60"}});
+  files({{"a.c", "50 1"}, {"b.c", "50 1"}, {"large1.c", "800 60"}, {"large2.c", "800 60"}});
   CHECK(build(generator + " -j4 --memory 100M").out == Has{"made room and ran later"});
   CHECK(schedule::read_history(history()).at("CMakeFiles/all_files.dir/large1.c.o").bytes >=
         60 * k_mebibyte);
