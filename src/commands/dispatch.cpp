@@ -34,6 +34,8 @@ constexpr Command k_commands[] = {
      nullptr},
     {"launch", "COMPILER ARGS...", "Compile, with a correct depfile and a safe cache", nullptr,
      launch::launch},
+    {"completion", "SHELL", "Print the completion script for bash, zsh or fish", nullptr,
+     completion},
     {"action", "KIND ARGS...", "Do one built-in step, as --dry-run prints it", nullptr, action},
 };
 
@@ -100,6 +102,10 @@ int dispatch(const Words& words) {
                                 "this is a bug in gpubuild; please report it"));
   }
   return k_exit_failed;
+}
+
+Words command_names() {
+  return names_of(k_commands);
 }
 
 int action(const Words& words) {

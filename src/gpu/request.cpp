@@ -62,14 +62,7 @@ Words expand_name(std::string_view name) {
 }
 
 Error unknown_architecture(std::string_view item) {
-  Words known{"auto", "native", "all"};
-  for (const Processor& processor : table().processors) {
-    known.push_back(Target{processor.vendor, processor.name}.name());
-    append(known, processor.other_names);
-  }
-  append(known, names_of(table().families));
-  append(known, names_of(table().generations));
-  const std::string hint = did_you_mean(split_once(item, ":").first, known);
+  const std::string hint = did_you_mean(split_once(item, ":").first, known_spellings());
   return usage_error(format("unknown architecture '{}'", item),
                      hint.empty() ? std::string(k_examples) : hint);
 }
@@ -219,6 +212,17 @@ Request parse_request(std::string_view text) {
                       "use 'all' alone, or list each one");
   }
   return request;
+}
+
+Words known_spellings() {
+  Words known{"auto", "native", "all"};
+  for (const Processor& processor : table().processors) {
+    known.push_back(Target{processor.vendor, processor.name}.name());
+    append(known, processor.other_names);
+  }
+  append(known, names_of(table().families));
+  append(known, names_of(table().generations));
+  return known;
 }
 
 Targets all_targets(Vendor vendor) {

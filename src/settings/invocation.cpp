@@ -43,7 +43,7 @@ bool Invocation::has(const std::string& name) const {
   return found != given.end() && found->second.value.is_true();
 }
 
-Invocation read_invocation(const Words& words, const Environment& environment) {
+Invocation find_preset(const Words& words, const Environment& environment) {
   Invocation invocation{words, environment,
                         source_folder(last(early_values(words, "src_path", 2)))};
   if (!is_folder(invocation.source_dir)) {
@@ -56,6 +56,11 @@ Invocation read_invocation(const Words& words, const Environment& environment) {
                            .source_dir = invocation.source_dir,
                            .config_folder = os::config_folder(environment),
                            .profiles = split(join(early_values(words, "profile", 7), ","), ",;")});
+  return invocation;
+}
+
+Invocation read_invocation(const Words& words, const Environment& environment) {
+  Invocation invocation = find_preset(words, environment);
   invocation.given = parse_command_line(words, invocation.preset);
   add_cmake_preset(invocation);
   return invocation;

@@ -4,12 +4,41 @@
 #define TOML_ENABLE_FORMATTERS 0
 #include <toml++/toml.h>
 
+#include "gpubuild/util/encoding.hpp"
 #include "gpubuild/util/error.hpp"
 
 namespace gpubuild {
 namespace {
 
 using Kind = TomlNode::Kind;
+
+constexpr std::string_view k_path_hint = "write a path with forward slashes, or in single quotes";
+
+// What probably went wrong on a line that does not parse.
+std::string near_miss(std::string_view line, std::string_view complaint) {
+  const std::string_view value = trim(split_once(line, "=").second);
+  if (has_text(complaint, "utf-8")) return "save the file as UTF-8";
+  if (has_text(line, "\xe2\x80")) return "use straight quotes and plain hyphens";
+  if (has_text(line, "\xc2\xa0")) return "replace the no-break space with a plain one";
+  if (has_text(line, "\\")) return std::string(k_path_hint);
+  if (lower(value).starts_with("true") || lower(value).starts_with("false"))
+    return "write true and false in lower case";
+  return !value.empty() && is_letter(value[0]) ? "put text in quotes" : "";
+}
+
+// toml++ limits the nesting of brackets, but would overflow the stack on a key with enough dots.
+void check_key_lengths(std::string_view text, const std::string& file) {
+  constexpr ptrdiff_t k_most_dots = 1000;
+  size_t number = 0;
+  for (const std::string_view line : lines(text)) {
+    ++number;
+    if (std::count(line.begin(), line.end(), '.') > k_most_dots) {
+      throw usage_error(format("a line may have {} dots at most", k_most_dots),
+                        "spread a long list over several lines")
+          .at(format("{}:{}", file, number));
+    }
+  }
+}
 
 TomlNode convert(const toml::node& source, std::string_view name, const std::string& file) {
   TomlNode node{.name = std::string(name),
@@ -26,6 +55,14 @@ TomlNode convert(const toml::node& source, std::string_view name, const std::str
   } else if (const auto* string = source.as_string()) {
     node.kind = Kind::string;
     node.text = string->get();
+    // In "C:\temp\bin" both backslashes are valid escapes.
+    const auto is_swallowed = [&](const char* escape) { return has_text(node.text, escape); };
+    if (is_swallowed("\b") || is_swallowed("\f") ||
+        (node.text.size() > 2 && node.text[1] == ':' && node.text[2] >= 0 && node.text[2] < ' ')) {
+      throw usage_error(format("a backslash in '{}' has become a control character", name),
+                        std::string(k_path_hint))
+          .at(node.place);
+    }
   } else if (const auto* integer = source.as_integer()) {
     node.kind = Kind::integer;
     node.text = std::to_string(integer->get());
@@ -90,12 +127,25 @@ void TomlNode::allow_only(const Words& keys) const {
   }
 }
 
-TomlNode parse_toml(std::string_view text, const std::string& file) {
+TomlNode parse_toml(std::string_view bytes, const std::string& file) {
+  const std::string text = at_place(file, [&] { return plain_utf8(bytes); });
+  check_key_lengths(text, file);
   try {
     return convert(toml::parse(text), "", file);
   } catch (const toml::parse_error& error) {
-    throw usage_error(std::string(error.description()))
-        .at(format("{}:{}", file, error.source().begin.line));
+    const std::vector<std::string_view> all = lines(text);
+    size_t number = error.source().begin.line;
+    if (has_text(error.description(), "utf-8")) {
+      // toml++ decodes ahead of where it is reading.
+      const auto* line = find_where(all, [](std::string_view candidate) {
+        return find_where(candidate, [](char c) { return (c & 0x80) != 0; }) != nullptr;
+      });
+      if (line != nullptr) number = std::max(number, static_cast<size_t>(line - all.data()) + 1);
+    }
+    throw usage_error(
+        std::string(error.description()),
+        near_miss(number - 1 < all.size() ? all[number - 1] : "", error.description()))
+        .at(format("{}:{}", file, number));
   }
 }
 

@@ -22,6 +22,9 @@ std::optional<Target> parse_nvidia_target(std::string_view text);
 // The inverse of Target::name, or nothing.
 std::optional<Target> parse_target_name(std::string_view text);
 
+// Every keyword, processor, product, family and generation.
+Words known_spellings();
+
 // What `all` stands for where the project does not expand it; machine code only.
 Targets all_targets(Vendor vendor);
 

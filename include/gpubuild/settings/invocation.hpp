@@ -19,7 +19,8 @@ struct Invocation {
   bool has(const std::string& name) const;
 };
 
-// Throws a usage error.
+// Both throw a usage error. The first reads only the options that choose the preset.
+Invocation find_preset(const Words& words, const Environment& environment);
 Invocation read_invocation(const Words& words, const Environment& environment);
 
 }  // namespace gpubuild::settings

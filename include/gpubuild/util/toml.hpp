@@ -30,6 +30,6 @@ struct TomlNode {
 };
 
 // `file` is for messages. Throws a usage error.
-TomlNode parse_toml(std::string_view text, const std::string& file);
+TomlNode parse_toml(std::string_view bytes, const std::string& file);
 
 }  // namespace gpubuild

@@ -1,0 +1,37 @@
+#include "gpubuild/util/encoding.hpp"
+
+#include <filesystem>
+
+#include "gpubuild/util/error.hpp"
+
+namespace gpubuild {
+namespace {
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  std::u16string units;
+  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    const auto byte = [&](bool high) {
+      return static_cast<unsigned char>(bytes[at + (high == big_endian ? 0 : 1)]);
+    };
+    units += static_cast<char16_t>(byte(true) << 8 | byte(false));
+  }
+  try {
+    // The one conversion in the standard library that is not deprecated.
+    const std::u8string text = std::filesystem::path(units).u8string();
+    return {text.begin(), text.end()};
+  } catch (const std::system_error&) {
+    throw usage_error("this is not valid UTF-16", "save the file as UTF-8");
+  }
+}
+
+}  // namespace
+
+std::string plain_utf8(std::string_view bytes) {
+  const bool is_utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  const std::string text =
+      is_utf16 ? from_utf16(bytes.substr(2), bytes[0] == '\xfe')
+               : std::string(bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
+  return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+}
+
+}  // namespace gpubuild
