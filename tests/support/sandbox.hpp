@@ -83,7 +83,7 @@ public:
   // A shell script; with a plain name it goes first on PATH.
   Path tool(const std::string& name, const std::string& script) const;
   // A tool that prints a file of tests/samples.
-  void tool_printing(const std::string& name, const std::string& sample, int status = 0) const;
+  void tool_printing(const std::string& name, const std::string& file, int status = 0) const;
   void set_host(int cores, int gibibytes) const;
   // Lets the machine's own programs and toolchains be found.
   void use_real_tools();
