@@ -3,7 +3,7 @@
 # shellcheck shell=bash disable=SC2154
 
 copy_example .
-gpubuild -a gfx906,gfx90a,gfx1030 --ninja --cache off -j1 >/dev/null
+gpubuild -a gfx906,gfx90a,gfx1030 -c --ninja --cache off -j1 >/dev/null
 costs=$(awk -F'\t' '/\.o$/ { printf "%.1f\n", $1 / 1000 }' "$XDG_CACHE_HOME/gpubuild/history/tinyblas-hip-release.tsv" | sort -gr)
 echo "cluster (model): $(echo "$costs" | xargs) s a file, 90 times over; 10 s in Slurm's queue, and 0.06 s for each hit"
 

@@ -10,4 +10,4 @@ ninja -C plain >/dev/null
 plain() { echo "// $RANDOM" >>src/gemm.cpp && seconds ninja -C plain; }
 ours() { seconds gpubuild "${options[@]}"; }
 side_by_side 5 plain ours
-echo "one file, four architectures: ninja $first s, gpubuild $second s: $(calc "$first / $second" 2)x faster"
+echo "one file, four architectures: ninja $first s, gpubuild $second s: $(calc "1 / $ratio" 2)x faster"

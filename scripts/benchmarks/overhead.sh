@@ -12,11 +12,9 @@ plain_build() {
   ninja -C plain -j "$(nproc)"
 }
 plain() { rm -rf plain && seconds plain_build; }
-ours() { rm -rf build "$CCACHE_DIR" "$XDG_CACHE_HOME" && seconds gpubuild -a sm_80 -c --ninja --cache "$cache"; }
-for cache in off ccache; do
-  side_by_side 7 plain ours
-  echo "cold build: plain $first s, gpubuild --cache $cache $second s: $(calc "$second / $first")x"
-done
+ours() { rm -rf build "$CCACHE_DIR" "$XDG_CACHE_HOME" && seconds gpubuild -a sm_80 -c --ninja; }
+side_by_side 9 plain ours
+echo "cold build: plain $first s, gpubuild $second s with an empty ccache and no history: $(calc "$ratio")x"
 
 gpubuild -a auto -c --ninja >/dev/null
 ninja=$(milliseconds 'ninja -C plain')

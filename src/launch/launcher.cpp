@@ -51,6 +51,14 @@ std::string parallel_flag(const CompileCommand& command, const Environment& envi
   return fits && !command.flags.inner_jobs ? flag : "";
 }
 
+// A GPU compile reads its toolkit's headers, and does so again for each architecture.
+int64_t bulk_of(const CompileFlags& flags) {
+  constexpr int64_t k_bulk_of_headers = 50'000;
+  std::error_code error;
+  const auto size = static_cast<int64_t>(std::filesystem::file_size(flags.source, error));
+  return ((error ? 0 : size) + k_bulk_of_headers) * (1 + std::ssize(flags.architectures));
+}
+
 schedule::Request compile_request(const CompileCommand& command, const Environment& environment) {
   const CompileFlags& flags = command.flags;
   const int architectures = static_cast<int>(flags.architectures.size());
@@ -63,7 +71,8 @@ schedule::Request compile_request(const CompileCommand& command, const Environme
           absolute_from(std::filesystem::current_path(), name).generic_string(),
           threads,
           parallel_flag(command, environment).empty() ? threads : std::max(1, architectures),
-          std::max(1, architectures)};
+          std::max(1, architectures),
+          bulk_of(flags)};
 }
 
 Environment compilers_environment(const CompileCommand& command, const Environment& ours) {

@@ -74,7 +74,7 @@ void Dispatcher::on_request(JobId id, Request request) {
     m_queue.emplace(m_timeline.capacity = {m_setup.cores, m_setup.budget()});
     m_history = read_history(m_setup.history_file);
     // Longest first needs a choice, so the first jobs wait for the rest to arrive.
-    m_is_gathering = !m_history.empty();
+    m_is_gathering = true;
     m_first_arrival = now();
   }
   const JobId parent = enclosing_job(request.process);

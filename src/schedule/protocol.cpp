@@ -5,8 +5,8 @@
 namespace gpubuild::schedule {
 
 std::string request_line(const Request& request) {
-  return format("want {} {} {} {} {} {}\n", name_in(k_role_names, request.role), request.process,
-                request.threads, request.most_threads, request.architectures,
+  return format("want {} {} {} {} {} {} {}\n", name_in(k_role_names, request.role), request.process,
+                request.threads, request.most_threads, request.architectures, request.bulk,
                 replace_all(request.name, "\n", " "));
 }
 
@@ -24,6 +24,7 @@ std::optional<Request> parse_request_line(std::string_view line) {
   const auto process = parse_integer(take());
   if (!role || !process || *process <= 1) return std::nullopt;
   Request request{*role, *process, "", take_count(), take_count(), take_count()};
+  request.bulk = std::max<int64_t>(0, parse_integer(take()).value_or(0));
   request.name = line;
   return request;
 }

@@ -131,11 +131,12 @@ bool Queue::leaves_room_for_small_jobs(Capacity wanted) const {
 }
 
 std::vector<Job*> Queue::waiting_in_order() {
-  std::vector<std::tuple<bool, double, JobId, Job*>> ranked;
+  std::vector<std::tuple<bool, double, int64_t, JobId, Job*>> ranked;
   for (auto& [id, job] : m_jobs) {
     // Links and generators come first: other work waits for them.
     if (job.state == State::waiting)
-      ranked.emplace_back(job.request.role == Role::compile, -estimate(job).seconds, id, &job);
+      ranked.emplace_back(job.request.role == Role::compile, -estimate(job).seconds,
+                          -job.request.bulk, id, &job);
   }
   std::sort(ranked.begin(), ranked.end());
   std::vector<Job*> order;

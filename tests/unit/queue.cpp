@@ -26,6 +26,12 @@ TEST_CASE("the longest jobs start first, and small ones fill the room beside the
   CHECK(queue.admit(1, true) == Ids{3});
 }
 
+TEST_CASE("without history, the bulkier job starts first") {
+  Queue queue({2, 1000});
+  for (JobId id = 1; id <= 3; ++id) queue.add({.id = id, .request = {.bulk = id}});
+  CHECK(queue.admit(0, true) == Ids{3, 2});
+}
+
 TEST_CASE("large jobs leave memory for small ones to keep the cores busy") {
   Queue queue({10, 1000});
   for (JobId id = 1; id <= 100; ++id) queue.add(id <= 3 ? known(id, 5, 300) : known(id, 1, 40));

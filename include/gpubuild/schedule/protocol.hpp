@@ -1,6 +1,6 @@
 // What launchers and the scheduler say to each other, one line at a time.
 //
-//   launcher   want ROLE PROCESS THREADS MOST_THREADS ARCHITECTURES NAME
+//   launcher   want ROLE PROCESS THREADS MOST_THREADS ARCHITECTURES BULK NAME
 //   scheduler  go THREADS
 //   launcher   end ENDING LARGEST_PROCESS_BYTES
 //   scheduler  over                     or, later, another "go"
@@ -48,6 +48,7 @@ struct Request {
   int threads = 1;            // as its own flags ask
   int most_threads = 1;       // that it could use if cores are idle
   int architectures = 1;
+  int64_t bulk = 0;  // orders jobs that have no history: the larger probably takes longer
 };
 
 std::string request_line(const Request& request);
