@@ -14,6 +14,9 @@ using State = Job::State;
 
 // The build tool starts its launchers one by one; after this long a pause it has no more.
 constexpr double k_quiet_seconds = 0.015;
+// When it has started many at once, the machine is busy and a pause means less.
+constexpr size_t k_crowd = 16;
+constexpr double k_quiet_seconds_in_crowd = 0.05;
 constexpr double k_longest_gathering = 0.5;
 // Memory is sampled often enough to see a job that grows this fast before it breaks the budget.
 constexpr double k_fastest_growth = 1.0 * k_gibibyte;
@@ -198,8 +201,10 @@ void Dispatcher::advance() {
   if (!m_queue) return;
   if (now() >= m_next_sample) measure();
   const bool all_have_arrived = now() >= m_last_arrival + k_quiet_seconds;
-  m_is_gathering =
-      m_is_gathering && !all_have_arrived && now() < m_first_arrival + k_longest_gathering;
+  const bool is_quiet = m_peers.size() < k_crowd
+                            ? all_have_arrived
+                            : now() >= m_last_arrival + k_quiet_seconds_in_crowd;
+  m_is_gathering = m_is_gathering && !is_quiet && now() < m_first_arrival + k_longest_gathering;
   if (m_is_gathering) return;
   for (const JobId id : m_queue->admit(now(), all_have_arrived)) start(id);
 }

@@ -109,7 +109,9 @@ bool Queue::is_large(Capacity amount) const {
 
 // Large jobs may take what the small ones do not need to fill the other cores, and at least their
 // share of the waiting work, measured in memory times time, so that both kinds end together.
-bool Queue::leaves_room_for_small_jobs(Capacity wanted) const {
+// One that would outlast all the waiting work is not held back.
+bool Queue::leaves_room_for_small_jobs(Capacity wanted, double duration) const {
+  double all_seconds = 0;
   Capacity large = wanted;
   double large_work = 0;
   double small_work = 0;
@@ -119,11 +121,13 @@ bool Queue::leaves_room_for_small_jobs(Capacity wanted) const {
     const Capacity amount = waits ? need(job, job.request.threads) : held(job);
     const double seconds = waits ? estimate(job).seconds : 0;
     (is_large(amount) ? large_work : small_work) += seconds * static_cast<double>(amount.bytes);
+    all_seconds += seconds;
     small_seconds += is_large(amount) ? 0 : seconds;
     if (!waits && is_large(amount))
       large = {large.cores + amount.cores, large.bytes + amount.bytes};
   }
-  if (large.bytes == wanted.bytes || small_work == 0) return true;
+  if (large.bytes == wanted.bytes || small_work == 0 || duration >= all_seconds / m_capacity.cores)
+    return true;
   const auto budget = static_cast<double>(m_capacity.bytes);
   const double unneeded = budget - small_work / small_seconds * (m_capacity.cores - large.cores);
   const double share = budget * large_work / (large_work + small_work);
@@ -196,12 +200,12 @@ std::vector<JobId> Queue::admit(double now, bool all_have_arrived) {
     if (blocked && reservation) continue;
     // One that needs most of the memory would never find it free, so it reserves it.
     const bool must_reserve = blocked && wanted.bytes > m_capacity.bytes / 2;
-    if (!must_reserve && is_large(wanted) && !leaves_room_for_small_jobs(wanted)) continue;
+    const double seconds = estimate(*job).seconds / threads;
+    if (!must_reserve && is_large(wanted) && !leaves_room_for_small_jobs(wanted, seconds)) continue;
     if (blocked) {
       reservation = reserve(wanted, free, now);
       continue;
     }
-    const double seconds = estimate(*job).seconds / threads;
     if (reservation && (seconds == 0 || now + seconds > reservation->time)) {
       if (!fits(wanted, reservation->spare)) continue;
       take(reservation->spare, wanted);

@@ -38,6 +38,12 @@ TEST_CASE("large jobs leave memory for small ones to keep the cores busy") {
   CHECK(queue.admit(0, true) == Ids{1, 2, 4, 5, 6, 7, 8, 9, 10, 11});
 }
 
+TEST_CASE("a large job that would end the build late is not held back for small ones") {
+  Queue queue({10, 1000});
+  for (JobId id = 1; id <= 100; ++id) queue.add(id <= 3 ? known(id, 50, 300) : known(id, 1, 40));
+  CHECK(queue.admit(0, true) == Ids{1, 2, 3, 4});
+}
+
 TEST_CASE("small jobs do not starve a large one") {
   Queue queue({4, 1000});
   queue.add(known(1, 10, 400));

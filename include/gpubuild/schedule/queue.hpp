@@ -79,7 +79,7 @@ private:
   Capacity held(const Job& job) const;
   double expected_end(const Job& job, double now) const;
   bool is_large(Capacity amount) const;
-  bool leaves_room_for_small_jobs(Capacity wanted) const;
+  bool leaves_room_for_small_jobs(Capacity wanted, double duration) const;
   std::vector<Job*> waiting_in_order();
   Reservation reserve(Capacity wanted, Capacity free, double now) const;
   int threads_for(const Job& job, Capacity free, int idle_cores) const;
