@@ -60,10 +60,10 @@ TEST_CASE_FIXTURE(Checkouts, "a folder can be the shared cache") {
   NEEDS("ccache");
   for (const char* figures : {"0 hits", "5 hits"}) {
     check_out(figures);
-    CHECK(build("--backend cpu --remote-cache '../shared cache'").out ==
+    CHECK(build("--backend cpu --remote-cache '../team cache'").out ==
           Has{format("cache: {}", figures)});
   }
-  CHECK_FALSE(list_folder(root / "shared cache").empty());
+  CHECK_FALSE(list_folder(root / "team cache").empty());
 }
 
 }  // namespace gpubuild::test

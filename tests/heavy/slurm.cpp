@@ -12,7 +12,7 @@ struct Cluster : Sandbox {
   void start() {
     use_real_tools();
     copy_example();
-    make_folder(root / "shared");
+    make_folder(root / "store");
     const std::string user(trim(shell("id -un").out));
     env["SLURM_CONF"] = (root / "slurm.conf").string();
     write(env["SLURM_CONF"], format(R"(ClusterName=test
@@ -48,7 +48,7 @@ PartitionName=p Nodes=ALL Default=YES
 
 const std::string k_needs = "ccache nvcc slurmctld slurmd sbatch munged";
 const std::string k_distributed =
-    "--ninja -a sm_80 --distribute slurm --tasks 2 --remote-cache ../shared ";
+    "--ninja -a sm_80 --distribute slurm --tasks 2 --remote-cache ../store ";
 
 }  // namespace
 
