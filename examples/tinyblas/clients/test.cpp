@@ -19,6 +19,7 @@ void expect(bool passed, const char* routine, std::size_t type_size, int size) {
 template <typename T>
 std::vector<T> pattern(int count, int seed) {
   std::vector<T> values;
+  values.reserve(static_cast<std::size_t>(count));
   for (int i = 0; i < count; ++i) values.push_back(static_cast<T>((i * 7 + seed) % 11 - 5));
   return values;
 }

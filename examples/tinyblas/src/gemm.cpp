@@ -48,6 +48,7 @@ void gemm(int m, int n, int k, T alpha, const T* a, const T* b, T beta, T* c) {
   gemm_in_tiles<T, 8>(m, n, k, alpha, a, b, beta, c);
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): T is a type
 #define INSTANTIATE(T) template void gemm<T>(int, int, int, T, const T*, const T*, T, T*);
 TINYBLAS_FOR_EACH_TYPE(INSTANTIATE)
 

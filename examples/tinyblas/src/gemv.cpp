@@ -22,6 +22,7 @@ void gemv(int m, int n, T alpha, const T* a, const T* x, T beta, T* y) {
   for_each(m, GemvRow<T>{m, n, alpha, beta, a, x, y});
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): T is a type
 #define INSTANTIATE(T) template void gemv<T>(int, int, T, const T*, const T*, T, T*);
 TINYBLAS_FOR_EACH_TYPE(INSTANTIATE)
 
