@@ -42,8 +42,10 @@ std::vector<Path> files_behind(const Toolchain& toolchain, const Environment& en
   } else if (toolchain.backend == Backend::cuda) {
     const Path host = toolchain.host_compiler.empty() ? os::find_program("gcc", environment)
                                                       : toolchain.host_compiler;
-    files = {behind_masquerade(host, environment), toolchain.root / "bin/ptxas",
-             toolchain.root / "nvvm/bin/cicc"};
+    const Path& nvcc = toolchain.device_compiler;
+    files = {behind_masquerade(host, environment), nvcc};
+    for (const char* name : {"bin/ptxas", "nvvm/bin/cicc"})
+      files.push_back(os::find_program(nvcc.parent_path().parent_path() / name, environment));
   }
   std::erase_if(files, [](const Path& file) { return !file.is_absolute(); });
   return files;

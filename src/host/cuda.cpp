@@ -2,25 +2,30 @@
 #include "gpubuild/host/sysroot.hpp"
 #include "gpubuild/host/toolchain.hpp"
 #include "gpubuild/os/file.hpp"
+#include "gpubuild/util/glob.hpp"
 #include "install_roots.hpp"
 
 namespace gpubuild::host {
 namespace {
 
-Toolchain cuda_with(const Path& nvcc, const std::string& origin) {
-  return {.backend = Backend::cuda,
-          .root = nvcc.empty() ? Path() : root_of(nvcc),
-          .compiler = nvcc,
-          .origin = origin};
+// Distributions and images put a script on PATH. The real one says where it is before it complains
+// of its argument.
+Path real_nvcc(Prober& prober, const Path& nvcc) {
+  const Path program = real_path(nvcc);
+  if (is_file(program.parent_path() / "nvcc.profile")) return program;
+  const std::string said = prober.ask({{nvcc.string(), "-v", "where-are-you"}}).output;
+  const std::string_view folder =
+      trim(split_once(split_once(said, "#$ _HERE_=").second, "\n").first);
+  return folder.empty() ? Path() : prober.find(format("{}/nvcc", folder));
 }
 
-std::optional<Toolchain> named_cuda(const Prober& prober) {
+std::optional<Toolchain> named_cuda(Prober& prober) {
   for (const std::string variable : {"CUDACXX", "CUDA_PATH", "CUDA_HOME", "CUDAToolkit_ROOT"}) {
     const std::string value = lookup(prober.environment(), variable);
     if (value.empty()) continue;
     const bool names_program = variable == "CUDACXX";
-    Toolchain toolchain =
-        cuda_with(prober.find(names_program ? program_in(value) : value + "/bin/nvcc"), variable);
+    Toolchain toolchain = cuda_with(
+        prober, prober.find(names_program ? program_in(value) : value + "/bin/nvcc"), variable);
     toolchain.named_by_user = true;
     if (toolchain.compiler.empty()) {
       toolchain.problem =
@@ -34,10 +39,10 @@ std::optional<Toolchain> named_cuda(const Prober& prober) {
 }
 
 // --list-gpu-code leaves out the `a` and `f` variants, and --help mentions retired processors.
-Words buildable_targets(Prober& prober, const std::string& nvcc) {
-  Words targets = split(prober.ask({{nvcc, "--list-gpu-code"}}).output);
+Words buildable_targets(const std::string& listing, const std::string& help) {
+  Words targets = split(listing);
   std::erase_if(targets, [](const auto& word) { return !gpu::parse_target_name(word); });
-  for (const std::string& word : split(prober.ask({{nvcc, "--help"}}).output, "'")) {
+  for (const std::string& word : split(help, "'")) {
     if (word.starts_with("sm_") && is_letter(word.back()) &&
         contains(targets, word.substr(0, word.size() - 1))) {
       append_new(targets, word);
@@ -50,15 +55,26 @@ Words buildable_targets(Prober& prober, const std::string& nvcc) {
 
 }  // namespace
 
-Toolchain find_cuda(const Prober& prober) {
+Toolchain cuda_with(Prober& prober, const Path& nvcc, const std::string& origin) {
+  Toolchain toolchain{.backend = Backend::cuda, .compiler = nvcc, .origin = origin};
+  if (nvcc.empty()) return toolchain;
+  toolchain.device_compiler = real_nvcc(prober, nvcc);
+  // Debian keeps the headers beside its script.
+  const bool is_only_script =
+      !toolchain.device_compiler.empty() && !is_file(root_of(nvcc) / "include/cuda_runtime.h");
+  toolchain.root = root_of(is_only_script ? toolchain.device_compiler : nvcc);
+  return toolchain;
+}
+
+Toolchain find_cuda(Prober& prober) {
   if (auto named = named_cuda(prober)) return *named;
-  if (const Path nvcc = prober.find("nvcc"); !nvcc.empty()) return cuda_with(nvcc, "PATH");
+  if (const Path nvcc = prober.find("nvcc"); !nvcc.empty()) return cuda_with(prober, nvcc, "PATH");
   const Path root = sysroot(prober.environment());
   std::vector<Path> roots = versioned_roots(root / "usr/local", "cuda");
   roots.push_back(root / "opt/cuda");
   for (const Path& folder : roots) {
     const Path nvcc = prober.find((folder / "bin/nvcc").string());
-    if (!nvcc.empty()) return cuda_with(nvcc, "NVIDIA's usual place");
+    if (!nvcc.empty()) return cuda_with(prober, nvcc, "NVIDIA's usual place");
   }
   return {.backend = Backend::cuda,
           .problem = host_error("no nvcc found on PATH or in /usr/local/cuda",
@@ -70,19 +86,26 @@ void inspect_cuda(Prober& prober, Toolchain& toolchain) {
     const std::string name = program_in(lookup(prober.environment(), variable));
     if (!name.empty()) toolchain.host_compiler = prober.find(name);
   }
-  const std::string nvcc = toolchain.compiler.string();
-  const std::string version = prober.ask({{nvcc, "--version"}}).output;
+  const auto ask = [&](const char* option) {
+    return prober
+        .ask({{toolchain.compiler.string(), option}, os::file_stamp(toolchain.device_compiler)})
+        .output;
+  };
+  const std::string version = ask("--version");
   if (!has_text(version, ", release ")) return;  // clang can compile CUDA too
   toolchain.version = find_version(split_once(version, ", release ").second);
-  toolchain.targets = buildable_targets(prober, nvcc);
-  if (has_text(prober.ask({{nvcc, "--help"}}).output, "\n--threads "))
-    toolchain.parallel_flag = "--threads=";
+  const std::string help = ask("--help");
+  toolchain.targets = buildable_targets(ask("--list-gpu-code"), help);
+  if (has_text(help, "\n--threads ")) toolchain.parallel_flag = "--threads=";
 }
 
 std::optional<Error> host_compiler_problem(Prober& prober, const Toolchain& toolchain) {
   const Path host = toolchain.host_compiler.empty() ? prober.find("gcc") : toolchain.host_compiler;
-  const Path header = toolchain.root / "include/crt/host_config.h";
-  if (toolchain.version.empty() || host.empty() || !is_file(header)) return std::nullopt;
+  // conda's toolkit has only the second.
+  std::vector<Path> headers = glob(toolchain.root / "include/crt/host_config.h");
+  append(headers, glob(toolchain.root / "targets/*/include/crt/host_config.h"));
+  if (toolchain.version.empty() || host.empty() || headers.empty()) return std::nullopt;
+  const Path& header = headers[0];
   // This header is where the toolkit refuses a compiler; the rest would only take longer.
   const os::Captured answer =
       prober.ask({{host.string(), "-fsyntax-only", "-x", "c++", "-D__CUDACC__",

@@ -105,6 +105,16 @@ std::string hip_version(const Path& root) {
   return find_version(read_file(root / ".info/version").value_or(""));
 }
 
+// A script on PATH may stand in for a hipcc that is installed elsewhere.
+Path root_with_headers(const Toolchain& toolchain) {
+  const auto has_headers = [](const Path& root) { return is_folder(root / "include/hip"); };
+  if (has_headers(toolchain.root)) return toolchain.root;
+  for (Path root = toolchain.device_compiler; root.has_relative_path(); root = root.parent_path()) {
+    if (has_headers(root)) return root;
+  }
+  return toolchain.root;
+}
+
 // The compiler can list a processor that has no device library.
 Words buildable_processors(Prober& prober, const Toolchain& toolchain) {
   const os::Captured answer =
@@ -161,8 +171,9 @@ void find_device_tools(Prober& prober, Toolchain& toolchain) {
 }
 
 void inspect_rocm(Prober& prober, Toolchain& toolchain) {
-  toolchain.version = hip_version(toolchain.root);
   find_device_tools(prober, toolchain);
+  if (toolchain.origin == "PATH") toolchain.root = root_with_headers(toolchain);
+  toolchain.version = hip_version(toolchain.root);
   if (toolchain.device_compiler.empty()) return;
   toolchain.targets = buildable_processors(prober, toolchain);
   // Only AMD's build of clang has it.

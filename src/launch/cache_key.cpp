@@ -27,8 +27,10 @@ host::Toolchain toolchain_of(const CompileCommand& command, const Path& compiler
                              const Environment& environment) {
   host::Toolchain toolchain{.root = real_path(compiler).parent_path().parent_path(),
                             .compiler = compiler};
+  // A build's environment is not gpubuild's own, and each would displace the other's answer.
+  host::Prober prober(environment, {.folder = "launcher-probes"});
   if (command.kind == CompilerKind::nvcc) {
-    toolchain.backend = Backend::cuda;
+    toolchain = host::cuda_with(prober, compiler, "");
     const Path host = command.flags.host_compiler.empty() ? lookup(environment, "NVCC_CCBIN")
                                                           : command.flags.host_compiler;
     if (!host.empty())
@@ -36,8 +38,6 @@ host::Toolchain toolchain_of(const CompileCommand& command, const Path& compiler
           os::find_program(is_folder(host) ? host / "gcc" : host, environment);
   } else if (command.is_offloading_clang()) {
     toolchain.backend = Backend::hip;
-    // A build's environment is not gpubuild's own, and each would displace the other's answer.
-    host::Prober prober(environment, {.folder = "launcher-probes"});
     host::find_device_tools(prober, toolchain);
   }
   return toolchain;

@@ -1,3 +1,4 @@
+#include "gpubuild/os/system.hpp"
 #include "kernels.hpp"
 
 namespace gpubuild::test {
@@ -54,6 +55,25 @@ TEST_CASE_FIXTURE(RealCompilers,
   tool("my-g++", "exec g++ -U__GNUC__ -D__GNUC__=99 \"$@\"");
   CHECK(refusal("-a sm_80 --ninja", k_exit_host) ==
         Has{"as its host compiler: unsupported GNU version"});
+}
+
+TEST_CASE_FIXTURE(RealCompilers, "a script on PATH leads to the toolkit behind it") {
+  NEEDS("nvcc hipcc");
+  const auto toolkits = [&] {
+    Words found;
+    const Json host = Json::parse(build("detect --json").out);
+    for (const Json& toolchain : host["toolchains"])
+      found.push_back(format("{} {}", toolchain.value("root", ""), toolchain.value("version", "")));
+    return found;
+  };
+  const Words plain = toolkits();
+  for (const char* name : {"nvcc", "hipcc"})
+    tool(name, format("exec {} \"$@\"", os::find_program(name, env)));
+  CHECK(toolkits() == plain);
+
+  cuda_project();
+  env["CXX"] = tool("my-g++", "exec g++ -U__GNUC__ -D__GNUC__=99 \"$@\"").string();
+  CHECK(refusal("-a sm_80", k_exit_host) == Has{"as its host compiler"});
 }
 
 }  // namespace gpubuild::test

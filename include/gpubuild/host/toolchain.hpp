@@ -27,7 +27,7 @@ struct Toolchain {
 
   // The rest is filled in by inspection, and stays empty where the compiler does not tell.
   std::string version;
-  Path device_compiler;   // the clang++ behind hipcc
+  Path device_compiler;   // the clang++ behind hipcc, or the nvcc behind a script
   Path device_libraries;  // its bitcode
   Path host_compiler;     // the one that nvcc is told to use
   Words targets;          // "gfx90a"; "sm_90", "sm_90a"
@@ -44,9 +44,11 @@ struct Toolchain {
 // The program of a variable such as CXX, which may hold a launcher before it and flags after it.
 std::string program_in(const std::string& value);
 
-// Finding only looks at files, except that it asks rocm-sdk where that is installed.
+// Finding only looks at files, except that it asks rocm-sdk, and a script that stands in for nvcc.
 Toolchain find_rocm(Prober& prober);
-Toolchain find_cuda(const Prober& prober);
+Toolchain find_cuda(Prober& prober);
+// The toolkit that this nvcc belongs to.
+Toolchain cuda_with(Prober& prober, const Path& nvcc, const std::string& origin);
 void inspect_rocm(Prober& prober, Toolchain& toolchain);
 void inspect_cuda(Prober& prober, Toolchain& toolchain);
 // The part of inspect_rocm that finds the device compiler and its libraries.
