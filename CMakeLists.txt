@@ -20,6 +20,10 @@ add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${GPUBUILD_WERROR}>:-Wer
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict -Wno-stringop-overflow)
 endif()
+# From 19 on, clang reports the deprecated calls inside libstdc++ 12's own std::stable_sort.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
 # Designated initializers leave members at their defaults on purpose.
 add_compile_options(-Wno-missing-field-initializers)
 

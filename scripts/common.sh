@@ -67,10 +67,19 @@ install_gpu_toolchains() {
   install_from_conda_forge nvcc cuda-nvcc
 }
 
-# Leaves it at build/bin/gpubuild. The arguments are for CMake.
+# FOLDER [CMAKE_ARGUMENT...]: leaves it at FOLDER/bin/gpubuild.
 build_gpubuild() {
   local generator=()
-  [ -e "$root/build/CMakeCache.txt" ] || generator=(-G Ninja)
-  cmake -S "$root" -B "$root/build" "${generator[@]}" --log-level=WARNING "$@" >/dev/null
-  cmake --build "$root/build" --parallel "$(nproc)"
+  [ -e "$root/$1/CMakeCache.txt" ] || generator=(-G Ninja)
+  cmake -S "$root" -B "$root/$1" "${generator[@]}" --log-level=WARNING "${@:2}" >/dev/null
+  cmake --build "$root/$1" --parallel "$(nproc)"
+}
+
+# With clang, ASan, UBSan and libFuzzer's counters.
+build_sanitized() {
+  install_build_packages
+  install_packages doctest-dev:doctest-devel clang-19:clang libclang-rt-19-dev:compiler-rt
+  build_gpubuild build/sanitized -DBUILD_TESTING=ON -DGPUBUILD_TESTS=unit -DGPUBUILD_WERROR=ON \
+    -DGPUBUILD_STATIC=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER="$(command -v clang++-19 || echo clang++)" \
+    -DCMAKE_CXX_FLAGS='-O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 }

@@ -74,6 +74,7 @@ std::optional<Depfile> parse_depfile(std::string_view text) {
       if (at_end_of_name(text)) {
         text.remove_prefix(std::max<size_t>(1, continuation(text)));
       } else if (std::string name = take_name(text, among_targets); !name.empty()) {
+        if (contains(name, '\r')) return std::nullopt;  // it could not be written back
         (among_targets ? rule.targets : rule.prerequisites).push_back(std::move(name));
       } else {
         text.remove_prefix(1);  // the colon

@@ -40,7 +40,8 @@ History parse_history(std::string_view text) {
     const auto milliseconds = take_number(line, 1'000'000'000);
     const auto bytes = take_number(line, 4096 * k_gibibyte);
     const auto architectures = take_number(line, 1024);
-    if (!milliseconds || !bytes || architectures.value_or(0) == 0 || line.empty()) continue;
+    const bool has_name = !line.empty() && !contains(line, '\r');
+    if (!milliseconds || !bytes || architectures.value_or(0) == 0 || !has_name) continue;
     history[std::string(line)] = {static_cast<double>(*milliseconds) / 1000, *bytes,
                                   static_cast<int>(*architectures)};
   }

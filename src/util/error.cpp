@@ -3,9 +3,11 @@
 namespace gpubuild {
 namespace {
 
+constexpr size_t k_longest = 80;  // of a name, as far as it is compared
+
 // Letter case is ignored, as are the characters that are mistaken for each other.
 std::string fold(std::string_view name) {
-  std::string folded = lower(name);
+  std::string folded = lower(name.substr(0, k_longest));
   std::replace(folded.begin(), folded.end(), '-', '_');
   std::replace(folded.begin(), folded.end(), 'o', '0');
   return folded;
@@ -13,7 +15,7 @@ std::string fold(std::string_view name) {
 
 // Insertions, deletions, replacements and swaps of neighbours.
 size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::vector<size_t>> cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  size_t cost[k_longest + 1][k_longest + 1];
   for (size_t i = 0; i <= a.size(); ++i) {
     for (size_t j = 0; j <= b.size(); ++j) {
       if (i == 0 || j == 0) {
@@ -33,18 +35,18 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string nearest(std::string_view name, const Words& candidates) {
-  constexpr size_t k_longest = 80;
-  const std::string typed = fold(name.substr(0, k_longest));
+  const std::string typed = fold(name);
   size_t best_distance = std::max<size_t>(1, typed.size() / 3) + 1;
   std::string best;
   std::string completion;
   for (const std::string& candidate : candidates) {
-    const std::string folded = fold(std::string_view(candidate).substr(0, k_longest));
+    const std::string folded = fold(candidate);
+    if (completion.empty() && typed.size() > 2 && folded.starts_with(typed)) completion = candidate;
+    if (typed.size() >= folded.size() + best_distance) continue;
     if (const size_t distance = edit_distance(typed, folded); distance < best_distance) {
       best_distance = distance;
       best = candidate;
     }
-    if (completion.empty() && typed.size() > 2 && folded.starts_with(typed)) completion = candidate;
   }
   return best.empty() ? completion : best;
 }

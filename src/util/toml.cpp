@@ -1,11 +1,10 @@
 #include "gpubuild/util/toml.hpp"
 
-#define TOML_HEADER_ONLY 1
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
+#include <functional>
 
 #include "gpubuild/util/encoding.hpp"
 #include "gpubuild/util/error.hpp"
+#include "toml_plus_plus.hpp"
 
 namespace gpubuild {
 namespace {
@@ -13,6 +12,10 @@ namespace {
 using Kind = TomlNode::Kind;
 
 constexpr std::string_view k_path_hint = "write a path with forward slashes, or in single quotes";
+
+bool is_ascii(std::string_view text) {
+  return std::none_of(text.begin(), text.end(), [](char c) { return (c & 0x80) != 0; });
+}
 
 // What probably went wrong on a line that does not parse.
 std::string near_miss(std::string_view line, std::string_view complaint) {
@@ -23,7 +26,8 @@ std::string near_miss(std::string_view line, std::string_view complaint) {
   if (has_text(line, "\\")) return std::string(k_path_hint);
   if (lower(value).starts_with("true") || lower(value).starts_with("false"))
     return "write true and false in lower case";
-  return !value.empty() && is_letter(value[0]) ? "put text in quotes" : "";
+  const bool is_text = !is_ascii(line) || (!value.empty() && is_letter(value[0]));
+  return is_text ? "put text in quotes" : "";
 }
 
 // toml++ limits the nesting of brackets, but would overflow the stack on a key with enough dots.
@@ -137,9 +141,7 @@ TomlNode parse_toml(std::string_view bytes, const std::string& file) {
     size_t number = error.source().begin.line;
     if (has_text(error.description(), "utf-8")) {
       // toml++ decodes ahead of where it is reading.
-      const auto* line = find_where(all, [](std::string_view candidate) {
-        return find_where(candidate, [](char c) { return (c & 0x80) != 0; }) != nullptr;
-      });
+      const auto* line = find_where(all, std::not_fn(is_ascii));
       if (line != nullptr) number = std::max(number, static_cast<size_t>(line - all.data()) + 1);
     }
     throw usage_error(

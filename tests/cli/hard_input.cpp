@@ -38,6 +38,8 @@ TEST_CASE_FIXTURE(Project, "a near miss gets its line and its fix") {
       {"A\xc2\xa0= 1", "no-break space"},
       {"A = 'caf\xe9'", "as UTF-8"},
       {"A = ON", "in quotes"},
+      {"A = \xc3\xa9t\xc3\xa9", "in quotes"},
+      {"CAF\xc3\x89 = 1", "in quotes"},
       {"[Defaults]", "did you mean 'defaults'?"},
   };
   for (const auto& [line, fix] : rows) {

@@ -1,0 +1,192 @@
+#include "parsers.hpp"
+
+#include "binaries.hpp"
+#include "gpubuild/cmake/arguments.hpp"
+#include "gpubuild/cmake/listfile.hpp"
+#include "gpubuild/gpu/device_code.hpp"
+#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/host/gpu_listing.hpp"
+#include "gpubuild/host/os_release.hpp"
+#include "gpubuild/launch/compile_command.hpp"
+#include "gpubuild/launch/depfile.hpp"
+#include "gpubuild/os/file.hpp"
+#include "gpubuild/preset/evaluate.hpp"
+#include "gpubuild/preset/load.hpp"
+#include "gpubuild/report/tool_output.hpp"
+#include "gpubuild/schedule/history.hpp"
+#include "gpubuild/schedule/protocol.hpp"
+#include "gpubuild/util/embedded.hpp"
+#include "gpubuild/util/glob.hpp"
+#include "gpubuild/util/shell_words.hpp"
+#include "gpubuild/util/units.hpp"
+
+namespace gpubuild::test {
+namespace {
+
+void promise(bool is_kept, const char* what) {
+  if (!is_kept) throw std::logic_error(what);
+}
+
+// For the parsers that take a file.
+Path saved(const Path& name, std::string_view bytes) {
+  static const os::PrivateFolder folder;
+  write_file(folder.path() / name, bytes);
+  return folder.path();
+}
+
+struct AnyNames : preset::Context {
+  preset::Value lookup(const std::string& key) override {
+    if (key.starts_with('l')) return Words{"", "a", key};
+    if (key.starts_with('n')) return std::numeric_limits<int64_t>::max();
+    return key.starts_with('b') ? preset::Value(key.size() % 2 == 0) : preset::Value(key);
+  }
+  preset::Value inspect(const std::string& /*function*/, const Words& arguments) override {
+    return arguments;
+  }
+};
+
+void check_calls(const preset::Expression& expression) {
+  if (expression.kind == preset::Expression::Kind::call) check_call(expression);
+  for (const preset::Expression& operand : expression.operands) check_calls(operand);
+}
+
+void evaluate_checked(const preset::Expression& expression) {
+  check_calls(expression);
+  AnyNames names;
+  evaluate(expression, names).list();
+}
+
+void read_condition(std::string_view text) {
+  evaluate_checked(preset::parse_condition(text));
+}
+
+void read_template(std::string_view text) {
+  evaluate_checked(preset::parse_template(text));
+}
+
+void read_preset(std::string_view bytes) {
+  preset::load_preset({.source_dir = saved("gpubuild.toml", bytes)});
+}
+
+void read_architectures(std::string_view text) {
+  const gpu::Targets targets = gpu::parse_request(text).targets;
+  for (const gpu::Target& target : targets)
+    promise(gpu::parse_target_name(target.name()) == target, "a target's name reads back");
+  gpu::select_targets(gpu::all_targets(gpu::Vendor::amd), targets);
+  gpu::check_combination(targets);
+  gpu::select_targets(targets, targets);
+  gpu::cmake_names(targets);
+}
+
+void read_depfile(std::string_view text) {
+  if (const auto depfile = launch::parse_depfile(text))
+    promise(launch::parse_depfile(depfile_text(*depfile)) == depfile, "a depfile reads back");
+}
+
+void read_probe_output(std::string_view text) {
+  for (const auto parse : {host::parse_rocminfo, host::parse_target_lines, host::parse_hipinfo,
+                           host::parse_nvidia_smi, host::parse_device_query}) {
+    for (const host::Gpu& gpu : parse(text)) gpu.target.name();
+  }
+  if (has_text(text, "simd_count")) host::read_kfd_topology(saved("1/properties", text));
+  host::parse_os_release(text);
+  compare_versions(find_version(text), text);
+  parse_size(text, k_gibibyte);
+}
+
+void read_binary(std::string_view bytes) {
+  // Most bytes are no ELF file, so they are also tried as the contents of one.
+  for (const char* section : {".hip_fatbin", ".nv_fatbin"}) {
+    try {
+      gpu::targets_in_binary(elf_file(section, bytes));
+    } catch (const Error&) {
+      // The other readings are still to be tried.
+    }
+  }
+  gpu::targets_in_binary(bytes);
+}
+
+void read_history(std::string_view text) {
+  const schedule::History history = schedule::parse_history(text);
+  const std::string written = schedule::history_text(history);
+  promise(schedule::history_text(schedule::parse_history(written)) == written,
+          "a history reads back");
+  for (const auto& [name, cost] : history) cost.for_architectures(1024);
+  schedule::parse_request_line(text);
+}
+
+void read_commands(std::string_view text) {
+  cmake::parse_listfile(text);
+  cmake::split_arguments(text);
+  report::parse_progress(text);
+  report::parse_diagnostic(strip_escapes(text));
+  const Words words = shell_split(text);
+  promise(shell_split(shell_join(words)) == words, "quoted words read back");
+  if (!words.empty()) launch::read_compile_command(words, {});
+}
+
+Words samples(std::initializer_list<const char*> patterns) {
+  Words texts;
+  for (const char* pattern : patterns) {
+    for (const Path& file : glob(Path(GPUBUILD_SOURCE) / "tests/samples" / pattern))
+      texts.push_back(read_file(file).value());
+  }
+  return texts;
+}
+
+Words preset_files() {
+  Words texts;
+  for (const EmbeddedFile& file : embedded_files()) {
+    if (file.name.starts_with("presets/") && !file.name.starts_with("presets/_"))
+      texts.emplace_back(file.contents);
+  }
+  return texts;
+}
+
+}  // namespace
+
+void Parser::feed(std::string_view bytes) const {
+  try {
+    read(bytes);
+  } catch (const Error& error) {
+    promise(*error.what() != '\0', "a refusal has a message");
+  }
+}
+
+const std::vector<Parser>& parsers() {
+  static const std::vector<Parser> all{
+      {"conditions",
+       read_condition,
+       {"not b and (os == 'linux' or 'a' not in list + [1, \"x\"])",
+        "if(n + 1 >= 3.25, first(split(join(l, ','), ',')), replace(upper(x), 'X', quote(y)))",
+        "lacking(glob(parent(lower(x))), 'a') != [] and value_in(l, true) < only(false)"}},
+      {"templates",
+       read_template,
+       {"${{X}}/{if(b, 'a', x)}-{n + 1}", "{replace(join(l + l, x), 'a', quote(x))}{first(l)}"}},
+      {"presets", read_preset, preset_files()},
+      {"architectures",
+       read_architectures,
+       {"gfx90a:sramecc+:xnack-;gfx110X-all, gfx11-generic gfx10-3-generic", "AMD RX 7900 XTX",
+        "['8.0+PTX', sm_90a, 75-real, compute_100f, ampere-virtual]", "native", "all"}},
+      {"depfiles",
+       read_depfile,
+       {"a.o b\\ c.o: a.cu \\\r\n C:\\x\\y.h $$z\\#.h d\\\\ e\\:\n\nh.h:\n", "C:/a.o : /a.c"}},
+      {"probes", read_probe_output,
+       samples({"*/*.txt", "os-release/*", "kfd/mi250/nodes/*/properties"})},
+      {"binaries", read_binary, sample_binaries()},
+      {"history",
+       read_history,
+       {"gpubuild history 1\n1500\t1048576\t2\tCMakeFiles/a.dir/a.o\n0\t0\t1\tprocessor 90\n",
+        "want compile 12 1 4 4 50000 /b/a.o"}},
+      {"commands",
+       read_commands,
+       {"ccache nvcc -ccbin g++ -t 4 --generate-code=arch=a,code=b -I'a b' -MD -MFa.d -c a.cu -o a",
+        "hipcc -x hip --offload-arch=gfx90a,gfx906 -parallel-jobs=2 -isystem /x a.cpp",
+        "-G Ninja -D A=1 -DCMAKE_C_FLAGS=\"-O2 -g\" --fresh",
+        "#[[x]]\nif(A)\nproject([=[p]=] VERSION \"1\\\"\" (x))\nendif()",
+        "\x1b[1ma.cu(3): error: x", "a.c:1:2: warning: y", "CMake Error at a:1 (b):", "[3/10] x"}},
+  };
+  return all;
+}
+
+}  // namespace gpubuild::test
