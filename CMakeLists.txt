@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.21)
 project(gpubuild VERSION 0.1.0 DESCRIPTION "Build driver for GPU libraries" LANGUAGES CXX)
 
 option(GPUBUILD_WERROR "Treat warnings as errors" OFF)
-option(GPUBUILD_STATIC "Link statically where the system can" ON)
+set(GPUBUILD_STATIC ON CACHE STRING "Link statically: OFF, ON where the system can, or REQUIRED")
+option(GPUBUILD_ZSTD "Read device code that is compressed with zstd" ON)
 option(BUILD_TESTING "Build the tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -35,5 +36,4 @@ if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
 
-include(GNUInstallDirs)
-install(TARGETS gpubuild)
+include(scripts/cmake/install.cmake)

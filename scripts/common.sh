@@ -61,6 +61,10 @@ install_build_packages() {
     libzstd-dev:libzstd-devel zlib1g-dev:zlib-devel
 }
 
+install_mingw() {
+  install_packages g++-mingw-w64-x86-64-posix:mingw64-gcc-c++ libz-mingw-w64-dev:mingw64-zlib-static
+}
+
 install_gpu_toolchains() {
   install_packages hipcc libamdhip64-dev:rocm-hip-devel rocm-device-libs rocm-cmake rocminfo librocprim-dev:rocprim-devel
   [ ! -x /usr/local/cuda/bin/nvcc ] || PATH=$PATH:/usr/local/cuda/bin

@@ -24,6 +24,4 @@ target_precompile_headers(gpubuild_core PRIVATE
 
 add_executable(gpubuild main.cpp)
 target_link_libraries(gpubuild PRIVATE gpubuild_core)
-if(GPUBUILD_STATIC AND GPUBUILD_LINKS_STATICALLY)
-  target_link_options(gpubuild PRIVATE -static)
-endif()
+

@@ -1,5 +1,6 @@
 #include "gpubuild/commands/commands.hpp"
+#include "gpubuild/os/system.hpp"
 
 int main(int argc, char** argv) {
-  return gpubuild::commands::dispatch({argv + 1, argv + argc});
+  return gpubuild::commands::dispatch(gpubuild::os::arguments(argc, argv));
 }

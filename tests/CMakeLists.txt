@@ -46,3 +46,6 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900
     FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
+if(TEST heavy/installation)
+  set_tests_properties(heavy/installation PROPERTIES COST 1000)  # the longest, so it starts first
+endif()

@@ -34,11 +34,9 @@ endfunction()
 
 function(gpubuild_add_launchers)
   set(gpubuild_COMPILE "\"${GPUBUILD_LAUNCHER}\" launch")
-  if(NOT CMAKE_HOST_WIN32)  # where there is no scheduler to ask
-    set(gpubuild_LINK "${gpubuild_COMPILE} --link")
-    set(gpubuild_CUSTOM "${gpubuild_COMPILE} --turn <OUTPUT> &&")
-  endif()
-  if(CMAKE_GENERATOR STREQUAL "Unix Makefiles" AND gpubuild_CUSTOM)
+  set(gpubuild_LINK "${gpubuild_COMPILE} --link")
+  set(gpubuild_CUSTOM "${gpubuild_COMPILE} --turn <OUTPUT> &&")
+  if(CMAKE_GENERATOR STREQUAL "Unix Makefiles" AND NOT CMAKE_HOST_WIN32)
     # A nested $(MAKE) has no launchers, so it must not inherit the wide -j.
     string(APPEND gpubuild_CUSTOM [[ export MAKEFLAGS="$${GPUBUILD_NESTED_MAKEFLAGS:-$$MAKEFLAGS}" &&]])
   endif()

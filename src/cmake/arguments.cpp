@@ -1,7 +1,6 @@
 #include "gpubuild/cmake/arguments.hpp"
 
 #include "gpubuild/util/format.hpp"
-#include "gpubuild/util/shell_words.hpp"
 
 namespace gpubuild::cmake {
 namespace {
@@ -40,8 +39,8 @@ std::optional<Definition> parse_definition(std::string_view text) {
   return Definition{std::string(name), std::string(type), std::string(value)};
 }
 
-Words split_arguments(std::string_view text) {
-  const std::vector<ShellWord> words = scan_shell_words(text);
+Words split_arguments(std::string_view text, Quoting quoting) {
+  const std::vector<ShellWord> words = scan_shell_words(text, quoting);
   Words arguments;
   for (size_t i = 0; i < words.size(); ++i) {
     const ShellWord& word = words[i];
@@ -63,6 +62,10 @@ Words split_arguments(std::string_view text) {
   return arguments;
 }
 
+std::string staged(const std::string& destdir, const std::string& name) {
+  return destdir + name.substr(!destdir.empty() && has_drive_letter(name) ? 2 : 0);
+}
+
 Environment read_cache(const Path& build_dir) {
   Environment entries;
   const std::string text = read_file(build_dir / "CMakeCache.txt").value_or("");
@@ -71,6 +74,10 @@ Environment read_cache(const Path& build_dir) {
     if (const auto entry = parse_definition(line)) entries[entry->name] = entry->value;
   }
   return entries;
+}
+
+Path install_destination(const Path& build_dir, const std::string& destdir) {
+  return staged(destdir, lookup(read_cache(build_dir), "CMAKE_INSTALL_PREFIX"));
 }
 
 }  // namespace gpubuild::cmake

@@ -61,7 +61,8 @@ int build(const settings::Invocation& invocation) {
     settings::Resolver resolver(invocation, settings::Purpose::plan);
     const settings::Settings settings = planned_settings(resolver);
     const plan::Plan plan = plan::make_plan(settings, tree::assess(settings, os::environment()));
-    print(json ? plan_json(plan, settings.notices) : report::defused(plan_script(plan)));
+    print(json ? plan_json(plan, settings.notices)
+               : report::defused(plan_script(plan, settings.system.family == "windows")));
     return 0;
   }
 

@@ -1,7 +1,7 @@
-#include "gpubuild/commands/commands.hpp"
 #include "gpubuild/gpu/request.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/preset/load.hpp"
+#include "list.hpp"
 
 namespace gpubuild::commands {
 namespace {
@@ -35,7 +35,7 @@ Words values_of(const preset::Option& option, const preset::Preset& preset) {
 }
 
 Words candidates(const Words& before, const std::string& current) {
-  if (before.empty() && !current.starts_with('-')) return command_names();
+  if (before.empty() && !current.starts_with('-')) return names_of(k_commands);
   if (before == Words{"presets"}) return preset::built_in_presets();
   if (before == Words{"completion"}) return {"bash", "fish", "zsh"};
 

@@ -4,7 +4,9 @@
 
 #define ZLIB_CONST
 #include <zlib.h>
+#ifndef GPUBUILD_WITHOUT_ZSTD
 #include <zstd.h>
+#endif
 
 #include "bytes.hpp"
 #include "gpubuild/gpu/request.hpp"
@@ -54,6 +56,11 @@ std::string unpack_zlib(std::string_view packed) {
   return start;
 }
 
+#ifdef GPUBUILD_WITHOUT_ZSTD
+std::string unpack_zstd(std::string_view /*packed*/) {
+  throw failure("it is compressed with zstd, and this gpubuild was built without that");
+}
+#else
 std::string unpack_zstd(std::string_view packed) {
   constexpr int k_largest_window_log = 30;  // clang compresses with long-distance matching
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
@@ -66,6 +73,7 @@ std::string unpack_zstd(std::string_view packed) {
   start.resize(output.pos);
   return start;
 }
+#endif
 
 // Returns the bundle's size; version 1 does not record that, so there only its header's.
 uint64_t read_compressed_bundle(std::string_view bundle, Targets& targets) {

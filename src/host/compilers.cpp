@@ -34,16 +34,23 @@ Path behind_masquerade(const Path& compiler, const Environment& environment) {
   return compiler;
 }
 
+Path host_compiler_of(const Toolchain& toolchain, const Environment& environment) {
+  const Path usual = os::family() == "windows" ? "cl" : "gcc";
+  const Path& named = toolchain.host_compiler;
+  return os::find_program(named.empty()      ? usual
+                          : is_folder(named) ? named / usual
+                                             : named,
+                          environment);
+}
+
 std::vector<Path> files_behind(const Toolchain& toolchain, const Environment& environment) {
   std::vector<Path> files;
   if (toolchain.backend == Backend::hip) {
     files = {toolchain.device_compiler, toolchain.device_libraries / "ocml.bc",
              toolchain.root / "bin/hipcc.pl", toolchain.root / "bin/hipcc.bin"};
   } else if (toolchain.backend == Backend::cuda) {
-    const Path host = toolchain.host_compiler.empty() ? os::find_program("gcc", environment)
-                                                      : toolchain.host_compiler;
     const Path& nvcc = toolchain.device_compiler;
-    files = {behind_masquerade(host, environment), nvcc};
+    files = {behind_masquerade(host_compiler_of(toolchain, environment), environment), nvcc};
     for (const char* name : {"bin/ptxas", "nvvm/bin/cicc"})
       files.push_back(os::find_program(nvcc.parent_path().parent_path() / name, environment));
   }

@@ -1,6 +1,6 @@
 #include "gpubuild/gpu/request.hpp"
+#include "gpubuild/host/compilers.hpp"
 #include "gpubuild/host/sysroot.hpp"
-#include "gpubuild/host/toolchain.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/util/glob.hpp"
 #include "install_roots.hpp"
@@ -21,7 +21,7 @@ Path real_nvcc(Prober& prober, const Path& nvcc) {
 
 std::optional<Toolchain> named_cuda(Prober& prober) {
   for (const std::string variable : {"CUDACXX", "CUDA_PATH", "CUDA_HOME", "CUDAToolkit_ROOT"}) {
-    const std::string value = lookup(prober.environment(), variable);
+    const std::string value = lookup(prober.environment(), os::variable_name(variable));
     if (value.empty()) continue;
     const bool names_program = variable == "CUDACXX";
     Toolchain toolchain = cuda_with(
@@ -77,7 +77,8 @@ Toolchain find_cuda(Prober& prober) {
     if (!nvcc.empty()) return cuda_with(prober, nvcc, "NVIDIA's usual place");
   }
   return {.backend = Backend::cuda,
-          .problem = host_error("no nvcc found on PATH or in /usr/local/cuda",
+          .problem = host_error(format("no nvcc found on PATH{}",
+                                       os::family() == "windows" ? "" : " or in /usr/local/cuda"),
                                 "install the CUDA toolkit, or set CUDA_PATH")};
 }
 
@@ -100,7 +101,7 @@ void inspect_cuda(Prober& prober, Toolchain& toolchain) {
 }
 
 std::optional<Error> host_compiler_problem(Prober& prober, const Toolchain& toolchain) {
-  const Path host = toolchain.host_compiler.empty() ? prober.find("gcc") : toolchain.host_compiler;
+  const Path host = host_compiler_of(toolchain, prober.environment());
   // conda's toolkit has only the second.
   std::vector<Path> headers = glob(toolchain.root / "include/crt/host_config.h");
   append(headers, glob(toolchain.root / "targets/*/include/crt/host_config.h"));

@@ -42,6 +42,14 @@ std::string_view headline(Fault fault) {
   return {};
 }
 
+// The minute at which the machine started, for a system that does not name each start.
+std::string boot_time() {
+  using namespace std::chrono;
+  const auto since_epoch =
+      system_clock::now().time_since_epoch() - steady_clock::now().time_since_epoch();
+  return std::to_string(duration_cast<minutes>(since_epoch).count());
+}
+
 // The index of the one device that the item names, or nothing.
 std::optional<size_t> named_device(const Gpus& gpus, const std::string& item) {
   std::optional<size_t> found;
@@ -59,7 +67,7 @@ std::optional<size_t> named_device(const Gpus& gpus, const std::string& item) {
 
 std::string hardware_fingerprint(const Environment& environment) {
   const Path root = sysroot(environment);
-  std::string text = read_file(root / "proc/sys/kernel/random/boot_id").value_or("");
+  std::string text = read_file(root / "proc/sys/kernel/random/boot_id").value_or(boot_time());
   for (const char* folder :
        {"sys/class/kfd/kfd/topology/nodes", "proc/driver/nvidia/gpus", "dev/dri"}) {
     for (const Path& entry : list_folder(root / folder)) text += entry.string();

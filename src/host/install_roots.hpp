@@ -7,14 +7,18 @@
 
 namespace gpubuild::host {
 
-// PARENT/NAME, and then PARENT/NAME-VERSION from the newest to the oldest.
-inline std::vector<Path> versioned_roots(const Path& parent, const std::string& name) {
-  std::vector<Path> roots = list_folder(parent);
-  std::erase_if(
-      roots, [&](const Path& root) { return !root.filename().string().starts_with(name + "-"); });
+inline std::vector<Path> newest_first(std::vector<Path> roots) {
   std::sort(roots.begin(), roots.end(), [](const Path& a, const Path& b) {
     return compare_versions(a.filename().string(), b.filename().string()) > 0;
   });
+  return roots;
+}
+
+// PARENT/NAME, and then PARENT/NAME-VERSION from the newest to the oldest.
+inline std::vector<Path> versioned_roots(const Path& parent, const std::string& name) {
+  std::vector<Path> roots = newest_first(list_folder(parent));
+  std::erase_if(
+      roots, [&](const Path& root) { return !root.filename().string().starts_with(name + "-"); });
   roots.insert(roots.begin(), parent / name);
   return roots;
 }

@@ -118,6 +118,7 @@ Limits detect_limits(const Environment& environment) {
 int64_t available_memory(const Environment& environment) {
   const Path root = sysroot(environment);
   Limit room = detect_limits(environment).memory;
+  lower_to(room, os::available_memory(), "");
   lower_to(room, parse_size(field_of(root / "proc/meminfo", "MemAvailable:"), 1), "");
   for (const Path& group : cgroup_folders(root, "memory")) {
     // A cgroup's usage includes the page cache, which the kernel gives back; its processes' own
@@ -131,8 +132,7 @@ int64_t available_memory(const Environment& environment) {
 }
 
 int safe_job_count(const Limits& limits, bool windows) {
-  // Past 128 jobs the disk is the limit; Python's multiprocessing fails past 61 on Windows.
-  const int64_t most = windows ? 61 : 128;
+  const int64_t most = windows ? k_most_jobs_on_windows : k_most_jobs;
   // Both roundings go to the even number, which gives the job counts that pipelines have had.
   const double gibibytes = std::nearbyint(static_cast<double>(limits.memory.amount) / k_gibibyte);
   const auto by_memory = static_cast<int64_t>(std::nearbyint(gibibytes / 2));

@@ -16,7 +16,28 @@ Toolchain rocm_at(const Prober& prober, const Path& root, const std::string& ori
                            "lib/llvm/bin/clang++"}) {
     if (toolchain.compiler.empty()) toolchain.compiler = prober.find((root / name).string());
   }
+  // Anywhere else that is the system's own clang.
+  if (toolchain.compiler.empty() && os::family() == "windows")
+    toolchain.compiler = prober.find((root / "bin/clang++").string());
   return toolchain;
+}
+
+std::vector<Path> usual_roots(const Environment& environment) {
+  if (os::family() != "windows") return versioned_roots(sysroot(environment) / "opt", "rocm");
+  std::vector<Path> roots =
+      newest_first(list_folder(lookup(environment, "PROGRAMFILES") + "/AMD/ROCm"));
+  roots.emplace_back("C:/hip");
+  return roots;
+}
+
+Error no_rocm() {
+  if (os::family() == "windows") {
+    return host_error("no HIP compiler found on PATH or in Program Files",
+                      "install AMD's HIP SDK, or set HIP_PATH");
+  }
+  return host_error("no HIP compiler found on PATH or in /opt/rocm",
+                    "install ROCm (on Debian and Ubuntu: sudo apt install hipcc "
+                    "libamdhip64-dev rocm-device-libs), or set ROCM_PATH");
 }
 
 std::vector<std::pair<Path, std::string>> candidate_roots(Prober& prober) {
@@ -35,9 +56,7 @@ std::vector<std::pair<Path, std::string>> candidate_roots(Prober& prober) {
   if (const std::string conda = lookup(environment, "CONDA_PREFIX"); !conda.empty()) {
     roots.emplace_back(conda, "CONDA_PREFIX");
   }
-  for (const Path& root : versioned_roots(sysroot(environment) / "opt", "rocm")) {
-    roots.emplace_back(root, "AMD's usual place");
-  }
+  for (const Path& root : usual_roots(environment)) roots.emplace_back(root, "AMD's usual place");
   if (from_distribution) roots.emplace_back("/usr", "the distribution");
   return roots;
 }
@@ -48,8 +67,7 @@ Toolchain find_root(Prober& prober) {
   for (const std::string& variable : variables) {
     const std::string root = lookup(prober.environment(), variable);
     if (root.empty()) continue;
-    Toolchain toolchain =
-        rocm_at(prober, absolute_from(std::filesystem::current_path(), root), variable);
+    Toolchain toolchain = rocm_at(prober, absolute_here(root), variable);
     toolchain.named_by_user = true;
     if (toolchain.compiler.empty()) {
       toolchain.problem =
@@ -62,10 +80,7 @@ Toolchain find_root(Prober& prober) {
     if (Toolchain toolchain = rocm_at(prober, root, origin); !toolchain.compiler.empty())
       return toolchain;
   }
-  return {.backend = Backend::hip,
-          .problem = host_error("no HIP compiler found on PATH or in /opt/rocm",
-                                "install ROCm (on Debian and Ubuntu: sudo apt install hipcc "
-                                "libamdhip64-dev rocm-device-libs), or set ROCM_PATH")};
+  return {.backend = Backend::hip, .problem = no_rocm()};
 }
 
 // HIPCXX, or a CXX that is able to compile HIP, is the compiler that has to be asked.

@@ -46,8 +46,9 @@ bool mentions_place(const Path& object, const Place& place) {
 
 // A name with ".." inside may pass through a link, so only a plain one is rewritten.
 std::string relative_within(const std::string& name, const Path& base, const Path& here) {
-  if (!name.starts_with(base.generic_string() + "/")) return name;
-  const Path plain = has_text(name, "/../") ? real_path(name) : Path(name);
+  const std::string generic = Path(name).generic_string();
+  if (!generic.starts_with(base.generic_string() + "/")) return name;
+  const Path plain = has_text(generic, "/../") ? real_path(name) : Path(name);
   return plain.lexically_proximate(here).generic_string();
 }
 
@@ -66,7 +67,7 @@ bool is_cacheable(const CompileCommand& command) {
 
 Attempt bypass(const CompileCommand& command, const Conditions& conditions) {
   Attempt attempt = compile_directly(command, conditions);
-  attempt.cache_result = k_bypass;
+  attempt.cache_result = CacheResult::bypass;
   return attempt;
 }
 
@@ -124,7 +125,7 @@ Attempt compile_with_ccache(const std::string& ccache, const CompileCommand& com
   const bool is_compilers_failure =
       compiler_result == "failed" || attempt.was_deferred || attempt.exit.was_killed();
   if (!attempt.exit.ok() && !is_compilers_failure) return bypass(command, conditions);
-  attempt.cache_result = compiler_result ? k_miss : k_hit;
+  attempt.cache_result = compiler_result ? CacheResult::miss : CacheResult::hit;
   if (attempt.exit.ok() && !place.base.empty()) {
     const Path here = std::filesystem::current_path();
     repair_depfile(command.flags,

@@ -31,11 +31,8 @@ host::Toolchain toolchain_of(const CompileCommand& command, const Path& compiler
   host::Prober prober(environment, {.folder = "launcher-probes"});
   if (command.kind == CompilerKind::nvcc) {
     toolchain = host::cuda_with(prober, compiler, "");
-    const Path host = command.flags.host_compiler.empty() ? lookup(environment, "NVCC_CCBIN")
-                                                          : command.flags.host_compiler;
-    if (!host.empty())
-      toolchain.host_compiler =
-          os::find_program(is_folder(host) ? host / "gcc" : host, environment);
+    const std::string& named = command.flags.host_compiler;
+    toolchain.host_compiler = named.empty() ? lookup(environment, "NVCC_CCBIN") : named;
   } else if (command.is_offloading_clang()) {
     toolchain.backend = Backend::hip;
     host::find_device_tools(prober, toolchain);

@@ -3,6 +3,7 @@
 
 #include "gpubuild/launch/compile_command.hpp"
 #include "gpubuild/launch/repair.hpp"
+#include "gpubuild/launch/tally.hpp"
 #include "gpubuild/os/process.hpp"
 
 namespace gpubuild::launch {
@@ -11,7 +12,7 @@ struct Attempt {
   os::Exit exit;
   std::string out;  // both empty unless the output was held back
   std::string err;
-  char cache_result = '\0';  // see variables.hpp; '\0' if no cache was asked for
+  CacheResult cache_result = CacheResult::not_asked;
   bool ran_elsewhere = false;
   bool remote_failed = false;
   bool was_deferred = false;

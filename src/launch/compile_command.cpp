@@ -1,6 +1,6 @@
 #include "gpubuild/launch/compile_command.hpp"
 
-#include "gpubuild/util/shell_words.hpp"
+#include "gpubuild/os/system.hpp"
 
 namespace gpubuild::launch {
 namespace {
@@ -10,14 +10,17 @@ constexpr int k_most_response_files = 64;
 using Names = std::initializer_list<std::string_view>;
 
 std::string program_name(std::string_view word) {
-  if (word.ends_with(".exe") || word.ends_with(".bat")) word.remove_suffix(4);
+  if (const std::string name = lower(word); name.ends_with(".exe") || name.ends_with(".bat"))
+    word.remove_suffix(4);
   return std::string(word.substr(word.find_last_of("/\\") + 1));
 }
 
 // By the parts of names such as x86_64-linux-gnu-g++-12.
 CompilerKind kind_of(std::string_view word) {
   if (word.starts_with('-')) return CompilerKind::unknown;
-  for (const std::string& part : split(program_name(word), "-")) {
+  const std::string name = program_name(word);
+  if (name == "cl" || name == "clang-cl") return CompilerKind::msvc;
+  for (const std::string& part : split(name, "-")) {
     if (part == "nvcc") return CompilerKind::nvcc;
     if (part == "hipcc") return CompilerKind::hipcc;
     if (contains(Names{"clang", "clang++", "amdclang", "amdclang++"}, part))
@@ -88,7 +91,9 @@ private:
 
   bool read_switch() {
     if (is({"-c", "--compile", "-dc", "--device-c"})) return m_flags.compiles_only = true;
-    if (is({"-MD"})) return m_flags.lists_every_header = m_writes_depfile = true;
+    // To Microsoft's compiler it names a runtime library.
+    if (is({"-MD"}) && m_kind != CompilerKind::msvc)
+      return m_flags.lists_every_header = m_writes_depfile = true;
     if (is({"-MG"})) return m_flags.lists_missing_headers = true;
     if (is({"-MMD", "--generate-dependencies-with-compile",
             "--generate-nonsystem-dependencies-with-compile"})) {
@@ -113,6 +118,9 @@ private:
       m_flags.depfile = *depfile;
     } else if (const auto output = value_of({"-o", "--output-file"})) {
       m_flags.output = *output;
+    } else if (const auto object =
+                   m_kind == CompilerKind::msvc ? value_of({"/Fo", "-Fo"}, true) : std::nullopt) {
+      m_flags.output = *object;
     } else if (const auto folder = value_of({"-I", "--include-path", "-iquote"}, true)) {
       add_folders(m_flags.include_folders, *folder);
     } else if (const auto system = value_of({"-isystem", "--system-include", "-idirafter"}, true)) {
@@ -167,7 +175,7 @@ private:
 
   void insert_response_file(const std::string& file) {
     if (++m_response_files > k_most_response_files || !is_file(file)) return;
-    const Words more = shell_split(read_file(file).value_or(""));
+    const Words more = shell_split(read_file(file).value_or(""), os::quoting());
     m_words.insert(m_words.begin() + static_cast<ptrdiff_t>(m_at) + 1, more.begin(), more.end());
   }
 
@@ -183,7 +191,7 @@ private:
 Words flags_from_environment(CompilerKind kind, const Environment& environment) {
   Words flags;
   const auto add = [&](const char* variable) {
-    append(flags, shell_split(lookup(environment, variable)));
+    append(flags, shell_split(lookup(environment, variable), os::quoting()));
   };
   if (kind == CompilerKind::nvcc) {
     add("NVCC_PREPEND_FLAGS");

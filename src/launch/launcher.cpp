@@ -3,7 +3,6 @@
 #include "cache.hpp"
 #include "gpubuild/launch/deferred.hpp"
 #include "gpubuild/launch/variables.hpp"
-#include "gpubuild/os/file.hpp"
 #include "gpubuild/os/process_tree.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/os/terminal.hpp"
@@ -39,9 +38,9 @@ bool was_killed(const Attempt& attempt) {
 
 Ending ending_of(const Attempt& attempt) {
   if (!attempt.exit.ok()) return was_killed(attempt) ? Ending::killed : Ending::failed;
-  return attempt.cache_result == k_hit ? Ending::hit
-         : attempt.ran_elsewhere       ? Ending::unmeasured
-                                       : Ending::done;
+  return attempt.cache_result == CacheResult::hit ? Ending::hit
+         : attempt.ran_elsewhere                  ? Ending::unmeasured
+                                                  : Ending::done;
 }
 
 std::string parallel_flag(const CompileCommand& command, const Environment& environment) {
@@ -68,7 +67,7 @@ schedule::Request compile_request(const CompileCommand& command, const Environme
   const Path name = flags.output.empty() ? Path(command.compiler.back()) : flags.output;
   return {Role::compile,
           os::current_process(),
-          absolute_from(std::filesystem::current_path(), name).generic_string(),
+          absolute_here(name).generic_string(),
           threads,
           parallel_flag(command, environment).empty() ? threads : std::max(1, architectures),
           std::max(1, architectures),
@@ -86,35 +85,20 @@ Environment compilers_environment(const CompileCommand& command, const Environme
   return environment;
 }
 
-Path output_of(const CompileCommand& command) {
-  return absolute_from(std::filesystem::current_path(), command.flags.output);
-}
-
-// Asked only when the turn has come, since the answers change during a build.
-void drop_what_has_failed(const CompileCommand& command, const Environment& ours,
-                          Environment& environment) {
-  if (ours.contains(k_remote_variable) &&
-      contains(read_file(lookup(ours, k_tally_variable)).value_or(""), k_remote_failure)) {
-    environment.erase(k_remote_variable);
-  }
-  if (ours.contains(k_defer_variable) &&
-      path_exists(deferral_file(ours.at(k_defer_variable), output_of(command)))) {
-    environment.erase(k_defer_variable);
-  }
+// Empty unless this build leaves its compiles to a cluster.
+Path deferral_of(const CompileCommand& command, const Environment& ours) {
+  const Path folder = lookup(ours, k_defer_variable);
+  return folder.empty() ? Path() : deferral_file(folder, absolute_here(command.flags.output));
 }
 
 void record(const Attempt& attempt, const CompileCommand& command, const Words& words,
             const Environment& ours) {
-  std::string tally = attempt.remote_failed ? std::string(1, k_remote_failure) : "";
-  if (attempt.was_deferred) {
-    write_deferred(deferral_file(ours.at(k_defer_variable), output_of(command)),
-                   {std::filesystem::current_path(), output_of(command),
-                    static_cast<int>(command.flags.architectures.size()), words});
-  } else if (attempt.cache_result != '\0') {
-    tally += attempt.cache_result;
-  }
-  if (!tally.empty() && ours.contains(k_tally_variable))
-    os::append_to_file(ours.at(k_tally_variable), tally);
+  const Tally tally(lookup(ours, k_tally_variable));
+  if (attempt.remote_failed) tally.add_remote_failure();
+  if (!attempt.was_deferred) return tally.add(attempt.cache_result);
+  write_deferred(deferral_of(command, ours),
+                 {std::filesystem::current_path(), absolute_here(command.flags.output),
+                  static_cast<int>(command.flags.architectures.size()), words});
 }
 
 int compile(const Words& words, const Environment& ours) {
@@ -128,7 +112,11 @@ int compile(const Words& words, const Environment& ours) {
   }
 
   const auto attempt_once = [&] {
-    drop_what_has_failed(command, ours, conditions.environment);
+    // Asked only when the turn has come, since the answers change during a build.
+    if (Tally(lookup(ours, k_tally_variable)).has_remote_failure())
+      conditions.environment.erase(k_remote_variable);
+    const bool was_sent_before = path_exists(deferral_of(command, ours));
+    if (was_sent_before) conditions.environment.erase(k_defer_variable);
     return cache.empty() ? compile_directly(command, conditions)
                          : compile_with_cache(cache, command, conditions);
   };
@@ -139,8 +127,10 @@ int compile(const Words& words, const Environment& ours) {
     conditions.on_tick = [&] { client.check_connection(); };
     // A compiler that is stopped leaves its temporary files, so they go where the build removes
     // them. sccache's server would outlive that folder.
-    if (Path(cache).stem() != "sccache")
-      conditions.environment["TMPDIR"] = client.scratch_folder().string();
+    for (const char* name : {"TMPDIR", "TMP", "TEMP"}) {
+      if (Path(cache).stem() != "sccache")
+        conditions.environment[name] = client.scratch_folder().string();
+    }
     for (std::optional<int> threads = client.await_turn(); threads;
          threads = client.report(ending_of(attempt))) {
       conditions.extra_flag =
@@ -160,6 +150,9 @@ int compile(const Words& words, const Environment& ours) {
 std::string linked_file(const Words& argv) {
   const auto option = std::find(argv.begin(), argv.end() - 1, "-o");
   if (option != argv.end() - 1) return option[1];
+  for (const std::string& word : argv) {
+    if (lower(word).starts_with("/out:")) return word.substr(word.find(':') + 1);
+  }
   const std::string* archive =
       find_where(argv, [](const auto& word) { return word.ends_with(".a"); });
   return format("{} ({})", archive != nullptr ? *archive : argv.back(), Path(argv[0]).filename());
@@ -167,10 +160,8 @@ std::string linked_file(const Words& argv) {
 
 int link(const Words& argv, Environment environment) {
   if (!environment.contains(schedule::k_scheduler_variable)) return os::replace_process({argv});
-  schedule::Client client(
-      environment,
-      {Role::link, os::current_process(),
-       absolute_from(std::filesystem::current_path(), linked_file(argv)).generic_string()});
+  schedule::Client client(environment, {Role::link, os::current_process(),
+                                        absolute_here(linked_file(argv)).generic_string()});
   environment.erase(schedule::k_scheduler_variable);
   const Conditions conditions{.environment = environment,
                               .on_tick = [&] { client.check_connection(); }};
@@ -191,8 +182,7 @@ int wait_for_shell(const Words& names, const Environment& environment) {
   if (!environment.contains(schedule::k_scheduler_variable)) return 0;
   const std::string name(names.empty() ? "command" : split_once(names[0], ",").first);
   schedule::Client(environment,
-                   {Role::custom, os::parent_process(),
-                    absolute_from(std::filesystem::current_path(), name).generic_string()})
+                   {Role::custom, os::parent_process(), absolute_here(name).generic_string()})
       .await_turn();
   return 0;
 }

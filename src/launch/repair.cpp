@@ -16,11 +16,6 @@ bool may_exist(const Path& file) {
          type != std::filesystem::file_type::directory;
 }
 
-bool has_drive_letter(std::string_view name) {
-  return name.size() > 2 && is_letter(name[0]) && name[1] == ':' &&
-         (name[2] == '/' || name[2] == '\\');
-}
-
 // Empty if there is no such file.
 std::string resolve(const std::string& name, const CompileFlags& flags) {
   // Nine names in ten are the system's headers, and looking at each would double the launcher's
@@ -37,13 +32,7 @@ std::string resolve(const std::string& name, const CompileFlags& flags) {
   return {};
 }
 
-}  // namespace
-
-bool repair_depfile(const CompileFlags& flags, const Repair& repair) {
-  const std::string text = is_file(flags.depfile) ? read_file(flags.depfile).value_or("") : "";
-  const std::optional<Depfile> original = parse_depfile(text);
-  if (!original || original->empty()) return false;
-
+Depfile repaired(Depfile depfile, const CompileFlags& flags, const Repair& repair) {
   const auto repair_names = [&](Words& names) {
     std::set<std::string> seen;
     Words kept;
@@ -54,7 +43,6 @@ bool repair_depfile(const CompileFlags& flags, const Repair& repair) {
     }
     names = std::move(kept);
   };
-  Depfile depfile = *original;
   append(depfile[0].prerequisites, repair.more_prerequisites);
   for (DependencyRule& rule : depfile) {
     // The later rules of -MP have the headers as their targets.
@@ -63,13 +51,22 @@ bool repair_depfile(const CompileFlags& flags, const Repair& repair) {
   }
   std::erase_if(depfile, [](const DependencyRule& rule) { return rule.targets.empty(); });
 
-  const bool may_lack_escapes = text.find_first_of("#$") != std::string::npos;
-  if (depfile == *original && !may_lack_escapes) return true;
+  return depfile;
+}
+
+}  // namespace
+
+bool repair_depfile(const CompileFlags& flags, const Repair& repair) {
+  const std::string text = is_file(flags.depfile) ? read_file(flags.depfile).value_or("") : "";
+  const std::optional<Depfile> original = parse_depfile(text);
+  if (!original || original->empty()) return false;
   try {
-    write_file(flags.depfile, depfile_text(depfile));
+    const Depfile depfile = repaired(*original, flags, repair);
+    const bool may_lack_escapes = text.find_first_of("#$") != std::string::npos;
+    if (depfile != *original || may_lack_escapes) write_file(flags.depfile, depfile_text(depfile));
     return true;
-  } catch (const Error&) {
-    return false;
+  } catch (const std::runtime_error&) {
+    return false;  // on Windows, also for a name that is not UTF-8
   }
 }
 

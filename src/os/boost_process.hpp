@@ -8,6 +8,9 @@
 #define BOOST_PROCESS_USE_STD_FS
 #include <boost/system/error_code.hpp>
 #include <boost/version.hpp>
+#ifdef _WIN32
+#include <boost/winapi/handle_info.hpp>
+#endif
 #if BOOST_VERSION >= 108600
 #include <boost/process/v1/args.hpp>
 #include <boost/process/v1/child.hpp>

@@ -6,6 +6,8 @@ namespace gpubuild::os {
 
 std::string Exit::describe() const {
   if (timed_out) return "no answer in time";
+  // Windows's statuses for a crash are known in this form.
+  if (code < 0) return format("exit status {:#x}", static_cast<uint32_t>(code));
   return signal != 0 ? format("signal {}", signal) : format("exit status {}", code);
 }
 

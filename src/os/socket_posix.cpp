@@ -9,12 +9,17 @@
 #include "gpubuild/os/socket.hpp"
 
 namespace gpubuild::os {
+
+struct Waitable : Descriptor {
+  using Descriptor::Descriptor;
+};
+
 namespace {
 
 Handle private_handle(int number) {
   if (number < 0) return {};
   fcntl(number, F_SETFD, FD_CLOEXEC);
-  return Handle(number);
+  return std::make_shared<Waitable>(number);
 }
 
 template <typename Operation>
@@ -24,7 +29,7 @@ Handle open_socket(const Path& file, Operation bind_or_connect) {
   if (file.native().size() >= sizeof address.sun_path) return {};
   file.native().copy(address.sun_path, sizeof address.sun_path);
   const Handle handle = private_handle(socket(AF_UNIX, SOCK_STREAM, 0));
-  return handle && bind_or_connect(handle.number(), reinterpret_cast<sockaddr*>(&address),
+  return handle && bind_or_connect(handle->get(), reinterpret_cast<sockaddr*>(&address),
                                    sizeof address) == 0
              ? handle
              : Handle();
@@ -32,19 +37,10 @@ Handle open_socket(const Path& file, Operation bind_or_connect) {
 
 }  // namespace
 
-bool has_local_sockets() {
-  return true;
-}
-
-Handle::Handle(int number) {
-  const auto owner = std::make_shared<std::pair<Descriptor, int>>(Descriptor(number), number);
-  m_number = {owner, &owner->second};
-}
-
 Handle listen_at(const Path& socket_file) {
   Handle handle = open_socket(socket_file, bind);
-  if (!handle || listen(handle.number(), SOMAXCONN) != 0) return {};
-  fcntl(handle.number(), F_SETFL, O_NONBLOCK);
+  if (!handle || listen(handle->get(), SOMAXCONN) != 0) return {};
+  fcntl(handle->get(), F_SETFL, O_NONBLOCK);
   return handle;
 }
 
@@ -53,7 +49,7 @@ Handle connect_to(const Path& socket_file) {
 }
 
 Handle accept_from(const Handle& listener) {
-  return private_handle(accept(listener.number(), nullptr, nullptr));
+  return private_handle(accept(listener->get(), nullptr, nullptr));
 }
 
 Handle watch_process([[maybe_unused]] ProcessId process) {
@@ -72,13 +68,13 @@ SocketPair make_socket_pair() {
 }
 
 bool send(const Handle& socket, std::string_view text) {
-  return ::send(socket.number(), text.data(), text.size(), MSG_NOSIGNAL) ==
+  return ::send(socket->get(), text.data(), text.size(), MSG_NOSIGNAL) ==
          static_cast<ssize_t>(text.size());
 }
 
 bool receive(const Handle& socket, std::string& buffer) {
   std::array<char, 4096> block;
-  const ssize_t size = read(socket.number(), block.data(), block.size());
+  const ssize_t size = read(socket->get(), block.data(), block.size());
   if (size > 0) buffer.append(block.data(), static_cast<size_t>(size));
   return size > 0;
 }
@@ -87,7 +83,8 @@ std::vector<bool> wait_for_any(const std::vector<const Handle*>& handles,
                                std::chrono::milliseconds timeout) {
   std::vector<pollfd> watched;
   watched.reserve(handles.size());
-  for (const Handle* handle : handles) watched.push_back({handle->number(), POLLIN, 0});
+  for (const Handle* handle : handles)
+    watched.push_back({*handle ? (*handle)->get() : -1, POLLIN, 0});
   poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
   std::vector<bool> ready;
   ready.reserve(handles.size());

@@ -26,11 +26,15 @@ bool is_program(const Path& file) {
 
 Path user_folder(const Environment& environment, const char* variable, const char* in_home) {
   if (const Path set = lookup(environment, variable); set.is_absolute()) return set / "gpubuild";
-  const Path home = lookup(environment, "HOME");
+  const Path home = home_folder(environment);
   return home.empty() ? Path() : home / in_home / "gpubuild";
 }
 
 }  // namespace
+
+Words arguments(int count, char** values) {
+  return {values + std::min(count, 1), values + count};
+}
 
 const Environment& environment() {
   static const Environment variables = [] {
@@ -40,6 +44,10 @@ const Environment& environment() {
     return result;
   }();
   return variables;
+}
+
+std::string variable_name(std::string_view name) {
+  return std::string(name);
 }
 
 Path own_path() {
@@ -76,12 +84,20 @@ int64_t physical_memory() {
   return int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
 }
 
-bool is_administrator() {
-  return geteuid() == 0;
+std::optional<int64_t> available_memory() {
+  return std::nullopt;
+}
+
+bool needs_sudo() {
+  return geteuid() != 0;
 }
 
 std::string null_device() {
   return "/dev/null";
+}
+
+Quoting quoting() {
+  return Quoting::posix;
 }
 
 std::string path_separator() {
@@ -96,6 +112,10 @@ Path find_program(const Path& name, const Environment& environment) {
     if (const Path file = folder / name; is_program(file)) return std::filesystem::absolute(file);
   }
   return {};
+}
+
+Path home_folder(const Environment& environment) {
+  return lookup(environment, "HOME");
 }
 
 Path config_folder(const Environment& environment) {

@@ -20,9 +20,11 @@ public:
 
   std::vector<Step> steps(const tree::Staleness& staleness) {
     if (m_work.dependencies) add_dependencies(*m_work.dependencies);
+    if (staleness.build_was_killed) m_steps.push_back(recover());
     add(configure(staleness));
     if (m_settings.distribution) m_steps.push_back(distribute());
     add(build());
+
     if (m_work.test) add(test());
     if (m_work.install) add(install());
     if (!m_work.package_formats.empty()) add(package());
@@ -85,6 +87,12 @@ private:
     if (dependencies.commands.empty())
       m_steps.push_back(
           {.name = step.name, .command = step.command, .skip = dependencies.otherwise});
+  }
+
+  Step recover() const {
+    Step step = action_step("recover", "discard", {m_build_dir});
+    step.reason = "the last build was killed, so what it made is made again";
+    return step;
   }
 
   Step configure(const tree::Staleness& staleness) const {
@@ -160,19 +168,19 @@ private:
                              build_type_option("-C")));
     if (m_work.test_programs.empty()) return step;
     // CTest runs the preset's clients too, from a list of its own.
-    std::string list;
+    step.command.cwd = m_state / "tests";
+    Words file_and_lines{(step.command.cwd / "CTestTestfile.cmake").generic_string()};
     for (Words argv : m_work.test_programs) {
       const Path program = absolute_from(m_build_dir, argv[0]);
       const std::string name =
           join(with({program.filename().string()}, {argv.begin() + 1, argv.end()}), " ");
       argv[0] = program.generic_string();
-      list += format("add_test([=[{0}]=] [=[{1}]=])\nset_tests_properties([=[{0}]=] PROPERTIES "
-                     "WORKING_DIRECTORY [=[{2}]=])\n",
-                     name, join(argv, "]=] [=["), program.parent_path());
+      append(file_and_lines,
+             {format("add_test([=[{}]=] [=[{}]=])", name, join(argv, "]=] [=[")),
+              format("set_tests_properties([=[{}]=] PROPERTIES WORKING_DIRECTORY [=[{}]=])", name,
+                     program.parent_path())});
     }
-    step.command.cwd = m_state / "tests";
-    step.before = {
-        action("write", {(step.command.cwd / "CTestTestfile.cmake").generic_string(), list})};
+    step.before = {action("write", file_and_lines)};
     return step;
   }
 

@@ -18,7 +18,9 @@ using Files = std::vector<PresetFile>;
 
 PresetFile read_built_in(const std::string& name) {
   const std::string label = format("presets/{}.toml", name);
-  return parse_preset_file(embedded_file(label), label);
+  PresetFile file = parse_preset_file(embedded_file(label), label);
+  file.layer.source = Source::built_in_preset;
+  return file;
 }
 
 PresetFile read_from_disk(const Path& path, Strength strength) {
@@ -33,6 +35,7 @@ PresetFile read_from_disk(const Path& path, Strength strength) {
   }
   PresetFile file = parse_preset_file(*text, label);
   file.layer.strength = strength;
+  file.layer.source = Source::preset_file;
   // The user's file serves every project, so its paths start from wherever gpubuild runs.
   if (strength != Strength::user) file.layer.folder = path.parent_path();
   return file;
@@ -140,6 +143,7 @@ void add_profiles(const Files& files, const Words& chosen, Linker& linker, Prese
       // The user's other profiles may be meant for other projects.
       if (file.layer.strength == Strength::user && !contains(chosen, profile.name)) continue;
       profile.strength = Strength::profile;
+      profile.source = file.layer.source;
       profile.folder = file.layer.folder;
       linker.link(profile);
       profiles.push_back(std::move(profile));

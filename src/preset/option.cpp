@@ -35,7 +35,7 @@ std::string to_choice(const Option& option, const std::string& text) {
 
 std::string to_path(std::string text, const Path& folder) {
   // A shell leaves the tilde of --prefix=~/x alone.
-  const std::string home = lookup(os::environment(), "HOME");
+  const std::string home = os::home_folder(os::environment()).string();
   if (text.starts_with("~/") && !home.empty()) text.replace(0, 1, home);
   return text.empty() ? "" : absolute_from(folder, text).generic_string();
 }

@@ -87,7 +87,8 @@ void read_step_place(const TomlNode& node, Step& step) {
   step.anchor = anchor != nullptr ? anchor->string() : "build";
   step.runs_before = before != nullptr;
   if (step.name.empty() || contains(anchors, step.name) ||
-      contains(Words{"dependencies", "distribute", "system-install", "cleanup"}, step.name)) {
+      contains(Words{"dependencies", "recover", "distribute", "system-install", "cleanup"},
+               step.name)) {
     throw usage_error("a step needs a name that is not one of gpubuild's own steps");
   }
   if (before != nullptr && node.find("after") != nullptr)

@@ -6,6 +6,7 @@
 namespace gpubuild::run {
 
 // file_actions.cpp
+void write_lines(const Words& arguments, const Say& say);
 void copy_files(const Words& arguments, const Say& say);
 void remove_files(const Words& arguments, const Say& say);
 void edit_json(const Words& arguments, const Say& say);
@@ -14,7 +15,7 @@ void edit_json(const Words& arguments, const Say& say);
 void prune_installed(const Words& arguments, const Say& say);
 void clean_up(const Words& arguments, const Say& say);
 
-// slurm.cpp
+// slurm_task.cpp
 void compile_share(const Words& arguments, const Say& say);
 
 // package_actions.cpp

@@ -4,6 +4,7 @@
 #include "gpubuild/cmake/project.hpp"
 #include "gpubuild/tree/ownership.hpp"
 #include "gpubuild/tree/prepare.hpp"
+#include "gpubuild/tree/unfinished.hpp"
 
 namespace gpubuild::run {
 namespace {
@@ -26,8 +27,11 @@ struct Action {
 
 constexpr Action k_actions[] = {
     {"prepare", "cache|objects|all BUILD_DIR SOURCE_DIR", prepare},
-    {"write", "FILE TEXT",
-     [](const Words& arguments, const Say&) { write_file(arguments[0], arguments[1]); }},
+    {"discard", "BUILD_DIR",
+     [](const Words& arguments, const Say&) {
+       tree::discard_unfinished(absolute_here(arguments[0]));
+     }},
+    {"write", "FILE LINE...", write_lines},
     {"copy", "FOLDER PATTERN...", copy_files},
     {"remove", "PATTERN...", remove_files},
     {"edit-json", "PATTERN KEY=VALUE|KEY+=WORDS...", edit_json},

@@ -11,19 +11,19 @@ CacheMeter::CacheMeter(const settings::Settings& settings, os::Command& build,
       m_tally(tree::state_folder(settings.configuration.build_dir) / "cache-tally"),
       m_earlier(earlier),
       m_before(sccache_totals()) {
-  remove_tree(m_tally);
-  build.env[launch::k_tally_variable] = m_tally.string();
+  m_tally.clear();
+  build.env[launch::k_tally_variable] = m_tally.file().string();
 }
 
 report::CacheFigures CacheMeter::read() const {
-  const std::string tally = read_file(m_tally).value_or("");
-  const auto count = [&](char result) { return std::count(tally.begin(), tally.end(), result); };
+  using launch::CacheResult;
   const report::CacheFigures after = sccache_totals();
-  return {m_earlier.hits + count(launch::k_hit) + std::max<int64_t>(0, after.hits - m_before.hits),
-          m_earlier.misses + count(launch::k_miss) +
+  return {m_earlier.hits + m_tally.count(CacheResult::hit) +
+              std::max<int64_t>(0, after.hits - m_before.hits),
+          m_earlier.misses + m_tally.count(CacheResult::miss) +
               std::max<int64_t>(0, after.misses - m_before.misses),
-          m_earlier.bypassed + count(launch::k_bypass),
-          m_earlier.remote_failed || count(launch::k_remote_failure) > 0};
+          m_earlier.bypassed + m_tally.count(CacheResult::bypass),
+          m_earlier.remote_failed || m_tally.has_remote_failure()};
 }
 
 report::CacheFigures CacheMeter::sccache_totals() const {

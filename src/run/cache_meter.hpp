@@ -1,6 +1,7 @@
 // Counts one build's cache hits, whatever else uses the same cache meanwhile.
 #pragma once
 
+#include "gpubuild/launch/tally.hpp"
 #include "gpubuild/report/outcome.hpp"
 
 namespace gpubuild::run {
@@ -17,7 +18,7 @@ private:
   report::CacheFigures sccache_totals() const;
 
   Path m_program;
-  Path m_tally;
+  launch::Tally m_tally;
   report::CacheFigures m_earlier;
   report::CacheFigures m_before;
 };

@@ -7,6 +7,10 @@ namespace gpubuild::run {
 
 namespace fs = std::filesystem;
 
+void write_lines(const Words& arguments, const Say& /*say*/) {
+  write_file(arguments[0], join({arguments.begin() + 1, arguments.end()}, "\n") + "\n");
+}
+
 void copy_files(const Words& arguments, const Say& say) {
   const Path folder = arguments[0];
   make_folder(folder);
@@ -17,7 +21,8 @@ void copy_files(const Words& arguments, const Say& say) {
     if (files.empty()) say(format("nothing matches {}", *pattern));
     for (const Path& file : files) {
       const Path unfinished = folder / format("{}.tmp", file.filename());
-      fs::copy_file(file, unfinished, fs::copy_options::overwrite_existing);
+      remove_tree(unfinished);
+      fs::copy_file(file, unfinished);
       fs::rename(unfinished, folder / file.filename());
       say(format("copied {}", folder / file.filename()));
     }
@@ -28,8 +33,7 @@ void copy_files(const Words& arguments, const Say& say) {
 void remove_files(const Words& arguments, const Say& /*say*/) {
   for (const std::string& pattern : arguments) {
     for (const Path& path : glob(fs::absolute(pattern))) {
-      if (fs::is_directory(fs::symlink_status(path)) &&
-          path.parent_path().filename() != ".gpubuild") {
+      if (is_plain_folder(path) && path.parent_path().filename() != ".gpubuild") {
         throw failure(format("{} is a folder, and only files are removed", path));
       }
       remove_tree(path);

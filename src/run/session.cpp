@@ -1,14 +1,15 @@
 #include "gpubuild/run/session.hpp"
 
+#include "build_steps.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/console.hpp"
 #include "gpubuild/report/log_file.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/report/unused_variables.hpp"
-#include "gpubuild/run/build_step.hpp"
 #include "gpubuild/settings/readiness.hpp"
 #include "gpubuild/tree/packages.hpp"
+#include "gpubuild/tree/unfinished.hpp"
 #include "gpubuild/tree/verify.hpp"
 
 namespace gpubuild::run {
@@ -57,9 +58,7 @@ private:
 
   void run_step(const plan::Step& step) {
     if (step.name == "configure" && step.skip.empty()) return configure(step);
-    if (step.name == "distribute")
-      return run_distribute_step(step, *find_named(m_outcome.plan.steps, "build"), m_settings,
-                                 m_runner, m_outcome);
+    if (step.name == "distribute") return distribute(step);
     if (step.name == "build") return build(step);
     if (step.name == "install") return install(step);
     if (step.name == "package") return package(step);
@@ -79,7 +78,7 @@ private:
     Words unused = m_unused.names();
     std::erase_if(unused, [&](const std::string& name) {
       const settings::Variable* variable = find_named(m_settings.configuration.variables, name);
-      return variable == nullptr || !has_text(variable->origin.text, ".toml:") ||
+      return variable == nullptr || variable->origin.source == preset::Source::other ||
              contains(Words{"CMAKE", "CPACK", "ROCM", "GPUBUILD"}, split_once(name, "_").first);
     });
     if (!unused.empty()) {
@@ -88,37 +87,56 @@ private:
     }
   }
 
-  // Only CMake knows the prefix for certain.
-  Path destination() const {
-    return m_settings.configuration.destdir +
-           lookup(cmake::read_cache(m_build_dir), "CMAKE_INSTALL_PREFIX");
+  // Make tidies up after an error or an interruption, so only being killed leaves the mark.
+  void run_build_tool(const std::function<void()>& work) const {
+    if (m_settings.configuration.generator.kind != settings::Generator::Kind::make) return work();
+    const tree::StepMark mark(m_build_dir, "build");
+    mark.set();
+    try {
+      work();
+    } catch (const Error&) {
+      mark.clear();
+      throw;
+    }
+    mark.clear();
+  }
+
+  void distribute(const plan::Step& step) {
+    const plan::Step& build = *find_named(m_outcome.plan.steps, "build");
+    run_build_tool([&] { run_distribute_step(step, build, m_settings, m_runner, m_outcome); });
   }
 
   void build(const plan::Step& step) {
     if (m_settings.work.install) {
-      if (const auto problem = settings::unwritable_destination(destination()))
+      m_destination = cmake::install_destination(m_build_dir, m_settings.configuration.destdir);
+      if (const auto problem = settings::unwritable_destination(m_destination))
         throw Error(*problem);
     }
-    const bool is_for_gpu = m_settings.toolchain.backend != host::Backend::cpu;
+
     const auto configured = tree::read_configured(m_build_dir).value_or(tree::Configured());
     const std::string before = tree::link_stamp(configured);
-    run_build_step(step, m_settings, m_runner, m_outcome);
+    run_build_tool([&] { run_build_step(step, m_settings, m_runner, m_outcome); });
     m_outcome.libraries = configured.libraries;
     std::erase_if(m_outcome.libraries, [](const Path& file) { return !path_exists(file); });
 
     // A project that ignores a new list links nothing again.
-    m_has_changed = m_was_configured || tree::link_stamp(configured) != before;
-    for (const tree::Verdict& verdict :
-         is_for_gpu&& m_has_changed ? tree::verify(configured) : std::vector<tree::Verdict>()) {
+    if (!m_was_configured && tree::link_stamp(configured) == before) return;
+    tree::StepMark(m_build_dir, "install").set();
+    if (m_settings.toolchain.backend == host::Backend::cpu) return;
+    for (const tree::Verdict& verdict : tree::verify(configured)) {
       if (!verdict.ok()) warn(format("{} {}", verdict.file, verdict.describe()));
     }
   }
 
   void install(plan::Step step) {
-    // CMake compares times to the second, and would keep a file that was replaced within one.
-    if (m_has_changed) step.command.env["CMAKE_INSTALL_ALWAYS"] = "1";
+    // CMake compares times to the second, and would keep a file that was linked again, or left half
+    // copied, within one.
+    const tree::StepMark mark(m_build_dir, "install");
+    if (mark.is_set()) step.command.env["CMAKE_INSTALL_ALWAYS"] = "1";
+    mark.set();
     m_runner.run(step);
-    m_outcome.installed_in = destination();
+    mark.clear();
+    m_outcome.installed_in = m_destination;
   }
 
   void package(plan::Step step) {
@@ -139,8 +157,8 @@ private:
   std::unique_ptr<report::Observer> m_console;
   report::UnusedVariables m_unused;
   Runner m_runner;
+  Path m_destination;
   bool m_was_configured = false;
-  bool m_has_changed = false;
 };
 
 }  // namespace

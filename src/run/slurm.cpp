@@ -2,24 +2,13 @@
 
 #include <random>
 
-#include "action_list.hpp"
 #include "gpubuild/launch/deferred.hpp"
-#include "gpubuild/launch/variables.hpp"
-#include "gpubuild/os/file.hpp"
-#include "gpubuild/os/process_tree.hpp"
-#include "gpubuild/os/system.hpp"
 #include "gpubuild/schedule/partition.hpp"
 #include "gpubuild/util/shell_words.hpp"
 #include "gpubuild/util/units.hpp"
 
 namespace gpubuild::run {
 namespace {
-
-// Beside each NAME.compile: NAME.sent once it is submitted, and NAME.done, with its cost, once a
-// task has put it into the cache.
-Path beside(Path compile, const char* extension) {
-  return compile.replace_extension(extension);
-}
 
 constexpr int k_exit_folder_not_shared = 66;
 constexpr int64_t k_unknown_need = 2 * k_gibibyte;
@@ -140,43 +129,6 @@ size_t submit_deferred(const Path& folder, const os::Command& sbatch,
                         counted(batch.files.size() - delivered, "compile"), folder)});
   }
   return batch.files.size();
-}
-
-void compile_share(const Words& arguments, const Say& say) {
-  const os::PrivateFolder scratch;
-  for (const std::string& name : split(read_file(arguments[0]).value_or(""))) {
-    const Path file = std::filesystem::absolute(name);
-    const auto compile = launch::read_deferred(file);
-    if (!compile) continue;
-    os::Command command{{os::own_path().string(), "launch"},
-                        compile->cwd,
-                        {{"CCACHE_REMOTE_ONLY", "1"},
-                         {launch::k_tally_variable, (scratch.path() / "tally").string()}}};
-    for (const std::string& word : compile->words) {
-      const bool is_output = command.argv.back() == "-o" || command.argv.back() == "-MF";
-      command.argv.push_back(is_output ? (scratch.path() / Path(word).filename()).string() : word);
-    }
-    remove_tree(scratch.path() / "tally");
-
-    schedule::Cost cost{0, 0, compile->architectures};
-    const auto measure = [&] {
-      int64_t bytes = 0;
-      for (const os::ProcessId process : os::descendants(os::current_process()))
-        bytes += os::resident_bytes(process);
-      cost.bytes = std::max(cost.bytes, bytes);
-    };
-    say(compile->output.string());
-    const auto started = std::chrono::steady_clock::now();
-    const os::Exit exit = os::run(command, {.on_tick = measure});
-    cost.seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-    const std::string tally = read_file(scratch.path() / "tally").value_or("");
-    if (!exit.ok() || contains(tally, launch::k_bypass) ||
-        contains(tally, launch::k_remote_failure))
-      continue;
-    write_file(beside(file, ".done"),
-               contains(tally, launch::k_miss) ? schedule::history_text({{"compile", cost}}) : "");
-  }
 }
 
 }  // namespace gpubuild::run

@@ -11,10 +11,9 @@ namespace {
 namespace fs = std::filesystem;
 
 int64_t size_of(const Path& path) {
-  const fs::file_status status = fs::symlink_status(path);
-  int64_t bytes = fs::is_regular_file(status) ? static_cast<int64_t>(fs::file_size(path)) : 0;
-  for (const Path& entry : fs::is_directory(status) ? list_folder(path) : std::vector<Path>())
-    bytes += size_of(entry);
+  if (is_link(path)) return 0;
+  int64_t bytes = is_file(path) ? static_cast<int64_t>(fs::file_size(path)) : 0;
+  for (const Path& entry : list_folder(path)) bytes += size_of(entry);
   return bytes;
 }
 
@@ -30,7 +29,7 @@ int64_t remove_intermediates(const Path& folder, const Words& patterns, bool hol
         })) {
       bytes += size_of(entry);
       remove_tree(entry);
-    } else if (fs::is_directory(fs::symlink_status(entry))) {
+    } else if (is_plain_folder(entry)) {
       bytes += remove_intermediates(entry, patterns, holds_objects || name == "CMakeFiles");
     }
   }
@@ -46,13 +45,14 @@ void prune_installed(const Words& arguments, const Say& say) {
   const auto is_in_build_tree = [&](const Path& file) {
     return is_within(real_path(file.parent_path()), build_root);
   };
-  const Path prefix = arguments[2] + lookup(cmake::read_cache(build_dir), "CMAKE_INSTALL_PREFIX");
+  const std::string& destdir = arguments[2];
+  const Path prefix = cmake::install_destination(build_dir, destdir);
   if (!is_within(real_path(prefix), build_root)) return;
 
   std::set<std::string> installed;
   for (const std::string& name :
        split(read_file(build_dir / "install_manifest.txt").value_or(""), "\n"))
-    installed.insert(arguments[2] + name);
+    installed.insert(cmake::staged(destdir, name));
   const Path record =
       tree::state_folder(build_dir) / format("installed-{}.txt", digest(prefix.string()));
   for (const std::string& file : split(read_file(record).value_or(""), "\n")) {
@@ -60,8 +60,7 @@ void prune_installed(const Words& arguments, const Say& say) {
     if (installed.contains(file) || !is_in_build_tree(file) || !fs::remove(file, ignored)) continue;
     say("-- No longer installed: " + file);
     for (Path folder = Path(file).parent_path(); folder != prefix && is_within(folder, prefix) &&
-                                                 !fs::is_symlink(folder) &&
-                                                 fs::remove(folder, ignored);) {
+                                                 !is_link(folder) && fs::remove(folder, ignored);) {
       folder = folder.parent_path();
     }
   }

@@ -224,11 +224,23 @@ Activity Dispatcher::activity(int64_t unfinished) const {
   return activity;
 }
 
-Timeline Dispatcher::finish() {
+// For `matrix`. Only a build that compiled nearly everything tells what an architecture costs.
+void Dispatcher::add_processor_costs() {
+  if (m_news.empty() || m_timeline.count(Ending::hit) > 0 ||
+      m_news.size() * 3 < m_history.size() * 2)
+    return;
+  double seconds = 0;
+  for (const auto& [name, cost] : m_news) seconds += cost.seconds;
+  for (const std::string& processor : m_setup.processors)
+    m_news[processor_entry(processor)] = {seconds / static_cast<double>(m_setup.processors.size())};
+}
+
+Timeline Dispatcher::finish(bool is_complete) {
   for (const auto& [id, handle] : handles()) {
     if (m_peers.at(id).is_shell) on_end(id, Ending::done, 0);
   }
   m_peers.clear();
+  if (is_complete) add_processor_costs();
   update_history(m_setup.history_file, m_news);
   return m_timeline;
 }

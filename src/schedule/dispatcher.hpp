@@ -22,7 +22,7 @@ public:
 
   Activity activity(int64_t unfinished) const;
   Notices take_notices() { return std::exchange(m_notices, {}); }
-  Timeline finish();
+  Timeline finish(bool is_complete);
 
 private:
   struct Peer {
@@ -41,6 +41,7 @@ private:
   void drop(JobId id, const std::optional<Cost>& cost = std::nullopt);
   JobId enclosing_job(os::ProcessId process) const;
   void measure();
+  void add_processor_costs();
 
   Setup m_setup;
   std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();

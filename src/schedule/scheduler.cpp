@@ -33,9 +33,9 @@ public:
     return m_dispatcher.take_notices();
   }
 
-  Timeline finish() override {
+  Timeline finish(bool is_complete) override {
     stop();
-    return m_dispatcher.finish();
+    return m_dispatcher.finish(is_complete);
   }
 
 private:

@@ -18,8 +18,11 @@ void choose_cmake(Resolver& resolver, Settings& settings) {
   std::string needed = resolver.project().minimum_cmake;
   if (compare_versions(needed, k_oldest_cmake) < 0) needed = k_oldest_cmake;
   if (compare_versions(version_of_cmake(prober, prober.find("cmake")), needed) >= 0) return;
-  // Where conda and pip put it. A project could have put anything there, so only a build runs it.
-  for (const Path& folder : {home / "bin", home / "cmake/data/bin"}) {
+  const bool windows = settings.system.family == "windows";
+  const Path from_conda = home / (windows ? "Library/bin" : "bin");
+  const Path from_pip = home / "cmake/data/bin";
+  // A project could have put anything there, so only a build runs it.
+  for (const Path& folder : {from_conda, from_pip}) {
     const Path program = prober.find((folder / "cmake").string());
     if (!program.empty() && (resolver.purpose() != Purpose::build ||
                              compare_versions(version_of_cmake(prober, program), needed) >= 0)) {
@@ -36,12 +39,12 @@ void choose_cmake(Resolver& resolver, Settings& settings) {
       find_where(managers, [&](const std::string& name) { return !prober.find(name).empty(); });
   auto& dependencies = settings.work.dependencies;
   if (!dependencies) dependencies.emplace();
-  dependencies->commands.push_back(conda != nullptr
-                                       ? Words{*conda, "create", "-y", "-q", "-p", home.string(),
-                                               "--override-channels", "-c", "conda-forge", wanted}
-                                       : Words{"python3", "-m", "pip", "install", "--no-input",
-                                               "--upgrade", "--target", home.string(), wanted});
-  settings.configuration.cmake_folder = home / (conda != nullptr ? "bin" : "cmake/data/bin");
+  dependencies->commands.push_back(
+      conda != nullptr ? Words{*conda, "create", "-y", "-q", "-p", home.string(),
+                               "--override-channels", "-c", "conda-forge", wanted}
+                       : Words{windows ? "python" : "python3", "-m", "pip", "install", "--no-input",
+                               "--upgrade", "--target", home.string(), wanted});
+  settings.configuration.cmake_folder = conda != nullptr ? from_conda : from_pip;
 }
 
 }  // namespace gpubuild::settings

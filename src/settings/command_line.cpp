@@ -7,6 +7,7 @@
 #include <cxxopts.hpp>
 
 #include "flags.hpp"
+#include "gpubuild/settings/help.hpp"
 #include "gpubuild/util/error.hpp"
 
 namespace gpubuild::settings {
@@ -18,38 +19,6 @@ using preset::OptionType;
 // A preset's option may have the name of the core's.
 std::string parser_name(const Option& option) {
   return replace_all(option.key, ".", "-");
-}
-
-std::string value_name(const Option& option) {
-  if (!option.value_name.empty()) return option.value_name;
-  switch (option.type) {
-  case OptionType::integer: return "N";
-  case OptionType::path: return "PATH";
-  case OptionType::choice: return join(option.choices, "|");
-  case OptionType::list: return "LIST";
-  default: return "VALUE";
-  }
-}
-
-std::string constant_default(const Option& option, const preset::Preset& preset) {
-  std::string text;
-  for (const preset::Layer& layer : preset.layers) {
-    for (const preset::Assignment& assignment : layer.defaults) {
-      if (assignment.name == option.key) text = assignment.value.value.text();
-    }
-  }
-  if (option.type != OptionType::flag) return text;
-  return text == "ON" ? "on" : "";
-}
-
-std::string full_help(const Option& option, const preset::Preset& preset) {
-  Words remarks;
-  if (const auto text = constant_default(option, preset); !text.empty())
-    remarks.push_back("default: " + text);
-  if (!option.off.empty()) remarks.push_back("off: --" + join(option.off, ", --"));
-  if (!option.aliases.empty()) remarks.push_back("also --" + join(option.aliases, ", --"));
-  if (!option.from_env.empty()) remarks.push_back("or set " + join(option.from_env, " or "));
-  return remarks.empty() ? option.help : format("{} ({})", option.help, join(remarks, "; "));
 }
 
 }  // namespace
@@ -99,23 +68,17 @@ Words canonical_words(const Words& words, const preset::Preset& preset, const Wo
 std::string describe_options(const preset::Preset& preset, int width) {
   cxxopts::Options parser("");
   parser.custom_help("").set_width(static_cast<size_t>(width));
-  Words groups;
-  for (const bool core : {false, true}) {
-    for (const Option& option : preset.options) {
-      if (option.is_core() != core || option.taken_over) continue;
-      const bool is_switch = option.type == OptionType::flag;
-      parser.add_options(option.group)(
-          option.letter.empty() ? option.spelling : format("{},{}", option.letter, option.spelling),
-          full_help(option, preset),
-          is_switch ? cxxopts::value<bool>() : cxxopts::value<std::string>(),
-          is_switch         ? ""
-          : option.implicit ? format("[{}]", value_name(option))
-                            : value_name(option));
-      append_new(groups, option.group);
+  const std::vector<HelpGroup> groups = help_groups(preset);
+  for (const HelpGroup& group : groups) {
+    for (const HelpEntry& entry : group.entries) {
+      parser.add_options(group.name)(
+          entry.letter.empty() ? entry.name : format("{},{}", entry.letter, entry.name), entry.text,
+          entry.value_name.empty() ? cxxopts::value<bool>() : cxxopts::value<std::string>(),
+          entry.value_name);
     }
   }
   std::string text;
-  const std::string help = parser.help(groups, false);
+  const std::string help = parser.help(names_of(groups), false);
   for (std::string_view line : lines(trim(help, "\n"))) {
     line = line.substr(0, line.find_last_not_of(' ') + 1);
     // cxxopts heads a group " NAME options:".

@@ -26,7 +26,7 @@ public:
             ? root
             : m_result.build_dir;
     if (const std::string destdir = user_variable("DESTDIR"); !destdir.empty()) {
-      m_result.destdir = absolute_from(std::filesystem::current_path(), destdir).generic_string();
+      m_result.destdir = absolute_here(destdir).generic_string();
     }
     for (const preset::Layer& layer : m_scope.preset().layers) apply_layer(layer);
     for (const Variable& variable : m_resolver.user_arguments().variables)
@@ -82,7 +82,7 @@ private:
   }
 
   std::string user_variable(std::string_view name) const {
-    return lookup(m_resolver.invocation().environment, name);
+    return m_resolver.invocation().variable(name);
   }
 
   // Unless the preset or the user has set it.
@@ -140,7 +140,8 @@ private:
         return false;
       }
       const std::string missing = format("there is no toolchain file {}", file);
-      if (!own.origin.text.starts_with("presets/")) throw usage_error(missing).at(own.origin.text);
+      if (own.origin.source != preset::Source::built_in_preset)
+        throw usage_error(missing).at(own.origin.text);
       m_resolver.notices().warn(missing + "; using gpubuild's own");
     }
     if (!user_variable(name).empty()) return false;

@@ -43,6 +43,10 @@ bool Invocation::has(const std::string& name) const {
   return found != given.end() && found->second.value.is_true();
 }
 
+std::string Invocation::variable(std::string_view name) const {
+  return lookup(environment, os::variable_name(name));
+}
+
 Invocation find_preset(const Words& words, const Environment& environment) {
   Invocation invocation{words, environment,
                         source_folder(last(early_values(words, "src_path", 2)))};

@@ -93,6 +93,12 @@ private:
            has_text(flags, "-ccbin");
   }
 
+  bool has_host_compiler() const {
+    const Words usual{"c++", "g++", "clang++", "cl"};
+    return !lookup(m_prober.environment(), "CXX").empty() ||
+           find_where(usual, [&](const std::string& name) { return !m_prober.find(name).empty(); });
+  }
+
   Check compiler() {
     const host::Toolchain& toolchain = m_settings.toolchain;
     Check check{"compiler",
@@ -109,11 +115,8 @@ private:
                        format("install it, or correct or unset {}", variable)));
       }
     }
-    const bool has_default = !lookup(m_prober.environment(), "CXX").empty() ||
-                             !m_prober.find("c++").empty() || !m_prober.find("clang++").empty() ||
-                             !m_prober.find("g++").empty();
-    if (m_is_full && !has_default && toolchain.backend != Backend::hip)
-      check.problems.push_back(missing("g++"));
+    if (m_is_full && toolchain.backend != Backend::hip && !has_host_compiler())
+      check.problems.push_back(missing(m_settings.system.family == "windows" ? "cl" : "g++"));
     if (toolchain.backend == Backend::cuda && !allows_any_host_compiler()) {
       if (const auto problem = host_compiler_problem(m_prober, toolchain))
         check.problems.push_back(*problem);

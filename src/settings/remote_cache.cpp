@@ -18,9 +18,7 @@ RemoteCache::RemoteCache(const std::string& address, bool read_only) {
     const std::string_view name = location.substr(location.starts_with("file://") ? 7
                                                   : location.starts_with("file:") ? 5
                                                                                   : 0);
-    const std::string folder =
-        absolute_from(std::filesystem::current_path(), replace_all(name, "%20", " "))
-            .generic_string();
+    const std::string folder = absolute_here(replace_all(name, "%20", " ")).generic_string();
     m_setting = "file:" + replace_all(replace_all(folder, "%", "%25"), " ", "%20");
   } else {
     throw usage_error("this is not an address that ccache can use",

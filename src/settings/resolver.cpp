@@ -7,11 +7,6 @@
 #include "gpubuild/util/units.hpp"
 
 namespace gpubuild::settings {
-namespace {
-
-constexpr int k_most_jobs_on_windows = 61;
-
-}  // namespace
 
 Resolver::Resolver(const Invocation& invocation, Purpose purpose)
     : m_invocation(invocation), m_purpose(purpose), m_scope(invocation, *this) {}
@@ -75,9 +70,9 @@ Setting Resolver::jobs() {
   const bool windows = host().system().family == "windows";
   const host::Limits& limits = host().limits();
   if (const Setting& asked = m_scope.get("core.jobs"); asked.value.is_true()) {
-    if (windows && asked.value.number() > k_most_jobs_on_windows) {
+    if (windows && asked.value.number() > host::k_most_jobs_on_windows) {
       notices().warn(format("Python's multiprocessing fails on Windows with more than {} jobs",
-                            k_most_jobs_on_windows));
+                            host::k_most_jobs_on_windows));
     }
     return asked;
   }
@@ -127,8 +122,10 @@ Setting Resolver::fact(const std::string& name) {
   if (name == "install_dir") {
     m_settings.configuration = choose_configuration(*this);
     const Path folder = m_settings.configuration.install_dir();
-    return {folder.empty() ? m_settings.configuration.destdir + "/usr/local"
-                           : folder.generic_string()};
+    if (!folder.empty()) return {folder.generic_string()};
+    const bool windows = host().system().family == "windows";
+    return {cmake::staged(m_settings.configuration.destdir,
+                          windows ? "C:/Program Files (x86)/" + project_name() : "/usr/local")};
   }
   if (name == "architectures") {
     const Architectures& chosen = m_settings.architectures = choose_architectures(*this);

@@ -40,7 +40,7 @@ const Setting& Scope::get(const std::string& key) {
     for (const auto& variable : m_invocation.environment) names.push_back(variable.first);
     setting = {names};
   } else if (kind == "env") {
-    setting = {gpubuild::lookup(m_invocation.environment, name)};
+    setting = {m_invocation.variable(name)};
     if (setting.value.is_true()) setting.origin = {Strength::environment, std::string(name)};
   } else {
     setting = before_rules(key);
@@ -73,7 +73,7 @@ Setting Scope::before_rules(const std::string& key) {
     }
   }
   for (const std::string& name : option != nullptr ? option->from_env : Words()) {
-    const std::string text = gpubuild::lookup(m_invocation.environment, name);
+    const std::string text = m_invocation.variable(name);
     if (text.empty()) continue;
     replace_with(
         {at_place(name, [&] { return convert(*option, text, std::filesystem::current_path()); }),
@@ -120,8 +120,10 @@ Setting Scope::evaluate(const Assignment& assignment, const Layer& layer, const 
              {cause.strength, cause.text, cause.from_project || layer.is_from_project()});
   Origin& origin = result.origin;
   origin.strength = std::max(origin.strength, layer.strength);
-  origin.text =
-      origin.text.empty() ? assignment.place : format("{}, from {}", assignment.place, origin.text);
+  origin.source = layer.source;
+  origin.cause = origin.text;
+  origin.text = origin.cause.empty() ? assignment.place
+                                     : format("{}, from {}", assignment.place, origin.cause);
   return result;
 }
 
@@ -150,10 +152,8 @@ Value Scope::lookup(const std::string& key) {
   const bool is_telling = key.starts_with("fact.") || setting.origin.strength > Strength::built_in;
   if (is_telling && !setting.origin.text.empty() &&
       setting.origin.strength >= m_causes.back().strength) {
-    const std::string& text = setting.origin.text;
-    const size_t root = text.rfind(", from ");
-    m_causes.back() = {setting.origin.strength,
-                       root == std::string::npos ? text : text.substr(root + 7),
+    const Origin& origin = setting.origin;
+    m_causes.back() = {origin.strength, origin.cause.empty() ? origin.text : origin.cause,
                        m_causes.back().from_project};
   }
   if (setting.origin.from_project) m_causes.back().from_project = true;

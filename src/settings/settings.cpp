@@ -10,7 +10,8 @@ Environment Configuration::environment_changes() const {
 
 Path Configuration::install_dir() const {
   const std::string prefix = value("CMAKE_INSTALL_PREFIX");
-  return prefix.empty() ? prefix : destdir + absolute_from(build_dir, prefix).generic_string();
+  return prefix.empty() ? prefix
+                        : cmake::staged(destdir, absolute_from(build_dir, prefix).generic_string());
 }
 
 std::string Configuration::value(std::string_view name) const {

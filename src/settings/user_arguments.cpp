@@ -1,4 +1,5 @@
 #include "choices.hpp"
+#include "gpubuild/os/system.hpp"
 
 namespace gpubuild::settings {
 namespace {
@@ -18,7 +19,7 @@ Variable read_definition(std::string_view text, const Origin& origin) {
 UserArguments read_user_arguments(const Setting& cmake_arg, const Setting& cmake_darg) {
   UserArguments result;
   for (const std::string& given : cmake_arg.value.list()) {
-    for (const std::string& argument : cmake::split_arguments(given)) {
+    for (const std::string& argument : cmake::split_arguments(given, os::quoting())) {
       if (argument.starts_with("-D")) {
         result.variables.push_back(read_definition(argument, cmake_arg.origin));
       } else if (argument.starts_with("-G") && argument.size() > 2) {

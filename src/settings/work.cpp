@@ -14,7 +14,7 @@ using Manager = std::optional<host::PackageManager>;
 // Without a terminal sudo must fail rather than ask for a password.
 Words as_root(const host::PackageManager& manager, const Words& command) {
   Words argv;
-  if (manager.needs_root && !os::is_administrator())
+  if (manager.needs_root && os::needs_sudo())
     argv = os::is_terminal(os::Channel::input) ? Words{"sudo"} : Words{"sudo", "-n"};
   append(argv, command);
   return argv;

@@ -6,7 +6,7 @@ namespace {
 // Empty folders lose nothing, and a failed script leaves some.
 std::optional<Path> first_file(const Path& folder) {
   for (const Path& entry : list_folder(folder)) {
-    if (!is_folder(entry) || std::filesystem::is_symlink(entry)) return entry;
+    if (!is_plain_folder(entry)) return entry;
     if (auto file = first_file(entry)) return file;
   }
   return std::nullopt;

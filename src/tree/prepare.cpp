@@ -26,9 +26,7 @@ void remove_generated(const Path& folder) {
   const bool is_build =
       path_exists(folder / "CMakeCache.txt") || path_exists(folder / "CMakeFiles");
   for (const Path& entry : list_folder(folder)) {
-    const std::string name = entry.filename().string();
-    if (is_folder(entry) && !std::filesystem::is_symlink(entry) && name != "CMakeFiles")
-      remove_generated(entry);
+    if (entry.filename() != "CMakeFiles" && is_plain_folder(entry)) remove_generated(entry);
   }
   if (!is_build) return;
   for (const char* name :

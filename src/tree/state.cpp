@@ -3,6 +3,7 @@
 #include "gpubuild/cmake/file_api.hpp"
 #include "gpubuild/host/compilers.hpp"
 #include "gpubuild/os/file.hpp"
+#include "gpubuild/tree/unfinished.hpp"
 #include "gpubuild/util/json.hpp"
 #include "inputs.hpp"
 
@@ -81,9 +82,7 @@ Words as_words(const std::vector<Path>& paths) {
   return words;
 }
 
-}  // namespace
-
-Staleness assess(const settings::Settings& settings, const Environment& environment) {
+Staleness assess_configuration(const settings::Settings& settings, const Environment& environment) {
   const Path& build_dir = settings.configuration.build_dir;
   if (settings.work.fresh) return {Reset::all, "--fresh"};
   const auto objects = read_record(build_dir, k_objects_record);
@@ -100,6 +99,14 @@ Staleness assess(const settings::Settings& settings, const Environment& environm
   auto changed =
       changes(*configured, configure_inputs(settings, environment, configured->variables));
   return {changed.empty() ? Reset::none : Reset::cache, changed};
+}
+
+}  // namespace
+
+Staleness assess(const settings::Settings& settings, const Environment& environment) {
+  Staleness staleness = assess_configuration(settings, environment);
+  staleness.build_was_killed = StepMark(settings.configuration.build_dir, "build").is_set();
+  return staleness;
 }
 
 void record_configure(const settings::Settings& settings, const Environment& environment,

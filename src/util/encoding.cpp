@@ -1,8 +1,7 @@
 #include "gpubuild/util/encoding.hpp"
 
-#include <filesystem>
-
 #include "gpubuild/util/error.hpp"
+#include "gpubuild/util/filesystem.hpp"
 
 namespace gpubuild {
 namespace {

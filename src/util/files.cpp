@@ -60,6 +60,10 @@ bool is_file(const Path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
+bool is_plain_folder(const Path& path) {
+  return is_folder(path) && !is_link(path);
+}
+
 std::vector<Path> list_folder(const Path& folder) {
   std::vector<Path> entries;
   std::error_code error;
@@ -73,16 +77,17 @@ std::vector<Path> list_folder(const Path& folder) {
 
 Path absolute_from(const Path& base, const Path& path) {
   // A drive letter is absolute here too, for plans made for a Windows host.
-  const std::string text = path.generic_string();
-  const bool has_drive = text.size() > 2 && is_letter(text[0]) && text.substr(1, 2) == ":/";
-  const Path normal = (has_drive ? path : base / path).lexically_normal();
+  const Path normal = (has_drive_letter(path.string()) ? path : base / path).lexically_normal();
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
-Path real_path(const Path& path) {
-  std::error_code error;
-  const Path resolved = fs::weakly_canonical(path, error);
-  return error ? path : resolved;
+Path absolute_here(const Path& path) {
+  return absolute_from(fs::current_path(), path);
+}
+
+bool has_drive_letter(std::string_view name) {
+  return name.size() > 2 && is_letter(name[0]) && name[1] == ':' &&
+         (name[2] == '/' || name[2] == '\\');
 }
 
 Path nearest_existing(Path path) {
@@ -99,12 +104,6 @@ void make_folder(const Path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) throw failure(format("cannot create {}: {}", folder, error.message()));
-}
-
-void remove_tree(const Path& path) {
-  std::error_code error;
-  fs::remove_all(path, error);
-  if (error) throw failure(format("cannot remove {}: {}", path, error.message()));
 }
 
 }  // namespace gpubuild

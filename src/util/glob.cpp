@@ -7,11 +7,8 @@ namespace {
 
 void add_folders_below(const Path& folder, std::vector<Path>& folders) {
   folders.push_back(folder);
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (!entry->is_symlink(error) && entry->is_directory(error))
-      add_folders_below(entry->path(), folders);
+  for (const Path& entry : list_folder(folder)) {
+    if (is_plain_folder(entry)) add_folders_below(entry, folders);
   }
 }
 

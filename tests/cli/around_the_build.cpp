@@ -42,7 +42,7 @@ packages = { debian = "for-clients" })");
   tool("dpkg-query", "case $3 in have) echo install ok installed ;; *) exit 1 ;; esac");
   CHECK(command_of("dependencies", "-d -c") ==
         "apt-get install -y --no-install-recommends lack for-clients");
-  CHECK((plan("-d").argv("dependencies")[0] == "sudo") != os::is_administrator());
+  CHECK((plan("-d").argv("dependencies")[0] == "sudo") == os::needs_sudo());
   CHECK(plan("-d --install_invoked").steps() == Words{"configure", "build"});
   const std::pair<const char*, const char*> rows[] = {
       {"ID=rocky\nID_LIKE='rhel fedora'\nVERSION_ID=9.3", "dnf install -y lack-devel"},

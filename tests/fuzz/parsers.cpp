@@ -19,6 +19,7 @@
 #include "gpubuild/util/glob.hpp"
 #include "gpubuild/util/shell_words.hpp"
 #include "gpubuild/util/units.hpp"
+#include "gpubuild/util/windows_words.hpp"
 
 namespace gpubuild::test {
 namespace {
@@ -117,11 +118,13 @@ void read_history(std::string_view text) {
 
 void read_commands(std::string_view text) {
   cmake::parse_listfile(text);
-  cmake::split_arguments(text);
+  cmake::split_arguments(text, Quoting::posix);
+  cmake::split_arguments(text, Quoting::windows);
   report::parse_progress(text);
   report::parse_diagnostic(strip_escapes(text));
   const Words words = shell_split(text);
   promise(shell_split(shell_join(words)) == words, "quoted words read back");
+  promise(shell_split(windows_join(words), Quoting::windows) == words, "a Windows line reads back");
   if (!words.empty()) launch::read_compile_command(words, {});
 }
 

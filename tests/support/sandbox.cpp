@@ -59,9 +59,12 @@ Sandbox::Sandbox(const std::string& folder)
     }
     fs::create_symlink(GPUBUILD_BINARY, root / "basics/gpubuild");
   }
-  env = {{"PATH", format("{0}/bin:{0}/basics", root)},
-         {"HOME", (root / "home").string()},
+  env = {{"PATH", format("{0}/bin{1}{0}/basics", root, os::path_separator())},
+         {os::family() == "windows" ? "LOCALAPPDATA" : "HOME", (root / "home").string()},
          {"GPUBUILD_SYSROOT", (root / "sysroot").string()}};
+  for (const char* name : {"SYSTEMROOT", "TEMP"}) {
+    if (os::environment().contains(name)) env[name] = os::environment().at(name);
+  }
   write_file(root / "sysroot/etc/os-release", "ID=debian\nVERSION_ID=12\n");
   set_host(8, 64);
 }
@@ -92,7 +95,7 @@ void Sandbox::project(const std::string& head, const std::string& body) const {
 }
 
 void Sandbox::copy_example() const {
-  for (const Path& entry : list_folder(GPUBUILD_SOURCE "/examples/tinyblas")) {
+  for (const Path& entry : list_folder(source_file("examples/tinyblas"))) {
     if (entry.filename() != "build")
       fs::copy(entry, dir / entry.filename(), fs::copy_options::recursive);
   }
@@ -134,7 +137,7 @@ Result Sandbox::run(const Words& argv) const {
 }
 
 Result Sandbox::gpubuild(const std::string& arguments) const {
-  Words argv{GPUBUILD_BINARY};
+  Words argv{fs::absolute(GPUBUILD_BINARY).string()};
   append(argv, shell_split(arguments));
   return run(argv);
 }
@@ -156,8 +159,12 @@ std::string Sandbox::refusal(const std::string& arguments, int status) const {
   return result.err;
 }
 
+Path source_file(const std::string& name) {
+  return fs::absolute(GPUBUILD_SOURCE) / name;
+}
+
 Path sample(const std::string& name) {
-  return Path(GPUBUILD_SOURCE) / "tests/samples" / name;
+  return source_file("tests/samples/" + name);
 }
 
 std::string sample_text(const std::string& name) {

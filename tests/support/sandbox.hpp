@@ -100,6 +100,7 @@ public:
   Result shell(const std::string& script) const { return run({"sh", "-c", script}); }
 };
 
+Path source_file(const std::string& name);
 Path sample(const std::string& name);
 std::string sample_text(const std::string& name);
 

@@ -18,7 +18,10 @@ TEST_CASE("--cmake-arg is split only before a further CMake option") {
       {"-DP=/a b/c -DL=x;y", {"-DP=/a b/c", "-DL=x;y"}},
       {"", {}},
   };
-  for (const auto& [typed, split] : rows) CHECK(cmake::split_arguments(typed) == split);
+  for (const auto& [typed, split] : rows)
+    CHECK(cmake::split_arguments(typed, Quoting::posix) == split);
+  CHECK(cmake::split_arguments(R"(-DA=C:\it's\ -DB="C:\a b")", Quoting::windows) ==
+        Words{R"(-DA=C:\it's\)", R"(-DB=C:\a b)"});
 }
 
 TEST_CASE("a listfile is read through comments, brackets and quotes") {

@@ -21,9 +21,8 @@ int detect(const Words& words);
 int presets(const Words& words);
 int init(const Words& words);
 int completion(const Words& words);
+int manpage(const Words& words);
 int action(const Words& words);
-
-Words command_names();
 
 // For a command that changes nothing: what would stop a build is printed as warnings.
 settings::Settings planned_settings(settings::Resolver& resolver);

@@ -11,6 +11,9 @@ Words compiler_variables(Backend backend);
 // The compiler itself where the path is one of ccache's links, which never change; else the path.
 Path behind_masquerade(const Path& compiler, const Environment& environment);
 
+// The one that nvcc will use; empty if it is not installed.
+Path host_compiler_of(const Toolchain& toolchain, const Environment& environment);
+
 // The files that do the work behind hipcc or nvcc.
 std::vector<Path> files_behind(const Toolchain& toolchain, const Environment& environment);
 

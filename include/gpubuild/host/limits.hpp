@@ -8,6 +8,9 @@
 
 namespace gpubuild::host {
 
+inline constexpr int64_t k_most_jobs = 128;            // past these the disk is the limit
+inline constexpr int64_t k_most_jobs_on_windows = 61;  // past these Python's multiprocessing fails
+
 struct Limit {
   int64_t amount = 0;
   std::string origin;  // "the machine", "cgroup", a variable's name
@@ -24,7 +27,7 @@ Limits detect_limits(const Environment& environment);
 // The bytes that could be taken right now without swapping or meeting a limit.
 int64_t available_memory(const Environment& environment);
 
-// One job for each core, up to 128, and for each 2 GiB; at most 61 on Windows.
+// One job for each core and for each 2 GiB, up to the most above.
 int safe_job_count(const Limits& limits, bool windows);
 
 }  // namespace gpubuild::host

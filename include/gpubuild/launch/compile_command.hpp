@@ -7,7 +7,7 @@
 
 namespace gpubuild::launch {
 
-enum class CompilerKind { gcc, clang, hipcc, nvcc, unknown };
+enum class CompilerKind { gcc, clang, hipcc, nvcc, msvc, unknown };
 
 struct CompileFlags {
   Path source;
@@ -37,7 +37,8 @@ struct CompileCommand {
     return kind == CompilerKind::hipcc || (kind == CompilerKind::clang && flags.offloads);
   }
   bool is_plain_host_compile() const {
-    return kind == CompilerKind::gcc || (kind == CompilerKind::clang && !flags.offloads);
+    return kind == CompilerKind::gcc || kind == CompilerKind::msvc ||
+           (kind == CompilerKind::clang && !flags.offloads);
   }
 };
 

@@ -1,8 +1,8 @@
 // `gpubuild launch`: stands before each command of a build.
 //
-//   launch [LAUNCHER...] COMPILER ARGS...   a compile: waits its turn, uses the cache, repairs the
-//   depfile launch --link PROGRAM ARGS...           waits its turn launch --turn [NAME] waits for
-//   the turn of the shell that started it
+//   launch [LAUNCHER...] COMPILER ARGS...   waits its turn, uses the cache, repairs the depfile
+//   launch --link PROGRAM ARGS...           waits its turn
+//   launch --turn [NAME]                    waits for the turn of the shell that started it
 //
 // Outside a build by gpubuild there are no turns, and a cache only if the command names one.
 #pragma once

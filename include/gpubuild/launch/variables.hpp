@@ -12,7 +12,7 @@ inline const std::string k_cache_variable = "GPUBUILD_CACHE";
 inline const std::string k_old_cache_variable = "GPUBUILD_CACHE_IS_OLD";
 // A file whose two lines are the source and the build directory.
 inline const std::string k_place_variable = "GPUBUILD_PLACE";
-// A file that gets one character for each compile: k_hit, k_miss or k_bypass; and k_remote_failure.
+// The file of the build's Tally.
 inline const std::string k_tally_variable = "GPUBUILD_CACHE_TALLY";
 // ccache's own. After the first failure the build's other compiles leave it out.
 inline const std::string k_remote_variable = "CCACHE_REMOTE_STORAGE";
@@ -20,10 +20,5 @@ inline const std::string k_remote_variable = "CCACHE_REMOTE_STORAGE";
 inline const std::string k_defer_variable = "GPUBUILD_DEFER";
 // "--threads=" or "-parallel-jobs=", if the GPU compiler can work on several targets at once.
 inline const std::string k_parallel_flag_variable = "GPUBUILD_PARALLEL_FLAG";
-
-inline constexpr char k_hit = 'h';
-inline constexpr char k_miss = 'm';
-inline constexpr char k_bypass = 'b';
-inline constexpr char k_remote_failure = 'x';
 
 }  // namespace gpubuild::launch

@@ -12,6 +12,8 @@ namespace gpubuild::os {
 
 using ProcessId = int64_t;
 
+inline constexpr int k_kill_signal = 9;
+
 struct Command {
   Words argv;
   Path cwd;         // empty: ours
@@ -26,7 +28,7 @@ struct Exit {
 
   bool ok() const { return code == 0 && signal == 0; }
   // By SIGKILL, as when memory runs out; also if a shell in between reports that.
-  bool was_killed() const { return signal == 9 || code == 128 + 9; }
+  bool was_killed() const { return signal == k_kill_signal || code == 128 + k_kill_signal; }
   // "exit status 2", "signal 9".
   std::string describe() const;
 };

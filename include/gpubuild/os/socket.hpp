@@ -7,22 +7,11 @@
 
 namespace gpubuild::os {
 
-// False on a system where the rest of this file is not implemented.
-bool has_local_sockets();
+// Something that can be waited for. The last handle to it closes it.
+struct Waitable;
+using Handle = std::shared_ptr<Waitable>;
 
-// Something that can be waited for. Copies share it, and the last one closes it.
-class Handle {
-public:
-  Handle() = default;
-  explicit Handle(int number);
-  explicit operator bool() const { return m_number != nullptr; }
-  int number() const { return m_number ? *m_number : -1; }
-
-private:
-  std::shared_ptr<const int> m_number;
-};
-
-// Each of these returns an empty handle if it fails.
+// Each of these returns an empty handle if it fails. Only those who can read the file can connect.
 Handle listen_at(const Path& socket_file);
 Handle connect_to(const Path& socket_file);
 // Does not wait.
@@ -41,7 +30,8 @@ bool send(const Handle& socket, std::string_view text);
 // Waits for data and appends it. False once the other side has closed.
 bool receive(const Handle& socket, std::string& buffer);
 
-// Which of the handles are ready, after waiting at most so long for the first.
+// Which of the handles are ready, after waiting at most so long for the first. An empty one never
+// is.
 std::vector<bool> wait_for_any(const std::vector<const Handle*>& handles,
                                std::chrono::milliseconds timeout);
 

@@ -2,11 +2,16 @@
 #pragma once
 
 #include "gpubuild/os/process.hpp"
+#include "gpubuild/util/shell_words.hpp"
 
 namespace gpubuild::os {
 
+// Those after the program's name, in UTF-8 on Windows. Takes what main is given.
+Words arguments(int count, char** values);
 // As it was when gpubuild started.
 const Environment& environment();
+// As it stands in an Environment: Windows ignores case, so there it is in capitals.
+std::string variable_name(std::string_view name);
 // The running binary.
 Path own_path();
 
@@ -17,9 +22,15 @@ std::string machine();
 // The cores that this process may run on.
 int core_count();
 int64_t physical_memory();
-bool is_administrator();
+// Nothing where that is for files under /proc to say.
+std::optional<int64_t> available_memory();
+// For a package manager.
+bool needs_sudo();
 // The name of the file that is always empty.
 std::string null_device();
+
+// Of the text that users and their tools write on this system.
+Quoting quoting();
 
 // Between the folders of a PATH-like variable.
 std::string path_separator();
@@ -32,7 +43,8 @@ Environment environment_of(const Command& command);
 // The command's program. Throws a host error if it, or the working directory, is missing.
 Path program_to_run(const Command& command, const Environment& environment);
 
-// gpubuild's folders in the user's home, which need not exist. Empty for a user without one.
+// The user's home and gpubuild's folders in it, which need not exist. Empty for a user without one.
+Path home_folder(const Environment& environment);
 Path config_folder(const Environment& environment);
 Path cache_folder(const Environment& environment);
 

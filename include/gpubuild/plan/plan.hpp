@@ -39,8 +39,8 @@ struct Plan {
 // A pure function.
 Plan make_plan(const settings::Settings& settings, const tree::Staleness& staleness);
 
-// Commands for a POSIX shell.
-std::string plan_script(const Plan& plan);
+// Commands for a POSIX shell, or for cmd.exe.
+std::string plan_script(const Plan& plan, bool for_windows);
 std::string plan_json(const Plan& plan, const Notices& notices);
 
 }  // namespace gpubuild::plan

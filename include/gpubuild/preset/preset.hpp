@@ -9,6 +9,9 @@ namespace gpubuild::preset {
 // From weakest to strongest.
 enum class Strength { built_in, user, project, profile, environment, command_line };
 
+// Where an assignment is written.
+enum class Source { other, built_in_preset, preset_file };
+
 // After linking, the name of whatever expressions can read is a key: "core.NAME" and "option.NAME"
 // for options, "value.NAME", "build.NAME" and "fact.NAME".
 struct Assignment {
@@ -47,6 +50,7 @@ struct Step {
 struct Layer {
   std::string name;  // of a profile
   Strength strength = Strength::built_in;
+  Source source = Source::other;
   Path folder;  // where its relative paths start; empty for the working directory
   Assignments defaults;
   Assignments values;

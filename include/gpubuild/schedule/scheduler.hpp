@@ -14,6 +14,7 @@ struct Setup {
   std::function<int64_t()> budget;  // asked when the first job arrives
   Path build_dir;
   Path history_file;
+  Words processors;  // of each architecture that the compiles are for
 };
 
 struct Activity {
@@ -34,8 +35,8 @@ public:
   virtual Activity activity(int64_t unfinished) = 0;
   // Those that arose since the last call.
   virtual Notices take_notices() = 0;
-  // Stops serving, and saves the history.
-  virtual Timeline finish() = 0;
+  // Stops serving, and saves the history. `is_complete`: the build ran to its end.
+  virtual Timeline finish(bool is_complete) = 0;
 };
 
 }  // namespace gpubuild::schedule

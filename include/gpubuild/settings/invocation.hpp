@@ -17,6 +17,8 @@ struct Invocation {
 
   // Whether the command line turns this switch of the core on.
   bool has(const std::string& name) const;
+  // Of the environment; empty if it is not set.
+  std::string variable(std::string_view name) const;
 };
 
 // Both throw a usage error. The first reads only the options that choose the preset.

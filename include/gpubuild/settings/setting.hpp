@@ -13,6 +13,8 @@ struct Origin {
   Strength strength = Strength::built_in;
   std::string text;           // "-a", "gpubuild.toml:7", "rocminfo"; empty if nothing set the value
   bool from_project = false;  // one of the project's files had a say in it
+  preset::Source source = preset::Source::other;
+  std::string cause;  // the flag, variable or probe that an assignment goes back to, if any
 };
 
 struct Setting {

@@ -13,6 +13,7 @@ namespace gpubuild::tree {
 struct Staleness {
   Reset reset = Reset::none;  // none: CMake need not run
   std::string reason;
+  bool build_was_killed = false;
 };
 
 // What the last configure recorded.

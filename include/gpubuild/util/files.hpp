@@ -1,12 +1,13 @@
 // Whole files and paths.
 #pragma once
 
-#include <filesystem>
 #include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "gpubuild/util/filesystem.hpp"
 
 namespace gpubuild {
 
@@ -23,11 +24,19 @@ void write_file(const Path& file, std::string_view contents);
 bool path_exists(const Path& path);
 bool is_folder(const Path& path);
 bool is_file(const Path& path);
+// A symbolic link, or a junction on Windows.
+bool is_link(const Path& path);
+// A folder, and not a link to one.
+bool is_plain_folder(const Path& path);
 // The folder's entries, sorted.
 std::vector<Path> list_folder(const Path& folder);
 
 // The path made absolute from `base`, without ".", ".." or a trailing separator.
 Path absolute_from(const Path& base, const Path& path);
+// The same, from the working directory.
+Path absolute_here(const Path& path);
+// As in C:/x or C:\x, on any system.
+bool has_drive_letter(std::string_view name);
 // The absolute path with its links resolved, as far as it exists.
 Path real_path(const Path& path);
 // The path or its closest ancestor that exists.
@@ -35,7 +44,7 @@ Path nearest_existing(Path path);
 // Whether `path` is `folder` or lies below it, going by the names alone.
 bool is_within(const Path& path, const Path& folder);
 
-// Both throw an Error that names the path.
+// Both throw an Error that names the path. Removing follows no link.
 void make_folder(const Path& folder);
 void remove_tree(const Path& path);
 

@@ -2,7 +2,6 @@
 // of in every file that uses header-only fmt.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <type_traits>
 
@@ -12,6 +11,8 @@
 #else
 #include <fmt/core.h>
 #endif
+
+#include "gpubuild/util/filesystem.hpp"
 
 namespace gpubuild {
 

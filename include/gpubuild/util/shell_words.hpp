@@ -1,13 +1,16 @@
-// POSIX shell quoting, for text that people paste or type. No command is run through a shell.
+// Shell quoting, for text that people paste or type. No command is run through a shell.
 #pragma once
 
 #include "gpubuild/util/text.hpp"
 
 namespace gpubuild {
 
-// The word, quoted only if a shell would change it.
+// The word, quoted only if a POSIX shell would change it.
 std::string shell_quote(std::string_view word);
 std::string shell_join(const Words& words);
+
+// On Windows a single quote is plain, and so is a backslash unless a double quote follows.
+enum class Quoting { posix, windows };
 
 struct ShellWord {
   std::string text;  // without quotes and escapes
@@ -17,7 +20,7 @@ struct ShellWord {
 };
 
 // Splits as a shell does, without expanding anything.
-std::vector<ShellWord> scan_shell_words(std::string_view text);
-Words shell_split(std::string_view text);
+std::vector<ShellWord> scan_shell_words(std::string_view text, Quoting quoting);
+Words shell_split(std::string_view text, Quoting quoting = Quoting::posix);
 
 }  // namespace gpubuild

@@ -1,4 +1,4 @@
-// The build step, with what only a live run has: the scheduler and the cache's figures.
+// The two steps that run the build tool.
 #pragma once
 
 #include "gpubuild/report/outcome.hpp"
@@ -13,7 +13,7 @@ void run_distribute_step(const plan::Step& step, const plan::Step& build,
                          report::Outcome& outcome);
 
 // Fills in the outcome's timeline and cache figures, also when it throws.
-void run_build_step(const plan::Step& step, const settings::Settings& settings, Runner& runner,
+void run_build_step(plan::Step step, const settings::Settings& settings, Runner& runner,
                     report::Outcome& outcome);
 
 }  // namespace gpubuild::run

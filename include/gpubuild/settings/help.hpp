@@ -1,0 +1,23 @@
+// What there is to say about each option of a preset.
+#pragma once
+
+#include "gpubuild/preset/preset.hpp"
+
+namespace gpubuild::settings {
+
+struct HelpEntry {
+  std::string letter;  // may be empty
+  std::string name;
+  std::string value_name;  // empty for a switch
+  std::string text;
+};
+
+struct HelpGroup {
+  std::string name;
+  std::vector<HelpEntry> entries;
+};
+
+// The preset's options and then the core's.
+std::vector<HelpGroup> help_groups(const preset::Preset& preset);
+
+}  // namespace gpubuild::settings

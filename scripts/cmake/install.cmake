@@ -1,0 +1,45 @@
+# What `cmake --install` and the packages hold.
+include(GNUInstallDirs)
+install(TARGETS gpubuild)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+# Installs what gpubuild prints for these arguments, under that name in each folder.
+function(gpubuild_install_output name arguments)
+  set(file "${PROJECT_BINARY_DIR}/share/${name}")
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share")
+  add_custom_command(OUTPUT "${file}" COMMAND gpubuild ${arguments} > "${file}" DEPENDS gpubuild)
+  target_sources(gpubuild_shell_files PRIVATE "${file}")
+  foreach(folder IN LISTS ARGN)
+    install(FILES "${file}" DESTINATION "${folder}")
+    # An RPM must not claim folders that belong to the shells.
+    while(folder MATCHES "/.")
+      list(APPEND CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION "/usr/${folder}")
+      cmake_path(GET folder PARENT_PATH folder)
+    endwhile()
+  endforeach()
+  set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION "${CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION}" PARENT_SCOPE)
+endfunction()
+
+if(NOT WIN32 AND NOT CMAKE_CROSSCOMPILING)
+  set(data "${CMAKE_INSTALL_DATADIR}")
+  add_custom_target(gpubuild_shell_files ALL)
+  gpubuild_install_output(gpubuild.1 manpage "${CMAKE_INSTALL_MANDIR}/man1")
+  gpubuild_install_output(gpubuild "completion;bash" "${data}/bash-completion/completions")
+  gpubuild_install_output(gpubuild.fish "completion;fish" "${data}/fish/vendor_completions.d")
+  # Under /usr, Debian's zsh looks only in the second.
+  gpubuild_install_output(_gpubuild "completion;zsh" "${data}/zsh/site-functions" "${data}/zsh/vendor-completions")
+endif()
+
+string(TOLOWER "gpubuild-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}" CPACK_PACKAGE_FILE_NAME)
+set(CPACK_PACKAGE_VENDOR "The gpubuild project")
+set(CPACK_PACKAGE_CONTACT "${CPACK_PACKAGE_VENDOR}")
+set(CPACK_PACKAGE_DESCRIPTION "It finds the GPU and the toolchain, runs CMake and Ninja or Make within the
+machine's memory, and then tests, installs and packages.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, ninja-build, ccache")
+set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+set(CPACK_RPM_PACKAGE_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION}")
+set(CPACK_RPM_PACKAGE_SUGGESTS "cmake, ninja-build, ccache")
+include(CPack)

@@ -1,0 +1,43 @@
+#include "gpubuild/os/system.hpp"
+#include "mishaps.hpp"
+
+namespace gpubuild::test {
+
+TEST_CASE("after kill -9 of everything at any step, the next run is right") {
+  NEEDS("setsid");
+  for (const char* generator : {"--ninja", ""}) {
+    // Ninja gives each command a process group of its own.
+    Mishaps box("kill -9 -$(cat $HOME/../leader) 0");
+    box.env["SETSID"] = os::find_program("setsid", os::environment()).string();
+    for (const std::string& place : Mishaps::k_places) {
+      box.write("../place", place);
+      const Result result =
+          box.shell(format(R"({0}
+$SETSID sh -c 'echo $$ >../leader; exec {1}' >&2
+echo $?
+{1} >&2
+{2})",
+                           Mishaps::edit(place), Mishaps::everything(generator), Mishaps::k_use));
+      CHECK_MESSAGE(result.out == format("137\n{0}\n{0}\n", place), generator, result.err);
+    }
+  }
+}
+
+TEST_CASE("only what a killed build had made is made again") {
+  Sandbox box;
+  box.project("p C", "add_library(p old.c new.c)");
+  box.write("old.c", "int a;");
+  box.write("new.c", "int b;");
+  box.build();
+  const std::string objects = "build/release/CMakeFiles/p.dir/";
+  const std::string old = box.stamp(objects + "old.c.o");
+  box.write("build/release/.gpubuild/unfinished-build", "");
+  box.write(objects + "new.c.o", "half");
+  CHECK(box.plan().steps() == Words{"recover", "configure", "build"});
+  box.build();
+  CHECK(box.stamp(objects + "old.c.o") == old);
+  CHECK(box.read(objects + "new.c.o") != "half");
+  CHECK(box.plan().steps() == Words{"configure", "build"});
+}
+
+}  // namespace gpubuild::test
