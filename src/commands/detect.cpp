@@ -36,8 +36,9 @@ std::string describe_vendor(host::Host& host, gpu::Vendor vendor) {
 std::string describe(host::Host& host) {
   const host::System& system = host.system();
   const host::Limits& limits = host.limits();
-  return row("system",
-             format("{} {} {} on {}", system.family, system.id, system.version_id, system.arch)) +
+  Words names = split(format("{} {} on {}", system.id, system.version_id, system.arch));
+  if (system.id != system.family) names.insert(names.begin(), system.family);
+  return row("system", join(names, " ")) +
          row("cores", format("{} ({})", limits.cores.amount, limits.cores.origin)) +
          row("memory", format("{} ({})", format_size(limits.memory.amount), limits.memory.origin)) +
          row("jobs", std::to_string(safe_job_count(limits, system.family == "windows"))) + "\n" +

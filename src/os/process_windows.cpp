@@ -146,7 +146,9 @@ OwnedHandle spawn(const Command& command, bool shares_input, Pipes& pipes, const
   std::error_code error;
   bp::child child(bp::exe = start.first.wstring(), bp::extend::on_setup = set_up,
                   bp::extend::on_success = adopt, error);
-  if (error) throw host_error(format("cannot run {}: {}", command.argv[0], error.message()));
+  if (error)
+    throw host_error(
+        format("cannot run {}: {} (error {})", start.first, error.message(), error.value()));
   child.detach();
   for (OutputPipe& pipe : pipes) pipe.close_writer();
   return process;

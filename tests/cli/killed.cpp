@@ -5,7 +5,7 @@ namespace gpubuild::test {
 
 TEST_CASE("after kill -9 of everything at any step, the next run is right") {
   NEEDS("setsid");
-  for (const char* generator : {"--ninja", ""}) {
+  for (const std::string generator : {"--ninja", ""}) {
     // Ninja gives each command a process group of its own.
     Mishaps box("kill -9 -$(cat $HOME/../leader) 0");
     box.env["SETSID"] = os::find_program("setsid", os::environment()).string();

@@ -158,6 +158,15 @@ TEST_CASE_FIXTURE(Hipsycl, "hipsycl: each requirement has its reason") {
     CHECK(unmet("--ignore-requirements") == Has{"clang++ is not an executable"});
     CHECK(unmet("--llvm-prefix nowhere") == Has{"none was found"});
   }
+  SUBCASE("the oldest tools") {
+    llvm("7.1.0", "Release");
+    release(8, 0);
+    tool("cmake", "echo cmake version 3.4.3");
+    env["CXX"] = tool("old-g++", "echo 'g++ (GCC) 4.9.4'; echo Free Software Foundation").string();
+    for (const char* reason :
+         {"LLVM 8 or later", "CMake 3.5 or later", "C++14, for which gcc 4.9.4"})
+      CHECK(unmet() == Has{reason});
+  }
   SUBCASE("Boost, Python and gcc") {
     write("../boost/include/boost/version.hpp", "#define BOOST_VERSION 108100\n");
     remove_tree(path("../boost/lib/libboost_fiber.so"));
@@ -194,6 +203,16 @@ TEST_CASE("llvm-amdgpu") {
   CHECK(recent.variable("LLVM_INCLUDE_BENCHMARKS") + recent.variable("BUILD_SHARED_LIBS") ==
         "OFF(unset)");
   CHECK(recent.variable("LLVM_TARGETS_TO_BUILD") == "AArch64;AMDGPU");
+  const Environment targets{
+      {"x86_64", "X86"}, {"armv7l", "ARM"}, {"ppc64le", "PowerPC"}, {"riscv64", "RISCV"}};
+  for (const auto& [cpu, target] : targets)
+    CHECK(box.plan(preset + on_host(box, "linux", cpu.c_str())).variable("LLVM_TARGETS_TO_BUILD") ==
+          target + ";AMDGPU");
+  const bool has_zlib =
+      path_exists("/usr/include/zlib.h") || path_exists("/usr/local/include/zlib.h");
+  CHECK(box.plan(preset).variable("LLVM_ENABLE_ZLIB") == (has_zlib ? "ON" : "(unset)"));
+  box.env["EBROOTZLIB"] = "/modules/zlib";
+  CHECK(box.plan(preset).variable("LLVM_ENABLE_ZLIB") == "ON");
   CHECK(box.refusal(preset + "--build-targets X86,AMDGUP") == Has{"did you mean 'AMDGPU'?"});
   CHECK(box.refusal(preset + "--dry-run" + on_host(box, "linux", "s390x")) ==
         Has{"--build-targets"});

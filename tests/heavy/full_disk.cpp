@@ -4,7 +4,7 @@ namespace gpubuild::test {
 
 TEST_CASE("after the disk has filled up at any step, the next run is right") {
   NEEDS("unshare mount ccache");
-  for (const char* generator : {"--ninja", ""}) {
+  for (const std::string generator : {"--ninja", ""}) {
     Mishaps box("cat /dev/zero >$DISK/filler; exit 1");
     box.use_real_tools();
     // The build, the history, the cache and the temporary files share it.

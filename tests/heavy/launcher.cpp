@@ -68,6 +68,9 @@ static auto* volatile keep = sort;)");
   const Result result = build(arguments + format("--memory {}B", budget));
   CHECK(result.err == Has{"1 compile made room"});
   CHECK(Json::parse(result.out)["peak_memory_bytes"] <= budget);
+
+  // With room for both, they run side by side as under a plain -j2.
+  CHECK(Json::parse(build(arguments + "--fresh --memory 64G").out)["peak_memory_bytes"] > budget);
 }
 
 }  // namespace gpubuild::test

@@ -56,6 +56,29 @@ TEST_CASE_FIXTURE(Checkouts,
         "gpubuild: warning: the remote cache failed, so the build went on without it\n");
 }
 
+TEST_CASE_FIXTURE(Checkouts, "a web server can be the shared cache") {
+  NEEDS("ccache python3");
+  const int port = free_port();
+  write("../store/serve.py", R"(import http.server, os, pathlib, sys
+class Store(http.server.SimpleHTTPRequestHandler):
+    def do_PUT(self):
+        pathlib.Path(self.path[1:]).write_bytes(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(201)
+        self.end_headers()
+os.chdir(sys.path[0])
+server = http.server.ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Store)
+pathlib.Path("ready").touch()
+server.serve_forever())");
+  const Server server(*this, format("python3 ../store/serve.py {}", port),
+                      "test -e ../store/ready");
+  for (const char* figures : {"0 hits", "5 hits"}) {
+    check_out(figures);
+    CHECK(
+        build(format("--backend cpu --remote-cache http://127.0.0.1:{}/|layout=flat", port)).out ==
+        Has{format("cache: {}", figures)});
+  }
+}
+
 TEST_CASE_FIXTURE(Checkouts, "a folder can be the shared cache") {
   NEEDS("ccache");
   for (const char* figures : {"0 hits", "5 hits"}) {

@@ -1,3 +1,4 @@
+#include "gpubuild/os/system.hpp"
 #include "servers.hpp"
 
 namespace gpubuild::test {
@@ -46,7 +47,7 @@ PartitionName=p Nodes=ALL Default=YES
   }
 };
 
-const std::string k_needs = "ccache nvcc slurmctld slurmd sbatch munged";
+const std::string k_needs = "ccache hipcc nvcc slurmctld slurmd sbatch munged";
 const std::string k_distributed =
     "--ninja -a sm_80 --distribute slurm --tasks 2 --remote-cache ../store ";
 
@@ -62,6 +63,21 @@ TEST_CASE_FIXTURE(Cluster, "array tasks do every GPU compile") {
   CHECK(output == Has{"cache: 5 hits, 0 misses"});
   build("verify");
   CHECK(read("../home/.cache/gpubuild/history/tinyblas-cuda-release.tsv") == Has{"gemm.cpp.o"});
+
+  CHECK(build(k_distributed + "-a gfx90a --build_dir hip").out == Has{"cache: 5 hits, 0 misses"});
+  CHECK(build("verify --build_dir hip").out == Has{"holds gfx90a"});
+}
+
+TEST_CASE_FIXTURE(Cluster, "nodes that cannot see gpubuild are named as the cause") {
+  NEEDS(k_needs);
+  start();
+  // It is there for the local launchers, and gone by the time that the tasks start.
+  std::filesystem::copy_file(GPUBUILD_BINARY, root / "bin/gpubuild");
+  tool("sbatch",
+       format("rm {}/bin/gpubuild; exec {} \"$@\"", root, os::find_program("sbatch", env)));
+  const Result result = shell("gpubuild " + k_distributed);
+  CHECK(result.status == k_exit_host);
+  CHECK(result.err == Has{"Slurm's nodes cannot see"});
 }
 
 TEST_CASE_FIXTURE(Cluster, "what a killed task did not deliver is compiled locally") {

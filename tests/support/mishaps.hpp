@@ -12,7 +12,7 @@ struct Mishaps : Sandbox {
 
   // `mishap` is a shell script. It is run once, at the place that the file ../place names.
   explicit Mishaps(const std::string& mishap) {
-    tool("reach", format(R"sh(grep -qx "$1" {0}/place || exit 0
+    tool("reach", format(R"sh(grep -sqx "$1" {0}/place || exit 0
 rm {0}/place
 [ -z "$2" ] || echo half >"$2"
 {1})sh",
@@ -21,7 +21,7 @@ rm {0}/place
 for word; do [ "$last" = -o ] && reach $place "$word"; last=$word; done
 exec "$@")sh");
     write("main.c", "#include <stdio.h>\n#include \"word.h\"\nint main(void) { puts(WORD); }\n");
-    project("p C", R"(execute_process(COMMAND reach configure)
+    project("p C", R"(execute_process(COMMAND reach configure COMMAND_ERROR_IS_FATAL ANY)
 add_custom_command(OUTPUT word.h DEPENDS word.in
   COMMAND reach generate word.h COMMAND cp ${CMAKE_SOURCE_DIR}/word.in word.h)
 add_executable(p main.c word.h)
@@ -32,9 +32,9 @@ add_test(NAME t COMMAND reach test)
 install(TARGETS p)
 install(CODE [[
   if(CMAKE_INSTALL_PREFIX MATCHES _CPack_Packages)
-    execute_process(COMMAND reach package ${CMAKE_INSTALL_PREFIX}/bin/p)
+    execute_process(COMMAND reach package ${CMAKE_INSTALL_PREFIX}/bin/p COMMAND_ERROR_IS_FATAL ANY)
   else()
-    execute_process(COMMAND reach install ${CMAKE_INSTALL_PREFIX}/bin/p)
+    execute_process(COMMAND reach install ${CMAKE_INSTALL_PREFIX}/bin/p COMMAND_ERROR_IS_FATAL ANY)
   endif()]]))");
   }
 
