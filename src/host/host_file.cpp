@@ -1,6 +1,7 @@
 #include "gpubuild/host/host_file.hpp"
 
 #include "gpubuild/gpu/request.hpp"
+#include "gpubuild/util/encoding.hpp"
 #include "gpubuild/util/json.hpp"
 
 namespace gpubuild::host {
@@ -93,7 +94,7 @@ SavedHost read_host_file(const Path& file) {
   const auto text = read_file(file, 1 << 20);
   if (!text) throw usage_error(format("cannot read the host file {}", file), hint);
   try {
-    return read_host(parse_json(*text));
+    return read_host(parse_json(plain_utf8(*text)));
   } catch (const Json::exception& error) {
     throw usage_error(std::string(split_once(error.what(), "] ").second), hint).at(file.string());
   } catch (const Error& error) {

@@ -175,7 +175,7 @@ private:
 
   void insert_response_file(const std::string& file) {
     if (++m_response_files > k_most_response_files || !is_file(file)) return;
-    const Words more = shell_split(read_file(file).value_or(""), os::quoting());
+    const Words more = shell_split(os::decoded(read_file(file).value_or("")), os::quoting());
     m_words.insert(m_words.begin() + static_cast<ptrdiff_t>(m_at) + 1, more.begin(), more.end());
   }
 

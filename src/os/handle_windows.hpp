@@ -37,11 +37,11 @@ inline uint64_t as_number(FILETIME time) {
 }
 
 // Both replace what is not valid, and never fail.
-inline std::wstring widen(std::string_view text) {
+inline std::wstring widen(std::string_view text, UINT code_page = CP_UTF8) {
   std::wstring wide(text.size(), L'\0');
   const int size = static_cast<int>(text.size());
   wide.resize(
-      static_cast<size_t>(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size)));
+      static_cast<size_t>(MultiByteToWideChar(code_page, 0, text.data(), size, wide.data(), size)));
   return wide;
 }
 

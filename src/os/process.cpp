@@ -1,5 +1,6 @@
 #include "gpubuild/os/process.hpp"
 
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/util/error.hpp"
 
 namespace gpubuild::os {
@@ -23,6 +24,7 @@ Captured capture(const Command& command, std::chrono::milliseconds timeout) {
     if (error.exit_status() != k_exit_host) throw;
     result = {{.code = 127}, error.what()};
   }
+  result.output = decoded(result.output);
   return result;
 }
 

@@ -100,6 +100,10 @@ Quoting quoting() {
   return Quoting::posix;
 }
 
+std::string decoded(std::string_view bytes) {
+  return std::string(bytes);
+}
+
 std::string path_separator() {
   return ":";
 }

@@ -105,6 +105,11 @@ Quoting quoting() {
   return Quoting::windows;
 }
 
+std::string decoded(std::string_view bytes) {
+  const bool is_utf8 = narrow(widen(bytes)) == bytes;
+  return is_utf8 ? std::string(bytes) : narrow(widen(bytes, CP_ACP));
+}
+
 std::string path_separator() {
   return ";";
 }

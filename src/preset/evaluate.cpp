@@ -77,7 +77,7 @@ struct Function {
   Value (*apply)(const Values&);  // null: the context's, unless evaluate has its own way
 };
 
-const Function k_functions[] = {
+constexpr Function k_functions[] = {
     {"or", 2, nullptr},
     {"and", 2, nullptr},
     {"if", 3, nullptr},

@@ -1,5 +1,6 @@
 #include "gpubuild/run/runner.hpp"
 
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/run/actions.hpp"
 
 namespace gpubuild::run {
@@ -90,7 +91,7 @@ void Runner::take_output(std::string_view text) {
   constexpr size_t k_longest_line = 1 << 20;
   for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos;
        text.remove_prefix(end + 1)) {
-    say(m_unfinished_line.append(text.substr(0, end)));
+    say(os::decoded(m_unfinished_line.append(text.substr(0, end))));
     m_unfinished_line.clear();
   }
   if (m_unfinished_line.append(text).size() > k_longest_line) take_output("\n");

@@ -70,10 +70,8 @@ private:
   bool a_file_sets_the_variable() const {
     for (const preset::Layer& layer : m_scope.preset().layers) {
       for (const preset::Assignment& variable : layer.rules.front().cmake) {
-        const Words& names = m_backend == Backend::hip ? cmake::k_hip_architecture_variables
-                                                       : cmake::k_cuda_architecture_variables;
         if (variable.value.kind != preset::Expression::Kind::name &&
-            contains(names, split_once(variable.name, ":").first)) {
+            contains(architecture_variables(m_backend), split_once(variable.name, ":").first)) {
           return true;
         }
       }

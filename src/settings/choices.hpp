@@ -16,6 +16,7 @@ struct Asked {
   Origin origin;
 };
 std::optional<Asked> parse_asked(const Setting& setting);
+const Words& architecture_variables(host::Backend backend);
 // The user's -D of one of the backend's architecture variables, or null.
 const Variable* architecture_definition(const UserArguments& arguments, host::Backend backend);
 

@@ -1,4 +1,5 @@
 #include "choices.hpp"
+#include "gpubuild/os/process_tree.hpp"
 #include "gpubuild/schedule/history.hpp"
 #include "gpubuild/util/units.hpp"
 
@@ -6,9 +7,10 @@ namespace gpubuild::settings {
 
 Scheduling choose_scheduling(Resolver& resolver, const Settings& settings) {
   Scope& scope = resolver.scope();
-  // What sccache's server runs cannot be measured, so there the safe job count stands.
-  const bool keeps_job_count =
-      scope.is_true("core.jobs") || settings.cache.program.stem() == "sccache";
+  // Where jobs cannot be measured, as in sccache's server, the safe job count stands.
+  const bool keeps_job_count = scope.is_true("core.jobs") ||
+                               settings.cache.program.stem() == "sccache" ||
+                               os::resident_bytes(os::current_process()) == 0;
   const std::string project = resolver.project_name();
   Scheduling scheduling{
       .enabled = scope.is_true("core.scheduler"),

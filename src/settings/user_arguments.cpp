@@ -57,12 +57,15 @@ Environment toolchain_variables(const UserArguments& arguments) {
   return variables;
 }
 
+const Words& architecture_variables(host::Backend backend) {
+  return backend == host::Backend::hip ? cmake::k_hip_architecture_variables
+                                       : cmake::k_cuda_architecture_variables;
+}
+
 const Variable* architecture_definition(const UserArguments& arguments, host::Backend backend) {
-  const Words& names = backend == host::Backend::hip ? cmake::k_hip_architecture_variables
-                                                     : cmake::k_cuda_architecture_variables;
   const Variable* last = nullptr;
   for (const Variable& variable : arguments.variables) {
-    if (contains(names, variable.name)) last = &variable;
+    if (contains(architecture_variables(backend), variable.name)) last = &variable;
   }
   return last;
 }

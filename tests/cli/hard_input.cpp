@@ -29,6 +29,13 @@ TEST_CASE_FIXTURE(Project, "a preset reads the same however it was saved") {
   }
 }
 
+TEST_CASE_FIXTURE(Project, "a host file may be saved as PowerShell saves it") {
+  write("host.json", as_utf16(u"\ufeff{\"os\": {\"family\": \"windows\"}, \"cores\": 3, "
+                              u"\"memory_bytes\": 9000000000}\r\n",
+                              false));
+  CHECK(plan("--host-file host.json").jobs() == 3);
+}
+
 TEST_CASE_FIXTURE(Project, "a near miss gets its line and its fix") {
   const std::pair<const char*, const char*> rows[] = {
       {"A = \xe2\x80\x9cx\xe2\x80\x9d", "straight quotes"},
@@ -62,6 +69,9 @@ TEST_CASE_FIXTURE(Project, "past the limits comes a refusal, in little memory") 
       {std::string(2 << 20, '#'), "1 MiB at most"},
       {doubling, "grows past"},
       {"extends = '0.toml'", "more than 16 files"},
+      {"extends = 'gpubuild.toml'", "extending itself"},
+      {format("[cmake]\nA = [{}]", join(Words(20000, "'a'"), ",\n")), "past 10000 items"},
+      {format("[cmake]\nA = '{{{}'", std::string(1000, '(')), "nested more than"},
       {"a = " + std::string(100000, '['), "gpubuild.toml:1"},
       {dotted + " = 1", "gpubuild.toml:1"},
   };

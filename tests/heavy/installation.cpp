@@ -50,8 +50,9 @@ unshare --map-root-user --root=../empty /bin/gpubuild presets)") == Has{"rocblas
     copy_example();
     // The home folder is then not that user's to write to.
     const char* become =
-        os::needs_sudo() ? ""
-                         : "chown -R 65534 .; setpriv --reuid=65534 --regid=65534 --clear-groups";
+        os::needs_sudo()
+            ? ""
+            : "chown -R 65534 . ../tmp; setpriv --reuid=65534 --regid=65534 --clear-groups";
     output_of(format("{} gpubuild -a gfx90a -c --ninja --install --prefix out", become));
     CHECK(output_of("gpubuild verify") == Has{"holds gfx90a"});
     CHECK(read("build/release/build.ninja") == Has{"system/usr/bin/gpubuild"});

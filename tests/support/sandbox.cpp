@@ -51,7 +51,8 @@ Sandbox::Sandbox(const std::string& folder)
     : root(real_path(fs::temp_directory_path()) /
            format("gpubuild-test-{:x}", std::random_device()())),
       dir(root / folder) {
-  for (const Path& made : {dir, root / "bin", root / "basics", root / "home"}) make_folder(made);
+  for (const Path& made : {dir, root / "bin", root / "basics", root / "home", root / "tmp"})
+    make_folder(made);
   if (os::family() != "windows") {
     for (const std::string& name : split(k_basic_tools)) {
       const Path program = os::find_program(name, os::environment());
@@ -61,6 +62,7 @@ Sandbox::Sandbox(const std::string& folder)
   }
   env = {{"PATH", format("{0}/bin{1}{0}/basics", root, os::path_separator())},
          {os::family() == "windows" ? "LOCALAPPDATA" : "HOME", (root / "home").string()},
+         {"TMPDIR", (root / "tmp").string()},
          {"GPUBUILD_SYSROOT", (root / "sysroot").string()}};
   for (const char* name : {"SYSTEMROOT", "TEMP"}) {
     if (os::environment().contains(name)) env[name] = os::environment().at(name);

@@ -8,6 +8,7 @@ namespace gpubuild::test {
 TEST_CASE("every parser keeps its promises on damaged input") {
   std::mt19937 random(1);
   for (const Parser& parser : parsers()) {
+    CHECK_NOTHROW(parser.read(parser.seeds.back()));
     for (size_t round = 0; round < 150; ++round) {
       std::string bytes = parser.seeds[round % parser.seeds.size()];
       for (auto left = random() % 4; left > 0 && !bytes.empty(); --left) {

@@ -52,6 +52,9 @@ TEST_CASE_FIXTURE(Windows, "the launcher repairs a depfile with backslashes") {
   CHECK(gpubuild("launch nvcc").status == 0);
   CHECK(read("k.d") == "k.obj: \\\n k.cu \\\n inc\\a.h \\\n inc/a.h\n");
 
+  // Tools that write in the ANSI code page fail no compile.
+  write("flags", "-Icaf\xe9");
+  env["NVCC_APPEND_FLAGS"] += " @flags";
   write("k.d", "k.obj: caf\xe9.h\n");
   CHECK(gpubuild("launch nvcc").status == 0);
 }

@@ -32,6 +32,9 @@ std::string null_device();
 // Of the text that users and their tools write on this system.
 Quoting quoting();
 
+// Text from another program. On Windows, what is not UTF-8 is taken to be in the ANSI code page.
+std::string decoded(std::string_view bytes);
+
 // Between the folders of a PATH-like variable.
 std::string path_separator();
 std::vector<Path> search_path(std::string_view value);

@@ -21,8 +21,8 @@ struct Expression {
 };
 
 // Calls that have a syntax of their own.
-inline const std::string k_make_list = "[]";
-inline const std::string k_make_text = "{}";
+inline constexpr const char* k_make_list = "[]";
+inline constexpr const char* k_make_text = "{}";
 
 // Both throw a usage error without a place.
 Expression parse_condition(std::string_view text);

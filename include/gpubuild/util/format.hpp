@@ -26,11 +26,17 @@ public:
   template <typename... Arguments>
   std::string operator()(fmt::format_string<Printed<Arguments>...> pattern,
                          const Arguments&... arguments) const {
+#if FMT_VERSION >= 100000
+    return erase_types(pattern.get(), printed(arguments)...);
+#else
     return erase_types(pattern, printed(arguments)...);
+#endif
   }
 
 private:
-  static std::string printed(const std::filesystem::path& path) { return path.generic_string(); }
+  static std::string printed(const std::filesystem::path& path) {
+    return path.generic_string();
+  }
   template <typename T>
   static const T& printed(const T& value) {
     return value;
