@@ -18,6 +18,11 @@ endforeach()
 gpubuild_default_compiler(CXX CXX ${GPUBUILD_CXX_COMPILER})
 gpubuild_search_in("${GPUBUILD_ROCM_ROOT}")
 
+# HIP's own package files ask for the policies of CMake 3.3, which CMake 4 refuses.
+if(CMAKE_VERSION VERSION_GREATER_EQUAL 4 AND NOT DEFINED CMAKE_POLICY_VERSION_MINIMUM)
+  set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+endif()
+
 if(GPUBUILD_HIP_COMPILER)
   # As arguments of the compiler they survive the user's own CMAKE_HIP_FLAGS.
   set(gpubuild_compiler "${GPUBUILD_HIP_COMPILER}")

@@ -21,6 +21,7 @@ bool is_ascii(std::string_view text) {
 std::string near_miss(std::string_view line, std::string_view complaint) {
   const std::string_view value = trim(split_once(line, "=").second);
   if (has_text(complaint, "utf-8")) return "save the file as UTF-8";
+  if (line.starts_with("```")) return "remove the Markdown around the text";
   if (has_text(line, "\xe2\x80")) return "use straight quotes and plain hyphens";
   if (has_text(line, "\xc2\xa0")) return "replace the no-break space with a plain one";
   if (has_text(line, "\\")) return std::string(k_path_hint);

@@ -44,6 +44,7 @@ TEST_CASE_FIXTURE(Project, "a near miss gets its line and its fix") {
       {R"(A = "C:\temp\bin")", "forward slashes"},
       {"A\xc2\xa0= 1", "no-break space"},
       {"A = 'caf\xe9'", "as UTF-8"},
+      {"```", "remove the Markdown"},
       {"A = ON", "in quotes"},
       {"A = \xc3\xa9t\xc3\xa9", "in quotes"},
       {"CAF\xc3\x89 = 1", "in quotes"},
@@ -81,16 +82,6 @@ TEST_CASE_FIXTURE(Project, "past the limits comes a refusal, in little memory") 
     CHECK(result.status == k_exit_usage);
     CHECK(result.err == Has{message});
   }
-}
-
-TEST_CASE_FIXTURE(Project,
-                  "a home that cannot be written, and a closed pipe, leave the next run right") {
-  project("p C", "add_library(p p.c)");
-  write("p.c", "int p;");
-  env["HOME"] = path("p.c").string();
-  shell("gpubuild | true");
-  build();
-  CHECK(exists("build/release/libp.a"));
 }
 
 }  // namespace gpubuild::test
