@@ -90,15 +90,15 @@ private:
   // Make tidies up after an error or an interruption, so only being killed leaves the mark.
   void run_build_tool(const std::function<void()>& work) const {
     if (m_settings.configuration.generator.kind != settings::Generator::Kind::make) return work();
-    const tree::StepMark mark(m_build_dir, "build");
-    mark.set();
+    const Path mark = tree::build_mark(m_build_dir);
+    write_file(mark, "");
     try {
       work();
     } catch (const Error&) {
-      mark.clear();
+      remove_tree(mark);
       throw;
     }
-    mark.clear();
+    remove_tree(mark);
   }
 
   void distribute(const plan::Step& step) {
@@ -120,9 +120,8 @@ private:
     std::erase_if(m_outcome.libraries, [](const Path& file) { return !path_exists(file); });
 
     // A project that ignores a new list links nothing again.
-    if (!m_was_configured && tree::link_stamp(configured) == before) return;
-    tree::StepMark(m_build_dir, "install").set();
-    if (m_settings.toolchain.backend == host::Backend::cpu) return;
+    const bool has_changed = m_was_configured || tree::link_stamp(configured) != before;
+    if (!has_changed || m_settings.toolchain.backend == host::Backend::cpu) return;
     for (const tree::Verdict& verdict : tree::verify(configured)) {
       if (!verdict.ok()) warn(format("{} {}", verdict.file, verdict.describe()));
     }
@@ -131,11 +130,9 @@ private:
   void install(plan::Step step) {
     // CMake compares times to the second, and would keep a file that was linked again, or left half
     // copied, within one.
-    const tree::StepMark mark(m_build_dir, "install");
-    if (mark.is_set()) step.command.env["CMAKE_INSTALL_ALWAYS"] = "1";
-    mark.set();
+    if (!tree::begin_install(m_build_dir)) step.command.env["CMAKE_INSTALL_ALWAYS"] = "1";
     m_runner.run(step);
-    mark.clear();
+    tree::finish_install(m_build_dir);
     m_outcome.installed_in = m_destination;
   }
 

@@ -105,7 +105,7 @@ Staleness assess_configuration(const settings::Settings& settings, const Environ
 
 Staleness assess(const settings::Settings& settings, const Environment& environment) {
   Staleness staleness = assess_configuration(settings, environment);
-  staleness.build_was_killed = StepMark(settings.configuration.build_dir, "build").is_set();
+  staleness.build_was_killed = path_exists(build_mark(settings.configuration.build_dir));
   return staleness;
 }
 

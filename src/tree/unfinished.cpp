@@ -1,35 +1,55 @@
 #include "gpubuild/tree/unfinished.hpp"
 
 #include "gpubuild/cmake/listfile.hpp"
-#include "gpubuild/tree/ownership.hpp"
+#include "gpubuild/os/file.hpp"
+#include "gpubuild/tree/verify.hpp"
 #include "gpubuild/util/glob.hpp"
 
 namespace gpubuild::tree {
+namespace {
 
-StepMark::StepMark(const Path& build_dir, std::string_view step)
-    : m_file(state_folder(build_dir) / format("unfinished-{}", step)) {}
+namespace fs = std::filesystem;
 
-bool StepMark::precedes(const Path& file) const {
-  std::error_code no_file;
-  std::error_code no_mark;
-  const bool is_later = std::filesystem::last_write_time(file, no_file) >=
-                        std::filesystem::last_write_time(m_file, no_mark);
-  return is_later && !no_file && !no_mark;
+Path install_record(const Path& build_dir) {
+  return state_folder(build_dir) / "installed";
+}
+
+std::string install_fingerprint(const Path& build_dir) {
+  return format("1 {} {}", os::file_stamp(build_dir / "CMakeCache.txt"),
+                link_stamp(read_configured(build_dir).value_or(Configured())));
+}
+
+}  // namespace
+
+Path build_mark(const Path& build_dir) {
+  return state_folder(build_dir) / "building";
 }
 
 void discard_unfinished(const Path& build_dir) {
-  const StepMark mark(build_dir, "build");
+  if (!is_file(build_mark(build_dir))) return;
+  const auto started = fs::last_write_time(build_mark(build_dir));
   // These scripts name what `make clean` would remove, from the folder that holds CMakeFiles.
   for (const Path& script : glob(build_dir / "**/CMakeFiles/*.dir/cmake_clean.cmake")) {
     const Path folder = script.parent_path().parent_path().parent_path();
     for (const cmake::Call& call : cmake::parse_listfile(read_file(script).value_or(""))) {
       if (call.name != "file") continue;
       for (const std::string& name : call.arguments) {
-        if (is_file(folder / name) && mark.precedes(folder / name)) remove_tree(folder / name);
+        const Path file = folder / name;
+        if (is_file(file) && fs::last_write_time(file) >= started) remove_tree(file);
       }
     }
   }
-  mark.clear();
+  remove_tree(build_mark(build_dir));
+}
+
+bool begin_install(const Path& build_dir) {
+  const bool is_current = read_file(install_record(build_dir)) == install_fingerprint(build_dir);
+  remove_tree(install_record(build_dir));
+  return is_current;
+}
+
+void finish_install(const Path& build_dir) {
+  write_file(install_record(build_dir), install_fingerprint(build_dir));
 }
 
 }  // namespace gpubuild::tree

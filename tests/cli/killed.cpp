@@ -31,13 +31,25 @@ TEST_CASE("only what a killed build had made is made again") {
   box.build();
   const std::string objects = "build/release/CMakeFiles/p.dir/";
   const std::string old = box.stamp(objects + "old.c.o");
-  box.write("build/release/.gpubuild/unfinished-build", "");
+  box.write("build/release/.gpubuild/building", "");
   box.write(objects + "new.c.o", "half");
   CHECK(box.plan().steps() == Words{"recover", "configure", "build"});
   box.build();
   CHECK(box.stamp(objects + "old.c.o") == old);
   CHECK(box.read(objects + "new.c.o") != "half");
   CHECK(box.plan().steps() == Words{"configure", "build"});
+}
+
+TEST_CASE("what was linked again is installed, also if gpubuild did not see that happen") {
+  Sandbox box;
+  box.project("p C", "add_executable(p p.c)\ninstall(TARGETS p)");
+  box.write("p.c", "int main(void) { return 1; }");
+  box.build("--ninja -i --prefix out");
+  box.write("p.c", "int main(void) { return 2; }");
+  REQUIRE(box.shell("ninja -C build/release && touch -r build/release/p out/bin/p").status == 0);
+  box.build("--ninja -i --prefix out");
+  CHECK(box.run({"out/bin/p"}).status == 2);
+  CHECK(box.build("--ninja -i --prefix out").out == Has{"Up-to-date"});
 }
 
 }  // namespace gpubuild::test
