@@ -9,7 +9,7 @@ struct Installed : Sandbox {
   Installed() {
     use_real_tools();
     output_of(format(R"(mkdir ../origin; cd ../origin; git init -q
-git -C '{0}' ls-files -z -co --exclude-standard | tar -C '{0}' --null -T - --ignore-failed-read -c | tar -x
+tar -C '{0}' --exclude=build --exclude=.git -c . | tar -x --no-same-owner
 git add .; git -c user.name=test -c user.email=test@localhost commit -qm all
 git clone -q "file://$PWD" ../clone; cd ../clone
 {1}
