@@ -9,11 +9,16 @@
 #include <boost/system/error_code.hpp>
 #include <boost/version.hpp>
 #ifdef _WIN32
+// Boost.Process uses both without declaring them.
 #include <boost/winapi/handle_info.hpp>
+#ifndef __kernel_entry
+#define __kernel_entry
+#endif
 #endif
 #if BOOST_VERSION >= 108600
 #include <boost/process/v1/args.hpp>
 #include <boost/process/v1/child.hpp>
+#include <boost/process/v1/cmd.hpp>
 #include <boost/process/v1/error.hpp>
 #include <boost/process/v1/exe.hpp>
 #include <boost/process/v1/extend.hpp>
@@ -21,6 +26,7 @@ namespace bp = boost::process::v1;
 #else
 #include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
+#include <boost/process/cmd.hpp>
 #include <boost/process/error.hpp>
 #include <boost/process/exe.hpp>
 #include <boost/process/extend.hpp>
