@@ -24,4 +24,3 @@ target_precompile_headers(gpubuild_core PRIVATE
 
 add_executable(gpubuild main.cpp)
 target_link_libraries(gpubuild PRIVATE gpubuild_core)
-

@@ -11,7 +11,7 @@ namespace {
 // Distributions and images put a script on PATH. The real one says where it is before it complains
 // of its argument.
 Path real_nvcc(Prober& prober, const Path& nvcc) {
-  const Path program = real_path(nvcc);
+  Path program = real_path(nvcc);
   if (is_file(program.parent_path() / "nvcc.profile")) return program;
   const std::string said = prober.ask({{nvcc.string(), "-v", "where-are-you"}}).output;
   const std::string_view folder =

@@ -121,7 +121,6 @@ std::pair<Path, std::string> what_to_start(Path program, Words argv) {
 OwnedHandle spawn(const Command& command, bool shares_input, Pipes& pipes, const Job& job) {
   const Environment environment = environment_of(command);
   const auto start = what_to_start(program_to_run(command, environment), command.argv);
-
   const std::wstring block = environment_block(environment);
   const Path folder = Path(command.cwd).make_preferred();
   Inheritance inheritance(shares_input, pipes);
@@ -129,7 +128,6 @@ OwnedHandle spawn(const Command& command, bool shares_input, Pipes& pipes, const
   OwnedHandle process;
   const auto set_up = [&](auto& executor) {
     executor.exe = start.first.c_str();
-
     executor.env = block.data();
     if (!folder.empty()) executor.work_dir = folder.c_str();
     // Suspended, so that it starts nothing before it is in the job.
@@ -143,8 +141,7 @@ OwnedHandle spawn(const Command& command, bool shares_input, Pipes& pipes, const
     ResumeThread(executor.proc_info.hThread);
   };
   std::error_code error;
-  // A whole line, because Boost's own quoting loses empty arguments, and backslashes before a
-  // quote.
+  // A whole line: Boost's own quoting loses empty arguments, and backslashes before a quote.
   bp::child child(bp::cmd = widen(start.second), bp::extend::on_setup = set_up,
                   bp::extend::on_success = adopt, error);
   if (error)

@@ -24,7 +24,6 @@ public:
     add(configure(staleness));
     if (m_settings.distribution) m_steps.push_back(distribute());
     add(build());
-
     if (m_work.test) add(test());
     if (m_work.install) add(install());
     if (!m_work.package_formats.empty()) add(package());

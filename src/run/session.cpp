@@ -112,7 +112,6 @@ private:
       if (const auto problem = settings::unwritable_destination(m_destination))
         throw Error(*problem);
     }
-
     const auto configured = tree::read_configured(m_build_dir).value_or(tree::Configured());
     const std::string before = tree::link_stamp(configured);
     run_build_tool([&] { run_build_step(step, m_settings, m_runner, m_outcome); });

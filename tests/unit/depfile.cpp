@@ -53,6 +53,16 @@ TEST_CASE("the compiler is found behind any launchers") {
         "cmake -E __run_co_compile --tidy=clang-tidy --||c++");
 }
 
+TEST_CASE("to Microsoft's compiler -MD asks for no depfile") {
+  for (const char* compiler : {R"(C:\VC\bin\cl.exe)", "clang-cl.EXE"}) {
+    const auto command =
+        launch::read_compile_command({compiler, "/nologo", "-MD", "/Foa.obj", "-c", "a.cpp"}, {});
+    CHECK(command.compiler[0] == compiler);
+    CHECK(command.flags.output == "a.obj");
+    CHECK(command.flags.depfile.empty());
+  }
+}
+
 TEST_CASE("inner jobs are counted wherever they are given") {
   const auto inner = [](const char* line, const Environment& environment = {}) {
     return launch::read_compile_command(shell_split(line), environment)
