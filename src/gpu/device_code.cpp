@@ -140,7 +140,7 @@ void read_cuda_section(std::string_view section, Targets& targets) {
 
 }  // namespace
 
-Targets targets_in_binary(std::string_view bytes) {
+DeviceCode read_device_code(std::string_view bytes) {
   Targets targets;
   Targets relocatable;
   visit_sections(bytes, [&](std::string_view name, std::string_view contents) {
@@ -156,7 +156,7 @@ Targets targets_in_binary(std::string_view bytes) {
     }
   });
   // Relocatable code counts only until it is linked: the device runtime adds some for every GPU.
-  return targets.empty() ? relocatable : targets;
+  return {targets.empty() ? relocatable : targets};
 }
 
 }  // namespace gpubuild::gpu

@@ -18,7 +18,8 @@ std::vector<Verdict> verify_files(const std::vector<Path>& files, const Words& r
     if (!path_exists(file)) continue;  // not part of `all`, or of --target
     Verdict verdict{file};
     try {
-      verdict.found = gpu::target_names(gpu::targets_in_binary(os::MappedFile(file).bytes()));
+      verdict.found =
+          gpu::target_names(gpu::read_device_code(os::MappedFile(file).bytes()).targets);
       if (verdict.found.empty()) continue;
       std::sort(verdict.found.begin(), verdict.found.end());
       if (!project_chose) {

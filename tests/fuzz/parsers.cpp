@@ -99,12 +99,12 @@ void read_binary(std::string_view bytes) {
   // Most bytes are no ELF file, so they are also tried as the contents of one.
   for (const char* section : {".hip_fatbin", ".nv_fatbin"}) {
     try {
-      gpu::targets_in_binary(elf_file(section, bytes));
+      gpu::read_device_code(elf_file(section, bytes));
     } catch (const Error&) {
       // The other readings are still to be tried.
     }
   }
-  gpu::targets_in_binary(bytes);
+  gpu::read_device_code(bytes);
 }
 
 void read_history(std::string_view text) {

@@ -35,7 +35,7 @@ TEST_CASE("inputs that the fuzzer found") {
 
 TEST_CASE("device code is found in each kind of file") {
   const auto found = [](const std::string& file) {
-    return join(gpu::target_names(gpu::targets_in_binary(file)), " ");
+    return join(gpu::target_names(gpu::read_device_code(file).targets), " ");
   };
   const std::string bundle = hip_bundle("gfx90a:xnack-");
   CHECK(found(archive_of(elf_file(".hip_fatbin", bundle))) == "gfx90a:xnack-");

@@ -5,8 +5,18 @@
 
 namespace gpubuild::gpu {
 
-// The targets of all device code in an ELF, PE or COFF file, or in a static archive of those.
-// Throws a failure that says what is wrong if the file is truncated, damaged or of another kind.
-Targets targets_in_binary(std::string_view bytes);
+struct DeviceCode {
+  // What a GPU or its driver can run, and relocatable code that a device link turns into that.
+  Targets targets;
+  // Those that are there only as NVIDIA's LTO IR, which nothing runs before a link with -dlto.
+  Targets link_time;
+  // A phrase for each part that may hold device code and could not be read, such as "the member
+  // k.o, which is LLVM bitcode".
+  Words unread;
+};
+
+// Takes an ELF, PE or COFF file, a static archive, or a file of device code alone. Throws a
+// failure that says what is wrong if the file is truncated, damaged or of another kind.
+DeviceCode read_device_code(std::string_view bytes);
 
 }  // namespace gpubuild::gpu
