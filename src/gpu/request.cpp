@@ -29,6 +29,7 @@ bool is_amd_major(std::string_view text) {
 // gfx, a major version, one digit each for minor and stepping, and perhaps "-strict";
 // or gfx, a major version, perhaps a minor one, and "-generic".
 bool is_amd_processor(std::string_view text) {
+  if (text == k_amd_spirv) return true;
   if (!remove_prefix(text, "gfx")) return false;
   if (remove_suffix(text, "-generic")) {
     const auto [major, minor] = split_once(text, "-");
@@ -46,9 +47,25 @@ std::string letters_and_digits(std::string_view text) {
   return kept;
 }
 
+bool is_brand(std::string_view word) {
+  static const Words k_brands =
+      split("amd nvidia instinct radeon pro ai geforce quadro tesla jetson agx");
+  return contains(k_brands, lower(word));
+}
+
+// Tools print these with a product's name, and they do not change its processor.
+bool is_product_detail(std::string_view word) {
+  static const Words k_details = split(
+      "pcie nvl oam sff laptop mobile max q gpu graphics generation server workstation edition");
+  return contains(k_details, word) || word.starts_with("sxm") || word.starts_with("hbm") ||
+         (word.ends_with("gb") && is_digit(word[0]));
+}
+
 // The processors that a product, family or generation stands for.
 Words expand_name(std::string_view name) {
-  const std::string wanted = letters_and_digits(name);
+  Words words = split(lower(name), " -");
+  while (!words.empty() && is_product_detail(words.back())) words.pop_back();
+  const std::string wanted = letters_and_digits(join(words, ""));
   for (const Processor& processor : table().processors) {
     if (contains(processor.other_names, wanted)) return {processor.name};
   }
@@ -62,6 +79,12 @@ Words expand_name(std::string_view name) {
 }
 
 Error unknown_architecture(std::string_view item) {
+  // The nearest product may be of another generation.
+  if (has_text(item, " ")) {
+    return usage_error(format("unknown architecture or product '{}'", item),
+                       "name its processor instead, such as gfx1100 or sm_89; on a machine that "
+                       "has it, `gpubuild detect` shows that");
+  }
   const std::string hint = did_you_mean(split_once(item, ":").first, known_spellings());
   return usage_error(format("unknown architecture '{}'", item),
                      hint.empty() ? std::string(k_examples) : hint);
@@ -135,23 +158,62 @@ Targets amd_item(std::string_view text) {
   return found;
 }
 
-// Splits at any usual separator, but keeps a product name such as "RX 7900 XTX" together.
+bool is_known(const std::string& item) {
+  const std::string text = lower(item);
+  return contains(Words{"all", "auto", "native"}, text) || !amd_item(text).empty() ||
+         !nvidia_item(text).empty();
+}
+
+bool is_target_name(const std::string& word) {
+  const std::string text = lower(word);
+  return text.starts_with("gfx") || text.starts_with("sm_") || text.starts_with("compute_");
+}
+
+bool has_digit(std::string_view word) {
+  return std::any_of(word.begin(), word.end(), is_digit);
+}
+
+// A number or a generation may be part of a product's name, as in "RTX 6000 Ada".
+bool starts_an_item(const std::string& word) {
+  return is_target_name(word) || (is_letter(word[0]) && has_digit(word) && is_known(word));
+}
+
+// Keeps a product's name together, be it known, as "RX 7900 XTX", or not.
+Words group_words(const Words& words) {
+  constexpr ptrdiff_t k_most_words_in_name = 8;
+  Words items;
+  auto start = words.begin();  // of this item, with its brand
+  auto last_start = start;
+  for (auto word = words.begin(), end = word; word != words.end(); word = end) {
+    end = word + std::min(k_most_words_in_name, words.end() - word);
+    while (end > word + 1 && expand_name(join({word, end}, " ")).empty()) --end;
+    std::string item = join({word, end}, " ");
+    if (is_brand(item) && end != words.end()) continue;
+    if (!is_known(item) && !is_target_name(item)) {
+      end = std::find_if(end, words.end(), starts_an_item);
+      item = join({word, end}, " ");
+      // As the last word of "RTX 4070 Ultra".
+      if (!has_digit(item) && !items.empty() && has_text(items.back(), " ")) {
+        items.pop_back();
+        start = last_start;
+      }
+      if (!is_known(item)) item = join({start, end}, " ");
+    }
+    items.push_back(item);
+    last_start = std::exchange(start, end);
+  }
+  return items;
+}
+
+// Splits at any usual separator.
 Words split_items(std::string_view text) {
-  constexpr size_t k_most_words_in_name = 4;
-  const Words brands{"amd", "nvidia", "instinct", "radeon", "geforce", "tesla", "jetson"};
   Words items;
   for (const std::string& part : split(text, ";,\n\"'[]")) {
     const Words words = split(part);
     if (words.size() + items.size() > k_most_items) {
       throw usage_error(format("the list has more than {} architectures", k_most_items));
     }
-    for (auto word = words.begin(); word != words.end();) {
-      auto end = word + std::min<ptrdiff_t>(k_most_words_in_name, words.end() - word);
-      while (end > word + 1 && expand_name(join({word, end}, " ")).empty()) --end;
-      const std::string item = join({word, end}, " ");
-      if (!contains(brands, lower(item)) || end == words.end()) items.push_back(item);
-      word = end;
-    }
+    append(items, group_words(words));
   }
   return items;
 }

@@ -8,10 +8,11 @@ namespace {
 
 Processor read_processor(const TomlNode& node, Vendor vendor) {
   Processor processor{.name = node.name, .vendor = vendor};
-  node.allow_only({"features", "names", "runs_on", "integrated", "all", "first", "last"});
+  node.allow_only({"features", "names", "runs_on", "elf", "integrated", "all", "first", "last"});
   if (const auto* list = node.find("features")) processor.features = list->strings();
   if (const auto* list = node.find("names")) processor.other_names = list->strings();
   if (const auto* list = node.find("runs_on")) processor.runs_on = list->strings();
+  if (const auto* number = node.find("elf")) processor.elf_number = number->integer();
   if (const auto* flag = node.find("integrated")) processor.integrated = flag->boolean();
   if (const auto* flag = node.find("all")) processor.in_all = flag->boolean();
   if (const auto* version = node.find("first")) processor.first_toolkit = version->string();

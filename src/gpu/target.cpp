@@ -24,7 +24,8 @@ Targets answers_for(const Targets& targets, const Target& wanted) {
   if (same.empty()) {
     return those_that(targets, [&](const Target& target) {
       const Processor* known = find_processor(target.processor);
-      return known != nullptr && contains(known->runs_on, wanted.processor);
+      return (known != nullptr && contains(known->runs_on, wanted.processor)) ||
+             (target.processor == k_amd_spirv && wanted.vendor == Vendor::amd);
     });
   }
   const Targets variant = those_that(same, [&](const Target& target) {
@@ -79,6 +80,12 @@ void check_combination(const Targets& targets) {
             format("state a feature for every {0} or for none: '{0}' alone runs in every mode, "
                    "and '{0}:xnack-;{0}:xnack+' builds both",
                    a.processor));
+      }
+      // nvcc takes their PTX together, and either beside the `a` variant.
+      if (a.processor == b.processor && !a.ptx && !b.ptx && a.features.empty() &&
+          b.features == Words{"f"}) {
+        throw usage_error(format("'{}' conflicts with '{}'", a.name(), b.name()),
+                          format("keep one: {} runs wherever {} does", b.name(), a.name()));
       }
     }
   }

@@ -9,8 +9,8 @@ using Fault = Attempt::Fault;
 
 const std::string k_runtime_filter = "ROCR_VISIBLE_DEVICES";
 const std::string k_override = "HSA_OVERRIDE_GFX_VERSION";
-// HIP follows the first of these that is set.
-const Words k_hip_filters{"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
+// HIP follows the first of these that is set. GPU_DEVICE_ORDINAL is for OpenCL alone.
+const Words k_hip_filters{"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"};
 
 class AmdSurvey {
 public:

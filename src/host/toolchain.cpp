@@ -58,7 +58,9 @@ std::string program_in(const std::string& value) {
 }
 
 bool Toolchain::can_build(const gpu::Target& target) const {
-  return targets.empty() || contains(targets, machine_code_name(target));
+  // SPIR-V is in no compiler's list of processors.
+  return targets.empty() || target.processor == gpu::k_amd_spirv ||
+         contains(targets, machine_code_name(target));
 }
 
 std::string Toolchain::describe() const {

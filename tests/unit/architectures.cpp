@@ -1,4 +1,5 @@
 #include "gpubuild/gpu/request.hpp"
+#include "gpubuild/host/toolchain.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
@@ -42,6 +43,16 @@ TEST_CASE("every spelling gives the clean list") {
       {"Ampere+PTX", "80-real;86"},
       {"RTX 4090", "89-real"},
       {"sm_130", "130-real"},
+      {"amdgcnspirv,gfx942", "amdgcnspirv;gfx942"},
+      {"RX 7700 XT, W7900, Radeon RX 7600 XT", "gfx1101;gfx1100;gfx1102"},
+      {"AMD Radeon AI PRO R9700 Radeon PRO W6800 Radeon Pro VII", "gfx1201;gfx1030;gfx906"},
+      {"RTX 4070 Ti H800 GeForce RTX 2080 SUPER", "89-real;90-real;75-real"},
+      {"NVIDIA RTX 6000 Ada Generation, Quadro RTX 6000, RTX A6000", "89-real;75-real;86-real"},
+      {"NVIDIA A100-SXM4-80GB, NVIDIA H100 80GB HBM3", "80-real;90-real"},
+      {"NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition", "120-real"},
+      {"GeForce RTX 4090+PTX", "89"},
+      {"sm_100a sm_100f compute_100 sm_103", "100a-real;100f-real;100-virtual;103-real"},
+      {"sm_100 compute_100f", "100-real;100f-virtual"},
   };
   for (const auto& [typed, clean] : rows) CHECK(for_cmake(typed) == clean);
 }
@@ -61,6 +72,14 @@ TEST_CASE("a wrong list is refused with its cause") {
       {"gfx90a:xnack+:xnack-", "once"},
       {"gfx90a:xnak+", "did you mean 'xnack'"},
       {"sm_80a", "did you mean 'sm_80'"},
+      {"sm_100,sm_100f", "'sm_100' conflicts with 'sm_100f'"},
+      {"120f;120", "'sm_120' conflicts with 'sm_120f'"},
+      {"amdgcnspirv:xnack+", "no 'xnack' feature"},
+      {"RX 9990 XT", "'RX 9990 XT'"},
+      {"gfx90a AMD Radeon RX 290 gfx942", "'AMD Radeon RX 290'"},
+      {"mi300x RTX 7000 Ada h100", "'RTX 7000 Ada'"},
+      {"GeForce RTX 4070 Ultra", "'GeForce RTX 4070 Ultra'"},
+      {"mi250 mi30x mi100", "'mi30x'"},
       {"sm_9", "unknown architecture"},
       {"gfx90a;sm_80", "different vendors"},
       {"all;gfx90a", "cannot be combined"},
@@ -79,8 +98,16 @@ TEST_CASE("a filter matches by processor and keeps the features") {
   CHECK(select("gfx90a:xnack-;gfx90a:xnack+", "gfx90a:xnack+") == "gfx90a:xnack+");
   CHECK(select("gfx90a", "gfx90a:xnack+") == "gfx90a");
   CHECK(select("gfx11-generic;gfx942", "gfx1101") == "gfx11-generic");
+  CHECK(select("amdgcnspirv;gfx942", "gfx1101") == "amdgcnspirv");
   CHECK(select("80;90a-real", "sm_80") == "sm_80;compute_80");
   CHECK(select("gfx942", "gfx1030").empty());
+}
+
+TEST_CASE("SPIR-V is left for the compiler to judge") {
+  host::Toolchain rocm;
+  rocm.targets = {"gfx942"};
+  CHECK(rocm.can_build(targets("amdgcnspirv").at(0)));
+  CHECK_FALSE(rocm.can_build(targets("gfx950").at(0)));
 }
 
 TEST_CASE("the table refers only to processors that it has") {

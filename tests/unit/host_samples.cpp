@@ -1,4 +1,4 @@
-#include "gpubuild/host/gpu_listing.hpp"
+#include "gpubuild/host/gpu_survey.hpp"
 #include "gpubuild/host/limits.hpp"
 #include "gpubuild/host/os_release.hpp"
 #include "gpubuild/util/units.hpp"
@@ -51,6 +51,19 @@ TEST_CASE("every sample gives its answer") {
     CHECK_MESSAGE(answer(fields[0]) == (fields[2] == "error" ? "none" : fields[2]), fields[0]);
   }
 }
+
+#ifndef _WIN32
+TEST_CASE("a variable hides a GPU only if HIP reads it") {
+  Sandbox box;
+  box.tool_printing("rocminfo", "rocminfo/two_dgpus.txt");
+  const auto gpus_with = [&](const char* variable) {
+    host::Prober prober(overlaid(box.env, {{variable, "1"}}), {.recall = false, .remember = false});
+    return host::survey_amd(prober, {}).gpus.size();
+  };
+  CHECK(gpus_with("HIP_VISIBLE_DEVICES") == 1);
+  CHECK(gpus_with("GPU_DEVICE_ORDINAL") == 2);
+}
+#endif
 
 TEST_CASE("Slurm's variables count where no cgroup shows the limit") {
   CHECK(limits_with({{"SLURM_MEM_PER_NODE", "16384"}}).memory.amount == 16 * k_gibibyte);

@@ -7,6 +7,9 @@ namespace gpubuild::gpu {
 
 enum class Vendor { amd, nvidia };
 
+// The AMD target that is no processor: SPIR-V, which the runtime compiles for the GPU at hand.
+inline constexpr std::string_view k_amd_spirv = "amdgcnspirv";
+
 // "amd" or "nvidia".
 std::string vendor_name(Vendor vendor);
 
@@ -15,7 +18,8 @@ struct Processor {
   Vendor vendor = Vendor::amd;
   Words features;
   Words other_names;
-  Words runs_on;  // of a generic target
+  Words runs_on;           // of a generic target
+  int64_t elf_number = 0;  // that stands for it in an AMD code object
   bool integrated = false;
   bool in_all = false;
   std::string first_toolkit;
