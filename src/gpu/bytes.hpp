@@ -21,4 +21,10 @@ inline uint64_t little_endian(std::string_view bytes, uint64_t offset, size_t si
   return number;
 }
 
+// Up to the next zero byte.
+inline std::string_view string_at(std::string_view table, uint64_t offset) {
+  if (offset > table.size()) throw damaged();
+  return table.substr(offset, table.find('\0', offset) - offset);
+}
+
 }  // namespace gpubuild::gpu

@@ -1,162 +1,152 @@
+// Device code lies up to three layers deep:
+//
+// 1. An archive has members, and a host's object, library or program has sections (sections.cpp).
+//    With -flto the object is bitcode instead, and the would-be section is a constant in it.
+// 2. Such a section holds containers, one for each source file (containers.cpp).
+// 3. A container lists an image for each target. Its list is believed; the images are not opened.
+//
+// A file or a member may also start at the second layer, or be one image (images.cpp).
 #include "gpubuild/gpu/device_code.hpp"
 
-#include <memory>
-
-#define ZLIB_CONST
-#include <zlib.h>
-#ifndef GPUBUILD_WITHOUT_ZSTD
-#include <zstd.h>
-#endif
-
 #include "bytes.hpp"
-#include "gpubuild/gpu/request.hpp"
+#include "containers.hpp"
+#include "images.hpp"
 #include "sections.hpp"
 
 namespace gpubuild::gpu {
 namespace {
 
-constexpr std::string_view k_bundle = "__CLANG_OFFLOAD_BUNDLE__";
-constexpr std::string_view k_compressed_bundle = "CCOB";
-constexpr std::string_view k_fat_binary = "\x50\xed\x55\xba";
-// A bundle lists its entries first, so only this much of a compressed one is unpacked.
-constexpr size_t k_unpacked_size = 64 << 10;
+using Containers = std::vector<DeviceCode>;
 
-// `id` is like "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-"; the host's entry has no processor.
-void add_bundle_entry(std::string_view id, Targets& targets) {
-  const size_t at = id.find("-gfx");
-  if (at == std::string_view::npos) return;
-  if (const auto target = parse_amd_target(id.substr(at + 1))) append_new(targets, *target);
+// PE images cut section names to eight characters.
+bool is_section(const Part& section, std::string_view name) {
+  return section.name == name || section.name == name.substr(0, 8);
 }
 
-// Returns the bundle's size.
-uint64_t read_bundle(std::string_view bundle, Targets& targets) {
-  if (!bundle.starts_with(k_bundle)) throw damaged();
-  uint64_t at = k_bundle.size() + 8;
-  uint64_t end = at;
-  for (uint64_t left = little_endian(bundle, k_bundle.size(), 8); left > 0; --left) {
-    const std::string_view id = slice(bundle, at + 24, little_endian(bundle, at + 16, 8));
-    add_bundle_entry(id, targets);
-    end = std::max(end, little_endian(bundle, at, 8) + little_endian(bundle, at + 8, 8));
-    at += 24 + id.size();
+bool has_any(std::string_view bytes, std::initializer_list<std::string_view> signs) {
+  return std::any_of(signs.begin(), signs.end(), [&](auto sign) { return has_text(bytes, sign); });
+}
+
+DeviceCode sum_of(const Containers& containers) {
+  DeviceCode code;
+  for (const DeviceCode& container : containers) add_to(code, container);
+  return code;
+}
+
+Words machine_code_of(const DeviceCode& container) {
+  Words processors;
+  for (const Target& target : container.targets) {
+    if (!target.ptx) append_new(processors, target.processor);
   }
-  return std::max(end, at);
+  std::sort(processors.begin(), processors.end());
+  return processors;
 }
 
-std::string unpack_zlib(std::string_view packed) {
-  std::string start(k_unpacked_size, '\0');
-  z_stream stream{};
-  stream.next_in = reinterpret_cast<const Bytef*>(packed.data());
-  stream.avail_in = static_cast<uInt>(std::min(packed.size(), 2 * k_unpacked_size));
-  stream.next_out = reinterpret_cast<Bytef*>(start.data());
-  stream.avail_out = static_cast<uInt>(start.size());
-  if (inflateInit(&stream) != Z_OK) throw damaged();
-  inflate(&stream, Z_SYNC_FLUSH);
-  start.resize(stream.total_out);
-  inflateEnd(&stream);
-  return start;
-}
-
-#ifdef GPUBUILD_WITHOUT_ZSTD
-std::string unpack_zstd(std::string_view /*packed*/) {
-  throw failure("it is compressed with zstd, and this gpubuild was built without that");
-}
-#else
-std::string unpack_zstd(std::string_view packed) {
-  constexpr int k_largest_window_log = 30;  // clang compresses with long-distance matching
-  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
-                                                                     ZSTD_freeDCtx);
-  ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, k_largest_window_log);
-  std::string start(k_unpacked_size, '\0');
-  ZSTD_inBuffer input{packed.data(), packed.size(), 0};
-  ZSTD_outBuffer output{start.data(), start.size(), 0};
-  if (ZSTD_isError(ZSTD_decompressStream(context.get(), &output, &input)) != 0) throw damaged();
-  start.resize(output.pos);
-  return start;
-}
-#endif
-
-// Returns the bundle's size; version 1 does not record that, so there only its header's.
-uint64_t read_compressed_bundle(std::string_view bundle, Targets& targets) {
-  const uint64_t version = little_endian(bundle, 4, 2);
-  if (version < 1 || version > 3) {
-    throw failure(format("it holds a compressed bundle of the unknown version {}", version));
-  }
-  const uint64_t header_size = version == 1 ? 20 : version == 2 ? 24 : 32;
-  const uint64_t size =
-      version == 1 ? bundle.size() : little_endian(bundle, 8, version == 2 ? 4 : 8);
-  const std::string_view packed = slice(bundle, header_size, size - header_size);
-  read_bundle(little_endian(bundle, 6, 2) == 0 ? unpack_zlib(packed) : unpack_zstd(packed),
-              targets);
-  return version == 1 ? header_size : size;
-}
-
-// The linker concatenates one bundle for each source file, with padding between them.
-void read_hip_section(std::string_view section, Targets& targets) {
-  constexpr std::string_view k_version_1("CCOB\1\0", 6);
-  while (true) {
-    const size_t start = section.find_first_not_of('\0');
-    if (start == std::string_view::npos) return;
-    section.remove_prefix(start);
-    const bool size_is_known = !section.starts_with(k_version_1);
-    const uint64_t size = section.starts_with(k_compressed_bundle)
-                              ? read_compressed_bundle(section, targets)
-                              : read_bundle(section, targets);
-    section.remove_prefix(slice(section, 0, size).size());
-    if (!size_is_known) section.remove_prefix(std::min(section.find(k_version_1), section.size()));
-  }
-}
-
-// NVIDIA does not document this layout; the offsets and flags are those that nvcc writes.
-void read_fat_binary_entries(std::string_view entries, Targets& targets) {
-  constexpr uint64_t k_ptx = 1;
-  constexpr uint64_t k_machine_code = 2;
-  constexpr uint64_t k_link_time_code = 8;
-  constexpr uint64_t k_exact_architecture = 0x100000;
-  constexpr uint64_t k_family = 0x200000;
-  while (!entries.empty()) {
-    const std::string_view header = slice(entries, 0, little_endian(entries, 4, 4));
-    const uint64_t kind = little_endian(header, 0, 2);
-    const uint64_t flags = little_endian(header, 40, 8);
-    Target target{Vendor::nvidia, std::to_string(little_endian(header, 28, 4)), {}, kind == k_ptx};
-    if ((flags & k_exact_architecture) != 0) target.features = {"a"};
-    if ((flags & k_family) != 0) target.features = {"f"};
-    if (kind == k_ptx || kind == k_machine_code || kind == k_link_time_code) {
-      append_new(targets, target);
+// A device link writes machine code alone, and leaves its inputs in the file, where the driver
+// finds their PTX. Among the inputs is the device runtime, with code for every GPU. The project's
+// own have machine code for just the processors of the link, or none.
+DeviceCode ptx_after_link(const Containers& inputs, const Containers& linked) {
+  std::vector<Words> linked_for{{}};
+  for (const DeviceCode& container : linked) append_new(linked_for, machine_code_of(container));
+  DeviceCode code;
+  for (const DeviceCode& input : inputs) {
+    if (!contains(linked_for, machine_code_of(input))) continue;
+    for (const Target& target : input.targets) {
+      if (target.ptx) append_new(code.targets, target);
     }
-    entries.remove_prefix(header.size() +
-                          slice(entries, header.size(), little_endian(header, 8, 8)).size());
   }
+  return code;
 }
 
-void read_cuda_section(std::string_view section, Targets& targets) {
-  constexpr size_t k_header_size = 16;
-  for (size_t at = 0; (at = section.find_first_not_of('\0', at)) != std::string_view::npos;) {
-    if (!section.substr(at).starts_with(k_fat_binary)) throw damaged();
-    const auto entries = slice(section, at + k_header_size, little_endian(section, at + 8, 8));
-    read_fat_binary_entries(entries, targets);
-    at += k_header_size + entries.size();
+DeviceCode read_sections(const Parts& sections) {
+  DeviceCode code;
+  Containers linked;
+  Containers relocatable;
+  bool has_gcc_bytecode = false;
+  for (const Part& section : sections) {
+    if (is_section(section, ".hip_fatbin") || section.name == ".llvm.offloading") {
+      add_to(code, sum_of(read_containers(section.contents)));
+    } else if (section.name.starts_with(k_bundle)) {
+      add_bundle_entry(section.name.substr(k_bundle.size()), code);
+    } else if (is_section(section, ".nv_fatbin")) {
+      append(linked, read_containers(section.contents));
+    } else if (is_section(section, "__nv_relfatbin")) {
+      append(relocatable, read_containers(section.contents));
+    } else if (section.name == ".rocm_kpack_ref") {
+      append_new(code.unread, "has its device code in a separate kpack archive");
+    } else if (section.name.starts_with(".gnu.lto_.symtab")) {
+      has_gcc_bytecode = has_gcc_bytecode || has_text(section.contents, "__cudaRegister");
+    }
   }
+  add_to(code, sum_of(linked));
+  add_to(code, linked.empty() ? sum_of(relocatable) : ptx_after_link(relocatable, linked));
+  if (has_gcc_bytecode && linked.empty() && relocatable.empty())
+    append_new(code.unread, "is GCC's LTO bytecode");
+  return code;
+}
+
+std::string shifted_by_bits(std::string_view bytes, int bits) {
+  std::string shifted(bytes);
+  for (size_t at = 0; at + 1 < bytes.size(); ++at)
+    shifted[at] = static_cast<char>(little_endian(bytes, at, 2) >> bits);
+  return shifted;
+}
+
+// Bitcode has its symbols and its triple as plain text. A constant array of bytes is stored as it
+// is too, but may start at any bit.
+DeviceCode read_bitcode(std::string_view bitcode) {
+  if (!has_any(bitcode, {"__hip_fatbin", "__cuda_fatbin", ".llvm.offloading", "amdgcn-amd-",
+                         "spirv64-amd-", "nvptx64-nvidia-", "__cudaRegister"})) {
+    return {};
+  }
+  DeviceCode code;
+  for (int bits = 0; bits < 8; ++bits)
+    add_to(code, search_for_containers(shifted_by_bits(bitcode, bits)));
+  if (code.targets.empty()) code.unread = {"is LLVM bitcode"};
+  return code;
+}
+
+// Nothing for a file of an unknown kind.
+std::optional<DeviceCode> read_single_file(std::string_view file) {
+  constexpr std::pair<std::string_view, const char*> k_closed_kinds[] = {
+      {"!<thin>\n", "is a thin archive, and only refers to its objects"},
+      {"!<arch>\n", "is an archive itself"},
+      {"\xed\x43\x4e\x7f", "is NVIDIA's LTO or OptiX IR"},
+      {"\x03\x02\x23\x07", "is SPIR-V"}};
+  for (const auto& [magic, reason] : k_closed_kinds) {
+    if (file.starts_with(magic)) return DeviceCode{.unread = {reason}};
+  }
+  if (is_container(file)) return sum_of(read_containers(file));
+  if (file.starts_with("BC\xc0\xde") || file.starts_with("\xde\xc0\x17\x0b"))
+    return read_bitcode(file);
+  if (auto image = read_image(file)) return image;
+  if (const auto sections = sections_of(file)) return read_sections(*sections);
+  if (!file.starts_with(k_extended_coff)) return std::nullopt;
+  const bool is_import = little_endian(file, 4, 2) == 0;
+  return is_import ? DeviceCode() : DeviceCode{.unread = {"was compiled with /GL"}};
 }
 
 }  // namespace
 
 DeviceCode read_device_code(std::string_view bytes) {
-  Targets targets;
-  Targets relocatable;
-  visit_sections(bytes, [&](std::string_view name, std::string_view contents) {
-    // PE images cut section names to eight characters.
-    if (name == ".hip_fatbin" || name == ".hip_fat") {
-      read_hip_section(contents, targets);
-    } else if (name.starts_with(k_bundle)) {
-      add_bundle_entry(name, targets);
-    } else if (name == ".nv_fatbin" || name == ".nv_fatb") {
-      read_cuda_section(contents, targets);
-    } else if (name == "__nv_relfatbin") {
-      read_cuda_section(contents, relocatable);
+  DeviceCode code;
+  const auto add = [&](const std::string& subject, DeviceCode more) {
+    for (std::string& reason : more.unread) reason = format("{}, which {}", subject, reason);
+    add_to(code, more);
+  };
+  if (const auto members = members_of(bytes)) {
+    for (const Part& member : *members) {
+      add(format("the member {}", member.name),
+          read_single_file(member.contents).value_or(DeviceCode()));
     }
-  });
-  // Relocatable code counts only until it is linked: the device runtime adds some for every GPU.
-  return {targets.empty() ? relocatable : targets};
+  } else if (const auto file = read_single_file(bytes)) {
+    add("the file", *file);
+  } else {
+    throw failure("it is not a library, program, object file or GPU kernel");
+  }
+  std::erase_if(code.link_time,
+                [&](const Target& target) { return contains(code.targets, target); });
+  return code;
 }
 
 }  // namespace gpubuild::gpu

@@ -5,12 +5,7 @@
 namespace gpubuild::gpu {
 namespace {
 
-std::string_view string_at(std::string_view table, uint64_t offset) {
-  if (offset > table.size()) throw damaged();
-  return table.substr(offset, table.find('\0', offset) - offset);
-}
-
-void visit_elf(std::string_view file, const SectionVisitor& visit) {
+Parts elf_sections(std::string_view file) {
   constexpr uint64_t k_no_bits = 8;
   constexpr uint64_t k_index_is_elsewhere = 0xffff;
   if (slice(file, 4, 2) != "\2\1") throw failure("it is not a 64-bit little-endian ELF file");
@@ -32,71 +27,107 @@ void visit_elf(std::string_view file, const SectionVisitor& visit) {
     return slice(file, little_endian(section, 0x18, 8), little_endian(section, 0x20, 8));
   };
   const std::string_view names = contents(header(names_index));
+  Parts sections;
   for (uint64_t index = 1; index < count; ++index) {
     const std::string_view section = header(index);
     if (little_endian(section, 4, 4) == k_no_bits) continue;
-    visit(string_at(names, little_endian(section, 0, 4)), contents(section));
+    sections.push_back({string_at(names, little_endian(section, 0, 4)), contents(section)});
   }
+  return sections;
 }
 
+struct CoffLayout {
+  uint64_t section_table = 0;
+  uint64_t section_count = 0;
+  uint64_t string_table = 0;  // which follows the symbols
+};
+
 // `start` is where the COFF header is: 0 in an object, behind the PE signature in an image.
-void visit_coff(std::string_view file, uint64_t start, const SectionVisitor& visit) {
+CoffLayout coff_layout(std::string_view file, uint64_t start) {
   constexpr uint64_t k_header_size = 20;
-  constexpr uint64_t k_section_size = 40;
   constexpr uint64_t k_symbol_size = 18;
-  const uint64_t table = start + k_header_size + little_endian(file, start + 16, 2);
-  const uint64_t strings =
-      little_endian(file, start + 8, 4) + k_symbol_size * little_endian(file, start + 12, 4);
-  for (uint64_t index = 0; index < little_endian(file, start + 2, 2); ++index) {
-    const std::string_view section = slice(file, table + index * k_section_size, k_section_size);
+  return {start + k_header_size + little_endian(file, start + 16, 2),
+          little_endian(file, start + 2, 2),
+          little_endian(file, start + 8, 4) + k_symbol_size * little_endian(file, start + 12, 4)};
+}
+
+// Of an object that was compiled with /bigobj.
+CoffLayout big_coff_layout(std::string_view file) {
+  constexpr uint64_t k_header_size = 56;
+  constexpr uint64_t k_symbol_size = 20;
+  return {k_header_size, little_endian(file, 44, 4),
+          little_endian(file, 48, 4) + k_symbol_size * little_endian(file, 52, 4)};
+}
+
+Parts coff_sections(std::string_view file, const CoffLayout& layout) {
+  constexpr uint64_t k_section_size = 40;
+  Parts sections;
+  for (uint64_t index = 0; index < layout.section_count; ++index) {
+    const auto section = slice(file, layout.section_table + index * k_section_size, k_section_size);
     std::string_view name = string_at(section.substr(0, 8), 0);
     if (name.starts_with('/')) {
       const int64_t offset = parse_integer(name.substr(1)).value_or(0);
-      name = string_at(file, strings + static_cast<uint64_t>(offset));
+      name = string_at(file, layout.string_table + static_cast<uint64_t>(offset));
     }
     const uint64_t offset = little_endian(section, 20, 4);
-    if (offset != 0) visit(name, slice(file, offset, little_endian(section, 16, 4)));
+    if (offset != 0) sections.push_back({name, slice(file, offset, little_endian(section, 16, 4))});
   }
+  return sections;
 }
 
-bool visit_object(std::string_view file, const SectionVisitor& visit) {
-  if (file.starts_with("\177ELF")) {
-    visit_elf(file, visit);
-  } else if (file.starts_with("MZ")) {
-    visit_coff(file, little_endian(file, 0x3c, 4) + 4, visit);
-  } else if (file.starts_with("\x64\x86")) {
-    visit_coff(file, 0, visit);
-  } else {
-    return false;
+// A long name is in GNU's and Microsoft's table of those, or with BSD before the contents.
+Part named_member(std::string_view name, std::string_view contents, std::string_view long_names) {
+  const auto number_at = [&](size_t at) {
+    return static_cast<uint64_t>(parse_integer(name.substr(at)).value_or(0));
+  };
+  if (name.starts_with("#1/")) {
+    const std::string_view padded = slice(contents, 0, number_at(3));
+    return {string_at(padded, 0), contents.substr(padded.size())};
   }
-  return true;
-}
-
-void visit_archive(std::string_view members, const SectionVisitor& visit) {
-  constexpr size_t k_header_size = 60;
-  while (!members.empty()) {
-    const std::string_view header = slice(members, 0, k_header_size);
-    const auto size = parse_integer(trim(header.substr(48, 10)));
-    if (!size || !header.ends_with("`\n")) throw damaged();
-    const std::string_view member = slice(members, k_header_size, static_cast<uint64_t>(*size));
-    const bool is_index = header.starts_with('/') && !is_digit(header[1]);
-    if (!is_index) visit_object(member, visit);
-    members.remove_prefix(
-        std::min(members.size(), k_header_size + member.size() + member.size() % 2));
+  if (name.starts_with('/')) {
+    constexpr size_t k_longest_name = 4096;
+    if (number_at(1) > long_names.size()) throw damaged();
+    name = string_at(long_names.substr(number_at(1), k_longest_name), 0);
+    name = split_once(name, "\n").first;
   }
+  if (name.ends_with('/')) name.remove_suffix(1);
+  return {name, contents};
 }
 
 }  // namespace
 
-void visit_sections(std::string_view file, const SectionVisitor& visit) {
-  constexpr std::string_view k_archive = "!<arch>\n";
-  if (file.starts_with(k_archive)) {
-    visit_archive(file.substr(k_archive.size()), visit);
-  } else if (file.starts_with("!<thin>\n")) {
-    throw failure("it is a thin archive, which holds no code itself");
-  } else if (!visit_object(file, visit)) {
-    throw failure("it is not a library, program or object file");
+std::optional<Parts> members_of(std::string_view archive) {
+  constexpr std::string_view k_magic = "!<arch>\n";
+  constexpr size_t k_header_size = 60;
+  if (!archive.starts_with(k_magic)) return std::nullopt;
+  Parts members;
+  std::string_view long_names;
+  for (size_t at = k_magic.size(); at < archive.size();) {
+    const std::string_view header = slice(archive, at, k_header_size);
+    const auto size = parse_integer(trim(header.substr(48, 10)));
+    if (!size || !header.ends_with("`\n")) throw damaged();
+    const auto contents = slice(archive, at + k_header_size, static_cast<uint64_t>(*size));
+    const std::string_view name = trim(header.substr(0, 16));
+    const bool is_index = header.starts_with('/') && !is_digit(header[1]);
+    if (name == "//") long_names = contents;
+    if (!is_index) members.push_back(named_member(name, contents, long_names));
+    at += k_header_size + contents.size() + contents.size() % 2;
   }
+  return members;
+}
+
+std::optional<Parts> sections_of(std::string_view object) {
+  constexpr std::string_view k_x86_64 = "\x64\x86";
+  constexpr std::string_view k_arm_64 = "\x64\xaa";
+  constexpr std::string_view k_big_object_class = "\xc7\xa1\xba\xd1";
+  if (object.starts_with(k_elf)) return elf_sections(object);
+  if (object.starts_with("MZ"))
+    return coff_sections(object, coff_layout(object, little_endian(object, 0x3c, 4) + 4));
+  if (object.starts_with(k_x86_64) || object.starts_with(k_arm_64))
+    return coff_sections(object, coff_layout(object, 0));
+  if (object.starts_with(k_extended_coff) && slice(object, 12, 4) == k_big_object_class)
+    return coff_sections(object, big_coff_layout(object));
+  return std::nullopt;
 }
 
 }  // namespace gpubuild::gpu

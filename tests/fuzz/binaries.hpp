@@ -31,8 +31,32 @@ inline std::string pe_file(const std::string& section, std::string_view contents
          std::string(contents);
 }
 
+inline std::string big_coff_file(const std::string& section, std::string_view contents) {
+  return packed({{0xffff0000, 4}, {2, 8}, {0xd1baa1c7, 32}, {1, 4}, {96, 8}, {'/', 1}, {'4', 15}}) +
+         packed({{contents.size(), 4}, {101 + section.size(), 24}}) + section + '\0' +
+         std::string(contents);
+}
+
+// An AMD code object or a cubin, without sections.
+inline std::string device_elf(uint64_t machine, uint64_t abi_version, uint64_t flags) {
+  return "\177ELF" + packed({{0x0102, 4}, {abi_version, 10}, {machine, 30}, {flags, 16}});
+}
+
+inline std::string archive_member(const std::string& name, const std::string& contents) {
+  return format("{:<48}{:<10}`\n{}{}", name, contents.size(), contents,
+                contents.size() % 2 == 0 ? "" : "\n");
+}
+
 inline std::string archive_of(const std::string& member) {
-  return format("!<arch>\n{:<48}{:<10}`\n{}", "a.o/", member.size(), member);
+  return "!<arch>\n" + archive_member("a.o/", member);
+}
+
+// The header, one entry, its one pair of strings, their text, and an image of one byte.
+inline std::string offload_binary(uint64_t version, const std::string& target) {
+  const uint64_t image = 102 + target.size();
+  return packed({{0xad10ff10, 4}, {version, 4}, {image + 1, 8}, {32, 8}}) +
+         packed({{version == 1 ? 40 : 1, 8}, {1, 8}, {72, 8}, {1, 8}, {image, 8}, {1, 8}}) +
+         packed({{96, 8}, {101, 8}, {target.size(), 8}}) + "arch" + '\0' + target + '\0' + 'x';
 }
 
 inline std::string hip_bundle(const std::string& target) {
@@ -61,6 +85,15 @@ inline Words sample_binaries() {
           compressed(bundle, false),
           compressed(bundle, true),
           cuda_fat_binary(80),
+          offload_binary(1, "sm_90a"),
+          offload_binary(2, "gfx942"),
+          device_elf(224, 3, 0xb3f),
+          device_elf(190, 8, 0x5a04),
+          "// a\n.version 8.0\n/* b */ .target sm_90a, debug\n",
+          "BC\xc0\xde__hip_fatbin" + bundle,
+          big_coff_file("__nv_relfatbin", cuda_fat_binary(90)),
+          "!<arch>\n" + archive_member("//", "long.o/\n") + archive_member("/0", bundle) +
+              archive_member("#1/4", "b.co" + bundle),
           pe_file(".nv_fatbin", cuda_fat_binary(90)),
           archive_of(elf_file(".hip_fatbin", bundle))};
 }

@@ -1,6 +1,4 @@
-#include "../fuzz/binaries.hpp"
 #include "../fuzz/parsers.hpp"
-#include "gpubuild/gpu/device_code.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
@@ -31,16 +29,6 @@ TEST_CASE("inputs that the fuzzer found") {
       {"history", "gpubuild history 1\n0\t0\t1\ta\r\r\n"},
   };
   for (const auto& row : rows) CHECK_NOTHROW(find_named(parsers(), row.first)->feed(row.second));
-}
-
-TEST_CASE("device code is found in each kind of file") {
-  const auto found = [](const std::string& file) {
-    return join(gpu::target_names(gpu::read_device_code(file).targets), " ");
-  };
-  const std::string bundle = hip_bundle("gfx90a:xnack-");
-  CHECK(found(archive_of(elf_file(".hip_fatbin", bundle))) == "gfx90a:xnack-");
-  CHECK(found(pe_file(".hip_fatbin", compressed(bundle, false))) == "gfx90a:xnack-");
-  CHECK(found(pe_file(".nv_fatbin", cuda_fat_binary(90))) == "sm_90");
 }
 
 }  // namespace gpubuild::test

@@ -1,0 +1,26 @@
+// The formats that hold one file's device code for several targets: clang's offload bundles,
+// plain or compressed, its offload binaries, and NVIDIA's fat binaries.
+//
+// Here and in images.hpp, `unread` holds only what follows "which" in the whole phrase.
+#pragma once
+
+#include "gpubuild/gpu/device_code.hpp"
+
+namespace gpubuild::gpu {
+
+// Starts a bundle, and the name of each section of one that is spread over an object.
+inline constexpr std::string_view k_bundle = "__CLANG_OFFLOAD_BUNDLE__";
+
+bool is_container(std::string_view bytes);
+
+// One value for each container. A linker puts one for each source file behind the other, with
+// zeros between them. Throws a failure if anything else is there.
+std::vector<DeviceCode> read_containers(std::string_view bytes);
+// Those that lie anywhere among other data.
+DeviceCode search_for_containers(std::string_view bytes);
+
+// `id` is like "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-".
+void add_bundle_entry(std::string_view id, DeviceCode& code);
+void add_to(DeviceCode& code, const DeviceCode& more);
+
+}  // namespace gpubuild::gpu
