@@ -9,7 +9,7 @@ using Status = report::StepResult::Status;
 
 Runner::Runner(std::vector<report::Observer*> observers, std::vector<report::StepResult>& results)
     : m_observers(std::move(observers)), m_results(results) {
-  m_observers.push_back(&m_first_error);
+  m_observers.push_back(&m_cause_finder);
 }
 
 void Runner::run(const plan::Step& step, const Watch& watch) {
@@ -57,8 +57,9 @@ void Runner::execute(const plan::Step& step, const Watch& watch) {
   }
   if (!exit.ok()) {
     std::string message = format("the {} step failed ({})", step.name, exit.describe());
-    for (const std::string& line : m_first_error.lines()) message += "\n  " + line;
-    throw failure(message);
+    const report::Cause cause = m_cause_finder.cause();
+    for (const std::string& line : cause.lines) message += "\n  " + line;
+    throw failure(message, cause.fix);
   }
   perform(step.after);
 }

@@ -46,6 +46,37 @@ TEST_CASE("a failed step ends with its first real error and the log") {
   }
 }
 
+TEST_CASE("a failed configure or custom command ends with its cause") {
+  struct Row {
+    const char* project;
+    const char* cause;
+    const char* hint = "";
+  };
+  const Row rows[] = {
+      {"find_package(Absent REQUIRED)", "provided by \"Absent\"", "hint: install that package"},
+      {"include(FetchContent)\nFetchContent_Declare(x URL file:///absent/x.tgz URL_MD5 0)\n"
+       "FetchContent_MakeAvailable(x)",
+       "File not found: /absent/x.tgz"},
+      {"file(DOWNLOAD file:///absent/x x EXPECTED_MD5 0)", "status: [37;",
+       "hint: the project down"},
+      {"add_custom_target(t ALL COMMAND installer USES_TERMINAL)", "ERROR: No match", "hint: pip"},
+      {"execute_process(COMMAND installer)\nmessage(FATAL_ERROR \"it failed\")", "ERROR: No match",
+       "hint: pip"},
+  };
+  for (const char* generator : {"--ninja", ""}) {
+    for (const Row& row : rows) {
+      Sandbox box;
+      box.tool("installer", "echo 'ERROR: No matching distribution found for x' >&2; exit 1");
+      box.project("p NONE", row.project);
+      const std::string errors = box.refusal(generator, k_exit_failed);
+      const std::string ending(split_once(errors, "gpubuild: error: ").second);
+      CHECK(ending == Has{row.cause});
+      CHECK(has_text(ending, "hint: ") == (*row.hint != '\0'));
+      CHECK(ending == Has{row.hint});
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(Stuck, "a signal to gpubuild alone leaves no process, and the next run resumes") {
   std::string generator;
   std::string signal;

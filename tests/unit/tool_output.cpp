@@ -1,14 +1,13 @@
 #include "gpubuild/report/tool_output.hpp"
 
+#include "gpubuild/report/cause.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
 namespace {
 
 Words first_error(std::string_view output) {
-  report::FirstError finder;
-  for (const std::string_view line : lines(output)) finder.output(line);
-  return finder.lines();
+  return report::find_cause(output).lines;
 }
 
 }  // namespace
@@ -51,6 +50,54 @@ ninja: build stopped: subcommand failed.)") ==
                     "build stopped") == Words{"FAILED: t", "out of cheese"});
   CHECK(first_error("out of cheese\nmake[2]: *** [x] Error 1\nmake: *** [all] Error 2") ==
         Words{"out of cheese"});
+}
+
+TEST_CASE("the cause is found wherever the build tool puts it") {
+  const std::pair<const char*, Words> rows[] = {
+      // A nested build.
+      {"[7/9] Building x\nFAILED: stamp\nninja\n[1/2] a\n[2/2] b\nFAILED: b.o\ncc -DX=': error: '\n"
+       "b.c:1:1: error: inner\nninja: build stopped",
+       {"b.c:1:1: error: inner"}},
+      // A command with the terminal, during which another ended.
+      {"[1/9] Downloading\nCMake Error at a:1 (file):\n  no\n[2/9] b\nnote\n[3/9] c\nFAILED: "
+       "stamp\n"
+       "cmake\nninja: build stopped",
+       {"CMake Error at a:1 (file):", "  no"}},
+      {"[1/2] a\nunrelated\n[2/2] b\nFAILED: b\nfalse\nninja: build stopped", {"FAILED: b"}},
+      {"[ 50%] b\nmake[2]: *** [b] Error 1\nlater\nmake: *** [all] Error 2",
+       {"make[2]: *** [b] Error 1"}},
+      {"make[2]: *** No rule to make target 'a'\nmake: *** [all] Error 2",
+       {"make[2]: *** No rule to make target 'a'"}},
+      {"ld: odd\ncollect2: error: ld returned 1 exit status",
+       {"ld: odd", "collect2: error: ld returned 1 exit status"}},
+      {"fatal: no tags\n-- a\n-- b\nCMake Error at a:1 (message):\n  no",
+       {"CMake Error at a:1 (message):", "  no"}},
+      {"CMake Error at a:1 (message):\n  Each download failed!\n\n    error: downloading 'u'\n"
+       "      log:\n      long\nFAILED: stamp\ncmake\nninja: build stopped\nCMake Error at b:1",
+       {"CMake Error at a:1 (message):", "  Each download failed!", "    error: downloading 'u'"}},
+  };
+  for (const auto& [output, expected] : rows) CHECK(first_error(output) == expected);
+}
+
+TEST_CASE("a step's cause survives any amount of output before it") {
+  report::CauseFinder finder;
+  for (int left = 40000; left > 0; --left) finder.output(std::string(1000, 'x'));
+  finder.output("\x1b[1ma.c:1:1: error: late\x1b[0m");
+  CHECK(finder.cause().lines == Words{"a.c:1:1: error: late"});
+}
+
+TEST_CASE("only a well-known error has a fix") {
+  const std::pair<const char*, const char*> rows[] = {
+      {"floatn.h(86): error: identifier \"_Float32\" is undefined", "glibc"},
+      {"/usr/include/c++/15/type_traits(554): error: identifier \"__is_pointer\" is undefined",
+       "host compiler"},
+      {"ld: failed to convert GOTPCREL relocation\ncollect2: error: ld returned 1", "2 GB"},
+      {"clang: error: cannot find ROCm device library; provide its path", "ROCM_PATH"},
+      {"CMake Error at a:1 (message):\n  Each download\n  failed!", "network"},
+  };
+  for (const auto& [output, fix] : rows) CHECK(report::find_cause(output).fix == Has{fix});
+  CHECK(report::find_cause("a.c:1:1: fatal error: 'mine.h' file not found").fix.empty());
+  CHECK(report::find_cause("-- Could NOT find X\nCMake Error at a:1 (if):\n  no").fix.empty());
 }
 
 }  // namespace gpubuild::test

@@ -1,9 +1,7 @@
 // Makes sense of the lines that compilers and build tools print.
 #pragma once
 
-#include <deque>
-
-#include "gpubuild/report/events.hpp"
+#include "gpubuild/util/text.hpp"
 
 namespace gpubuild::report {
 
@@ -27,23 +25,5 @@ struct Diagnostic {
 
 // The first line of an error or a warning from GCC, clang, nvcc, MSVC, a linker or CMake.
 std::optional<Diagnostic> parse_diagnostic(std::string_view line);
-
-// Finds the cause of a failed step among the lines that merely follow from it.
-class FirstError : public Observer {
-public:
-  void step_started(const plan::Step& step) override;
-  void output(std::string_view line) override;
-  // The error with its context; without one, the output of what failed, or the step's last lines.
-  Words lines() const;
-
-private:
-  Words m_error;
-  bool m_error_is_complete = false;
-  bool m_saw_failed_command = false;
-  bool m_skip_line = false;
-  Words m_failed_output;
-  bool m_failed_output_is_complete = false;
-  std::deque<std::string> m_last;
-};
 
 }  // namespace gpubuild::report

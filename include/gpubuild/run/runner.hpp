@@ -1,7 +1,7 @@
 // Runs steps and tells the observers what happens.
 #pragma once
 
-#include "gpubuild/report/tool_output.hpp"
+#include "gpubuild/report/cause.hpp"
 
 namespace gpubuild::run {
 
@@ -30,7 +30,7 @@ private:
   void take_output(std::string_view text);
 
   std::vector<report::Observer*> m_observers;
-  report::FirstError m_first_error;
+  report::CauseFinder m_cause_finder;
   std::string m_unfinished_line;
   std::vector<report::StepResult>& m_results;
 };
