@@ -96,7 +96,7 @@ SavedHost read_host_file(const Path& file) {
   try {
     return read_host(parse_json(plain_utf8(*text)));
   } catch (const Json::exception& error) {
-    throw usage_error(std::string(split_once(error.what(), "] ").second), hint).at(file.string());
+    throw usage_error(complaint_of(error), hint).at(file.string());
   } catch (const Error& error) {
     throw usage_error(error.what(), hint).at(file.string());
   }

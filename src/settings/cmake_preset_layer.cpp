@@ -1,7 +1,8 @@
 #include "cmake_preset_layer.hpp"
 
+#include "choices.hpp"
 #include "gpubuild/cmake/presets.hpp"
-#include "gpubuild/util/error.hpp"
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/util/shell_words.hpp"
 
 namespace gpubuild::settings {
@@ -9,15 +10,80 @@ namespace {
 
 using preset::Expression;
 
+const std::string k_option = "core.cmake_preset";
+
 std::string chosen_name(const Invocation& invocation) {
-  const std::string key = "core.cmake_preset";
-  if (invocation.given.contains(key)) return invocation.given.at(key).value.text();
+  if (invocation.given.contains(k_option)) return invocation.given.at(k_option).value.text();
   std::string name;
   for (const preset::Layer& layer : invocation.preset.layers) {
-    if (const auto* assignment = find_named(layer.defaults, key))
+    if (const auto* assignment = find_named(layer.defaults, k_option))
       name = assignment->value.value.text();
   }
   return name;
+}
+
+// CMake takes only one -A and one -T, and the command line's is the stronger.
+Words without_overruled(Words arguments, const Invocation& invocation) {
+  const auto typed = invocation.given.find("core.cmake_arg");
+  if (typed == invocation.given.end()) return arguments;
+  for (const std::string& other : read_user_arguments(typed->second, {}).others) {
+    if (!other.starts_with("-A") && !other.starts_with("-T")) continue;
+    std::erase_if(arguments, [&](const auto& own) { return own.starts_with(other.substr(0, 2)); });
+  }
+  return arguments;
+}
+
+// What gpubuild has an option for becomes that option's default, so that the flag still works.
+preset::Layer settings_layer(const cmake::ConfigurePreset& theirs, const Invocation& invocation,
+                             const std::string& place) {
+  const auto constant = [&](const std::string& key, const preset::Value& value) {
+    return preset::Assignment{key, Expression::constant(value), place};
+  };
+  preset::Layer layer{
+      .strength = Strength::project, .folder = invocation.source_dir, .rules = {{.place = place}}};
+  preset::Rule& rule = layer.rules[0];
+  if (theirs.generator == "Ninja" || theirs.generator == "Unix Makefiles") {
+    layer.defaults.push_back(constant("core.ninja", theirs.generator == "Ninja"));
+  } else if (!theirs.generator.empty()) {
+    rule.set.push_back(constant("build.generators", Words{"-G " + shell_quote(theirs.generator)}));
+  }
+  if (!theirs.binary_dir.empty())
+    rule.set.push_back(constant("build.directory", theirs.binary_dir.generic_string()));
+  if (const Words arguments = without_overruled(theirs.arguments, invocation); !arguments.empty())
+    layer.defaults.push_back(constant("core.cmake_arg", arguments));
+  for (const cmake::Definition& variable : theirs.variables) {
+    if (variable.name == "CMAKE_BUILD_TYPE" &&
+        contains(Words{"Debug", "RelWithDebInfo"}, variable.value)) {
+      layer.defaults.push_back(
+          constant(variable.value == "Debug" ? "core.debug" : "core.relwithdebinfo", true));
+    } else if (contains(cmake::k_hip_architecture_variables, variable.name) ||
+               contains(cmake::k_cuda_architecture_variables, variable.name)) {
+      layer.defaults.push_back(constant("core.architecture", variable.value));
+    } else {
+      rule.cmake.push_back(constant(
+          variable.type.empty() ? variable.name : format("{}:{}", variable.name, variable.type),
+          variable.value));
+    }
+  }
+  return layer;
+}
+
+// Unlike a gpubuild.toml's [env], it replaces what the shell has set.
+preset::Layer environment_layer(const cmake::ConfigurePreset& theirs, const Path& source_dir,
+                                const std::string& place) {
+  preset::Rule rule{.place = place};
+  for (const auto& [name, value] : theirs.environment)
+    rule.env.push_back({name, Expression::constant(value), place});
+  return {.strength = Strength::environment, .folder = source_dir, .rules = {rule}};
+}
+
+// Makes gpubuild look for compilers and toolkits where CMake will.
+void adopt_environment(const cmake::ConfigurePreset& theirs, Environment& environment) {
+  UserArguments definitions;
+  for (const cmake::Definition& variable : theirs.variables)
+    definitions.variables.push_back({variable});
+  for (const auto& [name, value] : overlaid(theirs.environment, toolchain_variables(definitions)))
+    environment[os::variable_name(name)] = value;
 }
 
 }  // namespace
@@ -28,51 +94,19 @@ void add_cmake_preset(Invocation& invocation) {
   const cmake::ConfigurePreset theirs =
       cmake::read_configure_preset(invocation.source_dir, name, invocation.environment);
   const std::string place = format("CMakePresets.json ({})", name);
-  const auto constant = [&](const std::string& key, const preset::Value& value) {
-    return preset::Assignment{key, Expression::constant(value), place};
-  };
-
-  // What gpubuild has an option for becomes that option's default, so that the flag still works.
-  preset::Layer layer{
-      .strength = Strength::project, .folder = invocation.source_dir, .rules = {{.place = place}}};
-  preset::Rule& rule = layer.rules[0];
-  if (theirs.generator == "Ninja" || theirs.generator == "Unix Makefiles") {
-    layer.defaults.push_back(constant("core.ninja", theirs.generator == "Ninja"));
-  } else if (!theirs.generator.empty()) {
-    rule.set.push_back(constant("build.generators", Words{"-G " + shell_quote(theirs.generator)}));
-  }
-  if (!theirs.binary_dir.empty())
-    rule.set.push_back(constant("build.directory", theirs.binary_dir));
-  for (const cmake::Definition& variable : theirs.variables) {
-    const bool is_architectures = contains(cmake::k_hip_architecture_variables, variable.name) ||
-                                  contains(cmake::k_cuda_architecture_variables, variable.name);
-    if (variable.name == "CMAKE_BUILD_TYPE" &&
-        contains(Words{"Debug", "RelWithDebInfo"}, variable.value)) {
-      layer.defaults.push_back(
-          constant(variable.value == "Debug" ? "core.debug" : "core.relwithdebinfo", true));
-    } else if (is_architectures && !contains(Words{"all-major", "OFF", "RAPIDS"}, variable.value)) {
-      layer.defaults.push_back(constant("core.architecture", variable.value));
-    } else {
-      rule.cmake.push_back(constant(
-          variable.type.empty() ? variable.name : format("{}:{}", variable.name, variable.type),
-          variable.value));
-    }
-  }
-  for (const auto& [variable, value] : theirs.environment) {
-    // It may build on the user's value, as in "/x:$penv{PATH}", and then replaces that.
-    preset::Assignment assignment = constant(variable, value);
-    if (const std::string now = lookup(invocation.environment, variable);
-        !now.empty() && has_text(value, now)) {
-      assignment.value = Expression::call(
-          "and", {{Expression::Kind::name, {}, "env." + variable}, assignment.value});
-    }
-    rule.env.push_back(assignment);
-  }
 
   auto& layers = invocation.preset.layers;
   layers.insert(std::find_if(layers.begin(), layers.end(),
                              [](const auto& l) { return l.strength >= Strength::project; }),
-                layer);
+                settings_layer(theirs, invocation, place));
+  layers.push_back(environment_layer(theirs, invocation.source_dir, place));
+
+  // Even a dry run asks the toolchain, so only the user may choose a preset that names one.
+  if (invocation.given.contains(k_option)) adopt_environment(theirs, invocation.environment);
+  // To CMake these are mere defaults.
+  if (!theirs.generator.empty()) invocation.environment.erase("CMAKE_GENERATOR");
+  if (find_named(theirs.variables, "CMAKE_CUDA_ARCHITECTURES") != nullptr)
+    invocation.environment.erase("CUDAARCHS");
 }
 
 }  // namespace gpubuild::settings

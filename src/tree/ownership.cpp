@@ -1,5 +1,8 @@
 #include "gpubuild/tree/ownership.hpp"
 
+#include "gpubuild/cmake/presets.hpp"
+#include "gpubuild/os/system.hpp"
+
 namespace gpubuild::tree {
 namespace {
 
@@ -41,7 +44,8 @@ void check_ownership(const Path& build_dir, const Path& source_dir,
     if (same_project && !is_within(real_path(home), real)) return;
     throw refusal(format("it is the build directory of {}", home));
   }
-  if (const auto file = first_file(real)) {
+  if (const auto file = first_file(real);
+      file && !cmake::holds_toolchain_of_preset(real, source_dir, os::environment())) {
     throw refusal(
         format("it holds files that no build made, such as {}", file->lexically_relative(real)));
   }

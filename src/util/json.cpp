@@ -1,6 +1,6 @@
 #include "gpubuild/util/json.hpp"
 
-#include "gpubuild/util/text.hpp"
+#include "gpubuild/util/error.hpp"
 
 namespace gpubuild {
 
@@ -12,17 +12,36 @@ std::string dump(const Json& value, int indent) {
                      "#\\u0023[");
 }
 
-}  // namespace
-
-Json parse_json(std::string_view text) {
+Json parse_shallow(std::string_view text, bool is_users_file) {
   constexpr int k_deepest = 100;
   bool too_deep = false;
   const auto watch_depth = [&](int depth, Json::parse_event_t, Json&) {
     too_deep = too_deep || depth > k_deepest;
     return !too_deep;
   };
-  Json value = Json::parse(text, watch_depth, /*allow_exceptions=*/false);
+  Json value = Json::parse(text, watch_depth, /*allow_exceptions=*/is_users_file,
+                           /*ignore_comments=*/is_users_file);
   return value.is_discarded() || too_deep ? Json() : std::move(value);
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text) {
+  return parse_shallow(text, /*is_users_file=*/false);
+}
+
+Json parse_json_file(std::string_view text, const std::string& file) {
+  try {
+    return parse_shallow(text, /*is_users_file=*/true);
+  } catch (const Json::parse_error& error) {
+    const std::string_view before = text.substr(0, error.byte - 1);
+    throw usage_error(std::string(split_once(complaint_of(error), ": ").second))
+        .at(format("{}:{}", file, std::count(before.begin(), before.end(), '\n') + 1));
+  }
+}
+
+std::string complaint_of(const Json::exception& error) {
+  return std::string(split_once(error.what(), "] ").second);
 }
 
 Json read_json(const Path& file) {

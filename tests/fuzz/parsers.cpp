@@ -3,6 +3,7 @@
 #include "binaries.hpp"
 #include "gpubuild/cmake/arguments.hpp"
 #include "gpubuild/cmake/listfile.hpp"
+#include "gpubuild/cmake/presets.hpp"
 #include "gpubuild/gpu/device_code.hpp"
 #include "gpubuild/gpu/request.hpp"
 #include "gpubuild/host/gpu_listing.hpp"
@@ -12,6 +13,7 @@
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/preset/evaluate.hpp"
 #include "gpubuild/preset/load.hpp"
+#include "gpubuild/report/cause.hpp"
 #include "gpubuild/report/tool_output.hpp"
 #include "gpubuild/schedule/history.hpp"
 #include "gpubuild/schedule/protocol.hpp"
@@ -69,6 +71,10 @@ void read_preset(std::string_view bytes) {
   preset::load_preset({.source_dir = saved("gpubuild.toml", bytes)});
 }
 
+void read_cmake_presets(std::string_view bytes) {
+  cmake::read_configure_preset(saved("CMakePresets.json", bytes), "a", {});
+}
+
 void read_architectures(std::string_view text) {
   const gpu::Targets targets = gpu::parse_request(text).targets;
   for (const gpu::Target& target : targets)
@@ -97,7 +103,7 @@ void read_probe_output(std::string_view text) {
 
 void read_binary(std::string_view bytes) {
   // Most bytes are no ELF file, so they are also tried as the contents of one.
-  for (const char* section : {".hip_fatbin", ".nv_fatbin"}) {
+  for (const char* section : {".hip_fatbin", "__nv_relfatbin"}) {
     try {
       gpu::read_device_code(elf_file(section, bytes));
     } catch (const Error&) {
@@ -121,6 +127,7 @@ void read_commands(std::string_view text) {
   cmake::split_arguments(text, Quoting::posix);
   cmake::split_arguments(text, Quoting::windows);
   report::parse_progress(text);
+  report::find_cause(text);
   report::parse_diagnostic(strip_escapes(text));
   const Words words = shell_split(text);
   promise(shell_split(shell_join(words)) == words, "quoted words read back");
@@ -167,6 +174,13 @@ const std::vector<Parser>& parsers() {
        read_template,
        {"${{X}}/{if(b, 'a', x)}-{n + 1}", "{replace(join(l + l, x), 'a', quote(x))}{first(l)}"}},
       {"presets", read_preset, preset_files()},
+      {"cmake-presets",
+       read_cmake_presets,
+       {R"({"version": 12, "configurePresets": [{"name": "a", "inherits": ["b"], "toolset": "t",
+           "condition": {"type": "anyOf", "conditions": [false,
+             {"type": "matches", "string": "$env{A}", "regex": "^x.$"}]}},
+           {"name": "b", "binaryDir": "${fileDir}/b", "environment": {"A": "x${dollar}"},
+            "warnings": {"dev": false}, "cacheVariables": {"V": {"value": true}}}]})"}},
       {"architectures",
        read_architectures,
        {"gfx90a:sramecc+:xnack-;gfx110X-all, gfx11-generic gfx10-3-generic", "AMD RX 7900 XTX",
@@ -185,6 +199,7 @@ const std::vector<Parser>& parsers() {
        read_commands,
        {"ccache nvcc -ccbin g++ -t 4 --generate-code=arch=a,code=b -I'a b' -MD -MFa.d -c a.cu -o a",
         "hipcc -x hip --offload-arch=gfx90a,gfx906 -parallel-jobs=2 -isystem /x a.cpp",
+        "[1/2] a\nFAILED: a\nb\nfatal: c\nCMake Error (message):\n  The output was:\n\n  error: d",
         "-G Ninja -D A=1 -DCMAKE_C_FLAGS=\"-O2 -g\" --fresh",
         "#[[x]]\nif(A)\nproject([=[p]=] VERSION \"1\\\"\" (x))\nendif()",
         "\x1b[1ma.cu(3): error: x", "a.c:1:2: warning: y", "CMake Error at a:1 (b):", "[3/10] x"}},
