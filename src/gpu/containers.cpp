@@ -190,18 +190,15 @@ std::vector<DeviceCode> read_containers(std::string_view bytes) {
 
 DeviceCode search_for_containers(std::string_view bytes) {
   DeviceCode found;
-  for (size_t at = 0; at < bytes.size(); ++at) {
-    const std::string_view rest = bytes.substr(at);
-    const Format* known = format_of(rest);
-    if (known == nullptr) continue;
-    try {
-      DeviceCode code;
-      const size_t size = slice(rest, 0, known->read(rest, code)).size();
-      if (code.targets.empty()) continue;
-      add_to(found, code);
-      at += size - 1;
-    } catch (const Error&) {
-      continue;  // four bytes can spell a magic number by chance
+  for (const Format& known : k_formats) {
+    for (size_t at = 0; (at = bytes.find(known.magic, at)) != std::string_view::npos; ++at) {
+      try {
+        DeviceCode code;
+        slice(bytes, at, known.read(bytes.substr(at), code));
+        if (!code.targets.empty()) add_to(found, code);
+      } catch (const Error&) {
+        continue;  // four bytes can spell a magic number by chance
+      }
     }
   }
   return found;

@@ -87,8 +87,10 @@ DeviceCode read_sections(const Parts& sections) {
 
 std::string shifted_by_bits(std::string_view bytes, int bits) {
   std::string shifted(bytes);
-  for (size_t at = 0; at + 1 < bytes.size(); ++at)
-    shifted[at] = static_cast<char>(little_endian(bytes, at, 2) >> bits);
+  for (size_t at = 0; at + 1 < bytes.size(); ++at) {
+    const int pair = static_cast<uint8_t>(bytes[at]) | static_cast<uint8_t>(bytes[at + 1]) << 8;
+    shifted[at] = static_cast<char>(pair >> bits);
+  }
   return shifted;
 }
 
