@@ -54,13 +54,14 @@ TEST_CASE_FIXTURE(Presets, "a configure preset's toolkit is the one that is aske
   project("p CUDA");
   env["CUDACXX"] = (fake_cuda(*this, "new") / "bin/nvcc").string();
   env["CUDAARCHS"] = "80";
+  write("gpubuild.toml", "[cmake]\nV = '{toolchain_version}'");
   const std::string old = (fake_cuda(*this, "old", "11.8", "sm_50") / "bin/nvcc").string();
   for (const char* naming : {R"("environment": {"CUDACXX": "OLD"}, "cacheVariables": {)",
                              R"("cacheVariables": {"CMAKE_CUDA_COMPILER": "OLD", )"}) {
     declare(replace_all(naming, "OLD", old) + R"("CMAKE_CUDA_ARCHITECTURES": "50-real"})");
     const Plan planned = plan("--cmake-preset x");
     CHECK(planned.architectures() == Words{"sm_50"});
-    CHECK(plan("--cmake-preset x -a sm_120").err == Has{"CUDA 11.8"});
+    CHECK(planned.variable("V") == "11.8");
   }
 
   write("gpubuild.toml", "[defaults]\ncmake-preset = 'x'");

@@ -14,8 +14,8 @@ inline Path state_folder(const Path& build_dir) {
   return build_dir / settings::k_state_folder;
 }
 
-// Throws a usage error unless the directory is missing, empty, gpubuild's, or a CMake build
-// directory of the same project. Changes nothing.
+// Throws a usage error unless the directory is missing, empty, gpubuild's, a CMake build directory
+// of the same project, or a configure preset's with its toolchain file. Changes nothing.
 void check_ownership(const Path& build_dir, const Path& source_dir,
                      const std::string& project_name);
 
