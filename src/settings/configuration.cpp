@@ -165,8 +165,12 @@ private:
     offer(m_result.environment, "HCC_AMDGPU_TARGET", hipcc_targets(rocm), "the architectures");
     offer(m_result.variables, "GPUBUILD_HIPCC_TARGETS", hipcc_targets(rocm), "the architectures");
     if (rocm.compiler.empty()) return;
-    if (user_variable("ROCM_PATH").empty())
+    // Projects' own files assume /opt/rocm without it. With it, clang looks for its device
+    // libraries in this one place, so it is set only where they are there.
+    if (user_variable("ROCM_PATH").empty() && rocm.root != "/opt/rocm" &&
+        real_path(rocm.device_libraries) == real_path(rocm.root / "amdgcn/bitcode")) {
       offer(m_result.environment, "ROCM_PATH", rocm.root, origin);
+    }
     offer(m_result.variables, "GPUBUILD_ROCM_ROOT", rocm.root, origin);
     offer(m_result.variables, "GPUBUILD_HIP_COMPILER", rocm.device_compiler, origin);
     offer(m_result.variables, "GPUBUILD_HIP_DEVICE_LIBRARIES", rocm.device_libraries, origin);

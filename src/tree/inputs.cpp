@@ -72,7 +72,9 @@ Fingerprints object_inputs(const settings::Settings& settings, const Environment
                       {"the backend", backend_name(settings.toolchain.backend)},
                       {"the source directory", digest(configuration.source_dir.string())},
                       {"the build directory's place", digest(configuration.build_dir.string())}};
-  const Environment effective = overlaid(environment, configuration.environment_changes());
+  Environment effective = overlaid(environment, configuration.environment_changes());
+  // Naming the root that would be found anyway changes no object.
+  effective.emplace("ROCM_PATH", settings.toolchain.root.generic_string());
   for (const std::string& name : host::compiler_variables(settings.toolchain.backend)) {
     if (effective.contains(name)) add_variable(inputs, name, effective.at(name));
   }
