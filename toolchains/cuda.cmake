@@ -2,6 +2,12 @@
 include("${CMAKE_CURRENT_LIST_DIR}/common.cmake")
 
 gpubuild_default_compiler(CUDA CUDACXX ${GPUBUILD_CUDA_COMPILER})
+# Run through a link, nvcc does not find its own files.
+gpubuild_named_compiler(CUDA CUDACXX)
+if(gpubuild_named AND gpubuild_named_file STREQUAL "${GPUBUILD_CUDA_COMPILER}")
+  list(REMOVE_AT gpubuild_named 0)
+  set(CMAKE_CUDA_COMPILER "${GPUBUILD_CUDA_COMPILER}" ${gpubuild_named})
+endif()
 # Left alone, nvcc takes the system's gcc whatever CXX says, and the two halves may not link.
 gpubuild_default_compiler(CUDA_HOST CUDAHOSTCXX ${GPUBUILD_CUDA_HOST_COMPILER})
 

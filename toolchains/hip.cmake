@@ -18,19 +18,45 @@ endforeach()
 gpubuild_default_compiler(CXX CXX ${GPUBUILD_CXX_COMPILER})
 gpubuild_search_in("${GPUBUILD_ROCM_ROOT}")
 
+# FindHIP looks for it only below /opt and the environment's ROCM_PATH.
+if(NOT HIP_ROOT_DIR AND EXISTS "${GPUBUILD_ROCM_ROOT}/bin/hipcc" AND GPUBUILD_ROCM_ROOT)
+  set(HIP_ROOT_DIR "${GPUBUILD_ROCM_ROOT}")
+endif()
+
 # HIP's own package files ask for the policies of CMake 3.3, which CMake 4 refuses.
 if(CMAKE_VERSION VERSION_GREATER_EQUAL 4 AND NOT DEFINED CMAKE_POLICY_VERSION_MINIMUM)
   set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
 endif()
 
 if(GPUBUILD_HIP_COMPILER)
-  # As arguments of the compiler they survive the user's own CMAKE_HIP_FLAGS.
-  set(gpubuild_compiler "${GPUBUILD_HIP_COMPILER}")
-  if(NOT EXISTS "${GPUBUILD_ROCM_ROOT}/amdgcn/bitcode" AND GPUBUILD_HIP_DEVICE_LIBRARIES)
-    list(APPEND gpubuild_compiler
-      "--rocm-path=${GPUBUILD_ROCM_ROOT}" "--hip-device-lib-path=${GPUBUILD_HIP_DEVICE_LIBRARIES}")
+  # As arguments of the compiler they survive the user's own flags.
+  set(gpubuild_flags "")
+  if(GPUBUILD_HIP_DEVICE_LIBRARIES AND NOT EXISTS "${GPUBUILD_ROCM_ROOT}/amdgcn/bitcode")
+    set(gpubuild_flags "--rocm-path=${GPUBUILD_ROCM_ROOT}" "--hip-device-lib-path=${GPUBUILD_HIP_DEVICE_LIBRARIES}")
   endif()
-  gpubuild_default_compiler(HIP HIPCXX ${gpubuild_compiler})
+  get_filename_component(gpubuild_clang "${GPUBUILD_HIP_COMPILER}" REALPATH)
+
+  # The language takes no hipcc, so that stands for the clang behind it.
+  gpubuild_named_compiler(HIP HIPCXX)
+  if(NOT gpubuild_named OR gpubuild_named_file MATCHES "hipcc[^/]*$")
+    set(CMAKE_HIP_COMPILER "${GPUBUILD_HIP_COMPILER}" ${gpubuild_flags})
+  elseif(gpubuild_flags AND gpubuild_named_file STREQUAL gpubuild_clang AND NOT gpubuild_named MATCHES "-lib-path=")
+    set(CMAKE_HIP_COMPILER ${gpubuild_named} ${gpubuild_flags})
+  endif()
+
+  # CMake forgets this language's arguments in try_compile, and when the build tool runs it again.
+  set(gpubuild_arguments ${CMAKE_HIP_COMPILER})
+  list(POP_FRONT gpubuild_arguments)
+  if(gpubuild_arguments)
+    list(JOIN gpubuild_arguments " " gpubuild_arguments)
+    set(CMAKE_HIP_COMPILER_ARG1 "${gpubuild_arguments}" CACHE STRING "Arguments of the HIP compiler" FORCE)
+    list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CMAKE_HIP_COMPILER_ARG1)
+  endif()
+
+  gpubuild_named_compiler(CXX CXX)
+  if(gpubuild_flags AND gpubuild_named_file STREQUAL gpubuild_clang AND NOT gpubuild_named MATCHES "-lib-path=")
+    set(CMAKE_CXX_COMPILER ${gpubuild_named} --start-no-unused-arguments ${gpubuild_flags} --end-no-unused-arguments)
+  endif()
 endif()
 
 # CMake wants the language's package under lib/cmake, and distributions put it in a multiarch folder.

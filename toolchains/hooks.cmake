@@ -39,3 +39,4 @@ endforeach()
 # These are set for whichever of them the project reads; reading them here keeps CMake from
 # reporting the others as unused.
 set(gpubuild_unused "${AMDGPU_TARGETS}${CMAKE_HIP_ARCHITECTURES}${CMAKE_CUDA_ARCHITECTURES}${GPU_TARGETS}${GPUBUILD_HIPCC_TARGETS}")
+set(gpubuild_unused "${TORCH_CUDA_ARCH_LIST}${PYTORCH_ROCM_ARCH}")

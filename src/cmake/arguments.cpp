@@ -66,18 +66,4 @@ std::string staged(const std::string& destdir, const std::string& name) {
   return destdir + name.substr(!destdir.empty() && has_drive_letter(name) ? 2 : 0);
 }
 
-Environment read_cache(const Path& build_dir) {
-  Environment entries;
-  const std::string text = read_file(build_dir / "CMakeCache.txt").value_or("");
-  for (const std::string_view line : lines(text)) {
-    if (line.starts_with('#') || line.starts_with("//")) continue;
-    if (const auto entry = parse_definition(line)) entries[entry->name] = entry->value;
-  }
-  return entries;
-}
-
-Path install_destination(const Path& build_dir, const std::string& destdir) {
-  return staged(destdir, lookup(read_cache(build_dir), "CMAKE_INSTALL_PREFIX"));
-}
-
 }  // namespace gpubuild::cmake

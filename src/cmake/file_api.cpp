@@ -1,5 +1,6 @@
 #include "gpubuild/cmake/file_api.hpp"
 
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/util/json.hpp"
 #include "gpubuild/util/text.hpp"
 
@@ -28,18 +29,70 @@ void read_compilers(const Json& toolchains, Reply& reply) {
   }
 }
 
-void read_targets(const Json& model, const Path& build_dir, Reply& reply) {
-  for (const Json& entry : model.at("configurations").at(0).at("targets")) {
-    const Json target =
-        read_json(reply.index.parent_path() / entry.at("jsonFile").get<std::string>());
-    const std::string type = target.at("type");
-    if (type == "OBJECT_LIBRARY" || !target.contains("artifacts")) continue;
-    const Path file = target.at("artifacts").at(0).at("path").get<std::string>();
-    (type == "EXECUTABLE" ? reply.programs : reply.libraries).push_back(build_dir / file);
+BuildTarget::Kind kind_of(const std::string& type) {
+  using Kind = BuildTarget::Kind;
+  if (type == "EXECUTABLE") return Kind::program;
+  if (type == "OBJECT_LIBRARY") return Kind::objects;
+  return type == "UTILITY" || type == "INTERFACE_LIBRARY" ? Kind::utility : Kind::library;
+}
+
+CompileGroup read_group(const Json& json) {
+  CompileGroup group{json.at("language")};
+  for (const Json& part : json.value("compileCommandFragments", Json::array()))
+    append(group.flags, shell_split(part.at("fragment").get<std::string>(), os::quoting()));
+  for (const Json& definition : json.value("defines", Json::array()))
+    group.flags.push_back("-D" + definition.at("define").get<std::string>());
+  return group;
+}
+
+// The reply's relative paths start from the top folders.
+BuildTarget read_target(const Json& json, const Path& source_dir, const Path& build_dir) {
+  const auto path = [](const Path& base, const Json& name) {
+    return absolute_from(base, name.get<std::string>());
+  };
+  BuildTarget target{.name = json.at("name"),
+                     .kind = kind_of(json.at("type")),
+                     .source_dir = path(source_dir, json.at("paths").at("source"))};
+  if (json.contains("artifacts"))
+    target.artifact = path(build_dir, json.at("artifacts").at(0).at("path"));
+  for (const Json& group : json.value("compileGroups", Json::array()))
+    target.groups.push_back(read_group(group));
+  for (const Json& source : json.value("sources", Json::array())) {
+    const Path file = path(source_dir, source.at("path"));
+    if (const size_t group = source.value("compileGroupIndex", target.groups.size());
+        group < target.groups.size()) {
+      target.groups[group].sources.push_back(file);
+    } else if (source.value("isGenerated", false)) {
+      target.generated.push_back(file);
+    }
   }
+  return target;
+}
+
+void read_targets(const Json& model, const Path& build_dir, const std::string& build_type,
+                  Reply& reply) {
+  const Json& all = model.at("configurations");
+  const Json* named =
+      find_where(all, [&](const Json& one) { return one.at("name") == build_type; });
+  const Json& configuration = named != nullptr ? *named : all.at(0);
+  const Path source_dir = model.at("paths").at("source").get<std::string>();
+  for (const Json& entry : configuration.at("targets")) {
+    const Path file = reply.index.parent_path() / entry.at("jsonFile").get<std::string>();
+    reply.targets.push_back(read_target(read_json(file), source_dir, build_dir));
+  }
+  for (const Json& folder : configuration.at("directories"))
+    reply.build_folders.push_back(build_dir / folder.at("build").get<std::string>());
 }
 
 }  // namespace
+
+std::vector<Path> Reply::artifacts(BuildTarget::Kind kind) const {
+  std::vector<Path> files;
+  for (const BuildTarget& target : targets) {
+    if (target.kind == kind && !target.artifact.empty()) files.push_back(target.artifact);
+  }
+  return files;
+}
 
 void request_reply(const Path& build_dir) {
   for (const char* kind : {"cmakeFiles-v1", "toolchains-v1", "codemodel-v2"}) {
@@ -47,7 +100,7 @@ void request_reply(const Path& build_dir) {
   }
 }
 
-Reply read_reply(const Path& build_dir) {
+Reply read_reply(const Path& build_dir, const std::string& build_type) {
   Reply reply;
   const Path folder = build_dir / k_api / "reply";
   for (const Path& file : list_folder(folder)) {
@@ -60,7 +113,7 @@ Reply read_reply(const Path& build_dir) {
     };
     read_inputs(answer("cmakeFiles-v1"), reply);
     read_compilers(answer("toolchains-v1"), reply);
-    read_targets(answer("codemodel-v2"), build_dir, reply);
+    read_targets(answer("codemodel-v2"), build_dir, build_type, reply);
   } catch (const Json::exception&) {
     return {};
   }

@@ -5,7 +5,7 @@ namespace {
 
 class Reader {
 public:
-  explicit Reader(std::string_view text) : m_rest(text) {}
+  explicit Reader(std::string_view text) : m_rest(text), m_counted(text.data()) {}
 
   std::optional<Call> next_call() {
     while (skip_blanks()) {
@@ -13,7 +13,9 @@ public:
       if (name.empty()) {
         skip(1);
       } else if (skip_blanks() && m_rest[0] == '(') {
-        return Call{lower(name), arguments()};
+        m_line += static_cast<size_t>(std::count(m_counted, name.data(), '\n'));
+        m_counted = name.data();
+        return Call{.name = lower(name), .arguments = arguments(), .line = m_line};
       }
     }
     return std::nullopt;
@@ -83,6 +85,8 @@ private:
   }
 
   std::string_view m_rest;
+  const char* m_counted;  // the place that m_line is the line of
+  size_t m_line = 1;
 };
 
 }  // namespace

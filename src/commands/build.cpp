@@ -18,12 +18,12 @@ void refuse(const Notices& notices, std::vector<Error> problems) {
 }
 
 // `has_installed`: the dependencies have been seen to, so what is missing now stays missing.
-settings::Settings ready_settings(const settings::Invocation& invocation, bool has_installed) {
-  settings::Resolver resolver(invocation, settings::Purpose::build);
+settings::Settings ready_settings(settings::Resolver&& resolver, bool has_installed) {
   settings::Settings settings = resolver.resolve();
   if (!settings.skip.empty()) return settings;
   tree::check_ownership(resolver.build_dir(), resolver.source_dir(), resolver.project_name());
   if (settings.work.installs_dependencies() && !has_installed) return settings;
+  if (settings.goal.host_problem) settings.no_architectures.reset();
   if (const auto problems = settings::quick_problems(resolver, settings); !problems.empty())
     refuse(settings.notices, problems);
   return settings;
@@ -31,13 +31,15 @@ settings::Settings ready_settings(const settings::Invocation& invocation, bool h
 
 void build_for_real(const settings::Invocation& invocation, os::Channel channel,
                     report::Outcome& outcome) {
-  const settings::Settings settings = ready_settings(invocation, false);
+  const settings::Settings settings = ready_settings({invocation, settings::Purpose::build}, false);
   report::print_notices(settings.notices);
   if (!settings.skip.empty())
     return report::print_notice({Notice::Level::note, "nothing is built: " + settings.skip});
   report::print_text(channel, report::opening_line(settings, channel));
-  run::run_session(
-      settings, [&] { return ready_settings(invocation, true); }, channel, outcome);
+  const auto refresh = [&](const project::Findings& findings) {
+    return ready_settings({invocation, settings::Purpose::build, findings}, true);
+  };
+  run::run_session(settings, refresh, channel, outcome);
   report::print_text(channel, report::summary(outcome, channel));
 }
 

@@ -1,4 +1,5 @@
 #include "gpubuild/commands/commands.hpp"
+#include "gpubuild/doctor/trial.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/settings/readiness.hpp"
 #include "gpubuild/tree/ownership.hpp"
@@ -17,24 +18,36 @@ std::string as_text(const std::vector<Check>& checks, size_t problems) {
   const std::string indent(22, ' ');
   std::string text;
   for (const Check& check : checks) {
-    if (check.problems.empty())
+    if (check.problems.empty() && check.warnings.empty())
       text += format("{}    {:<15} {}\n", mark(Colour::green, "ok"), check.subject, check.finding);
-    for (const Error& problem : check.problems) {
-      text += format("{}  {:<15} {}\n{}fix: {}\n", mark(Colour::red, "FAIL"), check.subject,
-                     replace_all(problem.what(), "\n  ", "\n" + indent), indent, problem.hint());
-    }
+    const auto add = [&](const std::string& label, const std::vector<Error>& errors) {
+      for (const Error& error : errors) {
+        text += format("{}  {:<15} {}\n{}fix: {}\n", label, check.subject,
+                       replace_all(error.what(), "\n  ", "\n" + indent), indent, error.hint());
+      }
+    };
+    add(mark(Colour::red, "FAIL"), check.problems);
+    add(mark(Colour::yellow, "warn"), check.warnings);
   }
   return text + (problems == 0
                      ? "\nReady to build.\n"
                      : format("\n{} would stop this build.\n", counted(problems, "problem")));
 }
 
+Json as_json(const std::vector<Error>& errors) {
+  Json list = Json::array();
+  for (const Error& error : errors)
+    list.push_back({{"message", error.what()}, {"fix", error.hint()}});
+  return list;
+}
+
 std::string as_json(const std::vector<Check>& checks, size_t problems) {
   Json json{{"schema", 1}, {"ready", problems == 0}, {"checks", Json::array()}};
   for (const Check& check : checks) {
-    Json entry{{"subject", check.subject}, {"finding", check.finding}, {"problems", Json::array()}};
-    for (const Error& problem : check.problems)
-      entry["problems"].push_back({{"message", problem.what()}, {"fix", problem.hint()}});
+    const Json entry{{"subject", check.subject},
+                     {"finding", check.finding},
+                     {"problems", as_json(check.problems)},
+                     {"warnings", as_json(check.warnings)}};
     json["checks"].push_back(entry);
   }
   return json_text(json);
@@ -46,6 +59,13 @@ int doctor(const settings::Invocation& invocation) {
   settings::Resolver resolver(invocation, settings::Purpose::diagnose);
   const settings::Settings settings = resolver.resolve();
   std::vector<Check> checks = check_readiness(resolver, settings, settings::Thoroughness::full);
+  const bool lacks_tools = find_where(checks, [](const Check& check) {
+    return !check.problems.empty() &&
+           contains(Words{"cmake", "generator", "compiler", "architectures", "TMPDIR"},
+                    check.subject);
+  });
+  if (!lacks_tools && !resolver.host().is_saved() && settings.skip.empty())
+    append(checks, doctor::run_trial(resolver, settings));
   Check& directory =
       checks.emplace_back(Check{"build directory", resolver.build_dir().generic_string()});
   try {

@@ -1,77 +1,35 @@
 #include "gpubuild/commands/commands.hpp"
-#include "gpubuild/preset/facts.hpp"
+#include "gpubuild/os/file.hpp"
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/preset/load.hpp"
-#include "gpubuild/util/json.hpp"
+#include "gpubuild/project/first_preset.hpp"
+#include "gpubuild/report/messages.hpp"
+#include "gpubuild/util/glob.hpp"
 
 namespace gpubuild::commands {
 namespace {
 
-// A JSON string is a TOML string too.
-std::string quoted(const std::string& text) {
-  return json_line(text);
+cmake::Cache default_cache(const Path& source_dir) {
+  const os::PrivateFolder scratch;
+  report::print_notice(
+      {Notice::Level::note, "running CMake in a temporary folder, to see the project's options"});
+  Words argv{"cmake", "-S", source_dir.string(), "-B", scratch.path().string()};
+  if (!os::find_program("ninja", os::environment()).empty()) argv.emplace_back("-GNinja");
+  os::capture({argv}, {});
+  return cmake::read_cache_entries(scratch.path());
 }
 
-std::string backends_line(const cmake::Project& project) {
-  Words names;
-  if (project.hip.any() != cmake::Use::never) names.push_back(quoted("hip"));
-  if (project.cuda.any() != cmake::Use::never) names.push_back(quoted("cuda"));
-  if (std::max(project.hip.any(), project.cuda.any()) != cmake::Use::always)
-    names.push_back(quoted("cpu"));
-  return format("backends = [{}]\n", join(names, ", "));
-}
-
-// The flag changes the project's own default, so that stays in one place.
-std::string option_table(const cmake::ProjectOption& option, const std::string& project_name,
-                         Words& taken) {
-  const bool is_on = contains(Words{"on", "true", "yes", "1"}, lower(option.initial));
-  const std::string whole = lower(option.name);
-  const std::string prefix = lower(project_name) + "_";
-  for (const std::string& base :
-       {whole.starts_with(prefix) ? whole.substr(prefix.size()) : whole, whole, "with_" + whole}) {
-    const std::string name = is_on ? "no_" + base : base;
-    if (contains(taken, name) || name.size() < 2 || !is_letter(name[0])) continue;
-    taken.push_back(name);
-    return format("\n[options.{}]\nhelp = {}\ncmake = {{ {} = {} }}\n", replace_all(name, "_", "-"),
-                  quoted(is_on ? "Turn off: " + option.help : option.help), option.name, !is_on);
+std::vector<project::Move> moves_of_earlier_builds(const Path& source_dir) {
+  std::vector<project::Move> moves;
+  for (const Path& file : glob(settings::findings_file(source_dir / "build/*"))) {
+    for (const project::Move& move : project::read_findings(file).moves) {
+      const auto is_same = [&](const project::Move& known) {
+        return known.name == move.name && known.backend == move.backend;
+      };
+      if (!find_where(moves, is_same)) moves.push_back(move);
+    }
   }
-  return {};
-}
-
-std::string preset_text(const cmake::Project& project, const preset::Preset& base) {
-  std::string text = format(
-      R"(# How gpubuild builds this project. `gpubuild --help` shows the flags, `gpubuild explain` what they do.
-format = 1
-extends = {}
-name = {}
-# The kinds of device that it builds for, the preferred one first.
-{}
-# What holds unless the command line says otherwise.
-[defaults]
-# ninja = true
-# architecture = "auto"
-
-# CMake variables for every build. Braces read an option or a fact, as in "{{backend}}" or "{{jobs}}".
-[cmake]
-)",
-      quoted(base.name), quoted(project.name.empty() ? "project" : project.name),
-      base.name == "cmake" ? backends_line(project) : "");
-  Words taken = names_of(base.options);
-  append(taken, names_of(preset::k_facts));
-  append(taken, {"env", "and", "or", "not", "in", "true", "false"});
-  Words seen{"BUILD_TESTING", "BUILD_SHARED_LIBS"};  // -c and -s
-  for (const cmake::ProjectOption& option : project.options) {
-    if (contains(seen, option.name) ||
-        !std::all_of(option.name.begin(), option.name.end(), is_name_character))
-      continue;
-    seen.push_back(option.name);
-    text += option_table(option, project.name, taken);
-  }
-  return text + R"(
-# A rule applies when its condition holds.
-# [[rules]]
-# when = "backend == 'cuda' and build_type == 'Debug'"
-# cmake = { CMAKE_CUDA_FLAGS = "-G" }
-)";
+  return moves;
 }
 
 }  // namespace
@@ -89,7 +47,10 @@ int init(const Words& words) {
                       "nothing was changed; move it away to start again");
   }
   const cmake::Project project = cmake::read_project(here, cmake::Depth::whole_tree);
-  write_file(file, preset_text(project, preset::load_preset({.project_name = project.name})));
+  const preset::Preset base = preset::load_preset({.project_name = project.name});
+  write_file(file, project::first_preset(
+                       project, base, base.name == "cmake" ? default_cache(here) : cmake::Cache(),
+                       moves_of_earlier_builds(here)));
   print(format("wrote {}\n", file));
   return 0;
 }

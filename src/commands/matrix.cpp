@@ -12,7 +12,7 @@ int matrix(const settings::Invocation& invocation) {
   settings::Settings settings = resolver.resolve();
   if (settings.no_architectures) throw Error(*settings.no_architectures);
   gpu::Targets targets = settings.architectures.targets;
-  if (settings.architectures.project_expands_all) {
+  if (settings.architectures.word == "all") {
     targets = gpu::all_targets(vendor_of(settings.toolchain.backend));
     settings.notices.note("only the project knows its `all`, so gpubuild's list is split; -a or "
                           "--ci_gfx names another");

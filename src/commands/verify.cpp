@@ -1,24 +1,42 @@
 #include "gpubuild/tree/verify.hpp"
 
 #include "gpubuild/commands/commands.hpp"
+#include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/settings/resolver.hpp"
+#include "gpubuild/tree/built.hpp"
 #include "gpubuild/util/json.hpp"
 
 namespace gpubuild::commands {
 namespace {
 
-std::string as_json(const Words& requested, const std::vector<tree::Verdict>& verdicts, bool ok) {
-  Json json{{"schema", 1}, {"ok", ok}, {"requested", requested}, {"files", Json::array()}};
+std::string as_json(const Words& requested, const std::vector<tree::Verdict>& verdicts,
+                    bool has_failed, bool ok) {
+  Json json{{"schema", 1},
+            {"ok", ok},
+            {"requested", requested},
+            {"built_architectures", tree::found_in(verdicts)},
+            {"build_failed", has_failed},
+            {"files", Json::array()}};
   for (const tree::Verdict& verdict : verdicts) {
     Json entry{{"path", verdict.file.generic_string()},
                {"architectures", verdict.found},
                {"missing", verdict.missing},
                {"unrequested", verdict.unrequested}};
+    if (!verdict.link_time.empty()) entry["link_time"] = verdict.link_time;
     if (!verdict.unreadable.empty()) entry["error"] = verdict.unreadable;
     json["files"].push_back(entry);
   }
   return json_text(json);
+}
+
+void print_failed_build(const Path& build_dir, const tree::Configured& configured) {
+  const std::string mark = report::paint(os::Channel::output, report::Colour::red, "FAIL");
+  for (const Path& file : configured.libraries) {
+    if (!path_exists(file))
+      print(format("{} {} was not built\n", mark, file.lexically_proximate(build_dir)));
+  }
+  print(format("{} the last build did not finish, so what is there may be out of date\n", mark));
 }
 
 }  // namespace
@@ -37,11 +55,14 @@ int verify(const settings::Invocation& invocation) {
   }
 
   const Words& requested = configured->architectures;
-  const std::vector<tree::Verdict> verdicts = tree::verify(*configured);
-  const bool ok = verdicts.empty() ? requested.empty() || requested == Words{"all"}
-                                   : !find_where(verdicts, [](const auto& v) { return !v.ok(); });
+  const std::vector<tree::Verdict> verdicts = tree::verify(build_dir, *configured);
+  const bool has_failed = tree::last_build_failed(build_dir, *configured);
+  const bool is_right = verdicts.empty()
+                            ? gpu::parse_target_names(requested).empty()
+                            : !find_where(verdicts, [](const auto& v) { return !v.ok(); });
+  const bool ok = is_right && !has_failed;
   if (invocation.has("json")) {
-    print(as_json(requested, verdicts, ok));
+    print(as_json(requested, verdicts, has_failed, ok));
     return ok ? 0 : k_exit_failed;
   }
   print(format("requested: {}\n",
@@ -53,6 +74,7 @@ int verify(const settings::Invocation& invocation) {
                                verdict.ok() ? "ok  " : "FAIL"),
                  verdict.file.lexically_proximate(build_dir), verdict.describe()));
   }
+  if (has_failed) print_failed_build(build_dir, *configured);
   if (verdicts.empty()) print("no built library or program holds device code\n");
   return ok ? 0 : k_exit_failed;
 }

@@ -59,6 +59,9 @@ Toolchain cuda_with(Prober& prober, const Path& nvcc, const std::string& origin)
   Toolchain toolchain{.backend = Backend::cuda, .compiler = nvcc, .origin = origin};
   if (nvcc.empty()) return toolchain;
   toolchain.device_compiler = real_nvcc(prober, nvcc);
+  // nvcc looks for its profile beside the name that it is run by.
+  if (toolchain.device_compiler == real_path(nvcc) && !is_file(nvcc.parent_path() / "nvcc.profile"))
+    toolchain.compiler = toolchain.device_compiler;
   // Debian keeps the headers beside its script.
   const bool is_only_script =
       !toolchain.device_compiler.empty() && !is_file(root_of(nvcc) / "include/cuda_runtime.h");
@@ -83,13 +86,17 @@ Toolchain find_cuda(Prober& prober) {
 }
 
 void inspect_cuda(Prober& prober, Toolchain& toolchain) {
-  for (const char* variable : {"CXX", "CUDAHOSTCXX"}) {
-    const std::string name = program_in(lookup(prober.environment(), variable));
-    if (!name.empty()) toolchain.host_compiler = prober.find(name);
+  for (const std::string_view variable : {"CXX", "NVCC_CCBIN", "CUDAHOSTCXX"}) {
+    const std::string value = lookup(prober.environment(), variable);
+    if (value.empty()) continue;
+    toolchain.host_compiler = is_folder(value) ? Path(value) : prober.find(program_in(value));
+    toolchain.host_compiler_is_nvccs_own = variable == "NVCC_CCBIN";
   }
   const auto ask = [&](const char* option) {
     return prober
-        .ask({{toolchain.compiler.string(), option}, os::file_stamp(toolchain.device_compiler)})
+        .ask({.argv = {toolchain.compiler.string(), option},
+              .circumstances = os::file_stamp(toolchain.device_compiler),
+              .patience = Prober::Patience::waits})
         .output;
   };
   const std::string version = ask("--version");
@@ -119,7 +126,8 @@ std::optional<Error> host_compiler_problem(Prober& prober, const Toolchain& tool
   const std::string version = find_version(prober.ask({{host.string(), "--version"}}).output);
   return host_error(format("{} does not take {} {} as its host compiler: unsupported {}",
                            toolchain.describe(), host, version, reason),
-                    "install a version that it supports and name it, as in CXX=g++-12");
+                    "install a version that it supports and name it, as in CXX=g++-12, or for nvcc "
+                    "alone NVCC_CCBIN=g++-12");
 }
 
 }  // namespace gpubuild::host

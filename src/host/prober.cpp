@@ -2,6 +2,7 @@
 
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/os/terminal.hpp"
 #include "gpubuild/util/error.hpp"
 
 namespace gpubuild::host {
@@ -32,13 +33,14 @@ std::optional<os::Captured> recall(const Path& file, const std::string& validity
   const std::string text = read_file(file).value_or("");
   const auto [first_line, output] = split_once(text, "\n");
   const Words fields = split(first_line);
-  if (fields.size() != 5 || parse_integer(fields[0]) != k_format || fields[1] != validity) {
+  if (fields.size() != 5 || parse_integer(fields[0]) != k_format || fields[1] != validity ||
+      fields[4] == "true") {
     return std::nullopt;
   }
   const auto number = [&](size_t at) {
     return static_cast<int>(parse_integer(fields[at]).value_or(1));
   };
-  return os::Captured{{number(2), number(3), fields[4] == "true"}, std::string(output)};
+  return os::Captured{{number(2), number(3)}, std::string(output)};
 }
 
 void remember(const Path& file, const std::string& validity, const os::Captured& answer) {
@@ -48,6 +50,18 @@ void remember(const Path& file, const std::string& validity, const os::Captured&
   } catch (const Error&) {
     // With a read-only home the question is simply asked again.
   }
+}
+
+// A first call may unpack a whole SDK, or load a compiler over a slow network.
+os::Captured capture_patiently(const os::Command& command, std::chrono::seconds usual) {
+  constexpr std::chrono::minutes k_longest_wait(15);
+  const auto started = std::chrono::steady_clock::now();
+  bool has_said = false;
+  return os::capture(command, k_longest_wait, [&] {
+    if (std::chrono::steady_clock::now() - started < usual || std::exchange(has_said, true)) return;
+    os::print(os::Channel::error,
+              format("gpubuild: note: waiting for `{}`\n", shell_join(command.argv)));
+  });
 }
 
 }  // namespace
@@ -81,8 +95,12 @@ os::Captured Prober::ask(const Question& question) {
   for (const std::string& name : question.unset) command.env.erase(name);
   const std::chrono::seconds timeout(parse_integer(lookup(m_environment, "GPUBUILD_PROBE_TIMEOUT"))
                                          .value_or(k_default_timeout_seconds));
-  os::Captured answer = os::capture(command, timeout);
-  if (m_memory.remember && !cache.empty()) remember(file, validity, answer);
+  os::Captured answer = question.patience == Patience::gives_up
+                            ? os::capture(command, timeout)
+                            : capture_patiently(command, timeout);
+  const bool may_pass = answer.exit.timed_out || answer.exit.signal != 0 ||
+                        (question.patience == Patience::waits_and_retries && !answer.exit.ok());
+  if (m_memory.remember && !cache.empty() && !may_pass) remember(file, validity, answer);
   return answer;
 }
 

@@ -40,13 +40,21 @@ Error no_rocm() {
                     "libamdhip64-dev rocm-device-libs), or set ROCM_PATH");
 }
 
-std::vector<std::pair<Path, std::string>> candidate_roots(Prober& prober) {
+std::vector<std::pair<Path, std::string>> candidate_roots(Prober& prober, Notices& notices) {
   const Environment& environment = prober.environment();
   std::vector<std::pair<Path, std::string>> roots;
   if (const Path sdk = prober.find("rocm-sdk"); !sdk.empty()) {
-    const os::Captured answer = prober.ask({{sdk.string(), "path", "--root"}});
+    const os::Captured answer = prober.ask({.argv = {sdk.string(), "path", "--root"},
+                                            .patience = Prober::Patience::waits_and_retries});
     const Words said = split(answer.output, "\n");
-    if (answer.exit.ok() && !said.empty()) roots.emplace_back(said.back(), "rocm-sdk");
+    if (answer.exit.ok() && !said.empty()) {
+      roots.emplace_back(said.back(), "rocm-sdk");
+    } else {
+      notices.warn(
+          format("`rocm-sdk path --root` failed ({}), so its ROCm is passed over; ROCM_PATH "
+                 "names one",
+                 said.empty() ? answer.exit.describe() : said.back()));
+    }
   }
   // A module or an active environment puts its hipcc first on purpose; a distribution's is only
   // there, and yields to AMD's own packages.
@@ -76,11 +84,13 @@ Toolchain find_root(Prober& prober) {
     }
     return toolchain;
   }
-  for (const auto& [root, origin] : candidate_roots(prober)) {
-    if (Toolchain toolchain = rocm_at(prober, root, origin); !toolchain.compiler.empty())
-      return toolchain;
+  Notices notices;
+  for (const auto& [root, origin] : candidate_roots(prober, notices)) {
+    Toolchain toolchain = rocm_at(prober, root, origin);
+    toolchain.notices = notices;
+    if (!toolchain.compiler.empty()) return toolchain;
   }
-  return {.backend = Backend::hip, .problem = no_rocm()};
+  return {.backend = Backend::hip, .problem = no_rocm(), .notices = notices};
 }
 
 // HIPCXX, or a CXX that is able to compile HIP, is the compiler that has to be asked.
@@ -152,6 +162,38 @@ Words buildable_processors(Prober& prober, const Toolchain& toolchain) {
   return processors;
 }
 
+// Has the driver print, not run, a device compile.
+std::string dry_compile(Prober& prober, const Path& compiler, const Path& root) {
+  return prober
+      .ask({.argv = {compiler.string(), "-###", "--offload-arch=gfx906", "-x", "hip", "-c",
+                     os::null_device()},
+            .circumstances = os::file_stamp(root / "bin"),
+            .patience = Prober::Patience::waits})
+      .output;
+}
+
+// hipcc tells its clang where a distribution has put ROCm. Whoever runs that clang directly, as
+// CMake's HIP language and some users do, has to tell it the same.
+void find_language_compiler(Prober& prober, Toolchain& toolchain) {
+  Toolchain installed = toolchain;
+  if (toolchain.device_libraries.empty()) {
+    installed = rocm_at(prober, toolchain.root, toolchain.origin);
+    if (installed.compiler.empty()) return;
+    find_device_tools(prober, installed);
+    if (real_path(installed.device_compiler) == real_path(toolchain.device_compiler)) {
+      toolchain.device_libraries = installed.device_libraries;
+    } else if (toolchain.origin == "CXX") {
+      toolchain.language_compiler = installed.device_compiler;
+    } else {
+      return;
+    }
+  }
+  if (!installed.device_compiler.empty() &&
+      has_text(dry_compile(prober, installed.device_compiler, toolchain.root), "cannot find")) {
+    toolchain.libraries_to_name = installed.device_libraries;
+  }
+}
+
 }  // namespace
 
 Toolchain find_rocm(Prober& prober) {
@@ -160,13 +202,10 @@ Toolchain find_rocm(Prober& prober) {
   return toolchain;
 }
 
-// Has the driver print, not run, a device compile: that names the real clang and its bitcode.
+// A dry compile names the real clang and its bitcode.
 void find_device_tools(Prober& prober, Toolchain& toolchain) {
-  const os::Captured answer =
-      prober.ask({{toolchain.compiler.string(), "-###", "--offload-arch=gfx906", "-x", "hip", "-c",
-                   os::null_device()},
-                  os::file_stamp(toolchain.root / "bin")});
-  for (const std::string_view line : lines(answer.output)) {
+  const std::string output = dry_compile(prober, toolchain.compiler, toolchain.root);
+  for (const std::string_view line : lines(output)) {
     const Words words = shell_split(line);
     if (words.size() < 2 || words[1] != "-cc1") continue;
     const Path clang = words[0];
@@ -177,11 +216,13 @@ void find_device_tools(Prober& prober, Toolchain& toolchain) {
     break;
   }
   // A clang that the user named may get the libraries' place from flags.
-  if (has_text(answer.output, "cannot find ROCm device library") &&
-      !toolchain.origin.ends_with("CXX")) {
+  if (has_text(output, "cannot find ROCm device library") && !toolchain.origin.ends_with("CXX")) {
     toolchain.problem =
         host_error(format("{} cannot find its device libraries", toolchain.describe()),
-                   "install rocm-device-libs, or set HIP_DEVICE_LIB_PATH");
+                   toolchain.origin == "ROCM_PATH"
+                       ? "unset ROCM_PATH, which hides those that come with clang, or set "
+                         "HIP_DEVICE_LIB_PATH"
+                       : "install rocm-device-libs, or set HIP_DEVICE_LIB_PATH");
   }
 }
 
@@ -190,6 +231,7 @@ void inspect_rocm(Prober& prober, Toolchain& toolchain) {
   if (toolchain.origin == "PATH") toolchain.root = root_with_headers(toolchain);
   toolchain.version = hip_version(toolchain.root);
   if (toolchain.device_compiler.empty()) return;
+  find_language_compiler(prober, toolchain);
   toolchain.targets = buildable_processors(prober, toolchain);
   // Only AMD's build of clang has it.
   if (has_text(prober.ask({{toolchain.device_compiler.string(), "--help"}}).output,

@@ -141,6 +141,8 @@ private:
     // A cache that the user chained gets the same care, so the place is always given.
     Environment& env = step.command.env;
     env[launch::k_place_variable] = (m_state / tree::k_place_file).generic_string();
+    if (const Path& file = m_configuration.nested_toolchain_file; !file.empty())
+      env.emplace("CMAKE_TOOLCHAIN_FILE", file.generic_string());
     if (const settings::Cache& cache = m_settings.cache; !cache.program.empty()) {
       env[launch::k_cache_variable] = cache.program.generic_string();
       if (cache.is_old) env[launch::k_old_cache_variable] = "1";
@@ -227,6 +229,11 @@ private:
 };
 
 }  // namespace
+
+Step configure_step(const settings::Settings& settings, const tree::Staleness& staleness) {
+  const Plan plan = make_plan(settings, staleness);
+  return *find_named(plan.steps, "configure");
+}
 
 Plan make_plan(const settings::Settings& settings, const tree::Staleness& staleness) {
   return {.preset = settings.preset,

@@ -1,5 +1,7 @@
 #include "gpubuild/preset/evaluate.hpp"
 
+#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/spelling.hpp"
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/files.hpp"
 #include "gpubuild/util/shell_words.hpp"
@@ -67,6 +69,15 @@ Value lacking(const Values& v) {
   return items;
 }
 
+// Empty for a word such as `all`, which only CMake or the project can expand.
+Value spelled_like(const Values& v) {
+  try {
+    return gpu::spelled_like(gpu::parse_request(v[0].text()).targets, v[1].text());
+  } catch (const Error&) {
+    return "";
+  }
+}
+
 int order(const Values& v) {
   return compare_versions(v[0].text(), v[1].text());
 }
@@ -95,6 +106,7 @@ constexpr Function k_functions[] = {
     {"join", 2, join_list},
     {"lacking", 2, lacking},
     {"replace", 3, replace},
+    {"spelled_like", 2, spelled_like},
     {"split", 2, [](const Values& v) -> Value { return split(v[0].text(), v[1].text()); }},
     {"lower", 1, [](const Values& v) -> Value { return lower(v[0].text()); }},
     {"upper", 1, [](const Values& v) -> Value { return upper(v[0].text()); }},

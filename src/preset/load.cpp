@@ -122,6 +122,7 @@ void merge_header(const PresetFile& file, Preset& preset) {
   if (const auto* backends = file.root.find("backends")) {
     const Words& known = find_named(k_facts, "backend")->choices;
     preset.backends = backends->strings();
+    preset.project_names_backends = file.layer.is_from_project();
     if (preset.backends.empty()) throw usage_error("'backends' is empty").at(backends->place);
     for (const std::string& name : preset.backends) {
       if (!contains(known, name)) {

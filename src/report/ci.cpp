@@ -97,6 +97,8 @@ void write_step_summary(const Outcome& outcome) {
     text += format("| {} | {} | {} |\n", as_markdown(step.name), step.status_name(),
                    format_duration(step.seconds));
   }
+  if (!outcome.built_architectures.empty())
+    text += format("\nBuilt for {}.\n", as_markdown(join(outcome.built_architectures, " ")));
   text += format("\nCache: {} hits, {} misses. Peak memory: {}.\n", outcome.cache.hits,
                  outcome.cache.misses, format_size(outcome.timeline.peak()));
   if (outcome.error) text += format("\n<pre>{}</pre>\n", as_markdown(outcome.error->what()));

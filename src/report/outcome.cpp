@@ -57,6 +57,11 @@ std::string summary(const Outcome& outcome, os::Channel channel) {
   std::string text = format("{} in {}{}\n", paint(channel, Colour::green, "Finished"),
                             format_duration(total_seconds(outcome)),
                             times.size() > 1 ? format(" ({})", join(times, ", ")) : "");
+  if (const Words& built = outcome.built_architectures; !built.empty()) {
+    text += format("  built for: {}\n", join(built, " "));
+  } else if (outcome.plan.backend != "cpu" || outcome.gpu_was_asked_for) {
+    text += "  built for: no GPU; there is no GPU code in what was built\n";
+  }
   if (const CacheFigures& cache = outcome.cache; cache.hits + cache.misses + cache.bypassed > 0) {
     text += format("  cache: {}, {} miss{}{}\n", counted(static_cast<size_t>(cache.hits), "hit"),
                    cache.misses, cache.misses == 1 ? "" : "es",
@@ -81,6 +86,7 @@ std::string outcome_json(const Outcome& outcome) {
             {"preset", outcome.plan.preset},
             {"backend", outcome.plan.backend},
             {"architectures", outcome.plan.architectures},
+            {"built_architectures", outcome.built_architectures},
             {"jobs", outcome.plan.jobs},
             {"build_dir", outcome.plan.build_dir.generic_string()},
             {"log", outcome.log.generic_string()},

@@ -26,7 +26,7 @@ struct Action {
 };
 
 constexpr Action k_actions[] = {
-    {"prepare", "cache|objects|all BUILD_DIR SOURCE_DIR", prepare},
+    {"prepare", "cache|nested|objects|all BUILD_DIR SOURCE_DIR", prepare},
     {"discard", "BUILD_DIR",
      [](const Words& arguments, const Say&) {
        tree::discard_unfinished(absolute_here(arguments[0]));

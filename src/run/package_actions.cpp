@@ -1,8 +1,9 @@
 #include "action_list.hpp"
-#include "gpubuild/cmake/arguments.hpp"
+#include "gpubuild/cmake/cache.hpp"
 #include "gpubuild/cmake/file_api.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/tree/packages.hpp"
+#include "gpubuild/tree/verify.hpp"
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/json.hpp"
 #include "gpubuild/util/shell_words.hpp"
@@ -40,8 +41,14 @@ void publish_packages(const Words& arguments, const Say& say) {
                 {"source_commit", tree::source_commit(lookup(cache, "CMAKE_HOME_DIRECTORY"))},
                 {"source_date_epoch", lookup(os::environment(), "SOURCE_DATE_EPOCH")}};
   manifest.update(parse_json(arguments[3]));
+  using Kind = cmake::BuildTarget::Kind;
+  const cmake::Reply reply = cmake::read_reply(build_dir, manifest.value("build_type", ""));
+  const tree::Configured configured{.architectures = manifest.value("architectures", Words()),
+                                    .libraries = reply.artifacts(Kind::library),
+                                    .programs = reply.artifacts(Kind::program)};
+  manifest["built_architectures"] = tree::found_in(tree::verify(build_dir, configured));
   manifest["compilers"] = Json::object();
-  for (const auto& [language, version] : cmake::read_reply(build_dir).compiler_versions)
+  for (const auto& [language, version] : reply.compiler_versions)
     manifest["compilers"][language] = version;
 
   std::string checksums;

@@ -44,6 +44,7 @@ void Runner::execute(const plan::Step& step, const Watch& watch) {
   };
   if (step.kind != plan::k_command) return perform({step.command.argv});
 
+  m_cause_finder.step_started(step);
   os::Command command = step.command;
   perform(step.before);
   os::Exit exit = run_command(command, watch);

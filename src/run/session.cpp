@@ -1,6 +1,7 @@
 #include "gpubuild/run/session.hpp"
 
 #include "build_steps.hpp"
+#include "configure_step.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/console.hpp"
@@ -8,6 +9,7 @@
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/report/unused_variables.hpp"
 #include "gpubuild/settings/readiness.hpp"
+#include "gpubuild/tree/built.hpp"
 #include "gpubuild/tree/packages.hpp"
 #include "gpubuild/tree/unfinished.hpp"
 #include "gpubuild/tree/verify.hpp"
@@ -42,22 +44,28 @@ public:
       if (step.name == "dependencies") m_runner.run(step);
     }
     if (m_settings.work.installs_dependencies()) {
-      m_settings = refresh();
+      m_settings = refresh(m_settings.findings);
       make_plan();
     }
-    for (const plan::Step& step : m_outcome.plan.steps) {
-      if (step.name != "dependencies") run_step(step);
+    const std::vector<plan::Step>& steps = m_outcome.plan.steps;
+    for (const plan::Step* step = steps.data(); step->name != "configure"; ++step) {
+      if (step->name != "dependencies") run_step(*step);
     }
+    configure(*find_named(steps, "configure"), refresh);
+    for (const auto* step = find_named(steps, "configure") + 1; step != steps.data() + steps.size();
+         ++step)
+      run_step(*step);
   }
 
 private:
   void make_plan() {
-    m_outcome.plan = plan::make_plan(m_settings, tree::assess(m_settings, os::environment()));
+    m_staleness = tree::assess(m_settings, os::environment());
+    m_outcome.plan = plan::make_plan(m_settings, m_staleness);
   }
+
   void warn(const std::string& text) { m_runner.tell({Notice::Level::warning, text}); }
 
   void run_step(const plan::Step& step) {
-    if (step.name == "configure" && step.skip.empty()) return configure(step);
     if (step.name == "distribute") return distribute(step);
     if (step.name == "build") return build(step);
     if (step.name == "install") return install(step);
@@ -66,25 +74,17 @@ private:
     m_runner.run(step);
   }
 
-  void configure(const plan::Step& step) {
-    if (const auto problem = settings::empty_submodules(m_outcome.plan.source_dir))
-      warn(report::describe(*problem));
-    const auto started = std::filesystem::file_time_type::clock::now();
-    m_runner.run(step);
-    tree::record_configure(m_settings, os::environment(), started);
-    m_was_configured = true;
-
-    // CMake's own variables, and those that every ROCm driver passes, are often not read.
-    Words unused = m_unused.names();
-    std::erase_if(unused, [&](const std::string& name) {
-      const settings::Variable* variable = find_named(m_settings.configuration.variables, name);
-      return variable == nullptr || variable->origin.source == preset::Source::other ||
-             contains(Words{"CMAKE", "CPACK", "ROCM", "GPUBUILD"}, split_once(name, "_").first);
-    });
-    if (!unused.empty()) {
-      warn(format("the project does not read {}; the preset {} may not fit this version of it",
-                  join(unused, ", "), m_settings.preset));
+  // The rest of the plan follows from what CMake has shown.
+  void configure(const plan::Step& step, const Refresh& refresh) {
+    if (step.skip.empty()) {
+      run_configure_step(step, m_settings, refresh, m_runner, m_unused);
+      m_configured = tree::read_configured(m_build_dir).value_or(tree::Configured());
+      m_outcome.plan = plan::make_plan(m_settings, m_staleness);
+      return;
     }
+    m_runner.run(step);
+    m_configured = tree::read_configured(m_build_dir).value_or(tree::Configured());
+    if (m_configured.objection) raise_objection(*m_configured.objection, m_settings, m_runner);
   }
 
   // Make tidies up after an error or an interruption, so only being killed leaves the mark.
@@ -112,18 +112,47 @@ private:
       if (const auto problem = settings::unwritable_destination(m_destination))
         throw Error(*problem);
     }
-    const auto configured = tree::read_configured(m_build_dir).value_or(tree::Configured());
-    const std::string before = tree::link_stamp(configured);
-    run_build_tool([&] { run_build_step(step, m_settings, m_runner, m_outcome); });
-    m_outcome.libraries = configured.libraries;
-    std::erase_if(m_outcome.libraries, [](const Path& file) { return !path_exists(file); });
-
-    // A project that ignores a new list links nothing again.
-    const bool has_changed = m_was_configured || tree::link_stamp(configured) != before;
-    if (!has_changed || m_settings.toolchain.backend == host::Backend::cpu) return;
-    for (const tree::Verdict& verdict : tree::verify(configured)) {
-      if (!verdict.ok()) warn(format("{} {}", verdict.file, verdict.describe()));
+    try {
+      run_build_tool([&] { run_build_step(step, m_settings, m_runner, m_outcome); });
+    } catch (const Error&) {
+      note_failed_build();
+      throw;
     }
+    m_outcome.libraries = m_configured.libraries;
+    std::erase_if(m_outcome.libraries, [](const Path& file) { return !path_exists(file); });
+    check_binaries();
+  }
+
+  void note_failed_build() const {
+    try {
+      tree::record_failed_build(m_build_dir, m_configured);
+    } catch (const Error&) {
+      // On a full disk, the build's own failure is the one to report.
+    }
+  }
+
+  // What a generator or a nested project has made was not known before.
+  void check_binaries() {
+    auto built = tree::recall_built(m_build_dir, m_configured);
+    if (!built) {
+      const std::vector<tree::Verdict> verdicts = tree::verify(m_build_dir, m_configured);
+      built = {tree::found_in(verdicts), tree::found_nowhere(verdicts, m_configured)};
+      tree::record_built(m_build_dir, m_configured, *built);
+      for (const tree::Verdict& verdict : verdicts) {
+        if (!verdict.ok() && m_settings.toolchain.backend != host::Backend::cpu)
+          warn(format("{} {}", verdict.file, verdict.describe()));
+      }
+    }
+    m_outcome.gpu_was_asked_for = m_settings.goal.wishes.gpu;
+    m_outcome.built_architectures = built->architectures;
+    const bool is_whole = m_settings.work.targets.empty() && !m_configured.objection;
+    if (built->lacking.empty() || !is_whole || m_settings.goal.wishes.targets.empty()) return;
+    raise_objection(
+        failure(format("what was built holds {}, and no code for {}",
+                       join(built->architectures, " "), join(built->lacking, " ")),
+                "a custom command or a nested project has a list of its own; `gpubuild verify` "
+                "names the files"),
+        m_settings, m_runner);
   }
 
   void install(plan::Step step) {
@@ -154,7 +183,8 @@ private:
   report::UnusedVariables m_unused;
   Runner m_runner;
   Path m_destination;
-  bool m_was_configured = false;
+  tree::Staleness m_staleness;
+  tree::Configured m_configured;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "action_list.hpp"
+#include "gpubuild/cmake/cache.hpp"
 #include "gpubuild/tree/ownership.hpp"
 #include "gpubuild/util/glob.hpp"
 #include "gpubuild/util/units.hpp"

@@ -5,8 +5,6 @@
 namespace gpubuild::settings {
 namespace {
 
-using host::Backend;
-
 void put(Variables& variables, const Variable& variable) {
   Variable* known = find_named(variables, variable.name);
   *(known != nullptr ? known : &variables.emplace_back()) = variable;
@@ -33,9 +31,9 @@ public:
       put(m_result.variables, variable);
     m_result.arguments = m_resolver.user_arguments().others;
     choose_generator();
-    const bool uses_our_file = add_toolchain_file();
-    if (m_resolver.backend() == Backend::hip) add_rocm(uses_our_file);
-    if (m_resolver.backend() == Backend::cuda) add_cuda();
+    add_moves();
+    add_toolchain_file();
+    add_toolchain(m_resolver, m_result);
     add_hooks();
     return m_result;
   }
@@ -85,18 +83,6 @@ private:
     return m_resolver.invocation().variable(name);
   }
 
-  // Unless the preset or the user has set it.
-  static void offer(Variables& variables, const std::string& name, const Path& value,
-                    const std::string& origin) {
-    if (!value.empty() && find_named(variables, name) == nullptr) {
-      variables.push_back({{name, "", value.generic_string()}, {Strength::built_in, origin}});
-    }
-  }
-
-  Path our_file(std::string_view name) const {
-    return m_result.build_dir / k_state_folder / "cmake" / format("{}.cmake", name);
-  }
-
   void choose_generator() {
     Generator& generator = m_result.generator;
     const Setting& ninja = m_scope.get("core.ninja");
@@ -125,85 +111,47 @@ private:
     }
   }
 
-  // Returns whether it is ours.
-  bool add_toolchain_file() {
+  void add_toolchain_file() {
     const std::string name = "CMAKE_TOOLCHAIN_FILE";
     const auto names_one = [](const std::string& argument) {
       return argument.starts_with("--toolchain");
     };
-    if (find_named(m_result.variables, name) || find_where(m_result.arguments, names_one))
-      return false;
+    if (find_named(m_result.variables, name) || find_where(m_result.arguments, names_one)) return;
     if (const Setting& own = m_scope.get("build.toolchain_file"); own.value.is_true()) {
       const Path file = absolute_from(m_result.source_dir, own.value.text());
       if (is_file(file) || m_resolver.host().is_saved()) {
         offer(m_result.variables, name, file, own.origin.text);
-        return false;
+        return;
       }
       const std::string missing = format("there is no toolchain file {}", file);
       if (own.origin.source != preset::Source::built_in_preset)
         throw usage_error(missing).at(own.origin.text);
       m_resolver.notices().warn(missing + "; using gpubuild's own");
     }
-    if (!user_variable(name).empty()) return false;
-    offer(m_result.variables, name, our_file(backend_name(m_resolver.backend())), "the backend");
-    return true;
+    if (!user_variable(name).empty()) return;
+    offer(m_result.variables, name, m_result.our_file(backend_name(m_resolver.backend())),
+          "the backend");
   }
 
-  // hipcc builds for this when the project names no target, and in CMake's own checks. Left alone
-  // it would look for a GPU, and on finding none build for gfx803.
-  std::string hipcc_targets(const host::Toolchain& rocm) {
-    Words names = gpu::target_names(m_resolver.architectures().targets);
-    for (const gpu::Target& target : gpu::all_targets(gpu::Vendor::amd)) {
-      if (names.empty() && rocm.can_build(target)) names.push_back(target.name());
+  // What the user or a preset has set stays.
+  void add_moves() {
+    if (m_resolver.findings().moves.empty()) return;
+    const project::Wishes wishes = choose_wishes(m_resolver);
+    const Environment preloaded = preloaded_variables(m_resolver);
+    for (const project::Move& move : m_resolver.findings().moves) {
+      const auto value = value_for(move, wishes);
+      if (!value || find_named(m_result.variables, move.name) || preloaded.contains(move.name))
+        continue;
+      m_result.variables.push_back(
+          {{move.name, "", *value}, {Strength::built_in, "found: " + move.role()}, true});
     }
-    return join(names, ",");
-  }
-
-  void add_rocm(bool uses_our_file) {
-    const host::Toolchain& rocm = m_resolver.host().toolchain(Backend::hip);
-    const std::string origin = format("the toolchain ({})", rocm.origin);
-    offer(m_result.environment, "HCC_AMDGPU_TARGET", hipcc_targets(rocm), "the architectures");
-    offer(m_result.variables, "GPUBUILD_HIPCC_TARGETS", hipcc_targets(rocm), "the architectures");
-    if (rocm.compiler.empty()) return;
-    // Projects' own files assume /opt/rocm without it. With it, clang looks for its device
-    // libraries in this one place, so it is set only where they are there.
-    if (user_variable("ROCM_PATH").empty() && rocm.root != "/opt/rocm" &&
-        real_path(rocm.device_libraries) == real_path(rocm.root / "amdgcn/bitcode")) {
-      offer(m_result.environment, "ROCM_PATH", rocm.root, origin);
-    }
-    offer(m_result.variables, "GPUBUILD_ROCM_ROOT", rocm.root, origin);
-    offer(m_result.variables, "GPUBUILD_HIP_COMPILER", rocm.device_compiler, origin);
-    offer(m_result.variables, "GPUBUILD_HIP_DEVICE_LIBRARIES", rocm.device_libraries, origin);
-
-    // With CMake's HIP language, plain C++ stays with the host's compiler.
-    const cmake::GpuUse& use = m_resolver.project().hip;
-    const bool only_language =
-        use.language == cmake::Use::always ||
-        (use.language == cmake::Use::sometimes && use.package == cmake::Use::never);
-    if (uses_our_file && only_language) return;
-    offer(m_result.variables, "GPUBUILD_CXX_COMPILER", rocm.compiler, origin);
-    // Projects' toolchain files name amdclang++ unless CXX is set. hip.cmake mends the rest, but
-    // only from CMake 3.24 on.
-    if (!uses_our_file && user_variable("CXX").empty() && !is_file(rocm.root / "bin/amdclang++") &&
-        has_text(read_file(m_result.value("CMAKE_TOOLCHAIN_FILE")).value_or(""), "amdclang")) {
-      offer(m_result.environment, "CXX", rocm.compiler, origin);
-      if (user_variable("CC").empty()) offer(m_result.environment, "CC", "cc", origin);
-    }
-  }
-
-  void add_cuda() {
-    const host::Toolchain& cuda = m_resolver.host().toolchain(Backend::cuda);
-    offer(m_result.variables, "GPUBUILD_CUDA_COMPILER", cuda.compiler,
-          format("the toolchain ({})", cuda.origin));
-    offer(m_result.variables, "GPUBUILD_CUDA_HOST_COMPILER", cuda.host_compiler,
-          "CXX or CUDAHOSTCXX");
   }
 
   void add_hooks() {
     const std::string hook = "CMAKE_PROJECT_INCLUDE_BEFORE";
     if (Variable* theirs = find_named(m_result.variables, hook))
       theirs->name = "GPUBUILD_CHAINED_INCLUDE";
-    offer(m_result.variables, hook, our_file("hooks"), "gpubuild");
+    offer(m_result.variables, hook, m_result.our_file("hooks"), "gpubuild");
     offer(m_result.variables, "GPUBUILD_LAUNCHER", os::own_path(), "gpubuild");
     offer(m_result.variables, "GPUBUILD_BACKEND", backend_name(m_resolver.backend()),
           m_scope.get("fact.backend").origin.text);
@@ -219,6 +167,12 @@ private:
 };
 
 }  // namespace
+
+void offer(Variables& variables, const std::string& name, const Path& value,
+           const std::string& origin) {
+  if (!value.empty() && find_named(variables, name) == nullptr)
+    variables.push_back({{name, "", value.generic_string()}, {Strength::built_in, origin}});
+}
 
 Configuration choose_configuration(Resolver& resolver) {
   return Configurer(resolver).configure();

@@ -36,6 +36,32 @@ Path source_folder(const std::string& text) {
       convert(as_path, text.empty() ? "." : text, std::filesystem::current_path()).text());
 }
 
+bool has_own_preset(const Path& folder, const cmake::Project& project) {
+  return is_file(folder / preset::k_project_file) ||
+         contains(preset::built_in_presets(), lower(project.name));
+}
+
+// A folder that has no project() is part of the next one above. One that has is a project of its
+// own, unless a project that has a preset adds it, as a library does its clients.
+Path project_around(const Path& start, const cmake::Project& start_project) {
+  Path top = start;
+  cmake::Project top_project = start_project;
+  for (Path folder = start; folder.has_relative_path() && !path_exists(folder / ".git");) {
+    if (has_own_preset(top, top_project)) break;
+    folder = folder.parent_path();
+    if (!is_file(folder / "CMakeLists.txt")) continue;
+    const cmake::Project outer = cmake::read_project(folder, cmake::Depth::top_file);
+    const bool adds_it =
+        find_where(outer.subdirectories, [&](const Path& added) { return is_within(top, added); });
+    if (outer.name.empty()) continue;
+    if (top_project.name.empty() || (adds_it && has_own_preset(folder, outer))) {
+      top = folder;
+      top_project = outer;
+    }
+  }
+  return top;
+}
+
 }  // namespace
 
 bool Invocation::has(const std::string& name) const {
@@ -48,12 +74,23 @@ std::string Invocation::variable(std::string_view name) const {
 }
 
 Invocation find_preset(const Words& words, const Environment& environment) {
-  Invocation invocation{words, environment,
-                        source_folder(last(early_values(words, "src_path", 2)))};
+  const Words named_folders = early_values(words, "src_path", 2);
+  Invocation invocation{.words = words,
+                        .environment = environment,
+                        .source_dir = source_folder(last(named_folders)),
+                        .home = std::filesystem::current_path()};
   if (!is_folder(invocation.source_dir)) {
     throw usage_error(format("there is no folder {}", invocation.source_dir)).at("--src_path");
   }
   invocation.top_file = cmake::read_project(invocation.source_dir, cmake::Depth::top_file);
+  if (const Path top = named_folders.empty()
+                           ? project_around(invocation.source_dir, invocation.top_file)
+                           : invocation.source_dir;
+      top != invocation.source_dir) {
+    invocation.home = invocation.source_dir = top;
+    invocation.top_file = cmake::read_project(top, cmake::Depth::top_file);
+    invocation.notices.note(format("this folder is part of the project in {}", top));
+  }
   invocation.preset =
       preset::load_preset({.preset = last(early_values(words, "preset", 6)),
                            .project_name = invocation.top_file.name,

@@ -10,7 +10,6 @@ namespace {
 
 using host::Backend;
 
-constexpr std::string_view k_first_cmake_with_family_targets = "3.31.8";
 constexpr int64_t k_least_disk_space = 64 * k_mebibyte;
 constexpr int64_t k_comfortable_disk_space = k_gibibyte;
 
@@ -32,7 +31,7 @@ public:
     if (!m_settings.work.package_formats.empty()) checks.push_back(packaging());
     if (m_settings.work.install) checks.push_back(destination());
     checks.push_back(build_directory());
-    if (m_is_full) checks.push_back(submodules());
+    if (m_is_full) append(checks, {temporary_folder(), file_times(), submodules()});
     return checks;
   }
 
@@ -59,7 +58,11 @@ private:
     require(m_resolver.invocation().top_file.minimum_cmake, "the project");
     require(k_oldest_cmake, "gpubuild");
     for (const gpu::Target& target : m_settings.architectures.targets) {
-      if (contains(target.features, "f")) require(k_first_cmake_with_family_targets, target.name());
+      if (target.vendor != gpu::Vendor::nvidia) continue;
+      if (contains(target.features, "a")) require("3.25", target.name());
+      // Both series learned the suffix in a patch release.
+      if (contains(target.features, "f"))
+        require(version.starts_with("4.") ? "4.0.2" : "3.31.8", target.name());
     }
     return check;
   }
@@ -82,15 +85,12 @@ private:
   }
 
   bool allows_any_host_compiler() const {
-    std::string flags = m_configuration.value("CMAKE_CUDA_FLAGS");
-    for (const char* name : {"CUDAFLAGS", "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS"}) {
-      flags += lookup(m_prober.environment(), name) +
-               lookup(m_configuration.environment_changes(), name);
-    }
     const bool preset_names_one = !m_configuration.value("CMAKE_CUDA_HOST_COMPILER").empty() &&
                                   m_settings.toolchain.host_compiler.empty();
-    return preset_names_one || has_text(flags, "-allow-unsupported-compiler") ||
-           has_text(flags, "-ccbin");
+    return preset_names_one ||
+           cuda_flags_name_host_compiler(m_configuration, m_prober.environment()) ||
+           has_text(cuda_flags(m_configuration, m_prober.environment()),
+                    "-allow-unsupported-compiler");
   }
 
   bool has_host_compiler() const {
@@ -174,10 +174,42 @@ private:
     return check;
   }
 
+  // nvcc and clang keep their intermediate files there.
+  Check temporary_folder() const {
+    const std::string folder = lookup(m_prober.environment(), "TMPDIR");
+    Check check{"TMPDIR", folder.empty() ? "the system's" : folder};
+    if (!folder.empty() && !(is_folder(folder) && os::is_writable(folder))) {
+      check.problems.push_back(
+          host_error(format("TMPDIR is {}, which {}", folder,
+                            path_exists(folder) ? "cannot be written to" : "does not exist"),
+                     "create that folder, or unset TMPDIR"));
+    }
+    return check;
+  }
+
+  // The build tool would run CMake again and again, since its output is never the newer.
+  Check file_times() const {
+    Check check{"file times", "no CMake file is dated in the future"};
+    std::vector<Path> files = m_resolver.project().files;
+    append(files, cmake::read_reply(m_configuration.build_dir, "").inputs);
+    const auto latest = std::filesystem::file_time_type::clock::now() + std::chrono::seconds(2);
+    const Path* early = find_where(files, [&](const Path& file) {
+      std::error_code error;
+      return std::filesystem::last_write_time(file, error) > latest;
+    });
+    if (early != nullptr) {
+      check.problems.push_back(host_error(
+          format("{} is dated in the future, so CMake would never be done", *early),
+          format("touch {}, and check this machine's clock", shell_quote(early->string()))));
+    }
+    return check;
+  }
+
+  // The options may leave an empty one unused.
   Check submodules() const {
     Check check{"submodules", "none is empty"};
     if (const auto problem = empty_submodules(m_configuration.source_dir))
-      check.problems.push_back(*problem);
+      check.warnings.push_back(*problem);
     return check;
   }
 

@@ -8,8 +8,23 @@
 
 namespace gpubuild::settings {
 
+namespace {
+
+project::Findings stored_findings(const Invocation& invocation, Purpose purpose) {
+  if (invocation.has("fresh")) return {};
+  return project::read_findings(findings_file(Resolver(invocation, purpose, {}).build_dir()));
+}
+
+}  // namespace
+
+Resolver::Resolver(const Invocation& invocation, Purpose purpose, project::Findings findings)
+    : m_invocation(invocation),
+      m_purpose(purpose),
+      m_scope(invocation, *this),
+      m_settings{.findings = std::move(findings)} {}
+
 Resolver::Resolver(const Invocation& invocation, Purpose purpose)
-    : m_invocation(invocation), m_purpose(purpose), m_scope(invocation, *this) {}
+    : Resolver(invocation, purpose, stored_findings(invocation, purpose)) {}
 
 host::Host& Resolver::host() {
   if (m_host) return *m_host;
@@ -129,8 +144,7 @@ Setting Resolver::fact(const std::string& name) {
   }
   if (name == "architectures") {
     const Architectures& chosen = m_settings.architectures = choose_architectures(*this);
-    return {chosen.project_expands_all ? chosen.names() : gpu::cmake_names(chosen.targets),
-            chosen.origin};
+    return {chosen.word.empty() ? gpu::cmake_names(chosen.targets) : chosen.names(), chosen.origin};
   }
   if (name == "source_dir") {
     return {absolute_from(m_invocation.source_dir, m_scope.text("build.source")).generic_string()};
@@ -168,7 +182,13 @@ Settings Resolver::resolve() {
   m_settings.cache = choose_cache(*this);
   m_settings.scheduling = choose_scheduling(*this, m_settings);
   m_settings.distribution = choose_distribution(*this, m_settings);
+  m_settings.goal = choose_goal(*this, m_settings);
+  for (const auto& [key, given] : m_invocation.given) {
+    if (!key.starts_with("core.")) m_settings.own_flags.push_back(given.origin.text);
+  }
   explain_labels(*this);
+  m_settings.notices.add(m_settings.toolchain.notices);
+  m_settings.notices.add(m_invocation.notices);
   m_settings.gpubuild = os::own_path();
   return m_settings;
 }

@@ -130,7 +130,7 @@ Setting Scope::evaluate(const Assignment& assignment, const Layer& layer, const 
 Setting Scope::assigned(const Assignment& assignment, const Layer& layer, const Origin& cause) {
   Setting result = evaluate(assignment, layer, cause);
   if (const preset::Option* option = preset().option(assignment.name)) {
-    const Path folder = layer.folder.empty() ? std::filesystem::current_path() : layer.folder;
+    const Path folder = layer.folder.empty() ? m_invocation.home : layer.folder;
     result.value =
         at_place(assignment.place, [&] { return convert(*option, result.value, folder); });
   }

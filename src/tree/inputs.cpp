@@ -45,7 +45,7 @@ Fingerprints configure_inputs(const settings::Settings& settings, const Environm
   for (const settings::Variable& variable : configuration.variables)
     inputs[variable.name] = digest(variable.argument());
   inputs["--cmake-arg"] = digest(join(configuration.arguments, "\n"));
-  inputs["the architecture list"] = digest(join(settings.architectures.names(), ";"));
+  inputs[k_list_input] = digest(join(settings.architectures.names(), ";"));
 
   const Environment changes = configuration.environment_changes();
   for (const auto& [name, value] : overlaid(environment, changes)) {

@@ -9,6 +9,8 @@ namespace gpubuild::tree {
 // By a description that reads well before "changed".
 using Fingerprints = Environment;
 
+inline const std::string k_list_input = "the architecture list";
+
 // If one of these changes, CMake has to run. `project_variables` are the environment variables that
 // the project's own files read.
 Fingerprints configure_inputs(const settings::Settings& settings, const Environment& environment,

@@ -1,5 +1,6 @@
 #include "gpubuild/tree/ownership.hpp"
 
+#include "gpubuild/cmake/cache.hpp"
 #include "gpubuild/cmake/presets.hpp"
 #include "gpubuild/os/system.hpp"
 

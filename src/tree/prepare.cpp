@@ -1,14 +1,17 @@
 #include "gpubuild/tree/prepare.hpp"
 
+#include "gpubuild/cmake/cache.hpp"
 #include "gpubuild/cmake/file_api.hpp"
+#include "gpubuild/cmake/project.hpp"
 #include "gpubuild/os/process.hpp"
 #include "gpubuild/tree/state.hpp"
 #include "gpubuild/util/embedded.hpp"
+#include "gpubuild/util/glob.hpp"
 
 namespace gpubuild::tree {
 namespace {
 
-const Words k_reset_names{"none", "cache", "objects", "all"};
+const Words k_reset_names{"none", "cache", "nested", "objects", "all"};
 
 // The build tool knows the outputs of custom commands, wherever they are.
 void clean_outputs(const Path& build_dir) {
@@ -32,6 +35,33 @@ void remove_generated(const Path& folder) {
   for (const char* name :
        {"CMakeCache.txt", "Makefile", "build.ninja", ".ninja_log", ".ninja_deps", "CMakeFiles"}) {
     remove_tree(folder / name);
+  }
+}
+
+bool has_cached_architectures(const Path& folder) {
+  const Environment cache = cmake::read_cache(folder);
+  const auto is_cached = [&](const std::string& name) { return cache.contains(name); };
+  return find_where(cmake::k_cuda_architecture_variables, is_cached) ||
+         find_where(cmake::k_hip_architecture_variables, is_cached);
+}
+
+// A nested project takes the list when its cache is made, and ExternalProject configures it again
+// only when the stamp NAME-configure is gone.
+void forget_nested_lists(const Path& build_dir) {
+  bool has_forgotten = false;
+  for (const Path& cache : glob(build_dir / "*/**/CMakeCache.txt")) {
+    if (!is_within(real_path(cache), real_path(build_dir)) ||
+        !has_cached_architectures(cache.parent_path())) {
+      continue;
+    }
+    if (!std::exchange(has_forgotten, true)) {
+      for (const Path& stamp : glob(build_dir / "**/*-configure")) {
+        const std::string name = stamp.string();
+        const std::string project = name.substr(0, name.rfind('-'));
+        if (is_file(project + "-mkdir") && !project.ends_with("-populate")) remove_tree(stamp);
+      }
+    }
+    remove_tree(cache);
   }
 }
 
@@ -70,6 +100,8 @@ void prepare(const Path& build_dir, const Path& source_dir, Reset reset) {
   } else if (reset == Reset::objects) {
     clean_outputs(build_dir);
     remove_generated(build_dir);
+  } else if (reset == Reset::nested) {
+    forget_nested_lists(build_dir);
   }
   // CMake writes the others only while the project asks for them, and never removes them.
   for (const char* name : {"CMakeCache.txt", "CTestTestfile.cmake", "CPackConfig.cmake",

@@ -1,6 +1,6 @@
 #include "gpubuild/tree/state.hpp"
 
-#include "gpubuild/cmake/file_api.hpp"
+#include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/host/compilers.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/tree/unfinished.hpp"
@@ -23,6 +23,10 @@ struct Record {
   Words architectures;
   Words libraries;
   Words programs;
+  // Older records lack these.
+  std::string wishes;
+  Words variants;
+  Words objection;  // its message, hint and place
 };
 
 // A record of another format, or a damaged one, counts as none.
@@ -33,7 +37,10 @@ std::optional<Record> read_record(const Path& build_dir, std::string_view name) 
     Record record{.variables = json.at("variables"),
                   .architectures = json.at("architectures"),
                   .libraries = json.at("libraries"),
-                  .programs = json.at("programs")};
+                  .programs = json.at("programs"),
+                  .wishes = json.value("wishes", ""),
+                  .variants = json.value("variants", Words()),
+                  .objection = json.value("objection", Words())};
     for (const Json& pair : json.at("inputs")) record.inputs.emplace(pair.at(0), pair.at(1));
     for (const Json& pair : json.at("files")) record.files.emplace(pair.at(0), pair.at(1));
     return record;
@@ -54,7 +61,10 @@ void write_record(const Path& build_dir, std::string_view name, const Record& re
                                                         {"variables", record.variables},
                                                         {"architectures", record.architectures},
                                                         {"libraries", record.libraries},
-                                                        {"programs", record.programs}}));
+                                                        {"programs", record.programs},
+                                                        {"wishes", record.wishes},
+                                                        {"variants", record.variants},
+                                                        {"objection", record.objection}}));
 }
 
 // What changed, in words; empty if nothing did.
@@ -82,6 +92,28 @@ Words as_words(const std::vector<Path>& paths) {
   return words;
 }
 
+// The same variables may have passed for a run that asked for less.
+std::string describe_wishes(const settings::Settings& settings) {
+  const project::Wishes& wishes = settings.goal.wishes;
+  return format("gpu {}, tests {}, targets {}", wishes.gpu, wishes.tests,
+                join(gpu::target_names(wishes.targets), " "));
+}
+
+// A fallback that the project did not take was never asked for.
+Words expected_architectures(const settings::Settings& settings, const project::Fitted& fitted) {
+  const gpu::Targets& offered = settings.architectures.targets;
+  const bool was_taken = !fitted.targets.empty() && gpu::lacking(offered, fitted.targets).empty() &&
+                         gpu::for_other_gpus(offered, fitted.targets).empty();
+  return settings.architectures.is_open && !was_taken ? Words() : settings.architectures.names();
+}
+
+Words added_variants(const gpu::Targets& asked, gpu::Targets planned) {
+  const gpu::Targets others = gpu::for_other_gpus(asked, planned);
+  std::erase_if(planned,
+                [&](const auto& one) { return contains(asked, one) || contains(others, one); });
+  return gpu::target_names(planned);
+}
+
 Staleness assess_configuration(const settings::Settings& settings, const Environment& environment) {
   const Path& build_dir = settings.configuration.build_dir;
   if (settings.work.fresh) return {Reset::all, "--fresh"};
@@ -93,12 +125,19 @@ Staleness assess_configuration(const settings::Settings& settings, const Environ
   if (auto changed = changes(*objects, object_inputs(settings, environment)); !changed.empty()) {
     return {Reset::objects, changed + ", so everything is rebuilt"};
   }
-  if (settings.work.reconfigure) return {Reset::cache, "--reconfigure"};
   const auto configured = read_record(build_dir, k_configure_record);
-  if (!configured) return {Reset::cache, "the last configure did not finish"};
-  auto changed =
-      changes(*configured, configure_inputs(settings, environment, configured->variables));
-  return {changed.empty() ? Reset::none : Reset::cache, changed};
+  if (!configured) {
+    return {Reset::nested,
+            settings.work.reconfigure ? "--reconfigure" : "the last configure did not finish"};
+  }
+  const Fingerprints now = configure_inputs(settings, environment, configured->variables);
+  const bool has_new_list = lookup(now, k_list_input) != lookup(configured->inputs, k_list_input);
+  const Reset reset = has_new_list ? Reset::nested : Reset::cache;
+  if (settings.work.reconfigure) return {reset, "--reconfigure"};
+  std::string changed = changes(*configured, now);
+  if (changed.empty() && configured->wishes != describe_wishes(settings))
+    changed = "what is asked for changed";
+  return {changed.empty() ? Reset::none : reset, changed};
 }
 
 }  // namespace
@@ -109,10 +148,11 @@ Staleness assess(const settings::Settings& settings, const Environment& environm
   return staleness;
 }
 
-void record_configure(const settings::Settings& settings, const Environment& environment,
-                      std::filesystem::file_time_type started) {
+void record_configure(const settings::Settings& settings, const project::Fitted& fitted,
+                      const Environment& environment, std::filesystem::file_time_type started) {
   const Path& build_dir = settings.configuration.build_dir;
-  cmake::Reply reply = cmake::read_reply(build_dir);
+  const cmake::Reply& reply = fitted.answer.reply;
+  project::write_findings(settings::findings_file(build_dir), fitted.findings);
 
   // Objects of a compiler that is no longer chosen may be used again, so it stays on the list.
   Record objects = read_record(build_dir, k_objects_record).value_or(Record());
@@ -123,10 +163,15 @@ void record_configure(const settings::Settings& settings, const Environment& env
   }
   write_record(build_dir, k_objects_record, objects);
 
+  using Kind = cmake::BuildTarget::Kind;
   Record configured{.variables = variables_read_by(reply.inputs),
-                    .architectures = settings.architectures.names(),
-                    .libraries = as_words(reply.libraries),
-                    .programs = as_words(reply.programs)};
+                    .architectures = expected_architectures(settings, fitted),
+                    .libraries = as_words(reply.artifacts(Kind::library)),
+                    .programs = as_words(reply.artifacts(Kind::program)),
+                    .wishes = describe_wishes(settings),
+                    .variants = added_variants(settings.architectures.targets, fitted.targets)};
+  if (const auto& error = fitted.objection)
+    configured.objection = {error->what(), error->hint(), error->place()};
   configured.inputs = configure_inputs(settings, environment, configured.variables);
   // A project that rewrites one of its inputs would look edited every time, so that counts once.
   const Path edit_marker = state_folder(build_dir) / k_edited;
@@ -155,9 +200,13 @@ void forget(const Path& build_dir, Reset reset) {
 std::optional<Configured> read_configured(const Path& build_dir) {
   const auto record = read_record(build_dir, k_configure_record);
   if (!record) return std::nullopt;
-  return Configured{record->architectures,
-                    {record->libraries.begin(), record->libraries.end()},
-                    {record->programs.begin(), record->programs.end()}};
+  Configured configured{record->architectures,
+                        record->variants,
+                        {record->libraries.begin(), record->libraries.end()},
+                        {record->programs.begin(), record->programs.end()}};
+  if (const Words& parts = record->objection; parts.size() == 3)
+    configured.objection = Error(k_exit_failed, parts[0], parts[1], parts[2]);
+  return configured;
 }
 
 }  // namespace gpubuild::tree

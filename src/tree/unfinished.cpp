@@ -2,7 +2,7 @@
 
 #include "gpubuild/cmake/listfile.hpp"
 #include "gpubuild/os/file.hpp"
-#include "gpubuild/tree/verify.hpp"
+#include "gpubuild/tree/built.hpp"
 #include "gpubuild/util/glob.hpp"
 
 namespace gpubuild::tree {

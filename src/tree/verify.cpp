@@ -1,61 +1,123 @@
 #include "gpubuild/tree/verify.hpp"
 
+#include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/gpu/device_code.hpp"
 #include "gpubuild/os/file.hpp"
+#include "products.hpp"
 
 namespace gpubuild::tree {
 namespace {
 
-Words without(Words words, const Words& unwanted) {
-  std::erase_if(words, [&](const std::string& word) { return contains(unwanted, word); });
+Words sorted(Words words) {
+  std::sort(words.begin(), words.end());
   return words;
 }
 
-std::vector<Verdict> verify_files(const std::vector<Path>& files, const Words& requested) {
-  const bool project_chose = requested.empty() || requested == Words{"all"};
-  std::vector<Verdict> verdicts;
-  for (const Path& file : files) {
-    if (!path_exists(file)) continue;  // not part of `all`, or of --target
-    Verdict verdict{file};
-    try {
-      verdict.found =
-          gpu::target_names(gpu::read_device_code(os::MappedFile(file).bytes()).targets);
-      if (verdict.found.empty()) continue;
-      std::sort(verdict.found.begin(), verdict.found.end());
-      if (!project_chose) {
-        verdict.missing = without(requested, verdict.found);
-        verdict.unrequested = without(verdict.found, requested);
-      }
-    } catch (const Error& error) {
-      verdict.unreadable = error.what();
-    }
-    verdicts.push_back(verdict);
+void add_file(const Path& file, bool names_it, gpu::DeviceCode& all) {
+  const std::string subject = names_it ? format("{}: ", file.filename()) : "";
+  try {
+    const gpu::DeviceCode code = gpu::read_device_code(os::MappedFile(file).bytes());
+    for (const gpu::Target& target : code.targets) append_new(all.targets, target);
+    for (const gpu::Target& target : code.link_time) append_new(all.link_time, target);
+    for (const std::string& part : code.unread) all.unread.push_back(subject + "not read: " + part);
+  } catch (const Error& error) {
+    all.unread.push_back(subject + error.what());
   }
-  return verdicts;
+}
+
+std::string abridged(Words reasons) {
+  constexpr size_t k_most_named = 3;
+  if (reasons.size() <= k_most_named) return join(reasons, "; ");
+  const size_t more = reasons.size() - k_most_named;
+  reasons.resize(k_most_named);
+  return format("{}; and {} more", join(reasons, "; "), more);
+}
+
+void add_verdict(const Path& name, const std::vector<Path>& files, const Configured& configured,
+                 std::vector<Verdict>& verdicts) {
+  gpu::DeviceCode code;
+  for (const Path& file : files) {
+    if (path_exists(file)) add_file(file, file != name, code);  // else not part of this build
+  }
+  if (code.targets.empty() && code.link_time.empty() && code.unread.empty()) return;
+  Verdict verdict{.file = name,
+                  .found = sorted(gpu::target_names(code.targets)),
+                  .link_time = sorted(gpu::target_names(code.link_time)),
+                  .unreadable = abridged(code.unread)};
+  const gpu::Targets requested = gpu::parse_target_names(configured.architectures);
+  append(code.targets, code.link_time);
+  if (!requested.empty() && !code.targets.empty()) {
+    verdict.missing = gpu::target_names(gpu::lacking(requested, code.targets));
+    const gpu::Targets others = gpu::for_other_gpus(requested, code.targets);
+    for (const gpu::Target& target : code.targets) {
+      // A generator chooses its own variants, and CMake did not show them.
+      const bool is_variant =
+          contains(configured.variants, target.name()) ||
+          (configured.variants.empty() && is_folder(name) && !contains(others, target));
+      if (!contains(requested, target) && !is_variant)
+        append_new(verdict.unrequested, target.name());
+    }
+    verdict.unrequested = sorted(verdict.unrequested);
+  }
+  verdicts.push_back(verdict);
+}
+
+gpu::Targets lacking_in_all(const std::vector<Verdict>& verdicts, const Configured& configured) {
+  Words held = found_in(verdicts);
+  for (const Verdict& verdict : verdicts) append(held, verdict.link_time);
+  return gpu::lacking(gpu::parse_target_names(configured.architectures),
+                      gpu::parse_target_names(held));
 }
 
 }  // namespace
 
 std::string Verdict::describe() const {
-  if (!unreadable.empty()) return "cannot be checked: " + unreadable;
-  Words faults;
-  if (!missing.empty()) faults.push_back(format("lacks {}", join(missing, " ")));
+  Words parts;
+  if (!missing.empty()) parts.push_back(format("lacks {}", join(missing, " ")));
   if (!unrequested.empty())
-    faults.push_back(format("holds {}, which was not requested", join(unrequested, " ")));
-  return faults.empty() ? format("holds {}", join(found, " ")) : join(faults, ", and ");
-}
-
-std::vector<Verdict> verify(const Configured& configured) {
-  auto verdicts = verify_files(configured.libraries, configured.architectures);
-  return verdicts.empty() ? verify_files(configured.programs, configured.architectures) : verdicts;
-}
-
-std::string link_stamp(const Configured& configured) {
-  std::string stamps;
-  for (const auto* files : {&configured.libraries, &configured.programs}) {
-    for (const Path& file : *files) stamps += os::file_stamp(file) + ";";
+    parts.push_back(format("holds {}, which was not requested", join(unrequested, " ")));
+  if (parts.empty() && !found.empty()) parts.push_back(format("holds {}", join(found, " ")));
+  if (!link_time.empty()) {
+    parts.push_back(
+        format("has {} only as LTO IR, which a later link must compile", join(link_time, " ")));
   }
-  return digest(stamps);
+  if (!unreadable.empty()) parts.push_back("cannot be checked: " + unreadable);
+  return join(parts, ", and ");
+}
+
+std::vector<Verdict> verify(const Path& build_dir, const Configured& configured) {
+  Products products = find_products(build_dir);
+  products.libraries.insert(products.libraries.begin(), configured.libraries.begin(),
+                            configured.libraries.end());
+  products.programs.insert(products.programs.begin(), configured.programs.begin(),
+                           configured.programs.end());
+  std::vector<Verdict> verdicts;
+  for (const Path& file : products.libraries) add_verdict(file, {file}, configured, verdicts);
+  for (const auto& [folder, files] : products.kernels)
+    add_verdict(folder, files, configured, verdicts);
+  if (verdicts.empty() || !lacking_in_all(verdicts, configured).empty()) {
+    for (const Path& file : products.programs) add_verdict(file, {file}, configured, verdicts);
+  }
+  return verdicts;
+}
+
+Words found_in(const std::vector<Verdict>& verdicts) {
+  Words all;
+  for (const Verdict& verdict : verdicts) {
+    for (const std::string& name : verdict.found) append_new(all, name);
+  }
+  return sorted(all);
+}
+
+Words found_nowhere(const std::vector<Verdict>& verdicts, const Configured& configured) {
+  const auto is_unread = [](const Verdict& verdict) { return !verdict.unreadable.empty(); };
+  if (verdicts.empty() || find_where(verdicts, is_unread)) return {};
+  // Generators write machine code alone, so PTX counts only where nothing else was asked for.
+  gpu::Targets missing = lacking_in_all(verdicts, configured);
+  std::erase_if(missing, [&](gpu::Target target) {
+    return std::exchange(target.ptx, false) && contains(configured.architectures, target.name());
+  });
+  return gpu::target_names(missing);
 }
 
 }  // namespace gpubuild::tree

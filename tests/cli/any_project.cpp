@@ -1,4 +1,4 @@
-#include "sandbox.hpp"
+#include "stand_ins.hpp"
 
 namespace gpubuild::test {
 
@@ -93,6 +93,67 @@ run = ["./mine"])",
   CHECK_FALSE(exists("../ran"));
   gpubuild("");
   CHECK(exists("../ran"));
+}
+
+TEST_CASE_FIXTURE(Sandbox,
+                  "init ties the project's switches to the backend and to -c, and stays short") {
+  project("ml NONE", R"(foreach(name CUDA HIP BUILD_TESTS CUDA_GRAPHS)
+  option(ML_${name} "" OFF)
+endforeach()
+set(ML_CUDA_ARCHS "7.5 8.0 9.0" CACHE STRING ""))");
+  std::string options;
+  for (int number = 0; number < 50; ++number)
+    options += format("option(ML_EXTRA{} \"\" OFF)\n", number);
+  write("CMakeLists.txt", read("CMakeLists.txt") + options);
+  build("init");
+  CHECK(lines(read("gpubuild.toml")).size() < 30);
+  const Plan cuda = plan("-a sm_86,sm_89 -c");
+  CHECK(cuda.variable("ML_CUDA") + cuda.variable("ML_BUILD_TESTS") + cuda.variable("ML_HIP") +
+            cuda.variable("ML_CUDA_GRAPHS") ==
+        "ONON(unset)(unset)");
+  CHECK(cuda.variable("ML_CUDA_ARCHS") == "8.6 8.9");
+  CHECK(plan("-a gfx90a").variable("ML_HIP") == "ON");
+  CHECK_FALSE(exists("build"));
+}
+
+TEST_CASE_FIXTURE(Sandbox, "-c turns on the project's own switch for its tests, and only then") {
+  project("lib NONE", R"(option(LIB_BUILD_TESTS "" OFF)
+if(LIB_BUILD_TESTS)
+  enable_testing()
+  add_test(NAME one COMMAND true)
+endif())");
+  const Result result = build("--ninja --test");
+  CHECK(result.err ==
+        "gpubuild: note: setting LIB_BUILD_TESTS=ON, the project's switch for its tests\n");
+  CHECK(result.out == Has{"100% tests passed"});
+  CHECK(plan().variable("LIB_BUILD_TESTS") == "(unset)");
+  CHECK(build("--ninja -c --cmake-darg LIB_BUILD_TESTS=OFF").err ==
+        Has{"the tests stay off, because --cmake-darg sets LIB_BUILD_TESTS=OFF"});
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a built-in preset is said not to fit only when a flag did nothing") {
+  project("rocblas NONE", "set(read ${BUILD_CLIENTS_TESTS})");
+  write("toolchain-linux.cmake", "");
+  env["ROCM_PATH"] = fake_rocm(*this, "rocm").string();
+  CHECK(build("-c --target help").err == "");
+  CHECK(build("-c --target help --run_header_testing").err ==
+        Has{"does not read RUN_HEADER_TESTING (from --run_header_testing);"});
+}
+
+TEST_CASE_FIXTURE(Sandbox, "from a subfolder, the project around it is built") {
+  project("rocblas NONE", "add_subdirectory(clients)");
+  write("clients/CMakeLists.txt", "project(clients NONE)");
+  write("library/src/CMakeLists.txt", "");
+  write("sample/CMakeLists.txt", "project(sample NONE)");
+  const Path top = dir;
+  for (const char* folder : {"clients", "library", "library/src"}) {
+    dir = top / folder;
+    CHECK(plan().text("build_dir") == (top / "build/release").string());
+  }
+  dir = top / "clients";
+  CHECK(plan("--src_path .").text("source_dir") == dir.string());
+  dir = top / "sample";
+  CHECK(plan().text("source_dir") == dir.string());
 }
 
 }  // namespace gpubuild::test

@@ -31,6 +31,7 @@ TEST_CASE_FIXTURE(Machine,
   CHECK(plan("-a auto,gfx1036").architectures() == Words{"gfx1036", "gfx1100"});
   env["HIP_VISIBLE_DEVICES"] = "0";
   CHECK(detected() == "gfx1036");
+  CHECK(plan("-a auto").err == Has{"the only GPU found is the integrated gfx1036"});
   tool("nvidia-smi", "echo 8.9");
   CHECK(plan("-a auto").variable("CMAKE_CUDA_ARCHITECTURES") == "89-real");
 }
@@ -129,6 +130,8 @@ TEST_CASE_FIXTURE(Machine, "a probe that hangs is given up") {
   tool("rocminfo", "sleep 600");
   env["GPUBUILD_PROBE_TIMEOUT"] = "1";
   CHECK(fault() == Has{"tried rocminfo: no answer in time"});
+  for (const Path& answer : list_folder(root / "home/.cache/gpubuild/probes"))
+    CHECK(read(answer.string()) != Has{" true\n"});
 }
 
 TEST_CASE_FIXTURE(Machine, "a probe runs only when its answer is needed and not yet known") {

@@ -1,4 +1,4 @@
-#include "gpubuild/cmake/arguments.hpp"
+#include "gpubuild/cmake/cache.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

@@ -68,8 +68,14 @@ TEST_CASE_FIXTURE(Machine, "the first thing that decides chooses the backend") {
   CHECK(refusal("-a mi250 --backend cuda") == Has{"not a target of the cuda backend"});
   project("one HIP");
   CHECK(plan("-a all").text("backend") == "hip");
+  CHECK(plan("-a auto").text("backend") == "cuda");
   project("none CXX");
-  CHECK(plan("-a auto").text("backend") == "cpu");
+  CHECK(plan("-a auto").text("backend") == "cuda");
+  CHECK(plan().text("backend") == "cpu");
+  tool("nvidia-smi", "exit 1");
+  CHECK(build("-a auto").out == Has{"built for: no GPU"});
+  project("hidden CXX", "option(USE_CUDA \"\" OFF)");
+  CHECK(refusal("-a auto", k_exit_host) == Has{"cannot detect a GPU"});
 }
 
 TEST_CASE_FIXTURE(Machine, "the compiler with its device libraries is the judge") {
@@ -106,12 +112,15 @@ TEST_CASE_FIXTURE(Machine, "without -a the project's own list is used, else auto
   project("p CUDA");
   CHECK(plan().architectures() == Words{"sm_90"});
   project("p CUDA", "set(CMAKE_CUDA_ARCHITECTURES 50 80 CACHE STRING \"\")");
-  CHECK(plan().variable("CMAKE_CUDA_ARCHITECTURES") == "80");
-  CHECK(plan().err == Has{"leaving out sm_50"});
-  project("p CUDA", "set(CMAKE_CUDA_ARCHITECTURES ${computed})");
   CHECK(plan().variable("CMAKE_CUDA_ARCHITECTURES") == "(unset)");
   env["CUDAARCHS"] = "75";
   CHECK(plan().variable("CMAKE_CUDA_ARCHITECTURES") == "75");
+  for (const std::string word : {"all-major", "all-major-mine", "RAPIDS", "OFF"}) {
+    env["CUDAARCHS"] = word;
+    CHECK(plan().variable("CMAKE_CUDA_ARCHITECTURES") == word);
+  }
+  CHECK(plan("-a all-major").architectures() == Words{"all-major"});
+  CHECK(refusal("-a RAPIDS") == Has{"unknown architecture"});
 }
 
 TEST_CASE_FIXTURE(Machine, "doctor lists every problem with its fix") {
@@ -125,11 +134,91 @@ TEST_CASE_FIXTURE(Machine, "doctor lists every problem with its fix") {
   CHECK(result.status == k_exit_host);
   for (const char* part : {"the project needs 99.1", "fix: sudo apt install ninja-build",
                            "no nvcc found", "cannot detect a GPU", "third/party",
-                           "fix: git submodule update --init", "thesis.tex", "6 problems"}) {
+                           "fix: git submodule update --init", "thesis.tex", "5 problems"}) {
     CHECK(result.out == Has{part});
   }
   CHECK(Json::parse(gpubuild("doctor --json").out)["ready"] == false);
   CHECK(refusal("--ninja --build_dir other", k_exit_host) == Has{"ninja is not installed"});
+}
+
+TEST_CASE_FIXTURE(Machine, "doctor knows what stops a build of any kind, and what only may") {
+  write(".gitmodules", "[submodule \"a\"]\n\tpath = unused\n");
+  CHECK(build("doctor --backend cpu").out == Has{"warn  submodules"});
+  CHECK(gpubuild("doctor --backend cpu --cmake-darg CMAKE_CXX_FLAGS=-fno-such").out ==
+        Has{"-fno-such"});
+  std::filesystem::last_write_time(
+      path("CMakeLists.txt"),
+      std::filesystem::file_time_type::clock::now() + std::chrono::hours(1));
+  env["TMPDIR"] = (root / "gone").string();
+  const Result result = gpubuild("doctor --backend cpu");
+  CHECK(result.status == k_exit_host);
+  CHECK(result.out == Has{"CMakeLists.txt is dated in the future"});
+  CHECK(result.out == Has{"gone, which does not exist"});
+}
+
+TEST_CASE_FIXTURE(Machine, "without a GPU, a list that other tools read is taken") {
+  env["CUDA_PATH"] = fake_cuda(*this, "cuda").string();
+  env["ROCM_PATH"] = fake_rocm(*this, "rocm").string();
+  env["TORCH_CUDA_ARCH_LIST"] = "5.0 8.0 9.0+PTX";
+  CHECK(plan().architectures() == Words{"sm_80", "sm_90", "compute_90"});
+  CHECK(plan().err == Has{"those of TORCH_CUDA_ARCH_LIST"});
+  CHECK(plan("-a sm_75").env("TORCH_CUDA_ARCH_LIST") == "7.5");
+  env.erase("TORCH_CUDA_ARCH_LIST");
+  for (const char* name : {"AMDGPU_TARGETS", "GPU_TARGETS", "PYTORCH_ROCM_ARCH"}) {
+    env[name] = "gfx906;gfx90a";
+    CHECK(plan().architectures() == Words{"gfx906", "gfx90a"});
+    CHECK(build("explain").out == Has{format("  {}\n", name)});
+  }
+  tool_printing("rocminfo", "rocminfo/mi250.txt");
+  CHECK(plan().architectures() == Words{"gfx90a:xnack-"});
+}
+
+TEST_CASE_FIXTURE(Machine, "a slow rocm-sdk is waited for, and its failure is not remembered") {
+  fake_rocm(*this, "sysroot/opt/rocm");
+  const Path wheel = fake_rocm(*this, "wheel");
+  tool("rocm-sdk", format("cat {}/answer && sleep 1.3", root));
+  env["GPUBUILD_PROBE_TIMEOUT"] = "1";
+  CHECK(build("-a gfx90a").err == Has{"`rocm-sdk path --root` failed"});
+  write("../answer", wheel.string());
+  CHECK(build("-a gfx90a").err == Has{"waiting for"});
+  CHECK(rocm_root() == wheel.string());
+}
+
+TEST_CASE_FIXTURE(Machine,
+                  "ROCm is made known only where that is needed, and after the user's prefixes") {
+  const Path rocm = fake_rocm(*this, "sysroot/opt/rocm-6.1");
+  CHECK(plan("-a gfx90a").env("ROCM_PATH") == rocm.string());
+  // As in a distribution's clang, which ROCM_PATH would keep from finding them.
+  tool(
+      format("{}/bin/hipcc", rocm),
+      format(R"(echo ' "{0}/llvm/bin/clang" "-cc1" "{0}/llvm/amdgcn/bitcode/ocml.bc"' >&2)", rocm));
+  CHECK(plan("-a gfx90a").env("ROCM_PATH") == "(unset)");
+
+  env["ROCM_PATH"] = rocm.string();
+  tool("hipcc", "exit 1");
+  CHECK(plan("-a gfx90a").env("PATH").starts_with(format("{}/bin:", rocm)));
+
+  write(format("{}/lib/cmake/sibling/sibling-config.cmake", rocm), "");
+  write("../mine/lib/cmake/sibling/sibling-config.cmake", "");
+  for (const std::string name : {"p", "rocsparse"}) {
+    project(name + " NONE", "find_package(sibling REQUIRED)");
+    const std::string arguments = "-a gfx90a --target help --build_dir " + name;
+    env.erase("CMAKE_PREFIX_PATH");
+    CHECK(build(arguments).out == Has{format("Package sibling: {}/lib", rocm)});
+    env["CMAKE_PREFIX_PATH"] = (root / "mine").string();
+    CHECK(build(arguments).out == Has{format("Package sibling: {}/mine/lib", root)});
+  }
+}
+
+TEST_CASE_FIXTURE(Machine, "a target's suffix needs a CMake that knows it") {
+  env["CUDA_PATH"] = fake_cuda(*this, "cuda").string();
+  const auto with_cmake = [&](const char* version, const char* target) {
+    tool("cmake", format("echo cmake version {}", version));
+    return plan(format("-a {}", target)).err;
+  };
+  CHECK(with_cmake("3.24.4", "sm_90a") == Has{"sm_90a needs 3.25"});
+  CHECK(with_cmake("4.0.1", "sm_100f") == Has{"sm_100f needs 4.0.2"});
+  CHECK(with_cmake("3.31.8", "sm_100f") == "");
 }
 
 }  // namespace gpubuild::test

@@ -69,7 +69,7 @@ struct Marked : RealCompilers {
 }  // namespace
 
 TEST_CASE_FIXTURE(Marked, "with ccache, every kind of change reaches the object") {
-  NEEDS("ccache hipcc nvcc");
+  NEEDS("ccache");
   SUBCASE("nvcc, Ninja") {
     set_up(false, "--ninja");
   }
@@ -82,6 +82,7 @@ TEST_CASE_FIXTURE(Marked, "with ccache, every kind of change reaches the object"
   SUBCASE("hipcc, Make") {
     set_up(true, "");
   }
+  NEEDS(is_hip ? "hipcc" : "nvcc");
   check_every_change();
 
   edit("common.h", "1", "2");
@@ -97,7 +98,7 @@ TEST_CASE_FIXTURE(Marked, "with ccache, every kind of change reaches the object"
 }
 
 TEST_CASE_FIXTURE(Marked, "the launcher alone sees another compiler behind the same command") {
-  NEEDS("ccache hipcc nvcc");
+  NEEDS("ccache");
   std::string command;
   std::string behind;
   SUBCASE("nvcc's host compiler") {
@@ -110,6 +111,7 @@ TEST_CASE_FIXTURE(Marked, "the launcher alone sees another compiler behind the s
     behind = tool("mine/hipcc", "exec hipcc \"$@\"").string();
     command = behind + " --offload-arch=gfx906";
   }
+  NEEDS(is_hip ? "hipcc" : "nvcc");
   const auto compile = [&] {
     build(format("launch ccache {} -MD -MF k.d -c {} -o k.o", command, source()));
     return read("k.o");

@@ -8,12 +8,19 @@ struct Example : Sandbox {
     use_real_tools();
     copy_example();
   }
+
+  // Found without gpubuild's own reader.
+  std::string hip_targets() const {
+    return shell("grep -aoE 'amdhsa--gfx[0-9a-z:+-]+' build/release/libtinyblas.so | cut -c9- | "
+                 "sort -u")
+        .out;
+  }
 };
 
 }  // namespace
 
 TEST_CASE_FIXTURE(Example, "the example builds with hipcc for the GPU that is present") {
-  NEEDS("hipcc roc-obj-ls");
+  NEEDS("hipcc");
   std::string generator;
   SUBCASE("Make") {}
   SUBCASE("Ninja") {
@@ -22,15 +29,14 @@ TEST_CASE_FIXTURE(Example, "the example builds with hipcc for the GPU that is pr
   tool_printing("rocminfo", "rocminfo/mi250.txt");
   CHECK(build("-a auto -c " + generator).all() != Has{"Traceback"});
   CHECK(exists("build/release/clients/staging/tinyblas-test"));
-  CHECK(shell("roc-obj-ls build/release/libtinyblas.so | grep -o 'gfx[^ ]*' | sort -u").out ==
-        "gfx90a:xnack-\n");
+  CHECK(hip_targets() == "gfx90a:xnack-\n");
   CHECK(build("verify").out == Has{"holds gfx90a:xnack-"});
   CHECK(build("-a auto -c " + generator).out != Has{"Building"});
 
   // hip-config's cache would keep the old target.
-  build("-a gfx1030 " + generator);
-  CHECK(shell("roc-obj-ls build/release/libtinyblas.so | grep -o 'gfx[^ ]*' | sort -u").out ==
-        "gfx1030\n");
+  const bool is_current = build("detect").out == Has{"gfx942"};
+  build(format("-a {} {}", is_current ? "gfx942,gfx1100" : "gfx1030", generator));
+  CHECK(hip_targets() == (is_current ? "gfx1100\ngfx942\n" : "gfx1030\n"));
 }
 
 TEST_CASE_FIXTURE(Example, "the example builds with nvcc for the GPU that is present") {

@@ -76,4 +76,53 @@ TEST_CASE_FIXTURE(RealCompilers, "a script on PATH leads to the toolkit behind i
   CHECK(refusal("-a sm_80", k_exit_host) == Has{"as its host compiler"});
 }
 
+TEST_CASE_FIXTURE(RealCompilers, "nvcc's own choice of host compiler stands") {
+  NEEDS("nvcc");
+  cuda_project();
+  env["CXX"] = tool("my-g++", "exec g++ -U__GNUC__ -D__GNUC__=99 \"$@\"").string();
+  env["NVCC_CCBIN"] = os::find_program("g++", env).string();
+  CHECK(build("-a sm_80 --ninja").out == Has{"built for: sm_80"});
+}
+
+TEST_CASE_FIXTURE(RealCompilers, "an nvcc that is named through a link is run by its own name") {
+  NEEDS("nvcc");
+  cuda_project();
+  const Path toolkit =
+      Json::parse(build("detect --json").out)["toolchains"].back()["root"].get<std::string>();
+  make_folder(root / "targets/bin");
+  std::filesystem::create_symlink(toolkit / "bin/nvcc", root / "targets/bin/nvcc");
+  SUBCASE("CUDA_PATH") {
+    env["CUDA_PATH"] = (root / "targets").string();
+  }
+  SUBCASE("CUDACXX") {
+    env["CUDACXX"] = (root / "targets/bin/nvcc").string();
+  }
+  CHECK(build("-a sm_80 --ninja").out == Has{"built for: sm_80"});
+}
+
+TEST_CASE_FIXTURE(RealCompilers,
+                  "a HIP compiler that the user names works as well as one that is found") {
+  NEEDS("hipcc");
+  project("k CXX HIP", "add_library(k k.hip)");
+  const std::string clang = plan("-a gfx90a").variable("GPUBUILD_HIP_COMPILER");
+  std::string arguments;
+  SUBCASE("HIPCXX") {
+    env["HIPCXX"] = clang;
+  }
+  SUBCASE("HIPCXX is hipcc") {
+    env["HIPCXX"] = "hipcc";
+  }
+  SUBCASE("CMake's variable") {
+    arguments = "--cmake-darg CMAKE_HIP_COMPILER=" + clang;
+  }
+  SUBCASE("CXX") {
+    env["CXX"] = clang;
+    hip_project();
+  }
+  CHECK(build("-a gfx90a --ninja " + arguments).out == Has{"built for: gfx90a"});
+  // The build tool runs CMake again, without gpubuild.
+  write("CMakeLists.txt", read("CMakeLists.txt") + "target_compile_definitions(k PRIVATE AGAIN)");
+  CHECK(shell("ninja -C build/release").status == 0);
+}
+
 }  // namespace gpubuild::test

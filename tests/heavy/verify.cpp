@@ -6,7 +6,7 @@ TEST_CASE_FIXTURE(RealCompilers, "a project that drops a requested HIP target is
   NEEDS("hipcc");
   hip_project("list(REMOVE_ITEM GPU_TARGETS gfx906)\nset(GPU_TARGETS ${GPU_TARGETS} CACHE STRING "
               "\"\" FORCE)");
-  CHECK(build("-a gfx906,gfx90a --ninja").err == Has{"libk.a lacks gfx906"});
+  CHECK(build("-a gfx906,gfx90a --ninja --no-target-check").err == Has{"libk.a lacks gfx906"});
   const Result result = gpubuild("verify");
   CHECK(result.status == k_exit_failed);
   CHECK(result.out == Has{"FAIL libk.a lacks gfx906"});
@@ -16,7 +16,7 @@ TEST_CASE_FIXTURE(RealCompilers, "a project that drops a requested HIP target is
 TEST_CASE_FIXTURE(RealCompilers, "a project that swaps a requested CUDA target is caught") {
   NEEDS("nvcc");
   cuda_project("set(CMAKE_CUDA_ARCHITECTURES 80-real 86-real)");
-  CHECK(build("-a sm_80,sm_90 --ninja").err ==
+  CHECK(build("-a sm_80,sm_90 --ninja --no-target-check").err ==
         Has{"lacks sm_90, and holds sm_86, which was not requested"});
   CHECK(Json::parse(gpubuild("verify --json").out)["files"][0]["missing"] == Json{"sm_90"});
 
@@ -24,6 +24,28 @@ TEST_CASE_FIXTURE(RealCompilers, "a project that swaps a requested CUDA target i
   CHECK(gpubuild("verify").out == Has{"cannot be checked: the file is truncated"});
   write("build/release/libk.a", "text");
   CHECK(gpubuild("verify").out == Has{"not a library"});
+}
+
+TEST_CASE_FIXTURE(RealCompilers, "verify says what is so of a CUDA build that is not a plain one") {
+  NEEDS("nvcc");
+  SUBCASE("a link has failed") {
+    cuda_project("", "add_library(second SHARED k.cu)\ntarget_link_libraries(second k missing)");
+    refusal("-a sm_80 --ninja", k_exit_failed);
+    const Result result = gpubuild("verify");
+    CHECK(result.status == k_exit_failed);
+    CHECK(result.out == Has{"FAIL libsecond.so was not built"});
+  }
+  SUBCASE("LTO IR alone") {
+    cuda_project("set(CMAKE_CUDA_ARCHITECTURES OFF)\nadd_compile_options(-rdc=true "
+                 "-gencode=arch=compute_80,code=lto_80)");
+    build("-a sm_80 --ninja");
+    CHECK(build("verify").out == Has{"libk.a has sm_80 only as LTO IR"});
+  }
+  SUBCASE("a generator with several configurations") {
+    cuda_project();
+    build("-a sm_80 --cmake-arg '-G Ninja Multi-Config'");
+    CHECK(build("verify").out == Has{"Release/libk.a holds sm_80"});
+  }
 }
 
 }  // namespace gpubuild::test

@@ -175,6 +175,7 @@ std::string sample_text(const std::string& name) {
 
 bool available(const std::string& requirements) {
   for (const std::string& name : split(requirements)) {
+    if (contains(split(lookup(os::environment(), "GPUBUILD_TESTS_WITHOUT")), name)) return false;
     if (name.starts_with('/') ? path_exists(name)
                               : !os::find_program(name, os::environment()).empty())
       continue;

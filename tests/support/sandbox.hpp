@@ -105,6 +105,7 @@ Path sample(const std::string& name);
 std::string sample_text(const std::string& name);
 
 // False, after saying so, if one of the programs or files is missing; in CI that fails the test.
+// Also false for one that GPUBUILD_TESTS_WITHOUT names, whose tests another run has.
 bool available(const std::string& requirements);
 #define NEEDS(requirements) \
   if (!gpubuild::test::available(requirements)) return

@@ -56,7 +56,10 @@ include(cmake/more.cmake))");
   CHECK(project.version == "2.1");
   CHECK(project.minimum_cmake == "3.18");
   CHECK(project.cuda.language == cmake::Use::sometimes);
-  CHECK(project.cuda.architecture_lists == Words{"70;80"});
+  CHECK(project.cuda.has_own_list);
+  REQUIRE(project.cuda.sites.size() == 1);
+  CHECK(project.cuda.sites[0].place == "gpu/CMakeLists.txt:1");
+  CHECK(project.cuda.sites[0].guards == Words{"GPU", "gpu"});
   CHECK(project.hip.package == cmake::Use::always);
 }
 

@@ -1,4 +1,4 @@
-// CMake's command line and cache, as users write them.
+// CMake's command line, as users write it.
 #pragma once
 
 #include "gpubuild/util/environment.hpp"
@@ -25,10 +25,5 @@ Words split_arguments(std::string_view text, Quoting quoting);
 
 // Where CMake installs a file of that absolute name if DESTDIR has this value, which may be empty.
 std::string staged(const std::string& destdir, const std::string& name);
-
-// The entries of a build directory's CMakeCache.txt; none if it has no such file.
-Environment read_cache(const Path& build_dir);
-// The staged prefix of a configured build directory, which only CMake knows for certain.
-Path install_destination(const Path& build_dir, const std::string& destdir);
 
 }  // namespace gpubuild::cmake

@@ -9,6 +9,7 @@ struct Call {
   std::string name;          // in lower case
   Words arguments;           // unquoted; variables are not expanded
   bool conditional = false;  // inside if(), a function or a macro
+  size_t line = 0;
 };
 
 // Never fails: what is malformed is left for CMake to report.

@@ -20,13 +20,21 @@ public:
   // On PATH, else in one of the folders; empty if nowhere.
   Path find(const std::string& program, const std::vector<Path>& folders = {}) const;
 
+  enum class Patience {
+    gives_up,          // at the timeout
+    waits,             // past it, saying so, because the build cannot do without the answer
+    waits_and_retries  // and does not remember a failure
+  };
+
   struct Question {
     Words argv;
     // What else the answer depends on, beside the program's file and the GPU-related variables.
     std::string circumstances;
     Environment set;
     Words unset;
+    Patience patience = Patience::gives_up;
   };
+  // An answer that did not come in time is not remembered.
   os::Captured ask(const Question& question);
 
   // From now on every question is really asked. False if that changes nothing so far.

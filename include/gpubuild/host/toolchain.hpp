@@ -4,6 +4,7 @@
 #include "gpubuild/gpu/target.hpp"
 #include "gpubuild/host/prober.hpp"
 #include "gpubuild/util/error.hpp"
+#include "gpubuild/util/notices.hpp"
 
 namespace gpubuild::host {
 
@@ -24,13 +25,17 @@ struct Toolchain {
   // Why it cannot be used. A toolchain that the user named is never replaced by another.
   std::optional<Error> problem;
   bool named_by_user = false;
+  Notices notices;
 
   // The rest is filled in by inspection, and stays empty where the compiler does not tell.
   std::string version;
-  Path device_compiler;   // the clang++ behind hipcc, or the nvcc behind a script
-  Path device_libraries;  // its bitcode
-  Path host_compiler;     // the one that nvcc is told to use
-  Words targets;          // "gfx90a"; "sm_90", "sm_90a"
+  Path device_compiler;    // the clang++ behind hipcc, or the nvcc behind a script
+  Path device_libraries;   // its bitcode
+  Path language_compiler;  // for CMake's HIP language, where that is not the device compiler
+  Path libraries_to_name;  // the bitcode, where that compiler does not find it by itself
+  Path host_compiler;      // nvcc's, unless that is its default
+  bool host_compiler_is_nvccs_own = false;  // through its own variables, so CMake need not be told
+  Words targets;                            // "gfx90a"; "sm_90", "sm_90a"
 
   // "--threads=" or "-parallel-jobs=", if the compiler can work on several targets at once.
   std::string parallel_flag;

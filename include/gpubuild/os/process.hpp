@@ -57,7 +57,8 @@ struct Captured {
 };
 
 // As run, but a program that cannot be started is exit status 127 with the reason as its output.
-Captured capture(const Command& command, std::chrono::milliseconds timeout);
+Captured capture(const Command& command, std::chrono::milliseconds timeout,
+                 const std::function<void()>& on_tick = {});
 
 // Becomes the command where the system can; elsewhere runs it and returns its exit status.
 int replace_process(const Command& command);

@@ -39,6 +39,9 @@ struct Plan {
 // A pure function.
 Plan make_plan(const settings::Settings& settings, const tree::Staleness& staleness);
 
+// That plan's step of this name.
+Step configure_step(const settings::Settings& settings, const tree::Staleness& staleness);
+
 // Commands for a POSIX shell, or for cmd.exe.
 std::string plan_script(const Plan& plan, bool for_windows);
 std::string plan_json(const Plan& plan, const Notices& notices);

@@ -66,6 +66,7 @@ struct Preset {
   std::string description;
   Words files;     // weakest first
   Words backends;  // in order of preference
+  bool project_names_backends = false;
   Words abbreviate;
   Words profiles;
   std::vector<Option> options;

@@ -20,6 +20,8 @@ struct Outcome {
   std::vector<StepResult> steps;
   CacheFigures cache;
   schedule::Timeline timeline;
+  bool gpu_was_asked_for = false;
+  Words built_architectures;  // as read from the binaries
   std::vector<Path> libraries;
   std::vector<Path> packages;
   Path installed_in;

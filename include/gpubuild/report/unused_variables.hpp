@@ -16,6 +16,7 @@ public:
   }
 
   const Words& names() const { return m_names; }
+  void clear() { m_names.clear(); }
 
 private:
   bool m_is_listing = false;

@@ -20,12 +20,13 @@ public:
   // A step whose work the caller does, with the members below.
   void run_as(const plan::Step& step, const std::function<void()>& work);
 
+  // Runs the step's commands, and throws as `run` does.
+  void execute(const plan::Step& step, const Watch& watch = {});
   void tell(const Notice& notice);
   void say(std::string_view line);
   void tick(const Watch& watch);
 
 private:
-  void execute(const plan::Step& step, const Watch& watch);
   os::Exit run_command(os::Command command, const Watch& watch);
   void take_output(std::string_view text);
 

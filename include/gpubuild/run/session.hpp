@@ -6,10 +6,11 @@
 namespace gpubuild::run {
 
 // Resolves the settings again, and throws if the host is not ready for them.
-using Refresh = std::function<settings::Settings()>;
+using Refresh = std::function<settings::Settings(const project::Findings&)>;
 
 // Plans once the directory is ours, and runs the plan. `refresh` is called after dependencies have
-// been installed. Fills in the outcome as it goes, and throws if a step fails.
+// been installed, and for new findings. Fills in the outcome as it goes, and throws if a step
+// fails.
 void run_session(const settings::Settings& settings, const Refresh& refresh, os::Channel channel,
                  report::Outcome& outcome);
 

@@ -4,6 +4,7 @@
 #include "gpubuild/cmake/project.hpp"
 #include "gpubuild/settings/setting.hpp"
 #include "gpubuild/util/environment.hpp"
+#include "gpubuild/util/notices.hpp"
 
 namespace gpubuild::settings {
 
@@ -14,6 +15,9 @@ struct Invocation {
   cmake::Project top_file;  // what the first CMakeLists.txt alone says
   preset::Preset preset;
   GivenOptions given;
+  // Where the default folders start: the working directory, or from a subfolder the project's top.
+  Path home;
+  Notices notices;
 
   // Whether the command line turns this switch of the core on.
   bool has(const std::string& name) const;

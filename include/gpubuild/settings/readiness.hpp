@@ -9,6 +9,7 @@ struct Check {
   std::string subject;  // "cmake", "compiler"
   std::string finding;  // what is there, if all is well
   std::vector<Error> problems;
+  std::vector<Error> warnings;  // that may stop a build, and may not
 };
 
 enum class Thoroughness {

@@ -25,6 +25,8 @@ class Resolver : private Facts {
 public:
   // The invocation must outlive the resolver. Every member may throw a usage error; what is wrong
   // with the host is collected in the settings instead.
+  Resolver(const Invocation& invocation, Purpose purpose, project::Findings findings);
+  // With the findings that the build directory holds.
   Resolver(const Invocation& invocation, Purpose purpose);
 
   Settings resolve();
@@ -42,10 +44,13 @@ public:
   host::Host& host();
   const cmake::Project& project();
   const UserArguments& user_arguments();
+  const project::Findings& findings() const { return m_settings.findings; }
   // The part of the settings that is filled in along the way.
   Notices& notices() { return m_settings.notices; }
   void report(const Error& problem);
   void report_unbuildable(const Error& problem) { m_settings.unbuildable.push_back(problem); }
+  // For a problem that stops the build only if the project turns out to have GPU code.
+  void report_if_gpu_code(const Error& problem) { m_settings.goal.host_problem = problem; }
   void report_no_architectures(const Error& problem) { m_settings.no_architectures = problem; }
 
 private:

@@ -4,6 +4,7 @@
 #include "gpubuild/cmake/arguments.hpp"
 #include "gpubuild/host/os_release.hpp"
 #include "gpubuild/host/toolchain.hpp"
+#include "gpubuild/project/fit.hpp"
 #include "gpubuild/settings/remote_cache.hpp"
 #include "gpubuild/settings/setting.hpp"
 #include "gpubuild/util/notices.hpp"
@@ -13,21 +14,29 @@ namespace gpubuild::settings {
 // gpubuild's own files in a build directory.
 inline constexpr std::string_view k_state_folder = ".gpubuild";
 
+inline Path findings_file(const Path& build_dir) {
+  return build_dir / k_state_folder / "findings.json";
+}
+
 inline constexpr std::string_view k_oldest_cmake = "3.21";
 
 struct Variable : cmake::Definition {
   Origin origin;
+  bool is_found = false;  // in the project, by gpubuild: one of the findings' moves
 };
 
 using Variables = std::vector<Variable>;
 
 struct Architectures {
   gpu::Targets targets;  // empty where the project decides
-  bool project_expands_all = false;
+  std::string word;      // that the project or CMake expands: "all", "all-major"
   Origin origin;
+  // Nobody gave a list. Any targets are only a fallback for a project that has no default.
+  bool is_open = false;
+  bool is_detected = false;
 
-  // "gfx90a", "sm_80"; or "all".
-  Words names() const { return project_expands_all ? Words{"all"} : gpu::target_names(targets); }
+  // "gfx90a", "sm_80"; or the word.
+  Words names() const { return word.empty() ? gpu::target_names(targets) : Words{word}; }
 };
 
 struct Generator {
@@ -51,7 +60,13 @@ struct Configuration {
   Path build_root;  // --build_dir, or the build directory itself where that would take in the
                     // sources
   std::string destdir;
-  Path cmake_folder;  // empty for the CMake on PATH
+  Path cmake_folder;           // empty for the CMake on PATH
+  Path nested_toolchain_file;  // for projects that the build configures; may be empty
+
+  // One of the files of toolchains/, as it is written into the build directory.
+  Path our_file(std::string_view name) const {
+    return build_dir / k_state_folder / "cmake" / format("{}.cmake", name);
+  }
 
   // cmake, ctest or cpack.
   std::string program(const char* name) const { return (cmake_folder / name).generic_string(); }
@@ -82,6 +97,7 @@ struct Work {
   bool fresh = false;
   bool reconfigure = false;
   bool verbose = false;
+  bool checks_targets = true;
   Words targets;
   bool test = false;
   bool install = false;
@@ -122,6 +138,9 @@ struct Settings {
   host::Toolchain toolchain;  // its backend is the build's
   Origin backend_origin;
   Architectures architectures;
+  project::Findings findings;  // that these settings were made with
+  project::Goal goal;
+  Words own_flags;  // those of the preset's options that were typed
   int jobs = 1;
   Origin jobs_origin;
   Configuration configuration;
@@ -133,7 +152,8 @@ struct Settings {
 
   std::string skip;  // the preset's reason to do nothing at all
   Notices notices;
-  // What the host lacks. A dry run only warns of these, but cannot do without architectures.
+  // What the host lacks. A dry run only warns of these, but cannot do without architectures. Where
+  // the project may not need any, a build leaves that problem to the goal.
   std::vector<Error> problems;
   std::vector<Error> unbuildable;  // architectures
   std::optional<Error> no_architectures;

@@ -9,6 +9,7 @@ namespace gpubuild::tree {
 enum class Reset {
   none,
   cache,    // forget every variable; keep the objects
+  nested,   // also have nested projects configured again, for another list of architectures
   objects,  // remove what CMake and the build tool made; keep downloads and other files
   all       // empty the directory
 };

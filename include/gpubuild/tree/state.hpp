@@ -18,17 +18,19 @@ struct Staleness {
 
 // What the last configure recorded.
 struct Configured {
-  Words architectures;  // empty, or "all", where the project decides
+  Words architectures;  // empty, or a word such as "all", where the project decides
+  Words variants;       // that the project adds for the same GPUs, such as their PTX
   std::vector<Path> libraries;
   std::vector<Path> programs;
+  std::optional<Error> objection;  // why the build would not be what was asked for
 };
 
 // Changes nothing. `environment` is gpubuild's own.
 Staleness assess(const settings::Settings& settings, const Environment& environment);
 
 // Call after CMake succeeded. It was started at `started`.
-void record_configure(const settings::Settings& settings, const Environment& environment,
-                      std::filesystem::file_time_type started);
+void record_configure(const settings::Settings& settings, const project::Fitted& fitted,
+                      const Environment& environment, std::filesystem::file_time_type started);
 // Removes the records that the reset is about to make false.
 void forget(const Path& build_dir, Reset reset);
 

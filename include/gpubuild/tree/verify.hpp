@@ -6,22 +6,27 @@
 namespace gpubuild::tree {
 
 struct Verdict {
-  Path file;
+  Path file;  // or a folder of a generator's kernel files, which are judged together
   Words found;
+  Words link_time;  // that it has only as LTO IR
   Words missing;
   Words unrequested;
-  std::string unreadable;  // why, if it could not be read
+  std::string unreadable;  // why, if some of it could not be read
 
   bool ok() const { return missing.empty() && unrequested.empty() && unreadable.empty(); }
   // What is wrong, or else what was found.
   std::string describe() const;
 };
 
-// One verdict for each built library that holds device code or cannot be read. Programs stand in
-// where no library holds any. Where the project chose the architectures, anything found is right.
-std::vector<Verdict> verify(const Configured& configured);
+// One verdict for each built library, a nested project's too, and each folder of kernel files that
+// holds device code or cannot be read. Programs are added where those leave a target unaccounted
+// for. Where the project chose the architectures, anything found is right.
+std::vector<Verdict> verify(const Path& build_dir, const Configured& configured);
 
-// Changes when any of the files is linked again.
-std::string link_stamp(const Configured& configured);
+// All that the verdicts found, sorted.
+Words found_in(const std::vector<Verdict>& verdicts);
+// The requested processors that no file has code for. Empty if there is no device code at all, or
+// some could not be read.
+Words found_nowhere(const std::vector<Verdict>& verdicts, const Configured& configured);
 
 }  // namespace gpubuild::tree

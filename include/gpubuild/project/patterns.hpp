@@ -1,0 +1,42 @@
+// The words by which a project's switches are recognised, from toolchains/switches.toml, which
+// explains each list.
+#pragma once
+
+#include "gpubuild/gpu/table.hpp"
+#include "gpubuild/util/environment.hpp"
+
+namespace gpubuild::project {
+
+struct VendorPatterns {
+  Words names;
+  Words toolkit_entries;
+  Words spellings;
+  Environment module_variables;
+  Words environment;
+};
+
+struct Patterns {
+  Words fillers;
+  Words negations;
+  Words gpu;
+  Words choice;
+  Words tests;
+  Words test_kinds;
+  Words clients;
+  Words modifiers;
+  Words list;
+  Words list_fillers;
+  VendorPatterns cuda;
+  VendorPatterns hip;
+
+  const VendorPatterns& of(gpu::Vendor vendor) const {
+    return vendor == gpu::Vendor::amd ? hip : cuda;
+  }
+};
+
+const Patterns& patterns();
+
+// The runs of letters and digits, in lower case.
+Words words_of(std::string_view text);
+
+}  // namespace gpubuild::project

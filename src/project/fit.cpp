@@ -1,0 +1,495 @@
+// Projects do not agree on how their GPU code is turned on or told its targets, so this finds out.
+// Each stage looks at CMake's last answer, may propose a change of the findings, configures with
+// it, and keeps it only if the new answer shows that it worked:
+//
+//   1. Forget the moves whose entries the project no longer has.
+//   2. If tests are wanted, turn on the project's switch for them. This comes first, because a
+//      header-only library has GPU code nowhere else.
+//   3. If a GPU is wanted and nothing is compiled for one, turn on the switch for that.
+//   4. Correct what was assumed from the project's text: its backend, and its default list.
+//   5. If the code is compiled for other targets, set the project's own variable or switches.
+//   6. Judge the result.
+//
+// A variable that the user or a preset has set is never changed. Custom commands and nested
+// projects are not in the code model; what they make is checked in the binaries, after the build.
+#include "gpubuild/project/fit.hpp"
+
+#include "gpubuild/gpu/coverage.hpp"
+#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/spelling.hpp"
+#include "gpubuild/project/switches.hpp"
+#include "gpubuild/project/target_check.hpp"
+
+namespace gpubuild::project {
+namespace {
+
+using Kind = Move::Kind;
+using Moves = std::vector<Move>;
+
+// For one list. Each costs a configure.
+constexpr size_t k_most_list_attempts = 6;
+
+constexpr gpu::Vendor k_vendors[] = {gpu::Vendor::nvidia, gpu::Vendor::amd};
+
+bool has_gpu_backend(const Answer& answer) {
+  return answer.goal.toolchain.backend != host::Backend::cpu;
+}
+
+gpu::Vendor vendor_of(const Answer& answer) {
+  return host::vendor_of(answer.goal.toolchain.backend);
+}
+
+std::string language_of(gpu::Vendor vendor) {
+  return upper(backend_name(host::backend_for(vendor)));
+}
+
+GpuCompiles compiles_of(const Answer& answer, gpu::Vendor vendor) {
+  return compiles_for(answer.compiles, vendor);
+}
+
+GpuCompiles own_compiles(const Answer& answer) {
+  return compiles_of(answer, vendor_of(answer));
+}
+
+TargetCheck check_of(const Answer& answer) {
+  return check_targets(own_compiles(answer), answer.goal.wishes.targets,
+                       answer.goal.targets_are_native);
+}
+
+size_t source_count(const Answer& answer) {
+  size_t count = 0;
+  for (const cmake::BuildTarget& target : answer.reply.targets) {
+    for (const cmake::CompileGroup& group : target.groups) count += group.sources.size();
+  }
+  return count;
+}
+
+bool builds_more(const Answer& after, const Answer& before) {
+  return after.reply.targets.size() > before.reply.targets.size() ||
+         source_count(after) > source_count(before) || after.tests > before.tests;
+}
+
+bool failed_for_targets(const Answer& answer) {
+  const std::string text = answer.failure ? lower(answer.failure->what()) : "";
+  const Words words = split(text, " _'\"-");
+  return find_where(words, [](const std::string& word) {
+    return word.starts_with("architec") || word == "arch" || word == "archs" ||
+           word.ends_with("gpu") || word == "compute";
+  });
+}
+
+bool is_project_file(const Path& file, const Goal& goal) {
+  return is_within(file, goal.source_dir);
+}
+
+Error tie_error(const Switches& tied, std::string_view what) {
+  return failure(
+      format("{} fit equally as the project's switch for {}", join(names_of(tied), " and "), what),
+      format("choose one, as in --cmake-darg {}={}", tied[0].name, tied[0].value));
+}
+
+class Fitter {
+public:
+  explicit Fitter(const Configurator& configurator) : m_configurator(configurator) {}
+
+  Fitted run(Findings findings) {
+    findings.buildable.clear();  // the project's list may have changed
+    accept(configure(findings));
+    forget_vanished_moves();
+    m_now = recovered(m_now);
+    throw_if_failed(m_now);
+    if (goal().wishes.tests) reach_tests();
+    if (goal().backend_is_guess && !goal().host_problem) correct_backend();
+    if (has_gpu_backend(m_now.answer)) {
+      goal().wishes.gpu ? reach_gpu_code() : mention_gpu_switch();
+      if (goal().list_is_open) correct_own_list();
+      drop_unbuildable();
+      fit_targets();
+    }
+    if (m_last_configured != m_now.findings) accept(configure(m_now.findings));
+    throw_if_failed(m_now);
+    throw_if_host_matters();
+    if (!has_gpu_backend(m_now.answer)) return {m_now.findings, m_now.answer, m_objection};
+    judge();
+    return {m_now.findings, m_now.answer, m_objection, targets_of(own_compiles(m_now.answer))};
+  }
+
+private:
+  struct State {
+    Findings findings;
+    Answer answer;
+  };
+
+  const Goal& goal() const { return m_now.answer.goal; }
+  void accept(State state) { m_now = std::move(state); }
+  void note(const std::string& text) const { m_configurator.tell({Notice::Level::note, text}); }
+  void warn(const std::string& text) const { m_configurator.tell({Notice::Level::warning, text}); }
+
+  void object(const Error& error) {
+    if (!m_objection) m_objection = error;
+  }
+
+  State configure(const Findings& findings) {
+    m_last_configured = findings;
+    return {findings, m_configurator.configure(findings)};
+  }
+
+  State configure_with(const State& base, const Moves& moves) {
+    Findings findings = base.findings;
+    Words settings;
+    for (const Move& move : moves) {
+      std::erase_if(findings.moves, [&](const Move& known) {
+        return known.name == move.name && known.backend == move.backend;
+      });
+      findings.moves.push_back(move);
+      settings.push_back(
+          format("{}={}", move.name, value_for(move, base.answer.goal.wishes).value_or("")));
+    }
+    note(format("setting {}, {}", join(settings, " and "), moves[0].role()));
+    return configure(findings);
+  }
+
+  void throw_if_failed(const State& state) const {
+    const Goal& goal = state.answer.goal;
+    if (!state.answer.failure) return;
+    if (goal.host_problem && failed_for_targets(state.answer)) throw Error(*goal.host_problem);
+    std::string message = state.answer.failure->what();
+    for (const Move& move : state.findings.moves) {
+      if (const auto value = value_for(move, goal.wishes); value && !goal.fixed.contains(move.name))
+        message += format("\n  gpubuild had set {}={}, {}", move.name, *value, move.role());
+    }
+    throw failure(message, state.answer.failure->hint());
+  }
+
+  void forget_vanished_moves() {
+    if (m_now.answer.failure) return;
+    Findings findings = m_now.findings;
+    std::erase_if(findings.moves, [&](const Move& move) {
+      const cmake::CacheEntry* entry = find_named(m_now.answer.cache, move.name);
+      return value_for(move, goal().wishes) && (entry == nullptr || !entry->is_setting());
+    });
+    if (findings != m_now.findings) accept(configure(findings));
+  }
+
+  // A project may refuse to configure until it has targets that it can build.
+  State recovered(State state) {
+    if (!failed_for_targets(state.answer) || !has_gpu_backend(state.answer)) return state;
+    if (state.answer.goal.wishes.targets.empty())
+      return without_unbuildable(state, named_list(state));
+    for (const Moves& moves : list_attempts(state)) {
+      State next = configure_with(state, moves);
+      if (!failed_for_targets(next.answer)) return next;
+    }
+    return state;
+  }
+
+  // The project's list, as far as a failed configure shows it.
+  static gpu::Targets named_list(const State& state) {
+    for (const std::string& name : standard_variables(vendor_of(state.answer))) {
+      const cmake::CacheEntry* entry = find_named(state.answer.cache, name);
+      if (entry != nullptr && gpu::is_target_list(entry->value, vendor_of(state.answer)))
+        return gpu::parse_request(entry->value).targets;
+    }
+    return {};
+  }
+
+  // The switches that are off and free to be set. The first that someone has turned off goes into
+  // `conflict`.
+  Switches free_switches(Switches switches, Fit fit, std::string& conflict) const {
+    std::erase_if(switches, [&](const Switch& one) { return one.fit != fit; });
+    if (find_where(switches, [](const Switch& one) { return one.is_on; })) return {};
+    std::erase_if(switches, [&](const Switch& one) {
+      const std::string setter = lookup(goal().fixed, one.name);
+      if (!setter.empty() && conflict.empty()) {
+        conflict = format("{} sets {}={}", setter, one.name,
+                          find_named(m_now.answer.cache, one.name)->value);
+      }
+      return !setter.empty();
+    });
+    return switches;
+  }
+
+  void reach_tests() {
+    const Switches all = test_switches(m_now.answer.cache, goal().project);
+    const bool has_tests = m_now.answer.tests > 0;
+    if (all.empty() || (has_tests && all[0].fit != Fit::exact)) return;
+    std::string conflict;
+    const Switches best = free_switches(all, all[0].fit, conflict);
+    if (!conflict.empty()) return warn(format("the tests stay off, because {}", conflict));
+    if (best.size() > 1 && !has_tests) object(tie_error(best, "its tests"));
+    if (best.size() != 1) return;
+    State next = recovered(configure_with(m_now, {{Kind::tests, "", best[0].name, best[0].value}}));
+    throw_if_failed(next);
+    if (builds_more(next.answer, m_now.answer)) return accept(std::move(next));
+    note(format("{} adds nothing to the build, so it is left as it was", best[0].name));
+  }
+
+  std::vector<cmake::LanguageSite> library_sites() const {
+    const cmake::Project text = cmake::read_project(goal().source_dir, cmake::Depth::whole_tree);
+    auto sites = (vendor_of(m_now.answer) == gpu::Vendor::amd ? text.hip : text.cuda).sites;
+    std::erase_if(sites, [](const cmake::LanguageSite& site) { return !is_in_library(site); });
+    return sites;
+  }
+
+  void reach_gpu_code() {
+    if (has_gpu_code(own_compiles(m_now.answer))) return;
+    const gpu::Vendor vendor = vendor_of(m_now.answer);
+    const auto sites = library_sites();
+    // A project may need both its vendor's switch and its general one, so these add up.
+    State confirmed = m_now;
+    std::string conflict;
+    for (const Fit fit : {Fit::exact, Fit::general, Fit::other_prefix, Fit::other_general,
+                          Fit::described, Fit::guard}) {
+      const bool is_own = fit <= Fit::general;
+      if (!conflict.empty() || (!is_own && uses_toolkit(m_now.answer.cache, vendor))) break;
+      const Switches best = free_switches(
+          gpu_switches(m_now.answer.cache, goal().project, vendor, sites), fit, conflict);
+      if (best.size() > 1) object(tie_error(best, language_of(vendor) + " code"));
+      if (best.size() > 1) break;
+      if (best.empty()) continue;
+      State next = recovered(
+          configure_with(m_now, {{Kind::gpu, goal().wishes.backend, best[0].name, best[0].value}}));
+      throw_if_failed(next);
+      if (has_gpu_code(own_compiles(next.answer))) return accept(std::move(next));
+      // The code may be a nested project's, or only call the vendor's libraries.
+      const bool took_toolkit =
+          uses_toolkit(next.answer.cache, vendor) && !uses_toolkit(m_now.answer.cache, vendor);
+      if (is_own && (took_toolkit || (fit == Fit::exact && builds_more(next.answer, m_now.answer))))
+        confirmed = next;
+      if (is_own) accept(std::move(next));
+      if (confirmed.findings != m_last_configured) m_unconfirmed.push_back(best[0].name);
+    }
+    accept(std::move(confirmed));
+    if (!m_unconfirmed.empty()) {
+      note(format("{} brought no {} code, and stays as it was", join(m_unconfirmed, " and "),
+                  language_of(vendor)));
+    }
+    object_if_unreached(conflict, sites);
+  }
+
+  void mention_gpu_switch() const {
+    const gpu::Vendor vendor = vendor_of(m_now.answer);
+    const Switches all = gpu_switches(m_now.answer.cache, goal().project, vendor);
+    if (has_gpu_code(own_compiles(m_now.answer)) || all.empty() || all[0].is_on ||
+        goal().fixed.contains(all[0].name)) {
+      return;
+    }
+    note(format("the project's {} is off; with -a, gpubuild turns it on", all[0].name));
+  }
+
+  void object_if_unreached(const std::string& conflict,
+                           const std::vector<cmake::LanguageSite>& sites) {
+    const gpu::Vendor vendor = vendor_of(m_now.answer);
+    const gpu::Vendor other = vendor == gpu::Vendor::amd ? gpu::Vendor::nvidia : gpu::Vendor::amd;
+    const std::string none = format("the project would compile no {} code", language_of(vendor));
+    const std::string presets = read_file(goal().source_dir / "CMakePresets.json").value_or("");
+    if (!conflict.empty() && goal().gpu_is_only_default) {
+      note(format("{}, because {}", none, conflict));
+    } else if (!conflict.empty()) {
+      object(failure(format("{}, because {}", none, conflict),
+                     "remove that setting, or build without a GPU with --backend cpu"));
+    } else if (has_gpu_code(compiles_of(m_now.answer, other))) {
+      object(
+          failure(format("{}, only {} code", none, language_of(other)),
+                  format("name {} GPU with -a, or set the project's own switch with --cmake-darg",
+                         other == gpu::Vendor::amd ? "an AMD" : "an NVIDIA")));
+    } else if (!sites.empty() && !uses_toolkit(m_now.answer.cache, vendor) &&
+               source_count(m_now.answer) > 0) {
+      object(
+          failure(format("{}: CMake did not reach this line, and no switch for it was found", none),
+                  "set what the conditions around it need with --cmake-darg")
+              .at(sites[0].place));
+    } else if (source_count(m_now.answer) == 0 &&
+               has_text(presets, standard_variables(vendor)[0])) {
+      object(failure(format("{}, and nothing else: its own presets choose what is built", none),
+                     "add --cmake-preset NAME; `cmake --list-presets` shows the names")
+                 .at("CMakePresets.json"));
+    }
+  }
+
+  void correct_backend() {
+    for (const gpu::Vendor vendor : k_vendors) {
+      if (!has_gpu_code(compiles_of(m_now.answer, vendor))) continue;
+      Findings findings = m_now.findings;
+      findings.backend = backend_name(host::backend_for(vendor));
+      note(format("the project compiles {} code, so that is the backend", language_of(vendor)));
+      accept(recovered(configure(findings)));
+      return throw_if_failed(m_now);
+    }
+  }
+
+  // Now the very files that CMake read are known.
+  void correct_own_list() {
+    if (own_compiles(m_now.answer).empty()) return;
+    std::vector<Path> files = m_now.answer.reply.inputs;
+    std::erase_if(files, [&](const Path& file) { return !is_project_file(file, goal()); });
+    const cmake::Project text = cmake::read_project_files(files);
+    const bool has_own =
+        (vendor_of(m_now.answer) == gpu::Vendor::amd ? text.hip : text.cuda).has_own_list;
+    if (has_own == goal().has_own_list) return;
+    Findings findings = m_now.findings;
+    findings.has_own_list = has_own;
+    note(has_own ? "the project has its own default architectures; configuring with those"
+                 : "the project has no default architectures; configuring with this machine's");
+    accept(recovered(configure(findings)));
+    throw_if_failed(m_now);
+  }
+
+  State without_unbuildable(const State& state, const gpu::Targets& list) {
+    const host::Toolchain& toolchain = state.answer.goal.toolchain;
+    gpu::Targets kept;
+    gpu::Targets dropped;
+    for (const gpu::Target& target : list)
+      (toolchain.can_build(target) ? kept : dropped).push_back(target);
+    if (kept.empty() || dropped.empty()) return state;
+    Findings findings = state.findings;
+    findings.buildable = gpu::target_names(kept);
+    note(format("{} cannot build {} of the project's architectures; trying without",
+                toolchain.describe(), gpu::describe_targets(dropped)));
+    return configure(findings);
+  }
+
+  // Only the compiler that gpubuild has asked can be spoken for.
+  bool uses_known_compiler() const {
+    const host::Toolchain& toolchain = goal().toolchain;
+    return find_where(m_now.answer.reply.compilers, [&](const Path& compiler) {
+      return contains(
+          std::vector{real_path(toolchain.compiler), real_path(toolchain.device_compiler)},
+          real_path(compiler));
+    });
+  }
+
+  void drop_unbuildable() {
+    if (!goal().wishes.targets.empty() || !uses_known_compiler()) return;
+    accept(without_unbuildable(m_now, targets_of(own_compiles(m_now.answer))));
+    throw_if_failed(m_now);
+  }
+
+  // The ways to hand the project its targets that have not been tried, the likeliest first.
+  std::vector<Moves> list_attempts(const State& state) {
+    const Goal& goal = state.answer.goal;
+    const auto is_untried = [&](const Move& move) {
+      return !goal.fixed.contains(move.name) && !contains(state.findings.moves, move);
+    };
+    std::vector<Moves> attempts;
+    Moves switches;
+    for (const Switch& one : processor_switches(state.answer.cache, goal.wishes.targets)) {
+      switches.push_back({Kind::processor, goal.wishes.backend, one.name, one.value,
+                          gpu::target_names(goal.wishes.targets)});
+    }
+    if (!switches.empty() && std::all_of(switches.begin(), switches.end(), is_untried))
+      attempts.push_back(switches);
+    for (const ListVariable& variable :
+         list_variables(state.answer.cache, goal.project, vendor_of(state.answer))) {
+      for (const std::string& spelling : variable.spellings) {
+        const Move move{Kind::list, goal.wishes.backend, variable.name, spelling};
+        if (is_untried(move) && attempts.size() < k_most_list_attempts) attempts.push_back({move});
+      }
+    }
+    return attempts;
+  }
+
+  void fit_targets() {
+    if (goal().wishes.targets.empty()) return;
+    if (own_compiles(m_now.answer).empty()) return offer_list_unseen();
+    Words settled;
+    for (const Moves& moves : list_attempts(m_now)) {
+      const TargetCheck before = check_of(m_now.answer);
+      if (!before.fails) return;
+      if (contains(settled, moves[0].name)) continue;
+      State next = configure_with(m_now, moves);
+      if (!next.answer.failure && has_gpu_code(own_compiles(next.answer)) &&
+          check_of(next.answer).wrong_files() < before.wrong_files()) {
+        settled.push_back(moves[0].name);
+        accept(std::move(next));
+      } else {
+        note(
+            format("that did not bring the architectures, so {} is left as it was", moves[0].name));
+      }
+    }
+  }
+
+  // A generator or a nested project may read the variable, and only the binaries will show that.
+  void offer_list_unseen() {
+    const auto variables =
+        list_variables(m_now.answer.cache, goal().project, vendor_of(m_now.answer));
+    const auto is_utility = [](const cmake::BuildTarget& target) {
+      return target.kind == cmake::BuildTarget::Kind::utility || !target.generated.empty();
+    };
+    if (variables.empty() || variables[0].fit > Fit::other_prefix ||
+        goal().fixed.contains(variables[0].name) ||
+        find_named(m_now.findings.moves, variables[0].name) != nullptr ||
+        !find_where(m_now.answer.reply.targets, is_utility)) {
+      return;
+    }
+    State next = configure_with(
+        m_now, {{Kind::list, goal().wishes.backend, variables[0].name, variables[0].spellings[0]}});
+    if (!next.answer.failure) accept(std::move(next));
+  }
+
+  void throw_if_host_matters() const {
+    if (!goal().host_problem) return;
+    const Answer& answer = m_now.answer;
+    for (const gpu::Vendor vendor : k_vendors) {
+      const Switches switches = gpu_switches(answer.cache, goal().project, vendor);
+      const bool has_switch =
+          !has_gpu_backend(answer) && !switches.empty() && switches[0].fit <= Fit::other_general;
+      if (has_switch || !compiles_of(answer, vendor).empty()) throw Error(*goal().host_problem);
+    }
+  }
+
+  std::string place_of(const GpuCompile& compile) const {
+    return place_of_list(compile, m_now.answer.reply.inputs, goal().source_dir);
+  }
+
+  std::string fix_for_list() const {
+    const gpu::Vendor vendor = vendor_of(m_now.answer);
+    for (const ListVariable& variable :
+         list_variables(m_now.answer.cache, goal().project, vendor)) {
+      if (const std::string setter = lookup(goal().fixed, variable.name); !setter.empty())
+        return format("{} sets {}; make that agree with -a, or remove it", setter, variable.name);
+    }
+    return format("have the project set its list only if(NOT DEFINED {0}), and else use {0}",
+                  standard_variables(vendor)[0]);
+  }
+
+  void judge() {
+    const GpuCompiles compiles = own_compiles(m_now.answer);
+    const gpu::Targets& wanted = goal().wishes.targets;
+    if (!wanted.empty()) {
+      const TargetCheck check = check_of(m_now.answer);
+      if (check.fails) {
+        object(failure(describe_wrong(check.wrong, wanted, goal().source_dir), fix_for_list())
+                   .at(place_of(check.wrong[0])));
+      }
+      for (const std::string& text :
+           check.fails ? Words() : describe_pinned(check.wrong, wanted, goal().source_dir)) {
+        warn(text);
+      }
+    }
+    for (const GpuCompile& compile : uses_known_compiler() ? compiles : GpuCompiles()) {
+      for (const gpu::Target& target : compile.code.targets) {
+        if (goal().toolchain.can_build(target)) continue;
+        object(failure(format("the project asks for {}, which {} cannot build", target.name(),
+                              goal().toolchain.describe()),
+                       "take it out of that list, or name the GPUs with -a")
+                   .at(place_of(compile)));
+        return;
+      }
+    }
+  }
+
+  const Configurator& m_configurator;
+  State m_now;
+  Findings m_last_configured;
+  std::optional<Error> m_objection;
+  Words m_unconfirmed;
+};
+
+}  // namespace
+
+Fitted fit_project(Findings findings, const Configurator& configurator) {
+  return Fitter(configurator).run(std::move(findings));
+}
+
+}  // namespace gpubuild::project

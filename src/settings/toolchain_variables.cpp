@@ -1,0 +1,125 @@
+// What CMake and the build have to be told of the toolchain. Nothing is set that it works without.
+#include "choices.hpp"
+#include "gpubuild/os/system.hpp"
+
+namespace gpubuild::settings {
+namespace {
+
+using host::Backend;
+
+// hipcc builds for this when the project names no target, and in CMake's own checks. Left alone
+// it would look for a GPU, and on finding none build for gfx803.
+std::string hipcc_targets(const host::Toolchain& rocm, const Architectures& architectures) {
+  Words names = gpu::target_names(architectures.targets);
+  for (const gpu::Target& target : gpu::all_targets(gpu::Vendor::amd)) {
+    if (names.empty() && rocm.can_build(target)) names.push_back(target.name());
+  }
+  return join(names, ",");
+}
+
+// CMake searches the variable before the environment, so a preset's ROCm would hide the user's own
+// copy of a library.
+void put_users_prefixes_first(const Invocation& invocation, Configuration& configuration) {
+  Variable* prefixes = find_named(configuration.variables, "CMAKE_PREFIX_PATH");
+  if (prefixes == nullptr || prefixes->origin.source != preset::Source::built_in_preset) return;
+  Words all;
+  for (const Path& folder : os::search_path(invocation.variable("CMAKE_PREFIX_PATH")))
+    append_new(all, absolute_here(folder).generic_string());
+  for (const std::string& folder : split(prefixes->value, ";")) append_new(all, folder);
+  prefixes->value = join(all, ";");
+}
+
+void add_rocm_environment(Resolver& resolver, const host::Toolchain& rocm, Variables& environment,
+                          const std::string& origin) {
+  const Invocation& invocation = resolver.invocation();
+  // Projects' own files assume /opt/rocm without it. With it, clang looks for its device libraries
+  // in this one place, so it is set only where they are there.
+  if (invocation.variable("ROCM_PATH").empty() && rocm.root != "/opt/rocm" &&
+      real_path(rocm.device_libraries) == real_path(rocm.root / "amdgcn/bitcode")) {
+    offer(environment, "ROCM_PATH", rocm.root, origin);
+  }
+  // Kernel generators ask the hipcc on PATH.
+  if (resolver.host().is_saved() || rocm.root == "/usr") return;
+  const host::Prober& prober = resolver.host().prober();
+  const Path ours = prober.find((rocm.root / "bin/hipcc").string());
+  const Path on_path = prober.find("hipcc");
+  if (!ours.empty() && !on_path.empty() && real_path(on_path) != real_path(ours) &&
+      rocm.origin != "PATH" && find_named(environment, "PATH") == nullptr) {
+    const std::string path =
+        ours.parent_path().string() + os::path_separator() + invocation.variable("PATH");
+    environment.push_back({{"PATH", "", path}, {Strength::built_in, origin}});
+  }
+}
+
+void add_rocm(Resolver& resolver, Configuration& configuration) {
+  const host::Toolchain& rocm = resolver.host().toolchain(Backend::hip);
+  const Invocation& invocation = resolver.invocation();
+  Variables& variables = configuration.variables;
+  const std::string origin = format("the toolchain ({})", rocm.origin);
+  const std::string targets = hipcc_targets(rocm, resolver.architectures());
+  offer(configuration.environment, "HCC_AMDGPU_TARGET", targets, "the architectures");
+  offer(variables, "GPUBUILD_HIPCC_TARGETS", targets, "the architectures");
+  if (rocm.compiler.empty()) return;
+  add_rocm_environment(resolver, rocm, configuration.environment, origin);
+  offer(variables, "GPUBUILD_ROCM_ROOT", rocm.root, origin);
+  offer(variables, "GPUBUILD_HIP_COMPILER",
+        rocm.language_compiler.empty() ? rocm.device_compiler : rocm.language_compiler, origin);
+  offer(variables, "GPUBUILD_HIP_DEVICE_LIBRARIES", rocm.libraries_to_name, origin);
+  if (!resolver.architectures().targets.empty() &&
+      invocation.variable("CMAKE_TOOLCHAIN_FILE").empty()) {
+    configuration.nested_toolchain_file = configuration.our_file("nested-hip");
+  }
+
+  // With CMake's HIP language, plain C++ stays with the host's compiler.
+  const Path toolchain_file = configuration.value("CMAKE_TOOLCHAIN_FILE");
+  const bool uses_our_file = toolchain_file == configuration.our_file("hip");
+  const cmake::GpuUse& use = resolver.project().hip;
+  const bool only_language =
+      use.language == cmake::Use::always ||
+      (use.language == cmake::Use::sometimes && use.package == cmake::Use::never);
+  if (uses_our_file && only_language) return;
+  offer(variables, "GPUBUILD_CXX_COMPILER", rocm.compiler, origin);
+  // Projects' toolchain files name amdclang++ unless CXX is set. hip.cmake mends the rest, but
+  // only from CMake 3.24 on.
+  if (!uses_our_file && invocation.variable("CXX").empty() &&
+      !is_file(rocm.root / "bin/amdclang++") &&
+      has_text(read_file(toolchain_file).value_or(""), "amdclang")) {
+    offer(configuration.environment, "CXX", rocm.compiler, origin);
+    if (invocation.variable("CC").empty()) offer(configuration.environment, "CC", "cc", origin);
+  }
+}
+
+void add_cuda(Resolver& resolver, Configuration& configuration) {
+  const host::Toolchain& cuda = resolver.host().toolchain(Backend::cuda);
+  offer(configuration.variables, "GPUBUILD_CUDA_COMPILER", cuda.compiler,
+        format("the toolchain ({})", cuda.origin));
+  if (cuda_flags_name_host_compiler(configuration, resolver.invocation().environment)) return;
+  if (!cuda.host_compiler_is_nvccs_own) {
+    offer(configuration.variables, "GPUBUILD_CUDA_HOST_COMPILER", cuda.host_compiler,
+          "CXX or CUDAHOSTCXX");
+  }
+}
+
+}  // namespace
+
+std::string cuda_flags(const Configuration& configuration, const Environment& environment) {
+  const Environment changes = configuration.environment_changes();
+  std::string flags = configuration.value("CMAKE_CUDA_FLAGS");
+  for (const char* name : {"CUDAFLAGS", "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS"})
+    flags += " " + lookup(changes.contains(name) ? changes : environment, name);
+  return flags;
+}
+
+bool cuda_flags_name_host_compiler(const Configuration& configuration,
+                                   const Environment& environment) {
+  const std::string flags = cuda_flags(configuration, environment);
+  return has_text(flags, "-ccbin") || has_text(flags, "--compiler-bindir");
+}
+
+void add_toolchain(Resolver& resolver, Configuration& configuration) {
+  put_users_prefixes_first(resolver.invocation(), configuration);
+  if (resolver.backend() == Backend::hip) add_rocm(resolver, configuration);
+  if (resolver.backend() == Backend::cuda) add_cuda(resolver, configuration);
+}
+
+}  // namespace gpubuild::settings

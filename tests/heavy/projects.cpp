@@ -1,0 +1,200 @@
+// Projects that take their GPU and their targets in ways of their own, with real compilers.
+#include "kernels.hpp"
+
+namespace gpubuild::test {
+namespace {
+
+struct Foreign : RealCompilers {
+  Words built(const std::string& arguments) const {
+    return Json::parse(build("--ninja --json " + arguments).out)["built_architectures"];
+  }
+  // The error, after checking that nothing was compiled.
+  std::string stop(const std::string& arguments) const {
+    const Result result = gpubuild("--ninja " + arguments);
+    CHECK(result.status == k_exit_failed);
+    CHECK(result.out != Has{"==> build"});
+    return result.err;
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Foreign,
+                  "hidden CUDA code, its list and its tests are reached, and that is kept") {
+  NEEDS("nvcc");
+  project("tile CXX", R"(set(TILE_BACKEND none CACHE STRING "")
+set_property(CACHE TILE_BACKEND PROPERTY STRINGS none CUDA)
+option(TILE_BUILD_TESTS "" OFF)
+string(TOLOWER ${TILE_BACKEND} folder)
+add_subdirectory(${folder})
+if(TILE_BUILD_TESTS)
+  add_custom_target(check)
+endif())");
+  write("none/CMakeLists.txt", "");
+  write("cuda/CMakeLists.txt", R"(enable_language(CUDA)
+set(TILE_SMS "75;80" CACHE STRING "")
+add_library(k SHARED ../k.cu)
+set_target_properties(k PROPERTIES CUDA_ARCHITECTURES "${TILE_SMS}")
+install(TARGETS k))");
+  tool("nvidia-smi", "echo 8.6");
+  const Result first = build("--ninja -a auto -c --package=tgz");
+  CHECK(first.err == Has{"setting TILE_BUILD_TESTS=ON"});
+  CHECK(first.err == Has{"setting TILE_BACKEND=CUDA"});
+  CHECK(first.err == Has{"setting TILE_SMS=86"});
+  CHECK(first.err != Has{"warning"});
+  CHECK(first.out == Has{"built for: compute_86 sm_86\n"});
+  CHECK(Json::parse(read("build/release/manifest.json"))["built_architectures"] ==
+        Json::parse(build("verify --json").out)["built_architectures"]);
+
+  const Result second = build("--ninja -a auto -c");
+  CHECK(second.out != Has{"==> configure"});
+  CHECK(second.out == Has{"built for: compute_86 sm_86\n"});
+  CHECK(build("explain --ninja -a auto -c").out ==
+        Has{"found: the project's switch for CUDA code"});
+  CHECK(plan("--ninja -a sm_90").variable("TILE_SMS") == "90");
+  CHECK(plan("--ninja -a sm_90").variable("TILE_BUILD_TESTS") == "(unset)");
+
+  build("init");
+  CHECK(stop("-a auto --cmake-darg TILE_BACKEND=none") ==
+        Has{"--cmake-darg sets TILE_BACKEND=none"});
+  remove_tree(path("build"));
+  const Plan written = plan("-a sm_80,sm_90 -c");
+  CHECK(written.variable("TILE_BACKEND") + written.variable("TILE_SMS") +
+            written.variable("TILE_BUILD_TESTS") ==
+        "CUDA80;90ON");
+}
+
+TEST_CASE_FIXTURE(Foreign, "a HIP switch is found although hipcc compiles everything") {
+  NEEDS("hipcc");
+  write("host.cpp", "int host;");
+  project("p CXX", R"(option(WITH_ROCM "" OFF)
+add_library(k host.cpp)
+if(WITH_ROCM)
+  find_package(hip REQUIRED)
+  target_sources(k PRIVATE k.cpp)
+  target_link_libraries(k hip::device)
+endif())");
+  CHECK(built("-a gfx90a") == Words{"gfx90a"});
+  CHECK(read("build/release/.gpubuild/build.log") == Has{"-- Package hip: /"});
+}
+
+TEST_CASE_FIXTURE(Foreign, "a CUDA list that is overridden stops every run, with its place") {
+  NEEDS("nvcc");
+  cuda_project("set(CMAKE_CUDA_ARCHITECTURES 80-real 86-real)");
+  for (int run = 0; run < 2; ++run) {
+    CHECK(stop("-a sm_80,sm_90") ==
+          Has{"CMakeLists.txt:3: k.cu would be compiled for sm_80 sm_86, not for sm_90"});
+  }
+  CHECK(built("-a sm_80,sm_90 --no-target-check") == Words{"sm_80", "sm_86"});
+  CHECK(built("") == Words{"sm_80", "sm_86"});
+  cuda_project(
+      "if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)\nset(CMAKE_CUDA_ARCHITECTURES 80)\nendif()");
+  CHECK(built("-a sm_90") == Words{"sm_90"});
+}
+
+TEST_CASE_FIXTURE(Foreign, "a project's default CUDA list holds, as CMake works it out") {
+  NEEDS("nvcc");
+  const auto with_default = [&](const std::string& text) {
+    write("cmake/hidden.cmake", text);
+    write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.21)
+set(name hidden)
+include(cmake/${name}.cmake)
+project(k CUDA)
+add_library(k k.cu))");
+  };
+  with_default("set(CMAKE_CUDA_ARCHITECTURES 90-real CACHE STRING \"\")");
+  SUBCASE("without a GPU") {
+    CHECK(built("") == Words{"sm_90"});
+    with_default("");
+    CHECK(refusal("--ninja", k_exit_host) == Has{"cannot detect a GPU"});
+  }
+  SUBCASE("with one") {
+    tool("nvidia-smi", "echo 8.6");
+    CHECK(built("") == Words{"sm_90"});
+    with_default("");
+    CHECK(built("") == Words{"sm_86"});
+  }
+  SUBCASE("with a target that the compiler lacks") {
+    with_default("set(CMAKE_CUDA_ARCHITECTURES 30-real 80-real CACHE STRING \"\")");
+    CHECK(built("") == Words{"sm_80"});
+    cuda_project("set(CMAKE_CUDA_ARCHITECTURES 30 80)");
+    CHECK(stop("") == Has{"CMakeLists.txt:3: k.cu would be compiled for sm_30"});
+  }
+  SUBCASE("in its own word") {
+    with_default("if(CMAKE_CUDA_ARCHITECTURES STREQUAL usual)\nset(CMAKE_CUDA_ARCHITECTURES "
+                 "89-real)\nendif()");
+    env["CUDAARCHS"] = "usual";
+    CHECK(built("") == Words{"sm_89"});
+    build("verify");
+  }
+}
+
+TEST_CASE_FIXTURE(Foreign, "CUDA code that no text shows makes that the backend") {
+  NEEDS("nvcc");
+  project("k NONE", "set(language CUDA)\nenable_language(${language})\nadd_library(k k.cu)");
+  CHECK(refusal("--ninja -a auto", k_exit_host) == Has{"cannot detect a GPU"});
+  tool("nvidia-smi", "echo 8.6");
+  CHECK(built("") == Words{"sm_86"});
+  CHECK(plan("--ninja").text("backend") == "cuda");
+}
+
+TEST_CASE_FIXTURE(Foreign, "a CUDA switch of any name is found by its if(), or its line is named") {
+  NEEDS("nvcc");
+  write("host.cpp", "int host;");
+  const std::string rest = "\nenable_language(CUDA)\ntarget_sources(k PRIVATE k.cu)\nendif()";
+  project("k CXX", "add_library(k host.cpp)\nif(DEFINED ENV{TURBO})" + rest);
+  CHECK(stop("-a sm_80") == Has{"CMakeLists.txt:5: the project would compile no CUDA code"});
+  project("k CXX", "add_library(k host.cpp)\noption(TURBO \"\" OFF)\nif(TURBO)" + rest);
+  CHECK(built("-a sm_80") == Words{"sm_80"});
+  project("k CXX", "add_library(k host.cpp)");
+  CHECK(build("--ninja -a sm_80").out == Has{"built for: no GPU"});
+}
+
+TEST_CASE_FIXTURE(Foreign, "the CUDA list reaches FindCUDA and a package like Torch") {
+  NEEDS("nvcc");
+  SUBCASE("FindCUDA") {
+    project("k CXX", "find_package(CUDA REQUIRED)\ncuda_add_library(k k.cu)");
+  }
+  SUBCASE("Torch") {
+    cuda_project(R"(set(CMAKE_CUDA_ARCHITECTURES OFF)
+string(REPLACE "." "" number ${TORCH_CUDA_ARCH_LIST})
+add_compile_options("SHELL:-gencode arch=compute_${number},code=sm_${number}"))");
+  }
+  CHECK(built("-a sm_86") == Words{"sm_86"});
+}
+
+TEST_CASE_FIXTURE(Foreign, "the list reaches a nested project, also when it changes") {
+  project("outer NONE", R"(include(ExternalProject)
+ExternalProject_Add(inner SOURCE_DIR ${PROJECT_SOURCE_DIR}/inner BINARY_DIR inner INSTALL_COMMAND ""))");
+  const std::string head = "cmake_minimum_required(VERSION 3.21)\n";
+  Words targets;
+  SUBCASE("nvcc") {
+    NEEDS("nvcc");
+    write("inner/CMakeLists.txt", head + "project(inner CUDA)\nadd_library(k ../k.cu)");
+    targets = {"sm_90", "sm_80"};
+  }
+  SUBCASE("hipcc") {
+    NEEDS("hipcc");
+    write("inner/CMakeLists.txt", head + "project(inner HIP)\nadd_library(k ../k.hip)");
+    targets = {"gfx90a", "gfx1030"};
+  }
+  for (const std::string& target : targets) {
+    CHECK(built("-a " + target) == Words{target});
+    CHECK(build("verify").out == Has{"inner/libk.a holds " + target});
+  }
+}
+
+TEST_CASE_FIXTURE(Foreign, "CUDA kernels that a custom command makes are checked afterwards") {
+  NEEDS("nvcc");
+  project(
+      "p NONE",
+      R"(add_custom_command(OUTPUT kernels/k.cubin COMMAND ${CMAKE_COMMAND} -E make_directory kernels
+  COMMAND nvcc -cubin -arch=sm_80 ${PROJECT_SOURCE_DIR}/k.cu -o kernels/k.cubin)
+add_custom_target(generate ALL DEPENDS kernels/k.cubin))");
+  for (int run = 0; run < 2; ++run)
+    CHECK(refusal("--ninja -a sm_90", k_exit_failed) == Has{"holds sm_80, and no code for sm_90"});
+  CHECK(built("-a sm_80") == Words{"sm_80"});
+  CHECK(build("verify").out == Has{"kernels holds sm_80"});
+}
+
+}  // namespace gpubuild::test

@@ -1,0 +1,181 @@
+// The search for a project's switches, against a stand-in for CMake.
+#include "gpubuild/project/fit.hpp"
+
+#include "gpubuild/gpu/request.hpp"
+#include "sandbox.hpp"
+
+namespace gpubuild::test {
+namespace {
+
+struct Pretended : Sandbox {
+  project::Goal goal{.project = "p",
+                     .source_dir = dir,
+                     .wishes = {"cuda", true, false, gpu::parse_request("sm_86").targets},
+                     .toolchain = {.backend = host::Backend::cuda}};
+  cmake::Cache defaults;
+  // Fills in the answer from the cache's values.
+  std::function<void(const Environment&, project::Answer&)> body;
+  Words runs;  // the moves that each configure had
+  std::string said;
+
+  void option(const std::string& name, const char* value = "OFF") {
+    defaults.push_back({{name, "BOOL", value}});
+  }
+
+  void compile(project::Answer& answer, const char* file, const std::string& list,
+               bool is_in_library = true) const {
+    const gpu::Targets targets = gpu::parse_request(list).targets;
+    answer.compiles.push_back({targets[0].vendor, {targets}, {dir / file}, dir, is_in_library});
+  }
+
+  project::Answer configure(const project::Findings& findings) {
+    project::Answer answer{.goal = goal, .cache = defaults};
+    Words settings;
+    for (const project::Move& move : findings.moves) {
+      const auto value = value_for(move, goal.wishes);
+      if (!value) continue;
+      settings.push_back(move.name + "=" + *value);
+      if (auto* entry = find_named(answer.cache, move.name)) entry->value = *value;
+    }
+    runs.push_back(join(settings, " "));
+    Environment values;
+    for (const cmake::CacheEntry& entry : answer.cache) values[entry.name] = entry.value;
+    body(values, answer);
+    return answer;
+  }
+
+  project::Fitted fit(const project::Findings& findings = {}) {
+    runs.clear();
+    return project::fit_project(findings,
+                                {[&](const auto& tried) { return configure(tried); },
+                                 [&](const Notice& notice) { said += notice.text + "\n"; }});
+  }
+
+  std::string objection() {
+    const auto error = fit().objection;
+    return error ? format("{} / {}", error->what(), error->hint()) : "";
+  }
+
+  void gpu_code_needs(const Words& names) {
+    body = [this, names](const Environment& values, project::Answer& answer) {
+      if (!find_where(names, [&](const auto& name) { return lookup(values, name) != "ON"; }))
+        compile(answer, "k.cu", "sm_86");
+    };
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Pretended,
+                  "a switch is confirmed, kept, and forgotten when the project drops it") {
+  option("USE_CUDA");
+  option("P_CUDA_FAST_MATH");
+  gpu_code_needs({"USE_CUDA"});
+  const project::Findings findings = fit().findings;
+  CHECK(runs == Words{"", "USE_CUDA=ON"});
+  CHECK(said == "setting USE_CUDA=ON, the project's switch for CUDA code\n");
+  fit(findings);
+  CHECK(runs == Words{"USE_CUDA=ON"});
+
+  defaults.clear();
+  option("WITH_CUDA");
+  gpu_code_needs({"WITH_CUDA"});
+  CHECK(names_of(fit(findings).findings.moves) == Words{"WITH_CUDA"});
+}
+
+TEST_CASE_FIXTURE(Pretended, "nothing is turned on unless a GPU is asked for") {
+  option("USE_CUDA");
+  gpu_code_needs({"USE_CUDA"});
+  goal.wishes = {"cuda"};
+  CHECK_FALSE(fit().objection);
+  CHECK(runs == Words{""});
+  CHECK(said == Has{"USE_CUDA is off; with -a"});
+}
+
+TEST_CASE_FIXTURE(Pretended, "a vendor's switch and a general one add up") {
+  option("P_ENABLE_GPU");
+  option("P_ENABLE_CUDA");
+  gpu_code_needs({"P_ENABLE_GPU", "P_ENABLE_CUDA"});
+  CHECK_FALSE(fit().objection);
+  CHECK(runs.back() == "P_ENABLE_CUDA=ON P_ENABLE_GPU=ON");
+}
+
+TEST_CASE_FIXTURE(Pretended, "a switch that brings no GPU code is turned off again") {
+  option("P_ENABLE_GPU");
+  gpu_code_needs({"NEVER"});
+  CHECK(fit().findings.moves.empty());
+  CHECK(runs == Words{"", "P_ENABLE_GPU=ON", ""});
+}
+
+TEST_CASE_FIXTURE(Pretended, "a tie and a conflict are named, and nothing is turned on") {
+  option("USE_CUDA");
+  gpu_code_needs({"USE_CUDA"});
+  SUBCASE("tie") {
+    option("P_WITH_CUDA");
+    CHECK(objection() == Has{"USE_CUDA and P_WITH_CUDA fit equally"});
+  }
+  SUBCASE("conflict") {
+    option("OTHER_CUDA");
+    goal.fixed["USE_CUDA"] = "gpubuild.toml:3";
+    CHECK(objection() == Has{"no CUDA code, because gpubuild.toml:3 sets USE_CUDA=OFF"});
+    goal.gpu_is_only_default = true;
+    CHECK(objection() == "");
+  }
+  CHECK(runs == Words{""});
+}
+
+TEST_CASE_FIXTURE(Pretended, "the other vendor's code is not what was asked for") {
+  body = [&](const Environment&, project::Answer& answer) { compile(answer, "k.hip", "gfx90a"); };
+  CHECK(objection() == Has{"no CUDA code, only HIP code"});
+}
+
+TEST_CASE_FIXTURE(Pretended, "a project that does not configure without its GPU's switch") {
+  option("P_ENABLE_CUDA");
+  option("P_ARCH_AMPERE86");
+  body = [&](const Environment& values, project::Answer& answer) {
+    if (values.at("P_ENABLE_CUDA") == "OFF") return;
+    if (values.at("P_ARCH_AMPERE86") == "ON") return compile(answer, "k.cpp", "86");
+    answer.failure = failure("no GPU architecture is enabled");
+  };
+  CHECK_FALSE(fit().objection);
+  CHECK(runs.back() == "P_ENABLE_CUDA=ON P_ARCH_AMPERE86=ON");
+  goal.wishes.targets = gpu::parse_request("sm_90").targets;
+  CHECK(error_of([&] { fit(); }) == Has{"is enabled\n  gpubuild had set P_ENABLE_CUDA=ON"});
+}
+
+TEST_CASE_FIXTURE(Pretended, "spellings are tried in turn where a variable does not show its own") {
+  defaults.push_back({{"P_CUDA_ARCH", "STRING", "Auto"}});
+  body = [&](const Environment& values, project::Answer& answer) {
+    const std::string& list = values.at("P_CUDA_ARCH");
+    compile(answer, "k.cu", has_text(list, ".") ? list : "75;80");
+  };
+  CHECK_FALSE(fit().objection);
+  CHECK(runs == Words{"", "P_CUDA_ARCH=86", "P_CUDA_ARCH=8.6"});
+  goal.fixed["P_CUDA_ARCH"] = "--cmake-darg";
+  CHECK(objection() == Has{"not for sm_86 / --cmake-darg sets P_CUDA_ARCH"});
+}
+
+TEST_CASE_FIXTURE(Pretended,
+                  "a few pinned files are a warning, and a wrong library or majority stops") {
+  goal.wishes.targets = gpu::parse_request("sm_80,sm_90").targets;
+  const auto with = [&](const char* library, const char* first, const char* second) {
+    said.clear();
+    body = [&](const Environment&, project::Answer& answer) {
+      compile(answer, "library.cu", library);
+      compile(answer, "first.cu", first, false);
+      compile(answer, "second.cu", second, false);
+    };
+    return objection();
+  };
+  CHECK(with("80;90a", "sm_80,sm_90", "sm_80,sm_90") == "");
+  CHECK(said == "");
+  CHECK(with("sm_80", "sm_80,sm_90", "sm_80,sm_90") == "");
+  CHECK(said == "the project compiles library.cu for sm_80, not for sm_90\n");
+  CHECK(with("sm_75", "sm_80,sm_90", "sm_80,sm_90") ==
+        Has{"library.cu would be compiled for sm_75"});
+  CHECK(with("sm_80", "sm_80", "sm_80") == Has{"not for sm_90"});
+  CHECK(with("sm_80,sm_86,sm_90", "sm_80,sm_86,sm_90", "sm_80,sm_90") ==
+        Has{"not for sm_80 sm_90 alone"});
+}
+
+}  // namespace gpubuild::test
