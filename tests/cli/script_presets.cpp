@@ -123,6 +123,48 @@ TEST_CASE_FIXTURE(Xgboost,
             .out == "\177ELF");
 }
 
+TEST_CASE_FIXTURE(Xgboost, "xgboost-jvm: the layout and the flags of XGBoost 3") {
+  project("xgboost VERSION 3.2.0 LANGUAGES C");
+  write("demo/data/regression/mapfeat.py", "");
+  env["GPU_ARCH_FLAG"] = "80;90";
+  const Plan cuda = plan(preset + "--use-cuda ON --use-openmp OFF --use-debug ON --use-nvtx ON "
+                                  "--plugin-rmm ON");
+  CHECK(cuda.variable("CMAKE_CUDA_ARCHITECTURES") == "80;90");
+  CHECK(cuda.variable("CMAKE_BUILD_TYPE") == "Debug");
+  CHECK(cuda.variable("USE_OPENMP") + cuda.variable("USE_NVTX") + cuda.variable("PLUGIN_RMM") ==
+        "OFFONON");
+  CHECK(cuda.step("map-features")["cwd"] == path("demo/data/regression").string());
+  CHECK(cuda.argv("copy-library")[3] == Has{"/xgboost4j/src/main/resources/lib/linux/"});
+  CHECK(cuda.argv("copy-spark-data")[3] == Has{"/xgboost4j-spark/src/test/resources"});
+  CHECK(cuda.argv("copy-spark-gpu-data")[3] == Has{"/xgboost4j-spark-gpu/src/test/resources"});
+  CHECK_FALSE(contains(cuda.steps(), "copy-tracker"));
+
+  const Plan cpu = plan(preset);
+  CHECK(cpu.text("backend") == "cpu");
+  CHECK_FALSE(contains(cpu.steps(), "copy-spark-gpu-data"));
+  CHECK(plan(preset + on_host(*this, "macos", "arm64")).variable("USE_OPENMP") == "ON");
+}
+
+TEST_CASE_FIXTURE(Hipsycl, "hipsycl: releases before and after 0.9.1") {
+  write("../boost/include/boost/version.hpp", "#define BOOST_VERSION 108100\n");
+  cuda("12.4");
+  release(9, 4);
+  CHECK(plan("--cuda").err.empty());
+
+  project("hipSYCL NONE",
+          "set(ACPP_VERSION_MAJOR 24)\nset(ACPP_VERSION_MINOR 06)\nset(ACPP_VERSION_PATCH 0)");
+  const Plan renamed = plan("--cuda --prefix out");
+  CHECK(join(renamed.argv("set-compiler"), " ") == Has{"acpp-core.json"});
+  CHECK(join(renamed.argv("add-rpaths"), " ") == Has{"acpp-cuda.json"});
+  CHECK_FALSE(contains(plan("--prefix out").steps(), "add-rpaths"));
+
+  project("hipSYCL NONE");
+  write("src/runtime/CMakeLists.txt", "");
+  CHECK(plan().err.empty());
+  write("src/libhipSYCL/CMakeLists.txt", "");
+  CHECK(unmet("--cuda") == Has{"hipSYCL 0.8.0 needs CUDA 9 to 10.0"});
+}
+
 TEST_CASE_FIXTURE(Hipsycl, "hipsycl: installs and edits the driver's configuration once") {
   CHECK(plan().variable("LLVM_DIR") == path("../llvm/lib/cmake/llvm").string());
   CHECK(plan().variable("WITH_CUDA_BACKEND") == "FALSE");
