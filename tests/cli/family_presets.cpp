@@ -89,7 +89,7 @@ TEST_CASE("hipsolver") {
 
 TEST_CASE("rocsparse and hipsparse") {
   check_preset("rocsparse",
-               {{"", "GPU_TARGETS=all|BUILD_WITH_ROCBLAS=ON|BUILD_WITH_OFFLOAD_COMPRESS=ON"},
+               {{"", "GPU_TARGETS=(unset)|BUILD_WITH_ROCBLAS=ON|BUILD_WITH_OFFLOAD_COMPRESS=ON"},
                 {"-n -m --memstat",
                  "BUILD_WITH_ROCBLAS=OFF|BUILD_WITH_OFFLOAD_COMPRESS=OFF|BUILD_MEMSTAT=ON"},
                 {"--clients-only --matrices-dir m",
