@@ -232,6 +232,17 @@ TEST_CASE_FIXTURE(Release, "the RAND libraries and hipCUB take CUDA targets as p
   }
 }
 
+TEST_CASE_FIXTURE(Release, "the libraries are shown a distribution's FindHIP.cmake") {
+  env["ROCM_PATH"] = fake_rocm(*this, "rocm").string();
+  write("../rocm/lib/x86_64-linux-gnu/cmake/hip/FindHIP.cmake", "");
+  for (const char* library : {"hipfft", "rocalution"}) {
+    checkout(library);
+    check("", format("CMAKE_MODULE_PATH={}/rocm/lib/x86_64-linux-gnu/cmake/hip", root));
+    check("", format("HIP_ROOT_DIR={}/rocm", root));
+  }
+  check("--host", "CMAKE_MODULE_PATH=(unset)");
+}
+
 TEST_CASE_FIXTURE(Release, "an old checkout lacks nothing that a bare run insists on") {
   project("hipblas NONE");
   CHECK(plan().err != Has{"toolchain file"});
