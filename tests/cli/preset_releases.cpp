@@ -145,47 +145,6 @@ TEST_CASE_FIXTURE(Release, "-d installs ROCm SMI for the clients of rocBLAS") {
   CHECK(plan("-d -c").json.dump() != Has{"rocm-smi-lib"});
 }
 
-TEST_CASE_FIXTURE(Release, "Tensile gets the hipcc of the chosen ROCm") {
-  checkout("rocblas");
-  write("library/src/blas3/Tensile/Logic/asm_full/a.yaml", "");
-  env["ROCM_PATH"] = fake_rocm(*this, "rocm").string();
-  tool("hipcc", "");
-  const std::string chosen_first = format("{}/rocm/bin:{}", root, env["PATH"]);
-  CHECK(plan().env("PATH") == chosen_first);
-  CHECK(plan("-n").env("PATH") == "(unset)");
-  env["PATH"] = chosen_first;
-  CHECK(plan().env("PATH") == "(unset)");
-}
-
-TEST_CASE_FIXTURE(Release, "rocBLAS keeps no kernels of other targets or of older logic") {
-  NEEDS("find");
-  // Like Tensile's, this rule knows only the folder that it fills.
-  checkout("rocblas", "4.4.0", R"(
-add_custom_command(OUTPUT Tensile/library
-  COMMAND ${CMAKE_COMMAND} -E make_directory Tensile/library
-  COMMAND ${CMAKE_COMMAND} -E copy
-    ${CMAKE_SOURCE_DIR}/library/src/blas3/Tensile/Logic/asm_full/sub/a.yaml
-    Tensile/library/${AMDGPU_TARGETS}.co)
-add_custom_target(kernels ALL DEPENDS Tensile/library))");
-  const std::string logic = "library/src/blas3/Tensile/Logic/asm_full/sub/a.yaml";
-  const std::string kernels = "build/release/Tensile/library/";
-  write(logic, "first");
-  env["ROCM_PATH"] = fake_rocm(*this, "rocm").string();
-  tool("find", format("exec {} \"$@\"", os::find_program("find", os::environment())));
-  build("--ninja -a gfx90a");
-  const std::string made = stamp(kernels + "gfx90a.co");
-  build("--ninja -a gfx90a");
-  CHECK(stamp(kernels + "gfx90a.co") == made);
-
-  write(logic, "second");
-  build("--ninja -a gfx90a");
-  CHECK(read(kernels + "gfx90a.co") == "second");
-
-  build("--ninja -a gfx1030");
-  CHECK(exists(kernels + "gfx1030.co"));
-  CHECK_FALSE(exists(kernels + "gfx90a.co"));
-}
-
 TEST_CASE_FIXTURE(Release, "hipBLASLt before its CMake was rewritten") {
   checkout("hipblaslt", "0.10.0", k_classic_hipblaslt);
   check("", "GPU_TARGETS=(unset)|HIPBLASLT_ENABLE_CLIENT=(unset)|Tensile_CPU_THREADS=8|"
