@@ -5,7 +5,8 @@
 //   1. Forget the moves whose entries the project no longer has.
 //   2. If tests are wanted, turn on the project's switch for them. This comes first, because a
 //      header-only library has GPU code nowhere else.
-//   3. If a GPU is wanted and nothing is compiled for one, turn on the switch for that.
+//   3. If a GPU is wanted and nothing is compiled for one, turn on the switch for that, and look
+//      again for tests that depend on it.
 //   4. Correct what was assumed from the project's text: its backend, and its default list.
 //   5. If the code is compiled for other targets, set the project's own variable or switches.
 //   6. Judge the result.
@@ -17,8 +18,9 @@
 #include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/gpu/request.hpp"
 #include "gpubuild/gpu/spelling.hpp"
+#include "gpubuild/project/patterns.hpp"
 #include "gpubuild/project/switches.hpp"
-#include "gpubuild/project/target_check.hpp"
+#include "objections.hpp"
 
 namespace gpubuild::project {
 namespace {
@@ -31,55 +33,13 @@ constexpr size_t k_most_list_attempts = 6;
 
 constexpr gpu::Vendor k_vendors[] = {gpu::Vendor::nvidia, gpu::Vendor::amd};
 
-bool has_gpu_backend(const Answer& answer) {
-  return answer.goal.toolchain.backend != host::Backend::cpu;
-}
-
-gpu::Vendor vendor_of(const Answer& answer) {
-  return host::vendor_of(answer.goal.toolchain.backend);
-}
-
-std::string language_of(gpu::Vendor vendor) {
-  return upper(backend_name(host::backend_for(vendor)));
-}
-
-GpuCompiles compiles_of(const Answer& answer, gpu::Vendor vendor) {
-  return compiles_for(answer.compiles, vendor);
-}
-
-GpuCompiles own_compiles(const Answer& answer) {
-  return compiles_of(answer, vendor_of(answer));
-}
-
-TargetCheck check_of(const Answer& answer) {
-  return check_targets(own_compiles(answer), answer.goal.wishes.targets,
-                       answer.goal.targets_are_native);
-}
-
-size_t source_count(const Answer& answer) {
-  size_t count = 0;
-  for (const cmake::BuildTarget& target : answer.reply.targets) {
-    for (const cmake::CompileGroup& group : target.groups) count += group.sources.size();
-  }
-  return count;
-}
-
 bool builds_more(const Answer& after, const Answer& before) {
   return after.reply.targets.size() > before.reply.targets.size() ||
-         source_count(after) > source_count(before) || after.tests > before.tests;
+         after.source_count() > before.source_count() || after.tests > before.tests;
 }
 
 bool failed_for_targets(const Answer& answer) {
-  const std::string text = answer.failure ? lower(answer.failure->what()) : "";
-  const Words words = split(text, " _'\"-");
-  return find_where(words, [](const std::string& word) {
-    return word.starts_with("architec") || word == "arch" || word == "archs" ||
-           word.ends_with("gpu") || word == "compute";
-  });
-}
-
-bool is_project_file(const Path& file, const Goal& goal) {
-  return is_within(file, goal.source_dir);
+  return answer.failure_mentions(patterns().about_targets);
 }
 
 Error tie_error(const Switches& tied, std::string_view what) {
@@ -100,8 +60,10 @@ public:
     throw_if_failed(m_now);
     if (goal().wishes.tests) reach_tests();
     if (goal().backend_is_guess && !goal().host_problem) correct_backend();
-    if (has_gpu_backend(m_now.answer)) {
+    if (m_now.answer.has_gpu_backend()) {
+      const Findings without_gpu_switch = m_now.findings;
       goal().wishes.gpu ? reach_gpu_code() : mention_gpu_switch();
+      if (goal().wishes.tests && m_now.findings != without_gpu_switch) reach_tests();
       if (goal().list_is_open) correct_own_list();
       drop_unbuildable();
       fit_targets();
@@ -109,9 +71,11 @@ public:
     if (m_last_configured != m_now.findings) accept(configure(m_now.findings));
     throw_if_failed(m_now);
     throw_if_host_matters();
-    if (!has_gpu_backend(m_now.answer)) return {m_now.findings, m_now.answer, m_objection};
-    judge();
-    return {m_now.findings, m_now.answer, m_objection, targets_of(own_compiles(m_now.answer))};
+    if (!m_now.answer.has_gpu_backend()) return {m_now.findings, m_now.answer, m_objection};
+    object(wrong_targets(m_now.answer));
+    object(unbuildable_target(m_now.answer));
+    for (const std::string& text : pinned_files(m_now.answer)) warn(text);
+    return {m_now.findings, m_now.answer, m_objection, targets_of(m_now.answer.own_compiles())};
   }
 
 private:
@@ -123,9 +87,13 @@ private:
   const Goal& goal() const { return m_now.answer.goal; }
   void accept(State state) { m_now = std::move(state); }
   void note(const std::string& text) const { m_configurator.tell({Notice::Level::note, text}); }
-  void warn(const std::string& text) const { m_configurator.tell({Notice::Level::warning, text}); }
 
-  void object(const Error& error) {
+  void warn(const std::string& text) {
+    if (!contains(m_warnings, text))
+      m_configurator.tell({Notice::Level::warning, m_warnings.emplace_back(text)});
+  }
+
+  void object(const std::optional<Error>& error) {
     if (!m_objection) m_objection = error;
   }
 
@@ -171,9 +139,11 @@ private:
     if (findings != m_now.findings) accept(configure(findings));
   }
 
-  // A project may refuse to configure until it has targets that it can build.
+  // A project may refuse to configure until it has a backend, and targets that it can build.
   State recovered(State state) {
-    if (!failed_for_targets(state.answer) || !has_gpu_backend(state.answer)) return state;
+    if (!state.answer.failure || !state.answer.has_gpu_backend()) return state;
+    if (const auto move = demanded_switch(state.answer)) state = configure_with(state, {*move});
+    if (!failed_for_targets(state.answer)) return state;
     if (state.answer.goal.wishes.targets.empty())
       return without_unbuildable(state, named_list(state));
     for (const Moves& moves : list_attempts(state)) {
@@ -183,11 +153,25 @@ private:
     return state;
   }
 
+  static std::optional<Move> demanded_switch(const Answer& answer) {
+    const Goal& goal = answer.goal;
+    const Switches all = gpu_switches(answer.cache, goal.project, answer.vendor());
+    const bool is_clear =
+        !all.empty() && all[0].fit <= Fit::general && (all.size() == 1 || all[1].fit != all[0].fit);
+    Words words = patterns().of(answer.vendor()).names;
+    append(words, patterns().about_backends);
+    if (!goal.wishes.gpu || !is_clear || all[0].is_on || goal.fixed.contains(all[0].name) ||
+        !answer.failure_mentions(words)) {
+      return std::nullopt;
+    }
+    return Move{Kind::gpu, goal.wishes.backend, all[0].name, all[0].value};
+  }
+
   // The project's list, as far as a failed configure shows it.
   static gpu::Targets named_list(const State& state) {
-    for (const std::string& name : standard_variables(vendor_of(state.answer))) {
+    for (const std::string& name : standard_variables(state.answer.vendor())) {
       const cmake::CacheEntry* entry = find_named(state.answer.cache, name);
-      if (entry != nullptr && gpu::is_target_list(entry->value, vendor_of(state.answer)))
+      if (entry != nullptr && gpu::is_target_list(entry->value, state.answer.vendor()))
         return gpu::parse_request(entry->value).targets;
     }
     return {};
@@ -226,90 +210,66 @@ private:
 
   std::vector<cmake::LanguageSite> library_sites() const {
     const cmake::Project text = cmake::read_project(goal().source_dir, cmake::Depth::whole_tree);
-    auto sites = (vendor_of(m_now.answer) == gpu::Vendor::amd ? text.hip : text.cuda).sites;
+    auto sites = (m_now.answer.vendor() == gpu::Vendor::amd ? text.hip : text.cuda).sites;
     std::erase_if(sites, [](const cmake::LanguageSite& site) { return !is_in_library(site); });
     return sites;
   }
 
   void reach_gpu_code() {
-    if (has_gpu_code(own_compiles(m_now.answer))) return;
-    const gpu::Vendor vendor = vendor_of(m_now.answer);
+    if (has_gpu_code(m_now.answer.own_compiles())) return;
+    const gpu::Vendor vendor = m_now.answer.vendor();
     const auto sites = library_sites();
     // A project may need both its vendor's switch and its general one, so these add up.
     State confirmed = m_now;
     std::string conflict;
+    Words unconfirmed;
     for (const Fit fit : {Fit::exact, Fit::general, Fit::other_prefix, Fit::other_general,
                           Fit::described, Fit::guard}) {
       const bool is_own = fit <= Fit::general;
       if (!conflict.empty() || (!is_own && uses_toolkit(m_now.answer.cache, vendor))) break;
       const Switches best = free_switches(
           gpu_switches(m_now.answer.cache, goal().project, vendor, sites), fit, conflict);
-      if (best.size() > 1) object(tie_error(best, language_of(vendor) + " code"));
+      if (best.size() > 1 && fit != Fit::guard)
+        object(tie_error(best, language_of(vendor) + " code"));
       if (best.size() > 1) break;
       if (best.empty()) continue;
       State next = recovered(
           configure_with(m_now, {{Kind::gpu, goal().wishes.backend, best[0].name, best[0].value}}));
       throw_if_failed(next);
-      if (has_gpu_code(own_compiles(next.answer))) return accept(std::move(next));
+      if (has_gpu_code(next.answer.own_compiles())) return accept(std::move(next));
       // The code may be a nested project's, or only call the vendor's libraries.
       const bool took_toolkit =
           uses_toolkit(next.answer.cache, vendor) && !uses_toolkit(m_now.answer.cache, vendor);
       if (is_own && (took_toolkit || (fit == Fit::exact && builds_more(next.answer, m_now.answer))))
         confirmed = next;
       if (is_own) accept(std::move(next));
-      if (confirmed.findings != m_last_configured) m_unconfirmed.push_back(best[0].name);
+      if (confirmed.findings != m_last_configured) unconfirmed.push_back(best[0].name);
     }
     accept(std::move(confirmed));
-    if (!m_unconfirmed.empty()) {
-      note(format("{} brought no {} code, and stays as it was", join(m_unconfirmed, " and "),
+    if (!unconfirmed.empty()) {
+      note(format("{} brought no {} code, and stays as it was", join(unconfirmed, " and "),
                   language_of(vendor)));
     }
-    object_if_unreached(conflict, sites);
+    if (!conflict.empty() && goal().gpu_is_only_default) {
+      note(format("the project compiles no {} code, because {}", language_of(vendor), conflict));
+    } else {
+      object(unreached_gpu_code(m_now.answer, conflict, sites));
+    }
   }
 
   void mention_gpu_switch() const {
-    const gpu::Vendor vendor = vendor_of(m_now.answer);
+    const gpu::Vendor vendor = m_now.answer.vendor();
     const Switches all = gpu_switches(m_now.answer.cache, goal().project, vendor);
-    if (has_gpu_code(own_compiles(m_now.answer)) || all.empty() || all[0].is_on ||
+    if (has_gpu_code(m_now.answer.own_compiles()) || all.empty() || all[0].is_on ||
         goal().fixed.contains(all[0].name)) {
       return;
     }
     note(format("the project's {} is off; with -a, gpubuild turns it on", all[0].name));
   }
 
-  void object_if_unreached(const std::string& conflict,
-                           const std::vector<cmake::LanguageSite>& sites) {
-    const gpu::Vendor vendor = vendor_of(m_now.answer);
-    const gpu::Vendor other = vendor == gpu::Vendor::amd ? gpu::Vendor::nvidia : gpu::Vendor::amd;
-    const std::string none = format("the project would compile no {} code", language_of(vendor));
-    const std::string presets = read_file(goal().source_dir / "CMakePresets.json").value_or("");
-    if (!conflict.empty() && goal().gpu_is_only_default) {
-      note(format("{}, because {}", none, conflict));
-    } else if (!conflict.empty()) {
-      object(failure(format("{}, because {}", none, conflict),
-                     "remove that setting, or build without a GPU with --backend cpu"));
-    } else if (has_gpu_code(compiles_of(m_now.answer, other))) {
-      object(
-          failure(format("{}, only {} code", none, language_of(other)),
-                  format("name {} GPU with -a, or set the project's own switch with --cmake-darg",
-                         other == gpu::Vendor::amd ? "an AMD" : "an NVIDIA")));
-    } else if (!sites.empty() && !uses_toolkit(m_now.answer.cache, vendor) &&
-               source_count(m_now.answer) > 0) {
-      object(
-          failure(format("{}: CMake did not reach this line, and no switch for it was found", none),
-                  "set what the conditions around it need with --cmake-darg")
-              .at(sites[0].place));
-    } else if (source_count(m_now.answer) == 0 &&
-               has_text(presets, standard_variables(vendor)[0])) {
-      object(failure(format("{}, and nothing else: its own presets choose what is built", none),
-                     "add --cmake-preset NAME; `cmake --list-presets` shows the names")
-                 .at("CMakePresets.json"));
-    }
-  }
-
   void correct_backend() {
     for (const gpu::Vendor vendor : k_vendors) {
-      if (!has_gpu_code(compiles_of(m_now.answer, vendor))) continue;
+      if (!has_gpu_code(compiles_for(m_now.answer.compiles, vendor))) continue;
       Findings findings = m_now.findings;
       findings.backend = backend_name(host::backend_for(vendor));
       note(format("the project compiles {} code, so that is the backend", language_of(vendor)));
@@ -320,12 +280,12 @@ private:
 
   // Now the very files that CMake read are known.
   void correct_own_list() {
-    if (own_compiles(m_now.answer).empty()) return;
+    if (m_now.answer.own_compiles().empty()) return;
     std::vector<Path> files = m_now.answer.reply.inputs;
-    std::erase_if(files, [&](const Path& file) { return !is_project_file(file, goal()); });
+    std::erase_if(files, [&](const Path& file) { return !is_within(file, goal().source_dir); });
     const cmake::Project text = cmake::read_project_files(files);
     const bool has_own =
-        (vendor_of(m_now.answer) == gpu::Vendor::amd ? text.hip : text.cuda).has_own_list;
+        (m_now.answer.vendor() == gpu::Vendor::amd ? text.hip : text.cuda).has_own_list;
     if (has_own == goal().has_own_list) return;
     Findings findings = m_now.findings;
     findings.has_own_list = has_own;
@@ -349,19 +309,9 @@ private:
     return configure(findings);
   }
 
-  // Only the compiler that gpubuild has asked can be spoken for.
-  bool uses_known_compiler() const {
-    const host::Toolchain& toolchain = goal().toolchain;
-    return find_where(m_now.answer.reply.compilers, [&](const Path& compiler) {
-      return contains(
-          std::vector{real_path(toolchain.compiler), real_path(toolchain.device_compiler)},
-          real_path(compiler));
-    });
-  }
-
   void drop_unbuildable() {
-    if (!goal().wishes.targets.empty() || !uses_known_compiler()) return;
-    accept(without_unbuildable(m_now, targets_of(own_compiles(m_now.answer))));
+    if (!goal().wishes.targets.empty() || !m_now.answer.uses_known_compiler()) return;
+    accept(without_unbuildable(m_now, targets_of(m_now.answer.own_compiles())));
     throw_if_failed(m_now);
   }
 
@@ -380,7 +330,7 @@ private:
     if (!switches.empty() && std::all_of(switches.begin(), switches.end(), is_untried))
       attempts.push_back(switches);
     for (const ListVariable& variable :
-         list_variables(state.answer.cache, goal.project, vendor_of(state.answer))) {
+         list_variables(state.answer.cache, goal.project, state.answer.vendor())) {
       for (const std::string& spelling : variable.spellings) {
         const Move move{Kind::list, goal.wishes.backend, variable.name, spelling};
         if (is_untried(move) && attempts.size() < k_most_list_attempts) attempts.push_back({move});
@@ -391,15 +341,15 @@ private:
 
   void fit_targets() {
     if (goal().wishes.targets.empty()) return;
-    if (own_compiles(m_now.answer).empty()) return offer_list_unseen();
+    if (m_now.answer.own_compiles().empty()) return offer_list_unseen();
     Words settled;
     for (const Moves& moves : list_attempts(m_now)) {
-      const TargetCheck before = check_of(m_now.answer);
+      const TargetCheck before = m_now.answer.check();
       if (!before.fails) return;
       if (contains(settled, moves[0].name)) continue;
       State next = configure_with(m_now, moves);
-      if (!next.answer.failure && has_gpu_code(own_compiles(next.answer)) &&
-          check_of(next.answer).wrong_files() < before.wrong_files()) {
+      if (!next.answer.failure && has_gpu_code(next.answer.own_compiles()) &&
+          next.answer.check().wrong_files() < before.wrong_files()) {
         settled.push_back(moves[0].name);
         accept(std::move(next));
       } else {
@@ -412,7 +362,7 @@ private:
   // A generator or a nested project may read the variable, and only the binaries will show that.
   void offer_list_unseen() {
     const auto variables =
-        list_variables(m_now.answer.cache, goal().project, vendor_of(m_now.answer));
+        list_variables(m_now.answer.cache, goal().project, m_now.answer.vendor());
     const auto is_utility = [](const cmake::BuildTarget& target) {
       return target.kind == cmake::BuildTarget::Kind::utility || !target.generated.empty();
     };
@@ -433,49 +383,9 @@ private:
     for (const gpu::Vendor vendor : k_vendors) {
       const Switches switches = gpu_switches(answer.cache, goal().project, vendor);
       const bool has_switch =
-          !has_gpu_backend(answer) && !switches.empty() && switches[0].fit <= Fit::other_general;
-      if (has_switch || !compiles_of(answer, vendor).empty()) throw Error(*goal().host_problem);
-    }
-  }
-
-  std::string place_of(const GpuCompile& compile) const {
-    return place_of_list(compile, m_now.answer.reply.inputs, goal().source_dir);
-  }
-
-  std::string fix_for_list() const {
-    const gpu::Vendor vendor = vendor_of(m_now.answer);
-    for (const ListVariable& variable :
-         list_variables(m_now.answer.cache, goal().project, vendor)) {
-      if (const std::string setter = lookup(goal().fixed, variable.name); !setter.empty())
-        return format("{} sets {}; make that agree with -a, or remove it", setter, variable.name);
-    }
-    return format("have the project set its list only if(NOT DEFINED {0}), and else use {0}",
-                  standard_variables(vendor)[0]);
-  }
-
-  void judge() {
-    const GpuCompiles compiles = own_compiles(m_now.answer);
-    const gpu::Targets& wanted = goal().wishes.targets;
-    if (!wanted.empty()) {
-      const TargetCheck check = check_of(m_now.answer);
-      if (check.fails) {
-        object(failure(describe_wrong(check.wrong, wanted, goal().source_dir), fix_for_list())
-                   .at(place_of(check.wrong[0])));
-      }
-      for (const std::string& text :
-           check.fails ? Words() : describe_pinned(check.wrong, wanted, goal().source_dir)) {
-        warn(text);
-      }
-    }
-    for (const GpuCompile& compile : uses_known_compiler() ? compiles : GpuCompiles()) {
-      for (const gpu::Target& target : compile.code.targets) {
-        if (goal().toolchain.can_build(target)) continue;
-        object(failure(format("the project asks for {}, which {} cannot build", target.name(),
-                              goal().toolchain.describe()),
-                       "take it out of that list, or name the GPUs with -a")
-                   .at(place_of(compile)));
-        return;
-      }
+          !answer.has_gpu_backend() && !switches.empty() && switches[0].fit <= Fit::other_general;
+      if (has_switch || !compiles_for(answer.compiles, vendor).empty())
+        throw Error(*goal().host_problem);
     }
   }
 
@@ -483,7 +393,7 @@ private:
   State m_now;
   Findings m_last_configured;
   std::optional<Error> m_objection;
-  Words m_unconfirmed;
+  Words m_warnings;
 };
 
 }  // namespace

@@ -30,6 +30,8 @@ Patterns read_patterns() {
           .modifiers = words("modifiers"),
           .list = words("list"),
           .list_fillers = words("list_fillers"),
+          .about_targets = words("about_targets"),
+          .about_backends = words("about_backends"),
           .cuda = read_vendor(*root.find("cuda")),
           .hip = read_vendor(*root.find("hip"))};
 }

@@ -26,6 +26,7 @@ struct Record {
   // Older records lack these.
   std::string wishes;
   Words variants;
+  bool has_custom_objects = false;
   Words objection;  // its message, hint and place
 };
 
@@ -40,6 +41,7 @@ std::optional<Record> read_record(const Path& build_dir, std::string_view name) 
                   .programs = json.at("programs"),
                   .wishes = json.value("wishes", ""),
                   .variants = json.value("variants", Words()),
+                  .has_custom_objects = json.value("has_custom_objects", false),
                   .objection = json.value("objection", Words())};
     for (const Json& pair : json.at("inputs")) record.inputs.emplace(pair.at(0), pair.at(1));
     for (const Json& pair : json.at("files")) record.files.emplace(pair.at(0), pair.at(1));
@@ -55,16 +57,18 @@ void write_record(const Path& build_dir, std::string_view name, const Record& re
     for (const auto& [key, value] : map) list.push_back(Json::array({key, value}));
     return list;
   };
-  write_file(state_folder(build_dir) / name, json_line({{"format", k_format},
-                                                        {"inputs", pairs(record.inputs)},
-                                                        {"files", pairs(record.files)},
-                                                        {"variables", record.variables},
-                                                        {"architectures", record.architectures},
-                                                        {"libraries", record.libraries},
-                                                        {"programs", record.programs},
-                                                        {"wishes", record.wishes},
-                                                        {"variants", record.variants},
-                                                        {"objection", record.objection}}));
+  write_file(state_folder(build_dir) / name,
+             json_line({{"format", k_format},
+                        {"inputs", pairs(record.inputs)},
+                        {"files", pairs(record.files)},
+                        {"variables", record.variables},
+                        {"architectures", record.architectures},
+                        {"libraries", record.libraries},
+                        {"programs", record.programs},
+                        {"wishes", record.wishes},
+                        {"variants", record.variants},
+                        {"has_custom_objects", record.has_custom_objects},
+                        {"objection", record.objection}}));
 }
 
 // What changed, in words; empty if nothing did.
@@ -112,6 +116,14 @@ Words added_variants(const gpu::Targets& asked, gpu::Targets planned) {
   std::erase_if(planned,
                 [&](const auto& one) { return contains(asked, one) || contains(others, one); });
   return gpu::target_names(planned);
+}
+
+bool has_custom_objects(const cmake::Reply& reply) {
+  return find_where(reply.targets, [](const cmake::BuildTarget& target) {
+    return find_where(target.generated, [](const Path& file) {
+      return file.extension() == ".o" || file.extension() == ".obj";
+    });
+  });
 }
 
 Staleness assess_configuration(const settings::Settings& settings, const Environment& environment) {
@@ -169,7 +181,8 @@ void record_configure(const settings::Settings& settings, const project::Fitted&
                     .libraries = as_words(reply.artifacts(Kind::library)),
                     .programs = as_words(reply.artifacts(Kind::program)),
                     .wishes = describe_wishes(settings),
-                    .variants = added_variants(settings.architectures.targets, fitted.targets)};
+                    .variants = added_variants(settings.architectures.targets, fitted.targets),
+                    .has_custom_objects = has_custom_objects(reply)};
   if (const auto& error = fitted.objection)
     configured.objection = {error->what(), error->hint(), error->place()};
   configured.inputs = configure_inputs(settings, environment, configured.variables);
@@ -203,7 +216,8 @@ std::optional<Configured> read_configured(const Path& build_dir) {
   Configured configured{record->architectures,
                         record->variants,
                         {record->libraries.begin(), record->libraries.end()},
-                        {record->programs.begin(), record->programs.end()}};
+                        {record->programs.begin(), record->programs.end()},
+                        record->has_custom_objects};
   if (const Words& parts = record->objection; parts.size() == 3)
     configured.objection = Error(k_exit_failed, parts[0], parts[1], parts[2]);
   return configured;

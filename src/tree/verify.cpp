@@ -111,7 +111,14 @@ Words found_in(const std::vector<Verdict>& verdicts) {
 
 Words found_nowhere(const std::vector<Verdict>& verdicts, const Configured& configured) {
   const auto is_unread = [](const Verdict& verdict) { return !verdict.unreadable.empty(); };
-  if (verdicts.empty() || find_where(verdicts, is_unread)) return {};
+  const auto is_outside_model = [&](const Verdict& verdict) {
+    return !contains(configured.libraries, verdict.file) &&
+           !contains(configured.programs, verdict.file);
+  };
+  // Otherwise all that the target check has not seen comes from libraries that were linked in.
+  const bool has_unseen_code =
+      configured.has_custom_objects || find_where(verdicts, is_outside_model);
+  if (verdicts.empty() || !has_unseen_code || find_where(verdicts, is_unread)) return {};
   // Generators write machine code alone, so PTX counts only where nothing else was asked for.
   gpu::Targets missing = lacking_in_all(verdicts, configured);
   std::erase_if(missing, [&](gpu::Target target) {

@@ -124,6 +124,33 @@ TEST_CASE_FIXTURE(Pretended, "a tie and a conflict are named, and nothing is tur
   CHECK(runs == Words{""});
 }
 
+TEST_CASE_FIXTURE(Pretended, "a project that does not configure without a backend") {
+  option("P_WITH_CUDA");
+  std::string message = "choose at least one backend";
+  body = [&](const Environment& values, project::Answer& answer) {
+    if (values.at("P_WITH_CUDA") == "ON") return compile(answer, "k.cu", "sm_86");
+    answer.failure = failure(message);
+  };
+  CHECK_FALSE(fit().objection);
+  CHECK(runs == Words{"", "P_WITH_CUDA=ON"});
+  message = "at /home/cuda/gpu/CMakeLists.txt:3: no Boost";
+  CHECK(error_of([&] { fit(); }) == Has{"no Boost"});
+  CHECK(runs == Words{""});
+}
+
+TEST_CASE_FIXTURE(Pretended, "a switch for tests that appears with the GPU's is found too") {
+  option("USE_CUDA");
+  goal.wishes.tests = true;
+  body = [&](const Environment& values, project::Answer& answer) {
+    if (values.at("USE_CUDA") == "OFF") return;
+    compile(answer, "k.cu", "sm_86");
+    answer.tests = has_text(runs.back(), "P_TESTS=ON") ? 1 : 0;
+    answer.cache.push_back({{"P_TESTS", "BOOL", answer.tests == 1 ? "ON" : "OFF"}});
+  };
+  fit();
+  CHECK(runs.back() == "USE_CUDA=ON P_TESTS=ON");
+}
+
 TEST_CASE_FIXTURE(Pretended, "the other vendor's code is not what was asked for") {
   body = [&](const Environment&, project::Answer& answer) { compile(answer, "k.hip", "gfx90a"); };
   CHECK(objection() == Has{"no CUDA code, only HIP code"});

@@ -26,6 +26,8 @@ struct Patterns {
   Words modifiers;
   Words list;
   Words list_fillers;
+  Words about_targets;
+  Words about_backends;
   VendorPatterns cuda;
   VendorPatterns hip;
 

@@ -4,7 +4,7 @@
 #include "gpubuild/cmake/arguments.hpp"
 #include "gpubuild/host/os_release.hpp"
 #include "gpubuild/host/toolchain.hpp"
-#include "gpubuild/project/fit.hpp"
+#include "gpubuild/project/answer.hpp"
 #include "gpubuild/settings/remote_cache.hpp"
 #include "gpubuild/settings/setting.hpp"
 #include "gpubuild/util/notices.hpp"

@@ -5,6 +5,7 @@
 // describes is touched, so an interrupted run is never taken for a finished one.
 #pragma once
 
+#include "gpubuild/project/fit.hpp"
 #include "gpubuild/tree/ownership.hpp"
 #include "gpubuild/tree/prepare.hpp"
 
@@ -22,7 +23,8 @@ struct Configured {
   Words variants;       // that the project adds for the same GPUs, such as their PTX
   std::vector<Path> libraries;
   std::vector<Path> programs;
-  std::optional<Error> objection;  // why the build would not be what was asked for
+  bool has_custom_objects = false;  // that a custom command makes and a target links
+  std::optional<Error> objection;   // why the build would not be what was asked for
 };
 
 // Changes nothing. `environment` is gpubuild's own.

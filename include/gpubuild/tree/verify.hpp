@@ -25,8 +25,8 @@ std::vector<Verdict> verify(const Path& build_dir, const Configured& configured)
 
 // All that the verdicts found, sorted.
 Words found_in(const std::vector<Verdict>& verdicts);
-// The requested processors that no file has code for. Empty if there is no device code at all, or
-// some could not be read.
+// The requested processors that no file has code for. Empty unless a custom command or a nested
+// project has made device code, and all of it could be read.
 Words found_nowhere(const std::vector<Verdict>& verdicts, const Configured& configured);
 
 }  // namespace gpubuild::tree

@@ -1,0 +1,35 @@
+#include "gpubuild/project/answer.hpp"
+
+#include "gpubuild/project/patterns.hpp"
+
+namespace gpubuild::project {
+
+size_t Answer::source_count() const {
+  size_t count = 0;
+  for (const cmake::BuildTarget& target : reply.targets) {
+    for (const cmake::CompileGroup& group : target.groups) count += group.sources.size();
+  }
+  return count;
+}
+
+bool Answer::uses_known_compiler() const {
+  const std::vector known{real_path(goal.toolchain.compiler),
+                          real_path(goal.toolchain.device_compiler)};
+  return find_where(reply.compilers,
+                    [&](const Path& used) { return contains(known, real_path(used)); });
+}
+
+bool Answer::failure_mentions(const Words& words) const {
+  // A path says nothing of what went wrong.
+  Words said;
+  for (const std::string& word : split(failure ? failure->what() : "")) {
+    if (!has_text(word, "/")) append(said, words_of(word));
+  }
+  return find_where(words, [&](const std::string& word) { return contains(said, word); });
+}
+
+std::string language_of(gpu::Vendor vendor) {
+  return upper(backend_name(host::backend_for(vendor)));
+}
+
+}  // namespace gpubuild::project

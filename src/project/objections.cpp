@@ -1,0 +1,84 @@
+#include "objections.hpp"
+
+#include "gpubuild/project/switches.hpp"
+
+namespace gpubuild::project {
+namespace {
+
+std::string place_of(const GpuCompile& compile, const Answer& answer) {
+  return place_of_list(compile, answer.reply.inputs, answer.goal.source_dir);
+}
+
+std::string fix_for_list(const Answer& answer) {
+  for (const ListVariable& variable :
+       list_variables(answer.cache, answer.goal.project, answer.vendor())) {
+    if (const std::string setter = lookup(answer.goal.fixed, variable.name); !setter.empty())
+      return format("{} sets {}; make that agree with -a, or remove it", setter, variable.name);
+  }
+  return format("have the project set its list only if(NOT DEFINED {0}), and else use {0}",
+                standard_variables(answer.vendor())[0]);
+}
+
+}  // namespace
+
+std::optional<Error> unreached_gpu_code(const Answer& answer, const std::string& conflict,
+                                        const std::vector<cmake::LanguageSite>& sites) {
+  const gpu::Vendor vendor = answer.vendor();
+  const gpu::Vendor other = vendor == gpu::Vendor::amd ? gpu::Vendor::nvidia : gpu::Vendor::amd;
+  const std::string none = format("the project would compile no {} code", language_of(vendor));
+  if (!conflict.empty()) {
+    return failure(format("{}, because {}", none, conflict),
+                   "remove that setting, or build without a GPU with --backend cpu");
+  }
+  if (has_gpu_code(compiles_for(answer.compiles, other))) {
+    return failure(format("{}, only {} code", none, language_of(other)),
+                   format("name {} GPU with -a, or set the project's own switch with --cmake-darg",
+                          other == gpu::Vendor::amd ? "an AMD" : "an NVIDIA"));
+  }
+  const std::string presets = read_file(answer.goal.source_dir / "CMakePresets.json").value_or("");
+  if (answer.source_count() == 0 && has_text(presets, standard_variables(vendor)[0])) {
+    return failure(format("{}, and nothing else: its own presets choose what is built", none),
+                   "add --cmake-preset NAME; `cmake --list-presets` shows the names")
+        .at("CMakePresets.json");
+  }
+  if (sites.empty() || uses_toolkit(answer.cache, vendor)) return std::nullopt;
+  Switches guards = gpu_switches(answer.cache, answer.goal.project, vendor, sites);
+  std::erase_if(guards, [](const Switch& one) { return one.fit != Fit::guard || one.is_on; });
+  return failure(format("{}: CMake did not reach this line, and no one switch leads to it", none),
+                 format("set what the conditions around it need with --cmake-darg{}{}",
+                        guards.empty() ? "" : ", among ", join(names_of(guards), ", ")))
+      .at(sites[0].place);
+}
+
+std::optional<Error> wrong_targets(const Answer& answer) {
+  const gpu::Targets& wanted = answer.goal.wishes.targets;
+  const TargetCheck check = answer.check();
+  if (wanted.empty() || !check.fails) return std::nullopt;
+  return failure(describe_wrong(check.wrong, wanted, answer.goal.source_dir), fix_for_list(answer))
+      .at(place_of(check.wrong[0], answer));
+}
+
+std::optional<Error> unbuildable_target(const Answer& answer) {
+  const host::Toolchain& toolchain = answer.goal.toolchain;
+  for (const GpuCompile& compile :
+       answer.uses_known_compiler() ? answer.own_compiles() : GpuCompiles()) {
+    for (const gpu::Target& target : compile.code.targets) {
+      if (toolchain.can_build(target)) continue;
+      return failure(format("the project asks for {}, which {} cannot build", target.name(),
+                            toolchain.describe()),
+                     "take it out of that list, or name the GPUs with -a")
+          .at(place_of(compile, answer));
+    }
+  }
+  return std::nullopt;
+}
+
+Words pinned_files(const Answer& answer) {
+  const gpu::Targets& wanted = answer.goal.wishes.targets;
+  const TargetCheck check = answer.check();
+  return wanted.empty() || check.fails
+             ? Words()
+             : describe_pinned(check.wrong, wanted, answer.goal.source_dir);
+}
+
+}  // namespace gpubuild::project
