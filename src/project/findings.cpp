@@ -38,7 +38,9 @@ Findings read_findings(const Path& file) {
   if (json.is_null()) return {};
   try {
     if (json.at("format") != k_format) return {};
-    Findings findings{.backend = json.at("backend"), .buildable = json.at("buildable")};
+    Findings findings{.backend = json.at("backend"),
+                      .compiles_cxx_as_hip = json.at("compiles_cxx_as_hip"),
+                      .buildable = json.at("buildable")};
     if (json.contains("has_own_list")) findings.has_own_list = json.at("has_own_list").get<bool>();
     for (const Json& move : json.at("moves")) {
       const auto* kind = std::find(std::begin(k_kind_names), std::end(k_kind_names),
@@ -57,6 +59,7 @@ void write_findings(const Path& file, const Findings& findings) {
   if (findings == Findings()) return remove_tree(file);
   Json json{{"format", k_format},
             {"backend", findings.backend},
+            {"compiles_cxx_as_hip", findings.compiles_cxx_as_hip},
             {"buildable", findings.buildable},
             {"moves", Json::array()}};
   if (findings.has_own_list) json["has_own_list"] = *findings.has_own_list;

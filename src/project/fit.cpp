@@ -7,7 +7,8 @@
 //      header-only library has GPU code nowhere else.
 //   3. If a GPU is wanted and nothing is compiled for one, turn on the switch for that, and look
 //      again for tests that depend on it.
-//   4. Correct what was assumed from the project's text: its backend, and its default list.
+//   4. Correct what was assumed from the project's text: its backend, its C++ compiler and its
+//      default list.
 //   5. If the code is compiled for other targets, set the project's own variable or switches.
 //   6. Judge the result.
 //
@@ -42,6 +43,14 @@ bool failed_for_targets(const Answer& answer) {
   return answer.failure_mentions(patterns().about_targets);
 }
 
+bool needs_hip_cxx(const Answer& answer) {
+  const auto is_cxx_as_hip = [](const GpuCompile& compile) {
+    return compile.vendor == gpu::Vendor::amd && compile.language == "CXX";
+  };
+  return answer.goal.cxx_is_guess &&
+         (find_where(answer.compiles, is_cxx_as_hip) || answer.failure_mentions({"hipcc"}));
+}
+
 Error tie_error(const Switches& tied, std::string_view what) {
   return failure(
       format("{} fit equally as the project's switch for {}", join(names_of(tied), " and "), what),
@@ -64,6 +73,8 @@ public:
       const Findings without_gpu_switch = m_now.findings;
       goal().wishes.gpu ? reach_gpu_code() : mention_gpu_switch();
       if (goal().wishes.tests && m_now.findings != without_gpu_switch) reach_tests();
+      if (needs_hip_cxx(m_now.answer)) accept(recovered(with_hip_cxx(m_now)));
+      throw_if_failed(m_now);
       if (goal().list_is_open) correct_own_list();
       drop_unbuildable();
       fit_targets();
@@ -143,6 +154,7 @@ private:
   State recovered(State state) {
     if (!state.answer.failure || !state.answer.has_gpu_backend()) return state;
     if (const auto move = demanded_switch(state.answer)) state = configure_with(state, {*move});
+    if (needs_hip_cxx(state.answer)) state = with_hip_cxx(state);
     if (!failed_for_targets(state.answer)) return state;
     if (state.answer.goal.wishes.targets.empty())
       return without_unbuildable(state, named_list(state));
@@ -276,6 +288,13 @@ private:
       accept(recovered(configure(findings)));
       return throw_if_failed(m_now);
     }
+  }
+
+  State with_hip_cxx(const State& state) {
+    Findings findings = state.findings;
+    findings.compiles_cxx_as_hip = true;
+    note("the project compiles C++ files as HIP; configuring with the HIP compiler for those");
+    return configure(findings);
   }
 
   // Now the very files that CMake read are known.

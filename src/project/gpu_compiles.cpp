@@ -51,8 +51,10 @@ std::optional<GpuCompile> read_group(const cmake::CompileGroup& group,
       find_where(group.flags, [](const auto& flag) { return flag.starts_with(k_hipcc_targets); });
   const std::optional<Vendor> vendor = vendor_of(group);
   if (!vendor && hipcc_targets == nullptr) return std::nullopt;
-  GpuCompile compile{
-      .vendor = vendor.value_or(Vendor::amd), .sources = group.sources, .is_implicit = !vendor};
+  GpuCompile compile{.vendor = vendor.value_or(Vendor::amd),
+                     .sources = group.sources,
+                     .is_implicit = !vendor,
+                     .language = group.language};
   compile.code = targets_with_environment(group.flags, compile.vendor, environment);
   if (compile.code.empty() && hipcc_targets != nullptr)
     compile.code =

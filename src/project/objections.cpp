@@ -1,5 +1,7 @@
 #include "objections.hpp"
 
+#include <set>
+
 #include "gpubuild/project/switches.hpp"
 
 namespace gpubuild::project {
@@ -9,14 +11,17 @@ std::string place_of(const GpuCompile& compile, const Answer& answer) {
   return place_of_list(compile, answer.reply.inputs, answer.goal.source_dir);
 }
 
-std::string fix_for_list(const Answer& answer) {
+std::string fix_for_list(const Answer& answer, const TargetCheck& check) {
   for (const ListVariable& variable :
        list_variables(answer.cache, answer.goal.project, answer.vendor())) {
     if (const std::string setter = lookup(answer.goal.fixed, variable.name); !setter.empty())
       return format("{} sets {}; make that agree with -a, or remove it", setter, variable.name);
   }
-  return format("have the project set its list only if(NOT DEFINED {0}), and else use {0}",
-                standard_variables(answer.vendor())[0]);
+  std::set<Path> folders;
+  for (const GpuCompile& compile : check.wrong) folders.insert(compile.source_dir);
+  return format("have the project set its list only if(NOT DEFINED {0}), and else use {0}{1}",
+                standard_variables(answer.vendor())[0],
+                folders.size() > 1 ? format(", for each of {} folders", folders.size()) : "");
 }
 
 }  // namespace
@@ -54,7 +59,8 @@ std::optional<Error> wrong_targets(const Answer& answer) {
   const gpu::Targets& wanted = answer.goal.wishes.targets;
   const TargetCheck check = answer.check();
   if (wanted.empty() || !check.fails) return std::nullopt;
-  return failure(describe_wrong(check.wrong, wanted, answer.goal.source_dir), fix_for_list(answer))
+  return failure(describe_wrong(check.wrong, wanted, answer.goal.source_dir),
+                 fix_for_list(answer, check))
       .at(place_of(check.wrong[0], answer));
 }
 

@@ -51,6 +51,10 @@ project::Goal choose_goal(Resolver& resolver, const Settings& settings) {
                      .fixed = preloaded_variables(resolver),
                      .gpu_is_only_default = wish_for_gpu(resolver) < Strength::environment,
                      .backend_is_guess = settings.backend_origin.text == k_no_sign_of_a_gpu,
+                     .cxx_is_guess = settings.toolchain.backend == host::Backend::hip &&
+                                     configuration.value("GPUBUILD_CXX_COMPILER").empty() &&
+                                     configuration.value("CMAKE_CXX_COMPILER").empty() &&
+                                     resolver.invocation().variable("CXX").empty(),
                      .list_is_open = is_open,
                      .has_own_list = is_open && project_has_own_list(resolver),
                      .targets_are_native = settings.architectures.is_detected,

@@ -51,6 +51,19 @@ void add_rocm_environment(Resolver& resolver, const host::Toolchain& rocm, Varia
   }
 }
 
+// With CMake's HIP language, plain C++ stays with the host's compiler. So it does where only this
+// machine's GPU speaks for HIP, until CMake shows C++ files that are compiled as HIP.
+bool cxx_is_for_host(Resolver& resolver) {
+  const cmake::GpuUse& use = resolver.project().hip;
+  const bool only_language =
+      use.language == cmake::Use::always ||
+      (use.language == cmake::Use::sometimes && use.package == cmake::Use::never);
+  const bool may_be_host_only = use.any() == cmake::Use::never &&
+                                resolver.architectures().is_detected &&
+                                contains(resolver.scope().preset().backends, "cpu");
+  return (only_language || may_be_host_only) && !resolver.findings().compiles_cxx_as_hip;
+}
+
 void add_rocm(Resolver& resolver, Configuration& configuration) {
   const host::Toolchain& rocm = resolver.host().toolchain(Backend::hip);
   const Invocation& invocation = resolver.invocation();
@@ -70,14 +83,9 @@ void add_rocm(Resolver& resolver, Configuration& configuration) {
     configuration.nested_toolchain_file = configuration.our_file("nested-hip");
   }
 
-  // With CMake's HIP language, plain C++ stays with the host's compiler.
   const Path toolchain_file = configuration.value("CMAKE_TOOLCHAIN_FILE");
   const bool uses_our_file = toolchain_file == configuration.our_file("hip");
-  const cmake::GpuUse& use = resolver.project().hip;
-  const bool only_language =
-      use.language == cmake::Use::always ||
-      (use.language == cmake::Use::sometimes && use.package == cmake::Use::never);
-  if (uses_our_file && only_language) return;
+  if (uses_our_file && cxx_is_for_host(resolver)) return;
   offer(variables, "GPUBUILD_CXX_COMPILER", rocm.compiler, origin);
   // Projects' toolchain files name amdclang++ unless CXX is set. hip.cmake mends the rest, but
   // only from CMake 3.24 on.

@@ -149,6 +149,9 @@ Staleness assess_configuration(const settings::Settings& settings, const Environ
   std::string changed = changes(*configured, now);
   if (changed.empty() && configured->wishes != describe_wishes(settings))
     changed = "what is asked for changed";
+  // Its cause may be one that is not tracked, such as a package that was missing.
+  if (changed.empty() && !configured->objection.empty() && settings.work.checks_targets)
+    changed = "the last configure did not give what was asked for";
   return {changed.empty() ? Reset::none : reset, changed};
 }
 

@@ -78,6 +78,18 @@ endif())");
   CHECK(read("build/release/.gpubuild/build.log") == Has{"-- Package hip: /"});
 }
 
+TEST_CASE_FIXTURE(Foreign, "-a auto leaves plain C++ to the host's compiler, until it is HIP") {
+  NEEDS("hipcc");
+  tool_printing("rocminfo", "rocminfo/mi250.txt");
+  write("host.cpp", "#ifdef __HIPCC__\n#error not for the GPU\n#endif");
+  project("p CXX", "add_library(k host.cpp)");
+  CHECK(built("-a auto") == Words());
+  project("p CXX", R"(cmake_language(CALL find_package hip REQUIRED)
+add_library(k k.cpp)
+target_link_libraries(k hip::device))");
+  CHECK(built("-a auto") == Words{"gfx90a:xnack-"});
+}
+
 TEST_CASE_FIXTURE(Foreign, "a CUDA list that is overridden stops every run, with its place") {
   NEEDS("nvcc");
   cuda_project("set(CMAKE_CUDA_ARCHITECTURES 80-real 86-real)");

@@ -18,6 +18,7 @@ struct Goal {
 
   bool gpu_is_only_default = false;  // a file asks for it, so a variable may turn it off
   bool backend_is_guess = false;     // the CPU, because the text shows no sign of a GPU
+  bool cxx_is_guess = false;         // under HIP, the host's compiler, which nobody has named
   bool list_is_open = false;         // nobody gave one, so the project's own holds if it has one
   bool has_own_list = false;
   bool targets_are_native = false;

@@ -42,6 +42,7 @@ struct Findings {
   std::vector<Move> moves;
   // Of GPU code that the project compiles although its text shows no sign of any.
   std::string backend;
+  bool compiles_cxx_as_hip = false;  // likewise unseen in its text
   // Whether it has a default list of architectures, where its text suggests otherwise.
   std::optional<bool> has_own_list;
   // That list without the targets that the compiler lacks, if there are any such.

@@ -15,6 +15,7 @@ struct GpuCompile {
   bool is_in_library = false;
   // Plain C++, which hipcc compiles for GPUs whether or not it has a kernel.
   bool is_implicit = false;
+  std::string language;  // CMake's; empty for a custom command
 };
 
 using GpuCompiles = std::vector<GpuCompile>;
