@@ -44,6 +44,13 @@ Words nvidia_items(const Targets& targets, std::string_view example) {
   return items;
 }
 
+Words amd_items(const Targets& targets, std::string_view example) {
+  Words items;
+  for (const Target& target : targets)
+    append_new(items, example.ends_with(':') ? target.processor : target.name());
+  return items;
+}
+
 }  // namespace
 
 std::string spelled_like(const Targets& targets, std::string_view example) {
@@ -51,7 +58,7 @@ std::string spelled_like(const Targets& targets, std::string_view example) {
   const size_t gap = example.find_first_of(example.starts_with('-') ? "; " : k_separators);
   const std::string_view separator = gap == std::string_view::npos ? ";" : example.substr(gap, 1);
   const bool is_nvidia = !targets.empty() && targets[0].vendor == Vendor::nvidia;
-  return join(is_nvidia ? nvidia_items(targets, example) : target_names(targets), separator);
+  return join(is_nvidia ? nvidia_items(targets, example) : amd_items(targets, example), separator);
 }
 
 bool is_target_list(std::string_view text, Vendor vendor) {

@@ -13,6 +13,8 @@ namespace {
 // From the launcher before ccache to the one behind it.
 const std::string k_wrappers_variable = "GPUBUILD_MISS_WRAPPERS";
 const std::string k_flag_variable = "GPUBUILD_MISS_FLAG";
+// From 4.10 on, ccache would have the compiler see the relative names that it hashes.
+const std::string k_command_variable = "GPUBUILD_MISS_COMMAND";
 
 // Where this build is. Names below `base` are relative in the cache, so that another checkout hits.
 struct Place {
@@ -61,6 +63,8 @@ bool is_cacheable(const CompileCommand& command) {
   const CompileFlags& flags = command.flags;
   const bool wrapper_is_tool =
       find_where(command.wrappers, [](const auto& word) { return word.starts_with('-'); });
+  constexpr size_t k_longest_variable = 120 << 10;  // the kernel takes 128 KiB
+  if (shell_join(command.compiler).size() > k_longest_variable) return false;
   return flags.compiles_only && flags.lists_every_header && !flags.source.empty() &&
          !flags.output.empty() && !wrapper_is_tool;
 }
@@ -85,6 +89,7 @@ Environment ccache_environment(const CompileCommand& command, const Conditions& 
   append(wrappers, split(lookup(environment, "CCACHE_PREFIX")));
   environment[k_wrappers_variable] = shell_join(wrappers);
   environment[k_flag_variable] = conditions.extra_flag;
+  environment[k_command_variable] = shell_join(command.compiler);
   // ccache splits its prefix at spaces, and looks a bare name up on PATH.
   Path self = os::own_path();
   if (has_text(self.string(), " ")) {
@@ -180,7 +185,8 @@ os::Exit compile_on_miss(const Words& words, Environment environment) {
     environment.erase(name);
     return value;
   };
-  CompileCommand command = read_compile_command(words, environment);
+  const Words original = shell_split(take(k_command_variable));
+  CompileCommand command = read_compile_command(original.empty() ? words : original, environment);
   command.wrappers = shell_split(take(k_wrappers_variable));
   const Path marker = take(k_marker_variable);
   const std::string extra_flag = take(k_flag_variable);

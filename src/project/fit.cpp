@@ -350,7 +350,11 @@ private:
       attempts.push_back(switches);
     for (const ListVariable& variable :
          list_variables(state.answer.cache, goal.project, state.answer.vendor())) {
+      Words values;
       for (const std::string& spelling : variable.spellings) {
+        const std::string value = gpu::spelled_like(goal.wishes.targets, spelling);
+        if (contains(values, value)) continue;
+        values.push_back(value);
         const Move move{Kind::list, goal.wishes.backend, variable.name, spelling};
         if (is_untried(move) && attempts.size() < k_most_list_attempts) attempts.push_back({move});
       }

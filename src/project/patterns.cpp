@@ -10,6 +10,7 @@ VendorPatterns read_vendor(const TomlNode& node) {
   VendorPatterns vendor{.names = node.find("names")->strings(),
                         .toolkit_entries = node.find("toolkit_entries")->strings(),
                         .spellings = node.find("spellings")->strings(),
+                        .package_results = node.find("package_results")->strings(),
                         .environment = node.find("environment")->strings()};
   for (const TomlNode& variable : node.find("module_variables")->table())
     vendor.module_variables[variable.name] = variable.string();

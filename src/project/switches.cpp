@@ -222,7 +222,8 @@ std::vector<ListVariable> list_variables(const cmake::Cache& cache, const std::s
     }
     const Words words = words_of(entry.name);
     if (!is_projects_setting(entry) || entry.type != "STRING" || has_any(words, other_vendor) ||
-        has_any(words, p.clients) || contains(cmake::k_hip_architecture_variables, entry.name)) {
+        has_any(words, p.clients) || contains(cmake::k_hip_architecture_variables, entry.name) ||
+        contains(p.of(vendor).package_results, entry.name)) {
       continue;
     }
     const Subject subject = subject_of(entry.name, project);
@@ -240,7 +241,9 @@ std::vector<ListVariable> list_variables(const cmake::Cache& cache, const std::s
                                                       joined({about_gpus, p.list})))) {
       continue;
     }
-    found.push_back({entry.name, shown.empty() ? p.of(vendor).spellings : shown, fit});
+    Words spellings = shown.empty() ? p.of(vendor).spellings : shown;
+    if (vendor == gpu::Vendor::amd) spellings.push_back(spellings[0] + ":");
+    found.push_back({entry.name, spellings, fit});
   }
   return best_first(found);
 }

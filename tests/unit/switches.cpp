@@ -90,6 +90,11 @@ TEST_CASE("a variable for the targets is found with its spelling") {
         "TILE_AMDGPU_TARGETS=gfx90a;gfx942");
   CHECK(found({text("TILE_AMDGPU_TARGETS", "")}) == "");
   CHECK(found({text("TILE_ARCH", "x86_64"), text("TILE_BLOCK_SIZE", "80")}) == "");
+  CHECK(found({text("GPU_BUILD_TARGETS", "gfx906")}, "gfx90a") == "");
+  const auto amd =
+      project::list_variables({text("TILE_GFX", "gfx906,gfx908")}, "tile", Vendor::amd);
+  CHECK(gpu::spelled_like(targets("gfx90a:xnack-,gfx90a:xnack+,gfx942"),
+                          amd.at(0).spellings.at(1)) == "gfx90a,gfx942");
   CHECK(gpu::spelled_like(targets("8.0+PTX;9.0"), "7.5") == "8.0+PTX;9.0");
   CHECK(gpu::spelled_like(targets("80"), "-gencode") ==
         "-gencode=arch=compute_80,code=sm_80;-gencode=arch=compute_80,code=compute_80");

@@ -7,7 +7,7 @@ namespace gpubuild::gpu {
 
 // The targets, written as `example` is: "75;80", "7.5 8.0+PTX", "sm_75,sm_80", "75-real",
 // "-gencode=arch=compute_75,code=sm_75", "gfx90a,gfx942". A spelling that cannot tell machine code
-// from PTX names each processor once.
+// from PTX names each processor once. AMD's features are left out if the example ends in a colon.
 std::string spelled_like(const Targets& targets, std::string_view example);
 
 // Whether the text is nothing but this vendor's processors, in a spelling that spelled_like knows.

@@ -12,6 +12,7 @@ struct VendorPatterns {
   Words toolkit_entries;
   Words spellings;
   Environment module_variables;
+  Words package_results;
   Words environment;
 };
 
