@@ -24,7 +24,8 @@ void add(FlagTargets& result, const std::string& list, bool with_ptx) {
   for (const std::string& item : split(list, ",[]\"'\\")) {
     // The device link turns LTO IR into machine code.
     auto target = parse_target_name(replace_all(item, "lto_", "sm_"));
-    if (contains(Words{"native", "all", "all-major"}, item)) result.word = item;
+    const bool is_misspelt = item.ends_with("-real") || item.ends_with("-virtual");
+    if (is_misspelt || contains(Words{"native", "all", "all-major"}, item)) result.word = item;
     if (!target) continue;
     append_new(result.targets, *target);
     target->ptx = target->vendor == Vendor::nvidia;

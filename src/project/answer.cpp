@@ -23,7 +23,7 @@ bool Answer::failure_mentions(const Words& words) const {
   // A path says nothing of what went wrong.
   Words said;
   for (const std::string& word : split(failure ? failure->what() : "")) {
-    if (!has_text(word, "/")) append(said, words_of(word));
+    if (std::count(word.begin(), word.end(), '/') < 2) append(said, words_of(word));
   }
   return find_where(words, [&](const std::string& word) { return contains(said, word); });
 }

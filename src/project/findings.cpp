@@ -13,6 +13,7 @@ constexpr std::string_view k_kind_names[] = {"gpu", "tests", "list", "processor"
 }  // namespace
 
 std::string Move::role() const {
+  if (respells()) return "the list in the spelling that the project reads";
   switch (kind) {
   case Kind::gpu: return format("the project's switch for {} code", upper(backend));
   case Kind::tests: return "the project's switch for its tests";

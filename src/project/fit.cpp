@@ -43,6 +43,14 @@ bool failed_for_targets(const Answer& answer) {
   return answer.failure_mentions(patterns().about_targets);
 }
 
+// As in math(EXPR ...) on "80-real", or -arch=sm_80-real.
+bool trips_over_suffix(const Answer& answer) {
+  return answer.failure_mentions({"real", "virtual"}) ||
+         find_where(answer.compiles, [](const GpuCompile& compile) {
+           return compile.code.word.find_first_of("0123456789") != std::string::npos;
+         });
+}
+
 bool needs_hip_cxx(const Answer& answer) {
   const auto is_cxx_as_hip = [](const GpuCompile& compile) {
     return compile.vendor == gpu::Vendor::amd && compile.language == "CXX";
@@ -131,6 +139,7 @@ private:
   void throw_if_failed(const State& state) const {
     const Goal& goal = state.answer.goal;
     if (!state.answer.failure) return;
+    if (const auto cause = refused_list(state.answer)) throw Error(*cause);
     if (goal.host_problem && failed_for_targets(state.answer)) throw Error(*goal.host_problem);
     std::string message = state.answer.failure->what();
     for (const Move& move : state.findings.moves) {
@@ -145,7 +154,8 @@ private:
     Findings findings = m_now.findings;
     std::erase_if(findings.moves, [&](const Move& move) {
       const cmake::CacheEntry* entry = find_named(m_now.answer.cache, move.name);
-      return value_for(move, goal().wishes) && (entry == nullptr || !entry->is_setting());
+      return value_for(move, goal().wishes) && !move.respells() &&
+             (entry == nullptr || !entry->is_setting());
     });
     if (findings != m_now.findings) accept(configure(findings));
   }
@@ -323,6 +333,7 @@ private:
     if (kept.empty() || dropped.empty()) return state;
     Findings findings = state.findings;
     findings.buildable = gpu::target_names(kept);
+    findings.has_own_list = true;
     note(format("{} cannot build {} of the project's architectures; trying without",
                 toolchain.describe(), gpu::describe_targets(dropped)));
     return configure(findings);
@@ -341,6 +352,10 @@ private:
       return !goal.fixed.contains(move.name) && !contains(state.findings.moves, move);
     };
     std::vector<Moves> attempts;
+    if (goal.may_respell && trips_over_suffix(state.answer)) {
+      const std::string& name = standard_variables(gpu::Vendor::nvidia)[0];
+      attempts.push_back({{Kind::list, goal.wishes.backend, name, "80"}});
+    }
     Moves switches;
     for (const Switch& one : processor_switches(state.answer.cache, goal.wishes.targets)) {
       switches.push_back({Kind::processor, goal.wishes.backend, one.name, one.value,

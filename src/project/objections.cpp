@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/project/patterns.hpp"
 #include "gpubuild/project/switches.hpp"
 
 namespace gpubuild::project {
@@ -22,6 +24,12 @@ std::string fix_for_list(const Answer& answer, const TargetCheck& check) {
   return format("have the project set its list only if(NOT DEFINED {0}), and else use {0}{1}",
                 standard_variables(answer.vendor())[0],
                 folders.size() > 1 ? format(", for each of {} folders", folders.size()) : "");
+}
+
+Error unbuildable_error(const gpu::Target& target, const host::Toolchain& toolchain) {
+  return failure(
+      format("the project asks for {}, which {} cannot build", target.name(), toolchain.describe()),
+      "take it out of that list");
 }
 
 }  // namespace
@@ -70,10 +78,29 @@ std::optional<Error> unbuildable_target(const Answer& answer) {
        answer.uses_known_compiler() ? answer.own_compiles() : GpuCompiles()) {
     for (const gpu::Target& target : compile.code.targets) {
       if (toolchain.can_build(target)) continue;
-      return failure(format("the project asks for {}, which {} cannot build", target.name(),
-                            toolchain.describe()),
-                     "take it out of that list, or name the GPUs with -a")
-          .at(place_of(compile, answer));
+      return unbuildable_error(target, toolchain).at(place_of(compile, answer));
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Error> refused_list(const Answer& answer) {
+  if (!answer.has_gpu_backend() || !answer.failure_mentions(patterns().about_targets))
+    return std::nullopt;
+  const Goal& goal = answer.goal;
+  for (const Path& file : cmake::read_project(goal.source_dir, cmake::Depth::whole_tree).files) {
+    for (const cmake::Call& call : cmake::parse_listfile(read_file(file).value_or(""))) {
+      if (!cmake::sets_architectures(call, standard_variables(answer.vendor()))) continue;
+      for (const std::string& word : split(join(call.arguments, ";"), ";")) {
+        const auto target = gpu::parse_target_name(
+            answer.vendor() == gpu::Vendor::amd ? word
+                                                : format("sm_{}", split_once(word, "-").first));
+        if (target && !goal.toolchain.can_build(*target) &&
+            answer.failure_mentions({target->processor})) {
+          return unbuildable_error(*target, goal.toolchain)
+              .at(format("{}:{}", file.lexically_proximate(goal.source_dir), call.line));
+        }
+      }
     }
   }
   return std::nullopt;

@@ -1,4 +1,5 @@
-// Why a configured project would not build what was asked for. Each needs a GPU backend.
+// Why a configured project would not build what was asked for. All but refused_list need a GPU
+// backend.
 #pragma once
 
 #include "gpubuild/cmake/project.hpp"
@@ -13,6 +14,9 @@ std::optional<Error> unreached_gpu_code(const Answer& answer, const std::string&
                                         const std::vector<cmake::LanguageSite>& sites);
 std::optional<Error> wrong_targets(const Answer& answer);
 std::optional<Error> unbuildable_target(const Answer& answer);
+// The same where CMake's own check of the compiler has failed on it, so that there is only the
+// text.
+std::optional<Error> refused_list(const Answer& answer);
 
 // Warnings, where too few files have a list of their own for wrong_targets.
 Words pinned_files(const Answer& answer);

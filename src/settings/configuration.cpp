@@ -140,9 +140,12 @@ private:
     const Environment preloaded = preloaded_variables(m_resolver);
     for (const project::Move& move : m_resolver.findings().moves) {
       const auto value = value_for(move, wishes);
-      if (!value || find_named(m_result.variables, move.name) || preloaded.contains(move.name))
+      const Variable* earlier = find_named(m_result.variables, move.name);
+      const bool only_respells = earlier != nullptr && move.respells() &&
+                                 earlier->origin.source == preset::Source::built_in_preset;
+      if (!value || (earlier != nullptr && !only_respells) || preloaded.contains(move.name))
         continue;
-      m_result.variables.push_back(
+      put(m_result.variables,
           {{move.name, "", *value}, {Strength::built_in, "found: " + move.role()}, true});
     }
   }

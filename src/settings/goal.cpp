@@ -62,6 +62,9 @@ project::Goal choose_goal(Resolver& resolver, const Settings& settings) {
   for (const Variable& variable : configuration.variables) {
     if (!variable.is_found) goal.fixed[variable.name] = variable.origin.text;
   }
+  const Variable* list =
+      find_named(configuration.variables, cmake::k_cuda_architecture_variables[0]);
+  goal.may_respell = list != nullptr && list->origin.source == preset::Source::built_in_preset;
   return goal;
 }
 

@@ -129,6 +129,9 @@ add_library(k k.cu))");
   SUBCASE("with a target that the compiler lacks") {
     with_default("set(CMAKE_CUDA_ARCHITECTURES 30-real 80-real CACHE STRING \"\")");
     CHECK(built("") == Words{"sm_80"});
+    write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nset(CMAKE_CUDA_ARCHITECTURES 30 "
+                            "80)\nproject(k CUDA)");
+    CHECK(stop("") == Has{"CMakeLists.txt:2: the project asks for sm_30, which CUDA"});
     cuda_project("set(CMAKE_CUDA_ARCHITECTURES 30 80)");
     CHECK(stop("") == Has{"CMakeLists.txt:3: k.cu would be compiled for sm_30"});
   }
@@ -162,17 +165,26 @@ TEST_CASE_FIXTURE(Foreign, "a CUDA switch of any name is found by its if(), or i
   CHECK(build("--ninja -a sm_80").out == Has{"built for: no GPU"});
 }
 
-TEST_CASE_FIXTURE(Foreign, "the CUDA list reaches FindCUDA and a package like Torch") {
+TEST_CASE_FIXTURE(Foreign, "the CUDA list reaches those that do not take it as CMake does") {
   NEEDS("nvcc");
   SUBCASE("FindCUDA") {
     project("k CXX", "find_package(CUDA REQUIRED)\ncuda_add_library(k k.cu)");
+  }
+  SUBCASE("a project that calculates with the list") {
+    cuda_project("math(EXPR major \"${CMAKE_CUDA_ARCHITECTURES} / 10\")");
+  }
+  SUBCASE("a project that makes flags of it") {
+    cuda_project("add_compile_options(-arch=sm_${CMAKE_CUDA_ARCHITECTURES})");
   }
   SUBCASE("Torch") {
     cuda_project(R"(set(CMAKE_CUDA_ARCHITECTURES OFF)
 string(REPLACE "." "" number ${TORCH_CUDA_ARCH_LIST})
 add_compile_options("SHELL:-gencode arch=compute_${number},code=sm_${number}"))");
   }
-  CHECK(built("-a sm_86") == Words{"sm_86"});
+  Words found = built("-a sm_86");
+  std::erase(found, "compute_86");  // which a bare number brings
+  CHECK(found == Words{"sm_86"});
+  CHECK(build("--ninja -a sm_86").out != Has{"==> configure"});
 }
 
 TEST_CASE_FIXTURE(Foreign, "the list reaches a nested project, also when it changes") {

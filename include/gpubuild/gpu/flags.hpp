@@ -7,7 +7,9 @@ namespace gpubuild::gpu {
 
 struct FlagTargets {
   Targets targets;
-  std::string word;  // that leaves the list to the compiler: "native", "all-major"
+  // That leaves the list to the compiler, as "native" does, or that no compiler takes:
+  // "sm_80-real".
+  std::string word;
 
   bool empty() const { return targets.empty() && word.empty(); }
 };

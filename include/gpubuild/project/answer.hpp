@@ -14,7 +14,8 @@ struct Goal {
   Path source_dir;
   Wishes wishes;
   host::Toolchain toolchain;
-  Environment fixed;  // by CMake variable: the flag or the file line that sets it
+  Environment fixed;         // by CMake variable: the flag or the file line that sets it
+  bool may_respell = false;  // CMake's own list of CUDA architectures, which a built-in preset sets
 
   bool gpu_is_only_default = false;  // a file asks for it, so a variable may turn it off
   bool backend_is_guess = false;     // the CPU, because the text shows no sign of a GPU

@@ -22,6 +22,8 @@ struct Move {
   std::string value;    // of a list: an example of its spelling
   Words architectures;  // of a processor: the list that it is set for
 
+  // It sets CMake's own variable, in the bare numbers that some projects take it to hold.
+  bool respells() const { return kind == Kind::list && name.starts_with("CMAKE_"); }
   // "the project's switch for CUDA code"
   std::string role() const;
   bool operator==(const Move&) const = default;
