@@ -55,6 +55,20 @@ Targets parse_target_names(const Words& names) {
   return targets;
 }
 
+Targets parse_cmake_names(const Words& names) {
+  Words plain;
+  for (const std::string& name : names) {
+    const auto [number, only] = split_once(name, "-");
+    if (!parse_nvidia_target(number)) {
+      plain.push_back(name);
+      continue;
+    }
+    if (only != "virtual") plain.push_back("sm_" + std::string(number));
+    if (only != "real") plain.push_back("compute_" + std::string(number));
+  }
+  return parse_target_names(plain);
+}
+
 std::string describe_targets(const Targets& targets) {
   Targets sorted = targets;
   std::sort(sorted.begin(), sorted.end(), [](const Target& a, const Target& b) {

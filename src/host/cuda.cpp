@@ -42,9 +42,9 @@ std::optional<Toolchain> named_cuda(Prober& prober) {
 Words buildable_targets(const std::string& listing, const std::string& help) {
   Words targets = split(listing);
   std::erase_if(targets, [](const auto& word) { return !gpu::parse_target_name(word); });
-  for (const std::string& word : split(help, "'")) {
-    if (word.starts_with("sm_") && is_letter(word.back()) &&
-        contains(targets, word.substr(0, word.size() - 1))) {
+  for (std::string_view rest = help; !(rest = split_once(rest, "'sm_").second).empty();) {
+    const std::string word = format("sm_{}", split_once(rest, "'").first);
+    if (is_letter(word.back()) && contains(targets, word.substr(0, word.size() - 1))) {
       append_new(targets, word);
     }
   }

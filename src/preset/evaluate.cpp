@@ -1,6 +1,6 @@
 #include "gpubuild/preset/evaluate.hpp"
 
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/gpu/spelling.hpp"
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/files.hpp"
@@ -71,11 +71,7 @@ Value lacking(const Values& v) {
 
 // Empty for a word such as `all`, which only CMake or the project can expand.
 Value spelled_like(const Values& v) {
-  try {
-    return gpu::spelled_like(gpu::parse_request(v[0].text()).targets, v[1].text());
-  } catch (const Error&) {
-    return "";
-  }
+  return gpu::spelled_like(gpu::parse_cmake_names(split(v[0].text(), ";")), v[1].text());
 }
 
 int order(const Values& v) {

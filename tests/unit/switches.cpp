@@ -96,6 +96,8 @@ TEST_CASE("a variable for the targets is found with its spelling") {
   CHECK(gpu::spelled_like(targets("gfx90a:xnack-,gfx90a:xnack+,gfx942"),
                           amd.at(0).spellings.at(1)) == "gfx90a,gfx942");
   CHECK(gpu::spelled_like(targets("8.0+PTX;9.0"), "7.5") == "8.0+PTX;9.0");
+  for (const char* list : {"sm_75,80,compute_90a", "gfx90a:xnack-,gfx11-generic"})
+    CHECK(gpu::parse_cmake_names(gpu::cmake_names(targets(list))) == targets(list));
   CHECK(gpu::spelled_like(targets("80"), "-gencode") ==
         "-gencode=arch=compute_80,code=sm_80;-gencode=arch=compute_80,code=compute_80");
 }
