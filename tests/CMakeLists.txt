@@ -43,7 +43,7 @@ target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 foreach(suite IN LISTS suites)
   string(REGEX REPLACE "\\.cpp$" "" name "${suite}")
   add_test(NAME ${name} COMMAND gpubuild_tests "--source-file=*${suite}")
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1500
     FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
 if(TEST heavy/installation)

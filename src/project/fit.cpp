@@ -248,9 +248,13 @@ private:
     for (const Fit fit : {Fit::exact, Fit::general, Fit::other_prefix, Fit::other_general,
                           Fit::described, Fit::guard}) {
       const bool is_own = fit <= Fit::general;
-      if (!conflict.empty() || (!is_own && uses_toolkit(m_now.answer.cache, vendor))) break;
-      const Switches best = free_switches(
-          gpu_switches(m_now.answer.cache, goal().project, vendor, sites), fit, conflict);
+      const Switches all = gpu_switches(m_now.answer.cache, goal().project, vendor, sites);
+      const bool own_is_on = !all.empty() && all[0].fit == Fit::exact && all[0].is_on;
+      // Such a project uses the vendor's libraries, and has no kernels of its own.
+      const bool is_wrapper =
+          uses_toolkit(m_now.answer.cache, vendor) && (own_is_on || fit == Fit::guard);
+      if (!conflict.empty() || (!is_own && is_wrapper)) break;
+      const Switches best = free_switches(all, fit, conflict);
       if (best.size() > 1 && fit != Fit::guard)
         object(tie_error(best, language_of(vendor) + " code"));
       if (best.size() > 1) break;

@@ -83,7 +83,7 @@ Setting choose_without_sign(Resolver& resolver, const Backends& candidates,
   const std::string& found = resolver.findings().backend;
   if (!wanted && !found.empty() && contains(candidates, host::parse_backend(found)))
     return chosen(host::parse_backend(found), "the project's code, as CMake reports it");
-  const Setting cpu = chosen(Backend::cpu, std::string(k_no_sign_of_a_gpu));
+  Setting cpu = chosen(Backend::cpu, std::string(k_no_sign_of_a_gpu));
   if (!wanted && !resolver.scope().preset().project_names_backends) return cpu;
 
   const auto has_gpu = [&](Backend backend) { return gpu_rank(host, backend) > 0; };

@@ -19,7 +19,8 @@ void add_file(const Path& file, bool names_it, gpu::DeviceCode& all) {
     const gpu::DeviceCode code = gpu::read_device_code(os::MappedFile(file).bytes());
     for (const gpu::Target& target : code.targets) append_new(all.targets, target);
     for (const gpu::Target& target : code.link_time) append_new(all.link_time, target);
-    for (const std::string& part : code.unread) all.unread.push_back(subject + "not read: " + part);
+    for (const std::string& part : code.unread)
+      all.unread.push_back(format("{}not read: {}", subject, part));
   } catch (const Error& error) {
     all.unread.push_back(subject + error.what());
   }

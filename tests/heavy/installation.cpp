@@ -8,6 +8,8 @@ namespace {
 struct Installed : Sandbox {
   Installed() {
     use_real_tools();
+    // Unoptimised, it builds in half the time.
+    write("../home/.config/gpubuild/config.toml", "[cmake]\nCMAKE_CXX_FLAGS_RELEASE = '-O0'");
     output_of(format(R"(mkdir ../origin; cd ../origin; git init -q
 tar -C '{0}' --exclude=build --exclude=.git -c . | tar -x --no-same-owner
 git add .; git -c user.name=test -c user.email=test@localhost commit -qm all

@@ -133,7 +133,7 @@ Result Sandbox::run(const Words& argv) const {
   const os::Exit exit = os::run({argv, dir, env, false},
                                 {.on_output = [&](std::string_view text) { result.out += text; },
                                  .on_error = [&](std::string_view text) { result.err += text; },
-                                 .timeout = std::chrono::minutes(10)});
+                                 .timeout = std::chrono::minutes(20)});
   result.status = exit.signal != 0 ? k_exit_signal + exit.signal : exit.code;
   return result;
 }

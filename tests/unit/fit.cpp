@@ -107,6 +107,18 @@ TEST_CASE_FIXTURE(Pretended, "a switch that brings no GPU code is turned off aga
   CHECK(runs == Words{"", "P_ENABLE_GPU=ON", ""});
 }
 
+TEST_CASE_FIXTURE(Pretended,
+                  "a switch with another prefix is tried, unless the project's own is on") {
+  defaults.push_back({{"CMAKE_CUDA_FLAGS", "STRING"}});
+  option("KERNELLIB_CUDA");
+  gpu_code_needs({"KERNELLIB_CUDA"});
+  fit();
+  CHECK(runs.back() == "KERNELLIB_CUDA=ON");
+  option("USE_CUDA", "ON");
+  fit();
+  CHECK(runs == Words{""});
+}
+
 TEST_CASE_FIXTURE(Pretended, "a tie and a conflict are named, and nothing is turned on") {
   option("USE_CUDA");
   gpu_code_needs({"USE_CUDA"});
