@@ -34,7 +34,7 @@ TEST_CASE("the manual's commands work in the example") {
       }
       if (has_text(command, "--distribute")) command += " --dry-run";
       if (command == "gpubuild init")
-        command.insert(0, "mkdir new; cp CMakeLists.txt new; cd new; ");
+        command.insert(0, "rm -rf new; mkdir new; cp CMakeLists.txt new; cd new; ");
       const Result result = box.shell(command);
       CHECK_MESSAGE(result.status == 0,
                     format("{}: {}\n{}", page.filename(), command, result.all()));
