@@ -48,8 +48,12 @@ std::string read_letter(const TomlNode& node, const Option& option, bool of_core
 }
 
 void read_fields(const TomlNode& node, Option& option, bool of_core) {
-  node.allow_only({"type", "short", "aliases", "off", "choices", "default", "implicit", "from_env",
-                   "help", "value_name", "group", "implies", "cmake", "env", "build", "packages"});
+  Words keys{"type",     "short",    "aliases", "off",        "choices", "default",
+             "implicit", "from_env", "help",    "value_name", "group",   "implies",
+             "cmake",    "env",      "build",   "packages"};
+  if (of_core) keys.emplace_back("yields");
+  node.allow_only(keys);
+  if (const auto* field = node.find("yields")) option.yields = field->boolean();
   if (const auto* field = node.find("choices")) {
     option.choices = field->strings();
     if (option.type == OptionType::flag) option.type = OptionType::choice;
@@ -109,10 +113,27 @@ void claim_names(const Option& owner, std::vector<Option>& options,
 Option& option_for(const TomlNode& node, std::vector<Option>& options, Option fresh) {
   const bool only_adds = node.find("help") == nullptr && node.find("type") == nullptr;
   for (Option& option : options) {
-    if (option.name == fresh.name && !option.taken_over && (!option.is_core() || only_adds))
-      return option;
+    const bool may_change = !option.is_core() || (only_adds && !option.yields);
+    if (option.name == fresh.name && !option.taken_over && may_change) return option;
   }
   return options.emplace_back(std::move(fresh));
+}
+
+bool is_abbreviation(const std::string& name, const Preset& preset) {
+  const auto is_same = [&](const std::string& known) { return option_name(known) == name; };
+  const auto starts_so = [&](const std::string& known) {
+    return option_name(known).starts_with(name);
+  };
+  return find_where(preset.abbreviate, starts_so) && !find_where(preset.abbreviate, is_same);
+}
+
+// As --no-NAME does.
+bool turns_off_own_switch(const std::string& name, const Preset& preset) {
+  const auto is_negated = [&](const std::string& own) { return "no_" + option_name(own) == name; };
+  return find_where(preset.options, [&](const Option& option) {
+    const Words names = long_names(option);
+    return !option.is_core() && option.type == OptionType::flag && find_where(names, is_negated);
+  });
 }
 
 }  // namespace
@@ -135,6 +156,19 @@ void declare_options(const TomlNode& table, const std::string& group,
       if (!of_core) claim_names(option, options, in_this_file);
       in_this_file.insert(option.key);
     });
+  }
+}
+
+void yield_core_names(Preset& preset) {
+  const auto has_meaning = [&](const std::string& spelling) {
+    const std::string name = option_name(spelling);
+    return is_abbreviation(name, preset) || turns_off_own_switch(name, preset);
+  };
+  for (Option& option : preset.options) {
+    if (!option.yields) continue;
+    option.taken_over = option.taken_over || has_meaning(option.spelling);
+    std::erase_if(option.aliases, has_meaning);
+    std::erase_if(option.off, has_meaning);
   }
 }
 

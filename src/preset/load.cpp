@@ -201,6 +201,7 @@ Preset load_preset(const Selection& selection) {
     });
   }
 
+  yield_core_names(preset);
   for (PresetFile& file : files) {
     preset.files.push_back(file.label);
     preset.layers.push_back(file.layer);

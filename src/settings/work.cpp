@@ -90,6 +90,7 @@ Work choose_work(Resolver& resolver) {
   Work work{.fresh = scope.is_true("core.fresh"),
             .reconfigure = scope.is_true("core.reconfigure"),
             .verbose = scope.is_true("core.verbose"),
+            .keep_going = scope.is_true("core.keep_going"),
             .checks_targets = scope.is_true("core.target_check"),
             .targets = scope.get("core.target").value.list(),
             .test = scope.is_true("core.test"),

@@ -97,6 +97,7 @@ struct Work {
   bool fresh = false;
   bool reconfigure = false;
   bool verbose = false;
+  bool keep_going = false;
   bool checks_targets = true;
   Words targets;
   bool test = false;

@@ -1,0 +1,44 @@
+#include "gpubuild/settings/invocation.hpp"
+#include "gpubuild/util/shell_words.hpp"
+#include "sandbox.hpp"
+
+namespace gpubuild::test {
+namespace {
+
+struct CommandLine : Sandbox {
+  // "KEY=VALUE" for each option that the arguments give, under this gpubuild.toml.
+  Words given(const std::string& arguments, const std::string& preset = "") const {
+    write("gpubuild.toml", preset);
+    Words words{"--src_path", dir.string()};
+    append(words, shell_split(arguments));
+    Words found;
+    for (const auto& [key, setting] : settings::read_invocation(words, env).given) {
+      if (key != "core.src_path") found.push_back(format("{}={}", key, setting.value.text()));
+    }
+    return found;
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(CommandLine, "a preset keeps a name that the core has gained") {
+  CHECK(given("--keep-going") == Words{"core.keep_going=ON"});
+  CHECK(given("--keep-going", "[options.keep-going]") == Words{"option.keep_going=ON"});
+  CHECK(given("--keep-going", "[options.go]\naliases = 'keep_going'") == Words{"option.go=ON"});
+  CHECK(given("--no-target-check") == Words{"core.target_check=OFF"});
+  CHECK(given("--no-target-check", "[options.target-check]") == Words{"option.target_check=OFF"});
+}
+
+TEST_CASE_FIXTURE(CommandLine, "a name that the core has gained changes no abbreviation") {
+  const std::string shorter = "abbreviate = ['keep-temps']\n[options.keep-temps]";
+  for (const char* typed : {"--k", "--ke", "--keep", "--keep-"})
+    CHECK(given(typed, shorter) == Words{"option.keep_temps=ON"});
+  CHECK(given("--keep-going", shorter) == Words{"core.keep_going=ON"});
+
+  const std::string longer = "abbreviate = ['keep-going-on', 'no-target-checks']\n"
+                             "[options.keep-going-on]\n[options.no-target-checks]";
+  CHECK(given("--keep-going", longer) == Words{"option.keep_going_on=ON"});
+  CHECK(given("--no-target-check", longer) == Words{"option.no_target_checks=ON"});
+}
+
+}  // namespace gpubuild::test
