@@ -26,8 +26,8 @@ Cache read_cache_entries(const Path& build_dir) {
   return cache;
 }
 
-Environment read_cache(const Path& build_dir) {
-  Environment values;
+TextMap read_cache(const Path& build_dir) {
+  TextMap values;
   for (const CacheEntry& entry : read_cache_entries(build_dir)) values[entry.name] = entry.value;
   return values;
 }
@@ -38,9 +38,9 @@ bool is_true(std::string_view value) {
          !contains(Words{"0", "OFF", "NO", "FALSE", "N", "IGNORE"}, word);
 }
 
-Environment found_packages(const Cache& cache) {
+TextMap found_packages(const Cache& cache) {
   constexpr std::string_view k_suffix = "_DIR";
-  Environment folders;
+  TextMap folders;
   for (const CacheEntry& entry : cache) {
     const bool is_package = has_text(entry.help, "containing a CMake configuration file");
     if (is_package && entry.name.ends_with(k_suffix) && is_true(entry.value))

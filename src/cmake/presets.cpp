@@ -35,7 +35,7 @@ public:
   // `preset` is empty for the names of included files.
   Macros(const Path& source_dir, const Path& file, const Json& preset, const Environment& parent)
       : m_own(preset.value("environment", Json::object())), m_parent(parent) {
-    const Environment systems{
+    const TextMap systems{
         {"linux", "Linux"}, {"windows", "Windows"}, {"macos", "Darwin"}, {"solaris", "SunOS"}};
     m_values = {{"sourceDir", source_dir.generic_string()},
                 {"sourceParentDir", source_dir.parent_path().generic_string()},
@@ -80,7 +80,7 @@ private:
   std::string value_of(std::string_view space, const std::string& name, int depth) {
     if (space == "env" && m_own.contains(name) && !m_own[name].is_null())
       return expand(m_own[name].get<std::string>(), depth + 1);
-    if (space.ends_with("env")) return lookup(m_parent, os::variable_name(name));
+    if (space.ends_with("env")) return lookup(m_parent, name);
     if (!space.empty() || !m_values.contains(name))
       throw usage_error(format("unknown macro ${}{{{}}} in the configure preset", space, name));
     return m_values.at(name);
@@ -88,7 +88,7 @@ private:
 
   Json m_own;
   const Environment& m_parent;
-  Environment m_values;
+  TextMap m_values;
   int m_expansions = 0;
 };
 

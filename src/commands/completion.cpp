@@ -8,19 +8,19 @@ namespace {
 
 // Each script asks `gpubuild completion --words WORDS... CURRENT`, so that it knows the preset of
 // the folder that the user is in. With no answer, the shell completes file names.
-const Environment k_scripts{{"bash", R"sh(_gpubuild() {
+const TextMap k_scripts{{"bash", R"sh(_gpubuild() {
   mapfile -t COMPREPLY < <("$1" completion --words "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
 }
 complete -o default -F _gpubuild gpubuild
 )sh"},
-                            {"zsh", R"sh(#compdef gpubuild
+                        {"zsh", R"sh(#compdef gpubuild
 _gpubuild() {
   local -a found=(${(f)"$($words[1] completion --words "${(@)words[2,CURRENT]}" 2>/dev/null)"})
   if (( $#found )); then compadd -Q -- $found; else _files; fi
 }
 if [[ $funcstack[1] == _gpubuild ]]; then _gpubuild "$@"; else compdef _gpubuild gpubuild; fi
 )sh"},
-                            {"fish", R"sh(function __gpubuild_words
+                        {"fish", R"sh(function __gpubuild_words
   set -l current (commandline -ct)
   gpubuild completion --words (commandline -opc)[2..] "$current" 2>/dev/null
 end

@@ -21,7 +21,7 @@ Path real_nvcc(Prober& prober, const Path& nvcc) {
 
 std::optional<Toolchain> named_cuda(Prober& prober) {
   for (const std::string variable : {"CUDACXX", "CUDA_PATH", "CUDA_HOME", "CUDAToolkit_ROOT"}) {
-    const std::string value = lookup(prober.environment(), os::variable_name(variable));
+    const std::string value = lookup(prober.environment(), variable);
     if (value.empty()) continue;
     const bool names_program = variable == "CUDACXX";
     Toolchain toolchain = cuda_with(

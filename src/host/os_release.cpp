@@ -17,8 +17,8 @@ std::string System::distribution_family() const {
   return id;
 }
 
-Environment parse_os_release(std::string_view text) {
-  Environment values;
+TextMap parse_os_release(std::string_view text) {
+  TextMap values;
   for (const std::string_view line : lines(text)) {
     const auto [name, value] = split_once(trim(line), "=");
     if (!name.empty() && !name.starts_with('#')) {
@@ -31,7 +31,7 @@ Environment parse_os_release(std::string_view text) {
 System detect_system(const Environment& environment) {
   auto text = read_file(sysroot(environment) / "etc/os-release");
   if (!text) text = read_file(sysroot(environment) / "usr/lib/os-release");
-  const Environment release = parse_os_release(text.value_or(""));
+  const TextMap release = parse_os_release(text.value_or(""));
   const std::string id = lookup(release, "ID");
   return {.family = os::family(),
           .id = id.empty() ? os::family() : id,

@@ -48,7 +48,7 @@ Words missing_packages(const Prober& prober, const PackageManager& manager, cons
 }
 
 std::string install_advice(const System& system, const std::string& program) {
-  static const std::map<std::string, Environment> k_names_that_differ{
+  static const std::map<std::string, TextMap> k_names_that_differ{
       {"debian", {{"ninja", "ninja-build"}, {"rpmbuild", "rpm"}, {"sbatch", "slurm-client"}}},
       {"fedora",
        {{"ninja", "ninja-build"},

@@ -10,9 +10,7 @@ std::vector<Path> search_path(std::string_view value) {
 }
 
 Environment environment_of(const Command& command) {
-  Environment variables = command.inherit_environment ? environment() : Environment();
-  for (const auto& [name, value] : command.env) variables[variable_name(name)] = value;
-  return variables;
+  return command.inherit_environment ? overlaid(environment(), command.env) : command.env;
 }
 
 Path program_to_run(const Command& command, const Environment& environment) {

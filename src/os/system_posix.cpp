@@ -46,10 +46,6 @@ const Environment& environment() {
   return variables;
 }
 
-std::string variable_name(std::string_view name) {
-  return std::string(name);
-}
-
 Path own_path() {
 #ifdef __APPLE__
   char path[4096];

@@ -1,7 +1,6 @@
 #include <bit>
 
 #include "gpubuild/os/system.hpp"
-#include "gpubuild/util/windows_words.hpp"
 #include "handle_windows.hpp"
 
 namespace gpubuild::os {
@@ -47,16 +46,13 @@ const Environment& environment() {
     for (const wchar_t* entry = block; *entry != L'\0'; entry += std::wcslen(entry) + 1) {
       const std::string text = narrow(entry);
       const auto [name, value] = split_once(text, "=");
-      if (!name.empty()) result.emplace(variable_name(name), value);
+      // Names get into fingerprints, which must not depend on how a shell spells them.
+      if (!name.empty()) result.emplace(upper(name), value);
     }
     FreeEnvironmentStringsW(block);
     return result;
   }();
   return variables;
-}
-
-std::string variable_name(std::string_view name) {
-  return upper(name);
 }
 
 Path own_path() {

@@ -2,6 +2,7 @@
 
 #include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/gpu/spelling.hpp"
+#include "gpubuild/util/environment.hpp"
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/files.hpp"
 #include "gpubuild/util/shell_words.hpp"
@@ -48,6 +49,10 @@ Value add(const Values& v) {
 
 Value is_in(const Values& v) {
   return v[1].is_list() ? contains(v[1].list(), v[0].text()) : has_text(v[1].text(), v[0].text());
+}
+
+bool is_environment(const Expression& expression) {
+  return expression.kind == Expression::Kind::name && expression.name == "env";
 }
 
 Value replace(const Values& v) {
@@ -144,6 +149,11 @@ Value evaluate(const Expression& expression, Context& context) {
   if (name == "and" || name == "or") {
     const Value left = operand(0);
     return left.is_true() == (name == "or") ? left : operand(1);
+  }
+
+  if (name == "in" && is_environment(expression.operands[1])) {
+    const std::string variable = operand(0).text();
+    return names_variable(operand(1).list(), variable);
   }
 
   Values values;

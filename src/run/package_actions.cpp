@@ -35,7 +35,7 @@ Words unmet_dependencies(std::string_view output) {
 void publish_packages(const Words& arguments, const Say& say) {
   const Path workshop = arguments[0];
   const Path build_dir = arguments[1];
-  const Environment cache = cmake::read_cache(build_dir);
+  const TextMap cache = cmake::read_cache(build_dir);
   Json manifest{{"schema", 1},
                 {"project", lookup(cache, "CMAKE_PROJECT_NAME")},
                 {"source_commit", tree::source_commit(lookup(cache, "CMAKE_HOME_DIRECTORY"))},

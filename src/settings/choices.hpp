@@ -30,7 +30,7 @@ Architectures choose_architectures(Resolver& resolver);
 // The host error for finding no GPU of these backends.
 Error no_gpu_error(Resolver& resolver, std::vector<host::Backend> backends);
 // Those that a -C script of the user's sets, each with its place.
-Environment preloaded_variables(Resolver& resolver);
+TextMap preloaded_variables(Resolver& resolver);
 // The list in one of the environment variables that other tools read; nothing if none is set.
 std::optional<Asked> list_in_environment(Resolver& resolver, gpu::Vendor vendor);
 bool project_has_own_list(Resolver& resolver);

@@ -83,7 +83,7 @@ void adopt_environment(const cmake::ConfigurePreset& theirs, Environment& enviro
   for (const cmake::Definition& variable : theirs.variables)
     definitions.variables.push_back({variable});
   for (const auto& [name, value] : overlaid(theirs.environment, toolchain_variables(definitions)))
-    environment[os::variable_name(name)] = value;
+    environment[name] = value;
 }
 
 }  // namespace

@@ -137,7 +137,7 @@ private:
   void add_moves() {
     if (m_resolver.findings().moves.empty()) return;
     const project::Wishes wishes = choose_wishes(m_resolver);
-    const Environment preloaded = preloaded_variables(m_resolver);
+    const TextMap preloaded = preloaded_variables(m_resolver);
     for (const project::Move& move : m_resolver.findings().moves) {
       const auto value = value_for(move, wishes);
       const Variable* earlier = find_named(m_result.variables, move.name);

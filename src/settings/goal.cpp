@@ -21,8 +21,8 @@ Strength wish_for_gpu(Resolver& resolver) {
 
 }  // namespace
 
-Environment preloaded_variables(Resolver& resolver) {
-  Environment setters;
+TextMap preloaded_variables(Resolver& resolver) {
+  TextMap setters;
   for (const std::string& argument : resolver.user_arguments().others) {
     if (!argument.starts_with("-C")) continue;
     const Path file = absolute_from(resolver.build_dir(), argument.substr(2));

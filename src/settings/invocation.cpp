@@ -70,7 +70,7 @@ bool Invocation::has(const std::string& name) const {
 }
 
 std::string Invocation::variable(std::string_view name) const {
-  return lookup(environment, os::variable_name(name));
+  return lookup(environment, name);
 }
 
 Invocation find_preset(const Words& words, const Environment& environment) {

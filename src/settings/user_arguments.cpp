@@ -41,13 +41,13 @@ UserArguments read_user_arguments(const Setting& cmake_arg, const Setting& cmake
 }
 
 Environment toolchain_variables(const UserArguments& arguments) {
-  const Environment equivalents{{"CMAKE_C_COMPILER", "CC"},
-                                {"CMAKE_CXX_COMPILER", "CXX"},
-                                {"CMAKE_HIP_COMPILER", "HIPCXX"},
-                                {"CMAKE_CUDA_COMPILER", "CUDACXX"},
-                                {"CMAKE_CUDA_HOST_COMPILER", "CUDAHOSTCXX"},
-                                {"CUDAToolkit_ROOT", "CUDA_PATH"},
-                                {"ROCM_PATH", "ROCM_PATH"}};
+  const TextMap equivalents{{"CMAKE_C_COMPILER", "CC"},
+                            {"CMAKE_CXX_COMPILER", "CXX"},
+                            {"CMAKE_HIP_COMPILER", "HIPCXX"},
+                            {"CMAKE_CUDA_COMPILER", "CUDACXX"},
+                            {"CMAKE_CUDA_HOST_COMPILER", "CUDAHOSTCXX"},
+                            {"CUDAToolkit_ROOT", "CUDA_PATH"},
+                            {"ROCM_PATH", "ROCM_PATH"}};
   Environment variables;
   for (const Variable& variable : arguments.variables) {
     if (equivalents.contains(variable.name)) {

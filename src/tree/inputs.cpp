@@ -49,7 +49,7 @@ Fingerprints configure_inputs(const settings::Settings& settings, const Environm
 
   const Environment changes = configuration.environment_changes();
   for (const auto& [name, value] : overlaid(environment, changes)) {
-    if (cmake_reads(name) || changes.contains(name) || contains(project_variables, name))
+    if (cmake_reads(name) || changes.contains(name) || names_variable(project_variables, name))
       add_variable(inputs, name, value);
   }
   // A program that is newly installed earlier on PATH counts, too.
@@ -87,8 +87,8 @@ Fingerprints object_inputs(const settings::Settings& settings, const Environment
 
 Words variables_read_by(const std::vector<Path>& files) {
   constexpr size_t k_largest_file = 4 << 20;
-  std::set<std::string> names;
-  const auto add = [&](const std::string& name) { names.insert(os::variable_name(name)); };
+  std::set<std::string, VariableOrder> names;
+  const auto add = [&](const std::string& name) { names.insert(name); };
   for (const Path& file : files) {
     const std::string text = read_file(file, k_largest_file).value_or("");
     for (const std::string& name : names_after(text, "ENV{")) add(name);

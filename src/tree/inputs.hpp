@@ -7,7 +7,7 @@
 namespace gpubuild::tree {
 
 // By a description that reads well before "changed".
-using Fingerprints = Environment;
+using Fingerprints = TextMap;
 
 inline const std::string k_list_input = "the architecture list";
 

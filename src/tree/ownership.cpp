@@ -37,7 +37,7 @@ void check_ownership(const Path& build_dir, const Path& source_dir,
   }
   if (is_folder(state_folder(real))) return;
 
-  const Environment cache = cmake::read_cache(real);
+  const TextMap cache = cmake::read_cache(real);
   if (const std::string home = lookup(cache, "CMAKE_HOME_DIRECTORY"); !home.empty()) {
     const bool same_project =
         real_path(home) == real_path(source_dir) ||

@@ -15,7 +15,7 @@ const Words k_reset_names{"none", "cache", "nested", "objects", "all"};
 
 // The build tool knows the outputs of custom commands, wherever they are.
 void clean_outputs(const Path& build_dir) {
-  const Environment cache = cmake::read_cache(build_dir);
+  const TextMap cache = cmake::read_cache(build_dir);
   const std::string program = lookup(cache, "CMAKE_MAKE_PROGRAM");
   // In a copied directory the rules still name the original's files.
   if (program.empty() || real_path(lookup(cache, "CMAKE_CACHEFILE_DIR")) != real_path(build_dir))
@@ -39,7 +39,7 @@ void remove_generated(const Path& folder) {
 }
 
 bool has_cached_architectures(const Path& folder) {
-  const Environment cache = cmake::read_cache(folder);
+  const TextMap cache = cmake::read_cache(folder);
   const auto is_cached = [&](const std::string& name) { return cache.contains(name); };
   return find_where(cmake::k_cuda_architecture_variables, is_cached) ||
          find_where(cmake::k_hip_architecture_variables, is_cached);

@@ -13,28 +13,27 @@ struct Checkout : Sandbox {
 }  // namespace
 
 TEST_CASE_FIXTURE(Checkout, "without flags") {
-  Environment variables = plan().variables();
+  TextMap variables = plan().variables();
   std::erase_if(variables, [](const auto& entry) { return entry.first.starts_with("GPUBUILD_"); });
   variables.erase("CMAKE_PROJECT_INCLUDE_BEFORE");
   variables.erase("CMAKE_EXPORT_COMPILE_COMMANDS");
-  const Environment expected{
-      {"BUILD_FILE_REORG_BACKWARD_COMPATIBILITY", "OFF"},
-      {"BUILD_WITH_HIPBLASLT", "ON"},
-      {"CMAKE_BUILD_TYPE", "Release"},
-      {"CMAKE_INSTALL_PREFIX", path("build/release/rocblas-install").string()},
-      {"CMAKE_PREFIX_PATH", "/opt/rocm"},
-      {"CMAKE_TOOLCHAIN_FILE", path("toolchain-linux.cmake").string()},
-      {"CPACK_PACKAGING_INSTALL_PREFIX", "/opt/rocm"},
-      {"CPACK_SET_DESTDIR", "OFF"},
-      {"GPU_TARGETS", "all"},
-      {"ROCM_DIR", "/opt/rocm"},
-      {"ROCM_PATH", "/opt/rocm"},
-      {"Tensile_CODE_OBJECT_VERSION", "default"},
-      {"Tensile_CPU_THREADS", "8"},
-      {"Tensile_LAZY_LIBRARY_LOADING", "ON"},
-      {"Tensile_LIBRARY_FORMAT", "msgpack"},
-      {"Tensile_LOGIC", "asm_full"},
-      {"Tensile_SEPARATE_ARCHITECTURES", "ON"}};
+  const TextMap expected{{"BUILD_FILE_REORG_BACKWARD_COMPATIBILITY", "OFF"},
+                         {"BUILD_WITH_HIPBLASLT", "ON"},
+                         {"CMAKE_BUILD_TYPE", "Release"},
+                         {"CMAKE_INSTALL_PREFIX", path("build/release/rocblas-install").string()},
+                         {"CMAKE_PREFIX_PATH", "/opt/rocm"},
+                         {"CMAKE_TOOLCHAIN_FILE", path("toolchain-linux.cmake").string()},
+                         {"CPACK_PACKAGING_INSTALL_PREFIX", "/opt/rocm"},
+                         {"CPACK_SET_DESTDIR", "OFF"},
+                         {"GPU_TARGETS", "all"},
+                         {"ROCM_DIR", "/opt/rocm"},
+                         {"ROCM_PATH", "/opt/rocm"},
+                         {"Tensile_CODE_OBJECT_VERSION", "default"},
+                         {"Tensile_CPU_THREADS", "8"},
+                         {"Tensile_LAZY_LIBRARY_LOADING", "ON"},
+                         {"Tensile_LIBRARY_FORMAT", "msgpack"},
+                         {"Tensile_LOGIC", "asm_full"},
+                         {"Tensile_SEPARATE_ARCHITECTURES", "ON"}};
   CHECK(Json(variables) == Json(expected));
 }
 

@@ -245,7 +245,7 @@ TEST_CASE("llvm-amdgpu") {
   CHECK(recent.variable("LLVM_INCLUDE_BENCHMARKS") + recent.variable("BUILD_SHARED_LIBS") ==
         "OFF(unset)");
   CHECK(recent.variable("LLVM_TARGETS_TO_BUILD") == "AArch64;AMDGPU");
-  const Environment targets{
+  const TextMap targets{
       {"x86_64", "X86"}, {"armv7l", "ARM"}, {"ppc64le", "PowerPC"}, {"riscv64", "RISCV"}};
   for (const auto& [cpu, target] : targets)
     CHECK(box.plan(preset + on_host(box, "linux", cpu.c_str())).variable("LLVM_TARGETS_TO_BUILD") ==

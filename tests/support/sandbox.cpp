@@ -32,8 +32,8 @@ const Json& Plan::step(const std::string& name) const {
   return *found;
 }
 
-Environment Plan::variables() const {
-  Environment found;
+TextMap Plan::variables() const {
+  TextMap found;
   for (const std::string& word : argv("configure")) {
     if (const auto definition =
             word.starts_with("-D") ? cmake::parse_definition(word.substr(2)) : std::nullopt) {

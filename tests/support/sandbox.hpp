@@ -50,7 +50,7 @@ struct Plan {
   Words steps() const;
   const Json& step(const std::string& name) const;
   Words argv(const std::string& step_name) const { return step(step_name)["argv"]; }
-  Environment variables() const;
+  TextMap variables() const;
   // "(unset)" for one that is not passed.
   std::string variable(const std::string& name) const;
   std::string env(const std::string& name) const {

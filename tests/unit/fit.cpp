@@ -14,7 +14,7 @@ struct Pretended : Sandbox {
                      .toolchain = {.backend = host::Backend::cuda}};
   cmake::Cache defaults;
   // Fills in the answer from the cache's values.
-  std::function<void(const Environment&, project::Answer&)> body;
+  std::function<void(const TextMap&, project::Answer&)> body;
   Words runs;  // the moves that each configure had
   std::string said;
 
@@ -38,7 +38,7 @@ struct Pretended : Sandbox {
       if (auto* entry = find_named(answer.cache, move.name)) entry->value = *value;
     }
     runs.push_back(join(settings, " "));
-    Environment values;
+    TextMap values;
     for (const cmake::CacheEntry& entry : answer.cache) values[entry.name] = entry.value;
     body(values, answer);
     return answer;
@@ -57,7 +57,7 @@ struct Pretended : Sandbox {
   }
 
   void gpu_code_needs(const Words& names) {
-    body = [this, names](const Environment& values, project::Answer& answer) {
+    body = [this, names](const TextMap& values, project::Answer& answer) {
       if (!find_where(names, [&](const auto& name) { return lookup(values, name) != "ON"; }))
         compile(answer, "k.cu", "sm_86");
     };
@@ -139,7 +139,7 @@ TEST_CASE_FIXTURE(Pretended, "a tie and a conflict are named, and nothing is tur
 TEST_CASE_FIXTURE(Pretended, "a project that does not configure without a backend") {
   option("P_WITH_CUDA");
   std::string message = "choose at least one backend";
-  body = [&](const Environment& values, project::Answer& answer) {
+  body = [&](const TextMap& values, project::Answer& answer) {
     if (values.at("P_WITH_CUDA") == "ON") return compile(answer, "k.cu", "sm_86");
     answer.failure = failure(message);
   };
@@ -153,7 +153,7 @@ TEST_CASE_FIXTURE(Pretended, "a project that does not configure without a backen
 TEST_CASE_FIXTURE(Pretended, "a switch for tests that appears with the GPU's is found too") {
   option("USE_CUDA");
   goal.wishes.tests = true;
-  body = [&](const Environment& values, project::Answer& answer) {
+  body = [&](const TextMap& values, project::Answer& answer) {
     if (values.at("USE_CUDA") == "OFF") return;
     compile(answer, "k.cu", "sm_86");
     answer.tests = has_text(runs.back(), "P_TESTS=ON") ? 1 : 0;
@@ -164,14 +164,14 @@ TEST_CASE_FIXTURE(Pretended, "a switch for tests that appears with the GPU's is 
 }
 
 TEST_CASE_FIXTURE(Pretended, "the other vendor's code is not what was asked for") {
-  body = [&](const Environment&, project::Answer& answer) { compile(answer, "k.hip", "gfx90a"); };
+  body = [&](const TextMap&, project::Answer& answer) { compile(answer, "k.hip", "gfx90a"); };
   CHECK(objection() == Has{"no CUDA code, only HIP code"});
 }
 
 TEST_CASE_FIXTURE(Pretended, "a project that does not configure without its GPU's switch") {
   option("P_ENABLE_CUDA");
   option("P_ARCH_AMPERE86");
-  body = [&](const Environment& values, project::Answer& answer) {
+  body = [&](const TextMap& values, project::Answer& answer) {
     if (values.at("P_ENABLE_CUDA") == "OFF") return;
     if (values.at("P_ARCH_AMPERE86") == "ON") return compile(answer, "k.cpp", "86");
     answer.failure = failure("no GPU architecture is enabled");
@@ -184,7 +184,7 @@ TEST_CASE_FIXTURE(Pretended, "a project that does not configure without its GPU'
 
 TEST_CASE_FIXTURE(Pretended, "spellings are tried in turn where a variable does not show its own") {
   defaults.push_back({{"P_CUDA_ARCH", "STRING", "Auto"}});
-  body = [&](const Environment& values, project::Answer& answer) {
+  body = [&](const TextMap& values, project::Answer& answer) {
     const std::string& list = values.at("P_CUDA_ARCH");
     compile(answer, "k.cu", has_text(list, ".") ? list : "75;80");
   };
@@ -199,7 +199,7 @@ TEST_CASE_FIXTURE(Pretended,
   goal.wishes.targets = gpu::parse_request("sm_80,sm_90").targets;
   const auto with = [&](const char* library, const char* first, const char* second) {
     said.clear();
-    body = [&](const Environment&, project::Answer& answer) {
+    body = [&](const TextMap&, project::Answer& answer) {
       compile(answer, "library.cu", library);
       compile(answer, "first.cu", first, false);
       compile(answer, "second.cu", second, false);

@@ -29,7 +29,7 @@ std::string answer(const std::string& name) {
   if (kind == "hipinfo") return listed(host::parse_hipinfo(text));
   if (kind == "nvidia-smi") return listed(host::parse_nvidia_smi(text));
   if (kind != "os-release") return listed(host::parse_target_lines(text));
-  const Environment release = host::parse_os_release(text);
+  const TextMap release = host::parse_os_release(text);
   return "ID=" + release.at("ID") +
          (release.contains("VERSION_ID") ? " VERSION_ID=" + release.at("VERSION_ID") : "");
 }

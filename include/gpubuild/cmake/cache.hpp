@@ -17,13 +17,13 @@ using Cache = std::vector<CacheEntry>;
 
 // Both are empty for a directory that has no cache. The second has the values by name.
 Cache read_cache_entries(const Path& build_dir);
-Environment read_cache(const Path& build_dir);
+TextMap read_cache(const Path& build_dir);
 
 // As if() takes a variable of this value.
 bool is_true(std::string_view value);
 
 // The packages that find_package found by their own files: each one's folder, by its name.
-Environment found_packages(const Cache& cache);
+TextMap found_packages(const Cache& cache);
 
 // The staged prefix of a configured build directory, which only CMake knows for certain.
 Path install_destination(const Path& build_dir, const std::string& destdir);

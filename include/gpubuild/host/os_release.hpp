@@ -18,7 +18,7 @@ struct System {
 };
 
 // The assignments of an os-release file. The last of each name counts.
-Environment parse_os_release(std::string_view text);
+TextMap parse_os_release(std::string_view text);
 System detect_system(const Environment& environment);
 
 }  // namespace gpubuild::host

@@ -8,10 +8,8 @@ namespace gpubuild::os {
 
 // Those after the program's name, in UTF-8 on Windows. Takes what main is given.
 Words arguments(int count, char** values);
-// As it was when gpubuild started.
+// As it was when gpubuild started. On Windows the names are in capitals.
 const Environment& environment();
-// As it stands in an Environment: Windows ignores case, so there it is in capitals.
-std::string variable_name(std::string_view name);
 // The running binary.
 Path own_path();
 

@@ -14,7 +14,7 @@ struct Goal {
   Path source_dir;
   Wishes wishes;
   host::Toolchain toolchain;
-  Environment fixed;         // by CMake variable: the flag or the file line that sets it
+  TextMap fixed;             // by CMake variable: the flag or the file line that sets it
   bool may_respell = false;  // CMake's own list of CUDA architectures, which a built-in preset sets
 
   bool gpu_is_only_default = false;  // a file asks for it, so a variable may turn it off

@@ -11,7 +11,7 @@ struct VendorPatterns {
   Words names;
   Words toolkit_entries;
   Words spellings;
-  Environment module_variables;
+  TextMap module_variables;
   Words package_results;
   Words environment;
 };
