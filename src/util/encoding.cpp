@@ -1,7 +1,8 @@
 #include "gpubuild/util/encoding.hpp"
 
+#include <boost/locale/encoding_utf.hpp>
+
 #include "gpubuild/util/error.hpp"
-#include "gpubuild/util/filesystem.hpp"
 
 namespace gpubuild {
 namespace {
@@ -15,10 +16,8 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
     units += static_cast<char16_t>(byte(true) << 8 | byte(false));
   }
   try {
-    // The one conversion in the standard library that is not deprecated.
-    const std::u8string text = std::filesystem::path(units).u8string();
-    return {text.begin(), text.end()};
-  } catch (const std::system_error&) {
+    return boost::locale::conv::utf_to_utf<char>(units, boost::locale::conv::stop);
+  } catch (const boost::locale::conv::conversion_error&) {
     throw usage_error("this is not valid UTF-16", "save the file as UTF-8");
   }
 }
