@@ -47,7 +47,8 @@ inline bool names_variable(const Words& names, std::string_view variable) {
   });
 }
 
-inline Environment overlaid(Environment base, const Environment& changes) {
+template <typename Map = Environment>
+Map overlaid(Map base, const Map& changes) {
   for (const auto& [name, value] : changes) base[name] = value;
   return base;
 }
