@@ -1,4 +1,4 @@
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/preset/load.hpp"
 #include "list.hpp"

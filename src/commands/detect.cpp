@@ -22,8 +22,8 @@ std::string describe_vendor(host::Host& host, gpu::Vendor vendor) {
   }
   if (survey.gpus.empty()) {
     text += row(label, "none");
-    for (const host::Attempt& attempt : survey.attempts)
-      text += row("", format("{}: {}", attempt.tool, attempt.detail));
+    for (const host::FailedProbe& probe : survey.failed_probes)
+      text += row("", format("{}: {}", probe.tool, probe.detail));
   }
 
   const host::Toolchain& toolchain = host.toolchain(host::backend_for(vendor));

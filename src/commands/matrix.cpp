@@ -1,7 +1,7 @@
 #include "gpubuild/plan/matrix.hpp"
 
 #include "gpubuild/commands/commands.hpp"
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/settings/command_line.hpp"
 

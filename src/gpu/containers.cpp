@@ -9,7 +9,7 @@
 #endif
 
 #include "bytes.hpp"
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 
 namespace gpubuild::gpu {
 namespace {

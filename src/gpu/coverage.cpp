@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 
 namespace gpubuild::gpu {
 namespace {

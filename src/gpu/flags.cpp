@@ -1,6 +1,6 @@
 #include "gpubuild/gpu/flags.hpp"
 
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 
 namespace gpubuild::gpu {
 namespace {

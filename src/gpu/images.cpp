@@ -1,7 +1,7 @@
 #include "images.hpp"
 
 #include "bytes.hpp"
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "sections.hpp"
 
 namespace gpubuild::gpu {

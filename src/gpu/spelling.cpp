@@ -1,6 +1,6 @@
 #include "gpubuild/gpu/spelling.hpp"
 
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/util/format.hpp"
 
 namespace gpubuild::gpu {

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <map>
 
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/util/format.hpp"
 
 namespace gpubuild::host {

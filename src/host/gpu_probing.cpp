@@ -6,7 +6,7 @@
 namespace gpubuild::host {
 namespace {
 
-using Fault = Attempt::Fault;
+using Fault = FailedProbe::Fault;
 
 struct Symptom {
   std::string_view text;  // in lower case
@@ -78,7 +78,7 @@ std::string hardware_fingerprint(const Environment& environment) {
   return text;
 }
 
-Attempt failed_attempt(const std::string& tool, const os::Captured& answer) {
+FailedProbe classify_failure(const std::string& tool, const os::Captured& answer) {
   constexpr size_t k_longest_detail = 300;
   const Words said = split(strip_escapes(answer.output), "\n");
   for (const Symptom& symptom : k_symptoms) {
@@ -111,9 +111,9 @@ void keep_visible(GpuSurvey& survey, const Environment& environment, const std::
   for (const size_t index : indices) visible.push_back(survey.gpus[index]);
   survey.gpus = visible;
   if (visible.empty()) {
-    survey.attempts.push_back({survey.source, Fault::hidden,
-                               format("{}='{}' names none of its GPUs", variable, value),
-                               format("unset {}", variable)});
+    survey.failed_probes.push_back({survey.source, Fault::hidden,
+                                    format("{}='{}' names none of its GPUs", variable, value),
+                                    format("unset {}", variable)});
   }
 }
 
@@ -130,12 +130,12 @@ void keep_distinct(GpuSurvey& survey) {
   survey.gpus = distinct;
 }
 
-Error no_gpu_error(const std::vector<Attempt>& attempts) {
-  Attempt most_telling{.fault = Fault::no_tool};
+Error no_gpu_error(const std::vector<FailedProbe>& failed_probes) {
+  FailedProbe most_telling{.fault = Fault::no_tool};
   std::string tried;
-  for (const Attempt& attempt : attempts) {
-    if (&attempt == &attempts.front() || attempt.fault > most_telling.fault) most_telling = attempt;
-    tried += format("\n  tried {}: {}", attempt.tool, attempt.detail);
+  for (const FailedProbe& probe : failed_probes) {
+    if (&probe == &failed_probes.front() || probe.fault > most_telling.fault) most_telling = probe;
+    tried += format("\n  tried {}: {}", probe.tool, probe.detail);
   }
   return host_error(format("cannot detect a GPU: {}{}", headline(most_telling.fault), tried),
                     format("{}{}name the target, as in -a gfx90a or -a sm_90", most_telling.fix,

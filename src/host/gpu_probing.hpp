@@ -8,8 +8,8 @@ namespace gpubuild::host {
 // Changes when a GPU or its driver comes or goes, which ends the life of a remembered answer.
 std::string hardware_fingerprint(const Environment& environment);
 
-// The attempt of a tool that failed, classified by what it said.
-Attempt failed_attempt(const std::string& tool, const os::Captured& answer);
+// Goes by what the tool said.
+FailedProbe classify_failure(const std::string& tool, const os::Captured& answer);
 
 // Applies a variable such as CUDA_VISIBLE_DEVICES, if it is set. It lists indices or UUID prefixes;
 // an item that names no device ends the list.

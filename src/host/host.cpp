@@ -4,7 +4,8 @@
 
 namespace gpubuild::host {
 
-Host::Host(Environment environment, Memory memory) : m_prober(std::move(environment), memory) {}
+Host::Host(Environment environment, ProbeCaching caching)
+    : m_prober(std::move(environment), caching) {}
 
 void Host::assume_hardware(const SavedHost& saved) {
   m_hardware_is_saved = true;
@@ -13,8 +14,8 @@ void Host::assume_hardware(const SavedHost& saved) {
   for (const gpu::Vendor vendor : {gpu::Vendor::amd, gpu::Vendor::nvidia}) {
     GpuSurvey& survey = m_gpus[vendor];
     survey.source = "the host file";
-    survey.attempts = {
-        {survey.source, Attempt::Fault::no_gpu, format("no {} GPU", upper(vendor_name(vendor)))}};
+    survey.failed_probes = {{survey.source, FailedProbe::Fault::no_gpu,
+                             format("no {} GPU", upper(vendor_name(vendor)))}};
     std::copy_if(saved.gpus.begin(), saved.gpus.end(), std::back_inserter(survey.gpus),
                  [&](const Gpu& gpu) { return gpu.target.vendor == vendor; });
   }

@@ -1,6 +1,6 @@
 #include "gpubuild/host/host_file.hpp"
 
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/util/encoding.hpp"
 #include "gpubuild/util/json.hpp"
 

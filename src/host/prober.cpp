@@ -66,8 +66,8 @@ os::Captured capture_patiently(const os::Command& command, std::chrono::seconds 
 
 }  // namespace
 
-Prober::Prober(Environment environment, Memory memory)
-    : m_environment(std::move(environment)), m_memory(memory) {}
+Prober::Prober(Environment environment, ProbeCaching caching)
+    : m_environment(std::move(environment)), m_caching(caching) {}
 
 Path Prober::find(const std::string& program, const std::vector<Path>& folders) const {
   Path found = os::find_program(program, m_environment);
@@ -80,10 +80,10 @@ Path Prober::find(const std::string& program, const std::vector<Path>& folders) 
 os::Captured Prober::ask(const Question& question) {
   const Path cache = os::cache_folder(m_environment);
   const Path file =
-      cache / m_memory.folder / digest(join(question.argv, "\n") + fingerprint(question.set));
+      cache / m_caching.folder / digest(join(question.argv, "\n") + fingerprint(question.set));
   const std::string validity = digest(os::file_stamp(find(question.argv[0])) +
                                       question.circumstances + fingerprint(m_environment));
-  if (m_memory.recall && !cache.empty()) {
+  if (m_caching.recall && !cache.empty()) {
     if (const auto answer = recall(file, validity)) {
       m_has_recalled = true;
       return *answer;
@@ -100,12 +100,12 @@ os::Captured Prober::ask(const Question& question) {
                             : capture_patiently(command, timeout);
   const bool may_pass = answer.exit.timed_out || answer.exit.signal != 0 ||
                         (question.patience == Patience::waits_and_retries && !answer.exit.ok());
-  if (m_memory.remember && !cache.empty() && !may_pass) remember(file, validity, answer);
+  if (m_caching.remember && !cache.empty() && !may_pass) remember(file, validity, answer);
   return answer;
 }
 
 bool Prober::stop_recalling() {
-  m_memory.recall = false;
+  m_caching.recall = false;
   return std::exchange(m_has_recalled, false);
 }
 

@@ -1,4 +1,4 @@
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/host/sysroot.hpp"
 #include "gpubuild/host/toolchain.hpp"
 #include "gpubuild/os/file.hpp"

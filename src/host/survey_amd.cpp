@@ -5,7 +5,7 @@
 namespace gpubuild::host {
 namespace {
 
-using Fault = Attempt::Fault;
+using Fault = FailedProbe::Fault;
 
 const std::string k_runtime_filter = "ROCR_VISIBLE_DEVICES";
 const std::string k_override = "HSA_OVERRIDE_GFX_VERSION";
@@ -44,9 +44,9 @@ private:
     }
     if (!answer->exit.ok() || !has_text(answer->output, "Agent ")) return fail("rocminfo", *answer);
     if (!accept("rocminfo", parse_rocminfo(answer->output)) && m_env.contains(k_runtime_filter)) {
-      m_survey.attempts.back() = {"rocminfo", Fault::hidden,
-                                  format("no GPU with {} set", k_runtime_filter),
-                                  format("unset {}", k_runtime_filter)};
+      m_survey.failed_probes.back() = {"rocminfo", Fault::hidden,
+                                       format("no GPU with {} set", k_runtime_filter),
+                                       format("unset {}", k_runtime_filter)};
     }
     return true;
   }
@@ -69,7 +69,7 @@ private:
     if (!answer->exit.ok()) {
       if (gpus.empty()) return fail("hipInfo", *answer);
       m_survey.notices.warn("hipInfo failed after listing GPUs: " +
-                            failed_attempt("", *answer).detail);
+                            classify_failure("", *answer).detail);
     }
     return accept("hipInfo", gpus);
   }
@@ -77,7 +77,7 @@ private:
   bool try_topology() {
     const std::string name = "the KFD topology";
     if (!is_folder(topology())) {
-      m_survey.attempts.push_back({name, Fault::no_tool, "the kernel has none"});
+      m_survey.failed_probes.push_back({name, Fault::no_tool, "the kernel has none"});
       return false;
     }
     return accept(name, read_kfd_topology(topology()));
@@ -95,7 +95,7 @@ private:
   std::optional<os::Captured> ask(const std::string& tool, Prober::Question question) {
     const Path program = m_prober.find(tool, m_folders);
     if (program.empty()) {
-      m_survey.attempts.push_back({tool, Fault::no_tool, "not found", "install " + tool});
+      m_survey.failed_probes.push_back({tool, Fault::no_tool, "not found", "install " + tool});
       return std::nullopt;
     }
     question.argv = {program.string()};
@@ -104,21 +104,21 @@ private:
   }
 
   bool fail(const std::string& tool, const os::Captured& answer) {
-    m_survey.attempts.push_back(failed_attempt(tool, answer));
+    m_survey.failed_probes.push_back(classify_failure(tool, answer));
     return false;
   }
 
   bool accept(const std::string& tool, const Gpus& gpus) {
     if (!find_where(gpus, [](const Gpu& gpu) { return !gpu.target.processor.empty(); })) {
-      m_survey.attempts.push_back(gpus.empty()
-                                      ? Attempt{tool, Fault::no_gpu, "it lists no GPU"}
-                                      : Attempt{tool, Fault::failed, "it does not name the GPU"});
+      m_survey.failed_probes.push_back(
+          gpus.empty() ? FailedProbe{tool, Fault::no_gpu, "it lists no GPU"}
+                       : FailedProbe{tool, Fault::failed, "it does not name the GPU"});
       return false;
     }
-    for (const Attempt& attempt : m_survey.attempts) {
-      if (attempt.fault > Fault::no_gpu) {
+    for (const FailedProbe& probe : m_survey.failed_probes) {
+      if (probe.fault > Fault::no_gpu) {
         m_survey.notices.warn(
-            format("{} failed, so {} was asked: {}", attempt.tool, tool, attempt.detail));
+            format("{} failed, so {} was asked: {}", probe.tool, tool, probe.detail));
       }
     }
     m_survey.gpus = gpus;
@@ -172,7 +172,7 @@ GpuSurvey survey_amd(Prober& prober, const std::vector<Path>& folders) {
     return AmdSurvey(prober, folders).run();
   } catch (const Error& error) {
     if (error.exit_status() != k_exit_host) throw;
-    return {.attempts = {{"the AMD GPUs", Fault::hidden, error.what(), error.hint()}}};
+    return {.failed_probes = {{"the AMD GPUs", Fault::hidden, error.what(), error.hint()}}};
   }
 }
 

@@ -3,7 +3,7 @@
 namespace gpubuild::host {
 namespace {
 
-using Fault = Attempt::Fault;
+using Fault = FailedProbe::Fault;
 
 const std::string k_filter = "CUDA_VISIBLE_DEVICES";
 
@@ -18,9 +18,10 @@ void ask_nvidia_smi(Prober& prober, const Path& program, GpuSurvey& survey) {
   survey.source = "nvidia-smi";
   if (answer.exit.ok()) survey.gpus = parse_nvidia_smi(answer.output);
   if (!find_where(survey.gpus, [](const Gpu& gpu) { return !gpu.target.processor.empty(); })) {
-    survey.attempts.push_back(answer.exit.ok() && trim(answer.output).empty()
-                                  ? Attempt{survey.source, Fault::no_gpu, "it lists no GPU"}
-                                  : failed_attempt(survey.source, answer));
+    survey.failed_probes.push_back(
+        answer.exit.ok() && trim(answer.output).empty()
+            ? FailedProbe{survey.source, Fault::no_gpu, "it lists no GPU"}
+            : classify_failure(survey.source, answer));
   }
 
   const bool mixed =
@@ -41,7 +42,8 @@ void ask_device_query(Prober& prober, const Path& program, GpuSurvey& survey) {
   survey.source = program.filename().string();
   if (answer.exit.ok()) survey.gpus = parse_device_query(answer.output);
   if (survey.gpus.empty()) {
-    survey.attempts.push_back({survey.source, Fault::no_tool, failed_attempt("", answer).detail});
+    survey.failed_probes.push_back(
+        {survey.source, Fault::no_tool, classify_failure("", answer).detail});
   }
 }
 
@@ -52,12 +54,12 @@ GpuSurvey survey_nvidia(Prober& prober, const std::vector<Path>& folders) {
   if (const Path smi = prober.find("nvidia-smi", folders); !smi.empty()) {
     ask_nvidia_smi(prober, smi, survey);
   } else {
-    survey.attempts.push_back(
+    survey.failed_probes.push_back(
         {"nvidia-smi", Fault::no_tool, "not found", "install the NVIDIA driver"});
   }
   keep_distinct(survey);
   if (survey.gpus.empty() &&
-      contains(std::array{Fault::no_tool, Fault::failed}, survey.attempts.back().fault)) {
+      contains(std::array{Fault::no_tool, Fault::failed}, survey.failed_probes.back().fault)) {
     if (const Path query = prober.find("__nvcc_device_query", folders); !query.empty()) {
       ask_device_query(prober, query, survey);
       keep_distinct(survey);

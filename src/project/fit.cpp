@@ -17,8 +17,8 @@
 #include "gpubuild/project/fit.hpp"
 
 #include "gpubuild/gpu/coverage.hpp"
-#include "gpubuild/gpu/request.hpp"
 #include "gpubuild/gpu/spelling.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/project/patterns.hpp"
 #include "gpubuild/project/switches.hpp"
 #include "objections.hpp"
@@ -194,7 +194,7 @@ private:
     for (const std::string& name : standard_variables(state.answer.vendor())) {
       const cmake::CacheEntry* entry = find_named(state.answer.cache, name);
       if (entry != nullptr && gpu::is_target_list(entry->value, state.answer.vendor()))
-        return gpu::parse_request(entry->value).targets;
+        return gpu::parse_target_spec(entry->value).targets;
     }
     return {};
   }

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/project/patterns.hpp"
 #include "gpubuild/project/switches.hpp"
 

@@ -88,7 +88,7 @@ private:
   // Empty unless the text is nothing but targets of this backend.
   Targets plain_list(const std::string& text) const {
     try {
-      const gpu::Request request = gpu::parse_request(text);
+      const gpu::TargetSpec request = gpu::parse_target_spec(text);
       gpu::check_combination(request.targets);
       return !request.targets.empty() && is_ours(request.targets[0]) && !request.detected
                  ? request.targets
@@ -251,7 +251,7 @@ std::optional<Asked> parse_asked(const Setting& setting) {
   const bool is_filter = setting.value.is_list();
   if (!setting.value.is_true() && (is_filter || !setting.is_given())) return std::nullopt;
   try {
-    const gpu::Request request = gpu::parse_request(setting.value.text());
+    const gpu::TargetSpec request = gpu::parse_target_spec(setting.value.text());
     if (!is_filter) gpu::check_combination(request.targets);
     return Asked{request, setting.origin};
   } catch (const Error& error) {
@@ -287,9 +287,10 @@ Error no_gpu_error(Resolver& resolver, std::vector<Backend> backends) {
     if (host.has_surveyed(vendor_of(other)) && host.gpus(vendor_of(other)).gpus.empty())
       append_new(backends, other);
   }
-  std::vector<host::Attempt> attempts;
-  for (const Backend backend : backends) append(attempts, host.gpus(vendor_of(backend)).attempts);
-  const Error error = host::no_gpu_error(attempts);
+  std::vector<host::FailedProbe> failed_probes;
+  for (const Backend backend : backends)
+    append(failed_probes, host.gpus(vendor_of(backend)).failed_probes);
+  const Error error = host::no_gpu_error(failed_probes);
   const bool has_cpu = contains(resolver.scope().preset().backends, "cpu");
   return host_error(error.what(),
                     error.hint() + (has_cpu ? "; --backend cpu builds without one" : ""));

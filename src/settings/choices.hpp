@@ -1,7 +1,7 @@
 // The decisions that make up the settings, one to a source file.
 #pragma once
 
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/settings/resolver.hpp"
 
 namespace gpubuild::settings {
@@ -12,7 +12,7 @@ Environment toolchain_variables(const UserArguments& arguments);
 
 // An architecture list and who asked for it; nothing if the setting was never made.
 struct Asked {
-  gpu::Request request;
+  gpu::TargetSpec request;
   Origin origin;
   std::string word;  // in place of the request: CMake's or the project's own name for a list
 };

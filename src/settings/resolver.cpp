@@ -36,8 +36,9 @@ host::Host& Resolver::host() {
       m_invocation.environment,
       toolchain_variables(read_user_arguments(typed("core.cmake_arg"), typed("core.cmake_darg"))));
   const bool starts_over = m_invocation.has("fresh") || m_invocation.has("reconfigure");
-  m_host.emplace(environment, host::Memory{.recall = m_purpose != Purpose::diagnose && !starts_over,
-                                           .remember = m_purpose == Purpose::build});
+  m_host.emplace(environment,
+                 host::ProbeCaching{.recall = m_purpose != Purpose::diagnose && !starts_over,
+                                    .remember = m_purpose == Purpose::build});
   if (const std::string file = m_scope.text("core.host_file"); !file.empty()) {
     const host::SavedHost saved = host::read_host_file(file);
     if (m_purpose == Purpose::build && saved.system.family != os::family()) {

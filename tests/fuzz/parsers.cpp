@@ -5,7 +5,7 @@
 #include "gpubuild/cmake/listfile.hpp"
 #include "gpubuild/cmake/presets.hpp"
 #include "gpubuild/gpu/device_code.hpp"
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/host/gpu_listing.hpp"
 #include "gpubuild/host/os_release.hpp"
 #include "gpubuild/launch/compile_command.hpp"
@@ -76,7 +76,7 @@ void read_cmake_presets(std::string_view bytes) {
 }
 
 void read_architectures(std::string_view text) {
-  const gpu::Targets targets = gpu::parse_request(text).targets;
+  const gpu::Targets targets = gpu::parse_target_spec(text).targets;
   for (const gpu::Target& target : targets)
     promise(gpu::parse_target_name(target.name()) == target, "a target's name reads back");
   gpu::select_targets(gpu::all_targets(gpu::Vendor::amd), targets);

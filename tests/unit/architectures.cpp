@@ -1,4 +1,4 @@
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/host/toolchain.hpp"
 #include "sandbox.hpp"
 
@@ -6,7 +6,7 @@ namespace gpubuild::test {
 namespace {
 
 gpu::Targets targets(const std::string& text) {
-  gpu::Targets found = gpu::parse_request(text).targets;
+  gpu::Targets found = gpu::parse_target_spec(text).targets;
   gpu::check_combination(found);
   return found;
 }
@@ -89,9 +89,9 @@ TEST_CASE("a wrong list is refused with its cause") {
 
 TEST_CASE("a filter matches by processor and keeps the features") {
   const auto select = [](const char* list, const char* filter) {
-    return join(
-        gpu::target_names(gpu::select_targets(targets(list), gpu::parse_request(filter).targets)),
-        ";");
+    return join(gpu::target_names(
+                    gpu::select_targets(targets(list), gpu::parse_target_spec(filter).targets)),
+                ";");
   };
   CHECK(select("gfx90a:xnack-;gfx942", "gfx90a;gfx942") == "gfx90a:xnack-;gfx942");
   CHECK(select("gfx90a:xnack-;gfx90a:xnack+;gfx942", "gfx90a") == "gfx90a:xnack-;gfx90a:xnack+");

@@ -1,7 +1,7 @@
 // The search for a project's switches, against a stand-in for CMake.
 #include "gpubuild/project/fit.hpp"
 
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
@@ -10,7 +10,7 @@ namespace {
 struct Pretended : Sandbox {
   project::Goal goal{.project = "p",
                      .source_dir = dir,
-                     .wishes = {"cuda", true, false, gpu::parse_request("sm_86").targets},
+                     .wishes = {"cuda", true, false, gpu::parse_target_spec("sm_86").targets},
                      .toolchain = {.backend = host::Backend::cuda}};
   cmake::Cache defaults;
   // Fills in the answer from the cache's values.
@@ -24,7 +24,7 @@ struct Pretended : Sandbox {
 
   void compile(project::Answer& answer, const char* file, const std::string& list,
                bool is_in_library = true) const {
-    const gpu::Targets targets = gpu::parse_request(list).targets;
+    const gpu::Targets targets = gpu::parse_target_spec(list).targets;
     answer.compiles.push_back({targets[0].vendor, {targets}, {dir / file}, dir, is_in_library});
   }
 
@@ -178,7 +178,7 @@ TEST_CASE_FIXTURE(Pretended, "a project that does not configure without its GPU'
   };
   CHECK_FALSE(fit().objection);
   CHECK(runs.back() == "P_ENABLE_CUDA=ON P_ARCH_AMPERE86=ON");
-  goal.wishes.targets = gpu::parse_request("sm_90").targets;
+  goal.wishes.targets = gpu::parse_target_spec("sm_90").targets;
   CHECK(error_of([&] { fit(); }) == Has{"is enabled\n  gpubuild had set P_ENABLE_CUDA=ON"});
 }
 
@@ -196,7 +196,7 @@ TEST_CASE_FIXTURE(Pretended, "spellings are tried in turn where a variable does 
 
 TEST_CASE_FIXTURE(Pretended,
                   "a few pinned files are a warning, and a wrong library or majority stops") {
-  goal.wishes.targets = gpu::parse_request("sm_80,sm_90").targets;
+  goal.wishes.targets = gpu::parse_target_spec("sm_80,sm_90").targets;
   const auto with = [&](const char* library, const char* first, const char* second) {
     said.clear();
     body = [&](const TextMap&, project::Answer& answer) {

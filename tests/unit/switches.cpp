@@ -2,8 +2,8 @@
 
 #include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/gpu/flags.hpp"
-#include "gpubuild/gpu/request.hpp"
 #include "gpubuild/gpu/spelling.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
@@ -12,7 +12,7 @@ namespace {
 using gpu::Vendor;
 
 gpu::Targets targets(const char* list) {
-  return gpu::parse_request(list).targets;
+  return gpu::parse_target_spec(list).targets;
 }
 
 cmake::CacheEntry option(const std::string& name, const char* value = "OFF",

@@ -15,7 +15,8 @@ Targets for_other_gpus(const Targets& wanted, const Targets& held);
 
 // The inverse of target_names; a name that is no target is left out.
 Targets parse_target_names(const Words& names);
-// The same of cmake_names. Unlike parse_request it does not load the table, which takes a while.
+// The same of cmake_names. Unlike parse_target_spec it does not load the table, which takes a
+// while.
 Targets parse_cmake_names(const Words& names);
 // "sm_80 compute_80", in the order of the processors.
 std::string describe_targets(const Targets& targets);

@@ -9,7 +9,7 @@
 namespace gpubuild::host {
 
 // One probe that named no GPU.
-struct Attempt {
+struct FailedProbe {
   // Later ones tell the user more.
   enum class Fault { no_tool, no_gpu, failed, no_driver, not_passed_in, no_permission, hidden };
 
@@ -22,7 +22,7 @@ struct Attempt {
 struct GpuSurvey {
   Gpus gpus;           // one for each distinct target
   std::string source;  // the tool that named them
-  std::vector<Attempt> attempts;
+  std::vector<FailedProbe> failed_probes;
   Notices notices;
 };
 
@@ -31,6 +31,6 @@ GpuSurvey survey_amd(Prober& prober, const std::vector<Path>& folders);
 GpuSurvey survey_nvidia(Prober& prober, const std::vector<Path>& folders);
 
 // The host error that says which fault it was and what was tried.
-Error no_gpu_error(const std::vector<Attempt>& attempts);
+Error no_gpu_error(const std::vector<FailedProbe>& failed_probes);
 
 }  // namespace gpubuild::host

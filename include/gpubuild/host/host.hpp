@@ -18,7 +18,7 @@ struct SavedHost {
 
 class Host {
 public:
-  Host(Environment environment, Memory memory);
+  Host(Environment environment, ProbeCaching caching);
   // Takes the system, its limits and its GPUs from the saved host instead of looking for them.
   void assume_hardware(const SavedHost& saved);
   // Likewise the toolchains. Nothing is then known of the host's files.

@@ -6,7 +6,7 @@
 
 namespace gpubuild::host {
 
-struct Memory {
+struct ProbeCaching {
   bool recall = true;
   bool remember = true;
   std::string_view folder = "probes";  // in the cache folder
@@ -14,7 +14,7 @@ struct Memory {
 
 class Prober {
 public:
-  Prober(Environment environment, Memory memory);
+  Prober(Environment environment, ProbeCaching caching);
 
   const Environment& environment() const { return m_environment; }
   // On PATH, else in one of the folders; empty if nowhere.
@@ -42,7 +42,7 @@ public:
 
 private:
   Environment m_environment;
-  Memory m_memory;
+  ProbeCaching m_caching;
   bool m_has_recalled = false;
 };
 

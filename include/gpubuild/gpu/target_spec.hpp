@@ -5,7 +5,7 @@
 
 namespace gpubuild::gpu {
 
-struct Request {
+struct TargetSpec {
   bool detected = false;  // `auto` or `native`: add the GPUs of this machine
   bool all = false;       // stands alone
   Targets targets;
@@ -13,7 +13,7 @@ struct Request {
 
 // Throws a usage error that names the nearest valid spelling. A well-formed target that the table
 // does not have is accepted, for the compiler to judge. The combination is not checked.
-Request parse_request(std::string_view text);
+TargetSpec parse_target_spec(std::string_view text);
 
 // An AMD target ID as tools print it, or nothing. Features are not checked against the table.
 std::optional<Target> parse_amd_target(std::string_view text);

@@ -1,4 +1,4 @@
-#include "gpubuild/gpu/request.hpp"
+#include "gpubuild/gpu/target_spec.hpp"
 
 #include "gpubuild/util/error.hpp"
 
@@ -249,31 +249,31 @@ std::optional<Target> parse_target_name(std::string_view text) {
   return target;
 }
 
-Request parse_request(std::string_view text) {
+TargetSpec parse_target_spec(std::string_view text) {
   const Words items = split_items(text);
   if (items.empty()) throw usage_error("the architecture list is empty", std::string(k_examples));
-  Request request;
+  TargetSpec spec;
   for (const std::string& item : items) {
     const std::string word = lower(item);
     if (word == "all") {
-      request.all = true;
+      spec.all = true;
     } else if (word == "auto" || word == "native") {
-      request.detected = true;
+      spec.detected = true;
     } else {
       Targets found = amd_item(word);
       if (found.empty()) found = nvidia_item(word);
       if (found.empty()) throw unknown_architecture(item);
       for (const Target& target : found) {
         check_features(target, item);
-        append_new(request.targets, target);
+        append_new(spec.targets, target);
       }
     }
   }
-  if (request.all && (request.detected || !request.targets.empty())) {
+  if (spec.all && (spec.detected || !spec.targets.empty())) {
     throw usage_error("'all' cannot be combined with other architectures",
                       "use 'all' alone, or list each one");
   }
-  return request;
+  return spec;
 }
 
 Words known_spellings() {
