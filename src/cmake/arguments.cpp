@@ -62,6 +62,18 @@ Words split_arguments(std::string_view text, Quoting quoting) {
   return arguments;
 }
 
+void export_toolchain(const Definition& definition, Environment& environment) {
+  static const TextMap k_equivalents{{"CMAKE_C_COMPILER", "CC"},
+                                     {"CMAKE_CXX_COMPILER", "CXX"},
+                                     {"CMAKE_HIP_COMPILER", "HIPCXX"},
+                                     {"CMAKE_CUDA_COMPILER", "CUDACXX"},
+                                     {"CMAKE_CUDA_HOST_COMPILER", "CUDAHOSTCXX"},
+                                     {"CUDAToolkit_ROOT", "CUDA_PATH"},
+                                     {"ROCM_PATH", "ROCM_PATH"}};
+  if (const std::string name = lookup(k_equivalents, definition.name); !name.empty())
+    environment[name] = split_once(definition.value, ";").first;
+}
+
 std::string staged(const std::string& destdir, const std::string& name) {
   return destdir + name.substr(!destdir.empty() && has_drive_letter(name) ? 2 : 0);
 }

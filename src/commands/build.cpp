@@ -1,9 +1,9 @@
 #include "gpubuild/commands/commands.hpp"
+#include "gpubuild/doctor/readiness.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/ci.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/run/session.hpp"
-#include "gpubuild/settings/readiness.hpp"
 
 namespace gpubuild::commands {
 namespace {
@@ -24,7 +24,7 @@ settings::Settings ready_settings(settings::Resolver&& resolver, bool has_instal
   tree::check_ownership(resolver.build_dir(), resolver.source_dir(), resolver.project_name());
   if (settings.work.installs_dependencies() && !has_installed) return settings;
   if (settings.goal.host_problem) settings.no_architectures.reset();
-  if (const auto problems = settings::quick_problems(resolver, settings); !problems.empty())
+  if (const auto problems = doctor::quick_problems(resolver, settings); !problems.empty())
     refuse(settings.notices, problems);
   return settings;
 }
@@ -50,7 +50,7 @@ settings::Settings planned_settings(settings::Resolver& resolver) {
   if (settings.skip.empty()) {
     tree::check_ownership(resolver.build_dir(), resolver.source_dir(), resolver.project_name());
     if (settings.no_architectures) refuse(settings.notices, {*settings.no_architectures});
-    for (const Error& problem : settings::quick_problems(resolver, settings))
+    for (const Error& problem : doctor::quick_problems(resolver, settings))
       settings.notices.warn(report::describe(problem));
   }
   report::print_notices(settings.notices);

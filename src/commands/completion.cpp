@@ -41,7 +41,7 @@ Words candidates(const Words& before, const std::string& current) {
 
   // The last word may be an option that still lacks its value.
   const std::string last = before.empty() ? "" : before.back();
-  const preset::Preset preset = settings::find_preset(before, os::environment()).preset;
+  const preset::Preset preset = options::find_preset(before, os::environment()).preset;
   Words flags;
   for (const preset::Option& option : preset.options) {
     if (option.taken_over) continue;

@@ -1,6 +1,6 @@
+#include "gpubuild/options/command_line.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/messages.hpp"
-#include "gpubuild/settings/command_line.hpp"
 #include "list.hpp"
 
 namespace gpubuild::commands {
@@ -18,7 +18,7 @@ void print_help(const preset::Preset& preset) {
                         ? std::clamp(os::terminal_width(os::Channel::output), 60, 120)
                         : 100;
   print(format("{}\nPreset: {}. {}\n\n{}", text, preset.name, preset.description,
-               settings::describe_options(preset, width)));
+               options::describe_options(preset, width)));
 }
 
 int run_command(Words words) {
@@ -42,7 +42,7 @@ int run_command(Words words) {
   // Alone, it works beside a broken preset too.
   const auto invocation = words == Words{"--version"}
                               ? std::nullopt
-                              : std::optional(settings::read_invocation(words, os::environment()));
+                              : std::optional(options::read_invocation(words, os::environment()));
   if (!invocation || invocation->has("version")) {
     print("gpubuild " GPUBUILD_VERSION "\n");
   } else if (invocation->has("help")) {

@@ -1,15 +1,15 @@
 #include "gpubuild/commands/commands.hpp"
+#include "gpubuild/doctor/readiness.hpp"
 #include "gpubuild/doctor/trial.hpp"
 #include "gpubuild/report/messages.hpp"
-#include "gpubuild/settings/readiness.hpp"
 #include "gpubuild/tree/ownership.hpp"
 #include "gpubuild/util/json.hpp"
 
 namespace gpubuild::commands {
 namespace {
 
+using doctor::Check;
 using report::Colour;
-using settings::Check;
 
 std::string as_text(const std::vector<Check>& checks, size_t problems) {
   const auto mark = [](Colour colour, std::string_view text) {
@@ -55,10 +55,10 @@ std::string as_json(const std::vector<Check>& checks, size_t problems) {
 
 }  // namespace
 
-int doctor(const settings::Invocation& invocation) {
+int doctor(const options::Invocation& invocation) {
   settings::Resolver resolver(invocation, settings::Purpose::diagnose);
   const settings::Settings settings = resolver.resolve();
-  std::vector<Check> checks = check_readiness(resolver, settings, settings::Thoroughness::full);
+  std::vector<Check> checks = check_readiness(resolver, settings, doctor::Thoroughness::full);
   const bool lacks_tools = find_where(checks, [](const Check& check) {
     return !check.problems.empty() &&
            contains(Words{"cmake", "generator", "compiler", "architectures", "TMPDIR"},

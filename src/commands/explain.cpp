@@ -43,7 +43,7 @@ Json as_json(const Variables& variables) {
 
 }  // namespace
 
-int explain(const settings::Invocation& invocation) {
+int explain(const options::Invocation& invocation) {
   settings::Resolver resolver(invocation, settings::Purpose::plan);
   const settings::Settings settings = planned_settings(resolver);
   const settings::Configuration& configuration = settings.configuration;

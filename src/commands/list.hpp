@@ -10,7 +10,7 @@ struct Command {
   std::string_view name;
   std::string_view arguments;
   std::string_view summary;
-  int (*with_options)(const settings::Invocation&);
+  int (*with_options)(const options::Invocation&);
   int (*with_words)(const Words&);
 };
 

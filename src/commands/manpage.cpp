@@ -1,5 +1,5 @@
+#include "gpubuild/options/help.hpp"
 #include "gpubuild/preset/load.hpp"
-#include "gpubuild/settings/help.hpp"
 #include "list.hpp"
 
 namespace gpubuild::commands {
@@ -64,10 +64,10 @@ int manpage(const Words& words) {
   for (const Command& command : k_commands)
     text += entry(command.name, command.arguments, command.summary);
   text += ".SH OPTIONS\n";
-  for (const settings::HelpGroup& group :
-       settings::help_groups(preset::load_preset({.preset = "cmake"}))) {
+  for (const options::HelpGroup& group :
+       options::help_groups(preset::load_preset({.preset = "cmake"}))) {
     text += format(".SS {}\n", group.name);
-    for (const settings::HelpEntry& option : group.entries) {
+    for (const options::HelpEntry& option : group.entries) {
       text += entry(format("{}--{}", option.letter.empty() ? "" : format("-{}, ", option.letter),
                            option.name),
                     option.value_name, option.text);

@@ -2,12 +2,12 @@
 
 #include "gpubuild/commands/commands.hpp"
 #include "gpubuild/gpu/target_spec.hpp"
+#include "gpubuild/options/command_line.hpp"
 #include "gpubuild/report/messages.hpp"
-#include "gpubuild/settings/command_line.hpp"
 
 namespace gpubuild::commands {
 
-int matrix(const settings::Invocation& invocation) {
+int matrix(const options::Invocation& invocation) {
   settings::Resolver resolver(invocation, settings::Purpose::plan);
   settings::Settings settings = resolver.resolve();
   if (settings.no_architectures) throw Error(*settings.no_architectures);
@@ -36,7 +36,7 @@ int matrix(const settings::Invocation& invocation) {
   const std::string text = plan::matrix_text(
       plan::split_build(targets, resolver.scope().text("core.split"),
                         schedule::read_history(settings.scheduling.history_file),
-                        settings::canonical_words(invocation.words, invocation.preset, left_out)),
+                        options::canonical_words(invocation.words, invocation.preset, left_out)),
       style);
   report::print_notices(settings.notices);
   if (const Path file = resolver.scope().text("core.output"); !file.empty()) {

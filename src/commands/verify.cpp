@@ -41,7 +41,7 @@ void print_failed_build(const Path& build_dir, const tree::Configured& configure
 
 }  // namespace
 
-int verify(const settings::Invocation& invocation) {
+int verify(const options::Invocation& invocation) {
   settings::Resolver resolver(invocation, settings::Purpose::plan);
   const Path build_dir = resolver.build_dir();
   auto configured = tree::read_configured(build_dir);

@@ -9,12 +9,11 @@
 namespace gpubuild::doctor {
 namespace {
 
-using settings::Check;
 using settings::Settings;
 using settings::Variable;
 
 // --cmake-darg gathers the files' values with the typed ones, under one origin.
-bool is_from_project(const Variable& variable, const settings::Invocation& invocation) {
+bool is_from_project(const Variable& variable, const options::Invocation& invocation) {
   const settings::Origin& origin = variable.origin;
   const bool is_argument =
       origin.source == preset::Source::other && origin.strength == preset::Strength::command_line;
@@ -121,7 +120,7 @@ private:
     return check;
   }
 
-  const settings::Invocation& m_invocation;
+  const options::Invocation& m_invocation;
   const Settings& m_settings;
   const settings::Configuration& m_configuration;
   Words m_needs;

@@ -1,8 +1,9 @@
 #include "configure_step.hpp"
 
+#include "gpubuild/cmake/listfile.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/messages.hpp"
-#include "gpubuild/settings/readiness.hpp"
+#include "gpubuild/settings/folder_checks.hpp"
 
 namespace gpubuild::run {
 namespace {

@@ -8,7 +8,7 @@
 #include "gpubuild/report/log_file.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/report/unused_variables.hpp"
-#include "gpubuild/settings/readiness.hpp"
+#include "gpubuild/settings/folder_checks.hpp"
 #include "gpubuild/tree/built.hpp"
 #include "gpubuild/tree/packages.hpp"
 #include "gpubuild/tree/unfinished.hpp"

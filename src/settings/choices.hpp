@@ -7,8 +7,6 @@
 namespace gpubuild::settings {
 
 UserArguments read_user_arguments(const Setting& cmake_arg, const Setting& cmake_darg);
-// The user's -D options that name a toolchain, as the environment variables that do the same.
-Environment toolchain_variables(const UserArguments& arguments);
 
 // An architecture list and who asked for it; nothing if the setting was never made.
 struct Asked {
@@ -40,10 +38,6 @@ project::Goal choose_goal(Resolver& resolver, const Settings& settings);
 Configuration choose_configuration(Resolver& resolver);
 // Adds what the backend's toolchain needs.
 void add_toolchain(Resolver& resolver, Configuration& configuration);
-// From CMake's variable and from those of the environment, as one text.
-std::string cuda_flags(const Configuration& configuration, const Environment& environment);
-bool cuda_flags_name_host_compiler(const Configuration& configuration,
-                                   const Environment& environment);
 // Unless the preset or the user has set it, or the value is empty.
 void offer(Variables& variables, const std::string& name, const Path& value,
            const std::string& origin);
@@ -51,7 +45,6 @@ Work choose_work(Resolver& resolver);
 std::vector<ExtraStep> choose_extra_steps(Resolver& resolver, const Work& work);
 // Turns to a CMake in the build tree if the system's is too old, and has that fetched if asked to.
 void choose_cmake(Resolver& resolver, Settings& settings);
-std::string version_of_cmake(host::Prober& prober, const Path& program);
 // The presets' functions that look at files and programs.
 preset::Value inspect_host(Resolver& resolver, const std::string& function, const Words& arguments,
                            bool may_run);

@@ -3,10 +3,6 @@
 
 namespace gpubuild::settings {
 
-std::string version_of_cmake(host::Prober& prober, const Path& program) {
-  return program.empty() ? "" : find_version(prober.ask({{program.string(), "--version"}}).output);
-}
-
 void choose_cmake(Resolver& resolver, Settings& settings) {
   Scope& scope = resolver.scope();
   const Path home = Path(scope.text("core.build_dir")) / "deps/cmake";

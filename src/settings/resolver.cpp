@@ -32,9 +32,11 @@ host::Host& Resolver::host() {
   const auto typed = [&](const char* key) {
     return m_invocation.given.contains(key) ? m_invocation.given.at(key) : Setting();
   };
-  const Environment environment = overlaid(
-      m_invocation.environment,
-      toolchain_variables(read_user_arguments(typed("core.cmake_arg"), typed("core.cmake_darg"))));
+  Environment environment = m_invocation.environment;
+  const UserArguments arguments =
+      read_user_arguments(typed("core.cmake_arg"), typed("core.cmake_darg"));
+  for (const Variable& variable : arguments.variables)
+    cmake::export_toolchain(variable, environment);
   const bool starts_over = m_invocation.has("fresh") || m_invocation.has("reconfigure");
   m_host.emplace(environment,
                  host::ProbeCaching{.recall = m_purpose != Purpose::diagnose && !starts_over,

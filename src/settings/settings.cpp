@@ -1,6 +1,12 @@
 #include "gpubuild/settings/settings.hpp"
 
+#include "gpubuild/util/units.hpp"
+
 namespace gpubuild::settings {
+
+std::string version_of_cmake(host::Prober& prober, const Path& program) {
+  return program.empty() ? "" : find_version(prober.ask({{program.string(), "--version"}}).output);
+}
 
 Environment Configuration::environment_changes() const {
   Environment changes;
@@ -17,6 +23,20 @@ Path Configuration::install_dir() const {
 std::string Configuration::value(std::string_view name) const {
   const Variable* variable = find_named(variables, name);
   return variable != nullptr ? variable->value : "";
+}
+
+std::string cuda_flags(const Configuration& configuration, const Environment& environment) {
+  const Environment changes = configuration.environment_changes();
+  std::string flags = configuration.value("CMAKE_CUDA_FLAGS");
+  for (const char* name : {"CUDAFLAGS", "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS"})
+    flags += " " + lookup(changes.contains(name) ? changes : environment, name);
+  return flags;
+}
+
+bool cuda_flags_name_host_compiler(const Configuration& configuration,
+                                   const Environment& environment) {
+  const std::string flags = cuda_flags(configuration, environment);
+  return has_text(flags, "-ccbin") || has_text(flags, "--compiler-bindir");
 }
 
 }  // namespace gpubuild::settings

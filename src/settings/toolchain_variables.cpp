@@ -110,20 +110,6 @@ void add_cuda(Resolver& resolver, Configuration& configuration) {
 
 }  // namespace
 
-std::string cuda_flags(const Configuration& configuration, const Environment& environment) {
-  const Environment changes = configuration.environment_changes();
-  std::string flags = configuration.value("CMAKE_CUDA_FLAGS");
-  for (const char* name : {"CUDAFLAGS", "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS"})
-    flags += " " + lookup(changes.contains(name) ? changes : environment, name);
-  return flags;
-}
-
-bool cuda_flags_name_host_compiler(const Configuration& configuration,
-                                   const Environment& environment) {
-  const std::string flags = cuda_flags(configuration, environment);
-  return has_text(flags, "-ccbin") || has_text(flags, "--compiler-bindir");
-}
-
 void add_toolchain(Resolver& resolver, Configuration& configuration) {
   put_users_prefixes_first(resolver.invocation(), configuration);
   if (resolver.backend() == Backend::hip) add_rocm(resolver, configuration);

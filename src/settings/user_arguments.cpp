@@ -40,23 +40,6 @@ UserArguments read_user_arguments(const Setting& cmake_arg, const Setting& cmake
   return result;
 }
 
-Environment toolchain_variables(const UserArguments& arguments) {
-  const TextMap equivalents{{"CMAKE_C_COMPILER", "CC"},
-                            {"CMAKE_CXX_COMPILER", "CXX"},
-                            {"CMAKE_HIP_COMPILER", "HIPCXX"},
-                            {"CMAKE_CUDA_COMPILER", "CUDACXX"},
-                            {"CMAKE_CUDA_HOST_COMPILER", "CUDAHOSTCXX"},
-                            {"CUDAToolkit_ROOT", "CUDA_PATH"},
-                            {"ROCM_PATH", "ROCM_PATH"}};
-  Environment variables;
-  for (const Variable& variable : arguments.variables) {
-    if (equivalents.contains(variable.name)) {
-      variables[equivalents.at(variable.name)] = split_once(variable.value, ";").first;
-    }
-  }
-  return variables;
-}
-
 const Words& architecture_variables(host::Backend backend) {
   return backend == host::Backend::hip ? cmake::k_hip_architecture_variables
                                        : cmake::k_cuda_architecture_variables;

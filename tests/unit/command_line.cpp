@@ -1,4 +1,4 @@
-#include "gpubuild/settings/invocation.hpp"
+#include "gpubuild/options/invocation.hpp"
 #include "gpubuild/util/shell_words.hpp"
 #include "sandbox.hpp"
 
@@ -12,7 +12,7 @@ struct CommandLine : Sandbox {
     Words words{"--src_path", dir.string()};
     append(words, shell_split(arguments));
     Words found;
-    for (const auto& [key, setting] : settings::read_invocation(words, env).given) {
+    for (const auto& [key, setting] : options::read_invocation(words, env).given) {
       if (key != "core.src_path") found.push_back(format("{}={}", key, setting.value.text()));
     }
     return found;

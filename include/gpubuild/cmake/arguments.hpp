@@ -23,6 +23,10 @@ std::optional<Definition> parse_definition(std::string_view text);
 // CMake option, and an option is joined to its value: "-G Ninja -D A=1 2" is -GNinja and "-DA=1 2".
 Words split_arguments(std::string_view text, Quoting quoting);
 
+// If the definition names a compiler or a toolkit, sets the environment variable that does the
+// same.
+void export_toolchain(const Definition& definition, Environment& environment);
+
 // Where CMake installs a file of that absolute name if DESTDIR has this value, which may be empty.
 std::string staged(const std::string& destdir, const std::string& name);
 

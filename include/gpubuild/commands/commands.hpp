@@ -9,12 +9,12 @@ namespace gpubuild::commands {
 int dispatch(const Words& words);
 
 // These take the options of a build.
-int build(const settings::Invocation& invocation);
-int doctor(const settings::Invocation& invocation);
-int explain(const settings::Invocation& invocation);
-int matrix(const settings::Invocation& invocation);
-int report(const settings::Invocation& invocation);
-int verify(const settings::Invocation& invocation);
+int build(const options::Invocation& invocation);
+int doctor(const options::Invocation& invocation);
+int explain(const options::Invocation& invocation);
+int matrix(const options::Invocation& invocation);
+int report(const options::Invocation& invocation);
+int verify(const options::Invocation& invocation);
 
 // These take the words after their name.
 int detect(const Words& words);

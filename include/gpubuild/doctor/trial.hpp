@@ -2,13 +2,12 @@
 // folder.
 #pragma once
 
-#include "gpubuild/settings/readiness.hpp"
+#include "gpubuild/doctor/readiness.hpp"
 
 namespace gpubuild::doctor {
 
 // The check of the build, and one of the packages if the preset needs any. No code of the project's
 // is run, so a compiler or a toolchain file that it names is left out.
-std::vector<settings::Check> run_trial(settings::Resolver& resolver,
-                                       const settings::Settings& settings);
+std::vector<Check> run_trial(settings::Resolver& resolver, const settings::Settings& settings);
 
 }  // namespace gpubuild::doctor

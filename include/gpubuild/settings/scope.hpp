@@ -4,10 +4,15 @@
 
 #include <functional>
 
+#include "gpubuild/options/invocation.hpp"
 #include "gpubuild/preset/evaluate.hpp"
-#include "gpubuild/settings/invocation.hpp"
 
 namespace gpubuild::settings {
+
+using options::Invocation;
+using preset::Origin;
+using preset::Setting;
+using preset::Strength;
 
 // What gpubuild itself knows.
 class Facts {

@@ -4,12 +4,16 @@
 #include "gpubuild/cmake/arguments.hpp"
 #include "gpubuild/host/os_release.hpp"
 #include "gpubuild/host/toolchain.hpp"
+#include "gpubuild/preset/setting.hpp"
 #include "gpubuild/project/answer.hpp"
 #include "gpubuild/settings/remote_cache.hpp"
-#include "gpubuild/settings/setting.hpp"
 #include "gpubuild/util/notices.hpp"
 
 namespace gpubuild::settings {
+
+using preset::Origin;
+using preset::Setting;
+using preset::Strength;
 
 // gpubuild's own files in a build directory.
 inline constexpr std::string_view k_state_folder = ".gpubuild";
@@ -19,6 +23,8 @@ inline Path findings_file(const Path& build_dir) {
 }
 
 inline constexpr std::string_view k_oldest_cmake = "3.21";
+// Empty if the path is, or if the program does not tell.
+std::string version_of_cmake(host::Prober& prober, const Path& program);
 
 struct Variable : cmake::Definition {
   Origin origin;
@@ -76,6 +82,11 @@ struct Configuration {
   // A variable's value; empty if it is not set.
   std::string value(std::string_view name) const;
 };
+
+// From CMake's variable and from those of the environment, as one text.
+std::string cuda_flags(const Configuration& configuration, const Environment& environment);
+bool cuda_flags_name_host_compiler(const Configuration& configuration,
+                                   const Environment& environment);
 
 struct Dependencies {
   std::vector<Words> commands;

@@ -1,12 +1,12 @@
 // The command line, read against a preset's options.
 #pragma once
 
-#include "gpubuild/settings/setting.hpp"
+#include "gpubuild/preset/setting.hpp"
 
-namespace gpubuild::settings {
+namespace gpubuild::options {
 
 // Throws a usage error that names the nearest valid option or value.
-GivenOptions parse_command_line(const Words& words, const preset::Preset& preset);
+preset::GivenOptions parse_command_line(const Words& words, const preset::Preset& preset);
 
 // The same command line with each option spelled out as one word, without the options of these
 // keys.
@@ -15,4 +15,4 @@ Words canonical_words(const Words& words, const preset::Preset& preset, const Wo
 // The preset's options and then the core's, in groups.
 std::string describe_options(const preset::Preset& preset, int width);
 
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::options

@@ -1,14 +1,15 @@
 #include "cmake_preset_layer.hpp"
 
-#include "choices.hpp"
 #include "gpubuild/cmake/presets.hpp"
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/util/format.hpp"
 #include "gpubuild/util/shell_words.hpp"
 
-namespace gpubuild::settings {
+namespace gpubuild::options {
 namespace {
 
 using preset::Expression;
+using preset::Strength;
 
 const std::string k_option = "core.cmake_preset";
 
@@ -26,9 +27,12 @@ std::string chosen_name(const Invocation& invocation) {
 Words without_overruled(Words arguments, const Invocation& invocation) {
   const auto typed = invocation.given.find("core.cmake_arg");
   if (typed == invocation.given.end()) return arguments;
-  for (const std::string& other : read_user_arguments(typed->second, {}).others) {
-    if (!other.starts_with("-A") && !other.starts_with("-T")) continue;
-    std::erase_if(arguments, [&](const auto& own) { return own.starts_with(other.substr(0, 2)); });
+  for (const std::string& text : typed->second.value.list()) {
+    for (const std::string& other : cmake::split_arguments(text, os::quoting())) {
+      if (!other.starts_with("-A") && !other.starts_with("-T")) continue;
+      std::erase_if(arguments,
+                    [&](const auto& own) { return own.starts_with(other.substr(0, 2)); });
+    }
   }
   return arguments;
 }
@@ -79,11 +83,9 @@ preset::Layer environment_layer(const cmake::ConfigurePreset& theirs, const Path
 
 // Makes gpubuild look for compilers and toolkits where CMake will.
 void adopt_environment(const cmake::ConfigurePreset& theirs, Environment& environment) {
-  UserArguments definitions;
+  environment = overlaid(environment, theirs.environment);
   for (const cmake::Definition& variable : theirs.variables)
-    definitions.variables.push_back({variable});
-  for (const auto& [name, value] : overlaid(theirs.environment, toolchain_variables(definitions)))
-    environment[name] = value;
+    cmake::export_toolchain(variable, environment);
 }
 
 }  // namespace
@@ -109,4 +111,4 @@ void add_cmake_preset(Invocation& invocation) {
     invocation.environment.erase("CUDAARCHS");
 }
 
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::options

@@ -1,12 +1,12 @@
-#include "gpubuild/settings/invocation.hpp"
+#include "gpubuild/options/invocation.hpp"
 
 #include "cmake_preset_layer.hpp"
+#include "gpubuild/options/command_line.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/preset/load.hpp"
-#include "gpubuild/settings/command_line.hpp"
 #include "gpubuild/util/error.hpp"
 
-namespace gpubuild::settings {
+namespace gpubuild::options {
 namespace {
 
 // The values of one option, found before the preset that defines the others is known.
@@ -107,4 +107,4 @@ Invocation read_invocation(const Words& words, const Environment& environment) {
   return invocation;
 }
 
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::options

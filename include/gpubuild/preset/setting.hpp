@@ -5,20 +5,18 @@
 
 #include "gpubuild/preset/preset.hpp"
 
-namespace gpubuild::settings {
-
-using preset::Strength;
+namespace gpubuild::preset {
 
 struct Origin {
   Strength strength = Strength::built_in;
   std::string text;           // "-a", "gpubuild.toml:7", "rocminfo"; empty if nothing set the value
   bool from_project = false;  // one of the project's files had a say in it
-  preset::Source source = preset::Source::other;
+  Source source = Source::other;
   std::string cause;  // the flag, variable or probe that an assignment goes back to, if any
 };
 
 struct Setting {
-  preset::Value value;
+  Value value;
   Origin origin;
 
   // By the user, for this run.
@@ -28,4 +26,4 @@ struct Setting {
 // By option key.
 using GivenOptions = std::map<std::string, Setting>;
 
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::preset

@@ -4,7 +4,7 @@
 
 #include "gpubuild/preset/preset.hpp"
 
-namespace gpubuild::settings {
+namespace gpubuild::options {
 
 struct Flag {
   const preset::Option* option;
@@ -15,4 +15,4 @@ struct Flag {
 // Throws a usage error.
 std::vector<Flag> read_flags(const Words& words, const preset::Preset& preset);
 
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::options

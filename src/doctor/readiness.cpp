@@ -1,14 +1,18 @@
-#include "gpubuild/settings/readiness.hpp"
+#include "gpubuild/doctor/readiness.hpp"
 
-#include "choices.hpp"
+#include "gpubuild/cmake/file_api.hpp"
 #include "gpubuild/host/packages.hpp"
 #include "gpubuild/os/file.hpp"
+#include "gpubuild/settings/folder_checks.hpp"
 #include "gpubuild/util/units.hpp"
 
-namespace gpubuild::settings {
+namespace gpubuild::doctor {
 namespace {
 
 using host::Backend;
+using settings::Configuration;
+using settings::Resolver;
+using settings::Settings;
 
 constexpr int64_t k_least_disk_space = 64 * k_mebibyte;
 constexpr int64_t k_comfortable_disk_space = k_gibibyte;
@@ -45,7 +49,7 @@ private:
     if (!m_configuration.cmake_folder.empty()) return {"cmake", m_configuration.program("cmake")};
     const Path program = m_prober.find("cmake");
     if (program.empty()) return {"cmake", "", {missing("cmake")}};
-    const std::string version = version_of_cmake(m_prober, program);
+    const std::string version = settings::version_of_cmake(m_prober, program);
     Check check{"cmake", format("{} ({})", version, program)};
     const auto require = [&](std::string_view needed, std::string_view by_whom) {
       if (!version.empty() && check.problems.empty() && compare_versions(version, needed) < 0) {
@@ -56,7 +60,7 @@ private:
       }
     };
     require(m_resolver.invocation().top_file.minimum_cmake, "the project");
-    require(k_oldest_cmake, "gpubuild");
+    require(settings::k_oldest_cmake, "gpubuild");
     for (const gpu::Target& target : m_settings.architectures.targets) {
       if (target.vendor != gpu::Vendor::nvidia) continue;
       if (contains(target.features, "a")) require("3.25", target.name());
@@ -68,7 +72,7 @@ private:
   }
 
   Check generator() const {
-    const Generator& generator = m_configuration.generator;
+    const settings::Generator& generator = m_configuration.generator;
     if (generator.program.empty()) return {"generator", generator.name};
     const Path program = m_prober.find(generator.program);
     if (program.empty()) return {"generator", "", {missing(generator.program)}};
@@ -77,11 +81,11 @@ private:
 
   // A compiler that a preset file names is the project's affair, and is not run to plan a build.
   bool preset_names_compiler() const {
-    const Variable* variable =
+    const settings::Variable* variable =
         find_named(m_configuration.variables, m_settings.toolchain.backend == Backend::cuda
                                                   ? "CMAKE_CUDA_COMPILER"
                                                   : "CMAKE_CXX_COMPILER");
-    return variable != nullptr && variable->origin.strength != Strength::command_line;
+    return variable != nullptr && variable->origin.strength != preset::Strength::command_line;
   }
 
   bool allows_any_host_compiler() const {
@@ -147,13 +151,14 @@ private:
   Check destination() const {
     const Path folder = m_configuration.install_dir();
     Check check{"prefix", folder.empty() ? "the project's own" : folder.generic_string()};
-    if (const auto problem = folder.empty() ? std::nullopt : unwritable_destination(folder))
+    if (const auto problem =
+            folder.empty() ? std::nullopt : settings::unwritable_destination(folder))
       check.problems.push_back(*problem);
     return check;
   }
 
   Check cache() const {
-    const Cache& cache = m_settings.cache;
+    const settings::Cache& cache = m_settings.cache;
     Check check{"cache", cache.program.empty() ? "none" : cache.program.generic_string()};
     if (cache.problem) check.problems.push_back(*cache.problem);
     return check;
@@ -208,7 +213,7 @@ private:
   // The options may leave an empty one unused.
   Check submodules() const {
     Check check{"submodules", "none is empty"};
-    if (const auto problem = empty_submodules(m_configuration.source_dir))
+    if (const auto problem = settings::empty_submodules(m_configuration.source_dir))
       check.warnings.push_back(*problem);
     return check;
   }
@@ -222,14 +227,6 @@ private:
 
 }  // namespace
 
-std::optional<Error> unwritable_destination(const Path& install_dir) {
-  const Path existing = nearest_existing(install_dir);
-  if (is_folder(existing) && os::is_writable(existing)) return std::nullopt;
-  return host_error(format("cannot install into {}: {} {}", install_dir, existing,
-                           is_folder(existing) ? "cannot be written to" : "is a file"),
-                    "choose another place with --prefix or DESTDIR, or use --system-install");
-}
-
 std::vector<Error> quick_problems(Resolver& resolver, const Settings& settings) {
   std::vector<Error> problems;
   for (const Check& check : check_readiness(resolver, settings, Thoroughness::quick))
@@ -237,22 +234,9 @@ std::vector<Error> quick_problems(Resolver& resolver, const Settings& settings) 
   return problems;
 }
 
-std::optional<Error> empty_submodules(const Path& source_dir) {
-  Words empty;
-  const std::string text = read_file(source_dir / ".gitmodules").value_or("");
-  for (const std::string_view line : lines(text)) {
-    const auto [key, value] = split_once(line, "=");
-    const std::string_view path = trim(value, " \t\"");
-    if (trim(key) == "path" && list_folder(source_dir / path).empty()) empty.emplace_back(path);
-  }
-  if (empty.empty()) return std::nullopt;
-  return host_error(format("empty git submodules: {}", join(empty, ", ")),
-                    "git submodule update --init --recursive");
-}
-
 std::vector<Check> check_readiness(Resolver& resolver, const Settings& settings,
                                    Thoroughness thoroughness) {
   return Checker(resolver, settings, thoroughness).run();
 }
 
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::doctor

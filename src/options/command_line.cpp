@@ -1,4 +1,4 @@
-#include "gpubuild/settings/command_line.hpp"
+#include "gpubuild/options/command_line.hpp"
 
 // The regular expressions overflow the stack on a long argument.
 #define CXXOPTS_NO_REGEX
@@ -7,10 +7,10 @@
 #include <cxxopts.hpp>
 
 #include "flags.hpp"
-#include "gpubuild/settings/help.hpp"
+#include "gpubuild/options/help.hpp"
 #include "gpubuild/util/error.hpp"
 
-namespace gpubuild::settings {
+namespace gpubuild::options {
 namespace {
 
 using preset::Option;
@@ -23,7 +23,7 @@ std::string parser_name(const Option& option) {
 
 }  // namespace
 
-GivenOptions parse_command_line(const Words& words, const preset::Preset& preset) {
+preset::GivenOptions parse_command_line(const Words& words, const preset::Preset& preset) {
   const std::vector<Flag> flags = read_flags(words, preset);
   cxxopts::Options parser("gpubuild");
   std::map<const Option*, std::string> typed_as;
@@ -39,7 +39,7 @@ GivenOptions parse_command_line(const Words& words, const preset::Preset& preset
   for (const std::string& argument : arguments) argv.push_back(argument.c_str());
   const cxxopts::ParseResult parsed = parser.parse(static_cast<int>(argv.size()), argv.data());
 
-  GivenOptions given;
+  preset::GivenOptions given;
   for (const auto& entry : typed_as) {
     const Option& option = *entry.first;
     Words values = parsed[parser_name(option)].as<Words>();
@@ -49,7 +49,7 @@ GivenOptions parse_command_line(const Words& words, const preset::Preset& preset
     given[option.key] = {
         at_place(entry.second,
                  [&] { return convert(option, value, std::filesystem::current_path()); }),
-        {Strength::command_line, entry.second}};
+        {preset::Strength::command_line, entry.second}};
   }
   return given;
 }
@@ -89,4 +89,4 @@ std::string describe_options(const preset::Preset& preset, int width) {
   return text;
 }
 
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::options

@@ -1,8 +1,8 @@
-#include "gpubuild/settings/help.hpp"
+#include "gpubuild/options/help.hpp"
 
 #include "gpubuild/util/format.hpp"
 
-namespace gpubuild::settings {
+namespace gpubuild::options {
 namespace {
 
 using preset::Option;
@@ -59,4 +59,4 @@ std::vector<HelpGroup> help_groups(const preset::Preset& preset) {
   return groups;
 }
 
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::options

@@ -3,7 +3,7 @@
 
 #include "gpubuild/preset/preset.hpp"
 
-namespace gpubuild::settings {
+namespace gpubuild::options {
 
 struct HelpEntry {
   std::string letter;  // may be empty
@@ -20,4 +20,4 @@ struct HelpGroup {
 // The preset's options and then the core's.
 std::vector<HelpGroup> help_groups(const preset::Preset& preset);
 
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::options

@@ -3,7 +3,7 @@
 
 #include "gpubuild/settings/resolver.hpp"
 
-namespace gpubuild::settings {
+namespace gpubuild::doctor {
 
 struct Check {
   std::string subject;  // "cmake", "compiler"
@@ -17,14 +17,10 @@ enum class Thoroughness {
   full
 };
 
-std::vector<Check> check_readiness(Resolver& resolver, const Settings& settings,
+std::vector<Check> check_readiness(settings::Resolver& resolver, const settings::Settings& settings,
                                    Thoroughness thoroughness);
 
 // Those of the quick checks.
-std::vector<Error> quick_problems(Resolver& resolver, const Settings& settings);
+std::vector<Error> quick_problems(settings::Resolver& resolver, const settings::Settings& settings);
 
-std::optional<Error> unwritable_destination(const Path& install_dir);
-// Submodules that were never checked out. Some projects build without them.
-std::optional<Error> empty_submodules(const Path& source_dir);
-
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::doctor

@@ -2,7 +2,7 @@
 
 #include "gpubuild/util/error.hpp"
 
-namespace gpubuild::settings {
+namespace gpubuild::options {
 namespace {
 
 using preset::Option;
@@ -167,4 +167,4 @@ std::vector<Flag> read_flags(const Words& words, const preset::Preset& preset) {
   return FlagReader(words, preset).read();
 }
 
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::options

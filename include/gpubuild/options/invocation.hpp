@@ -2,11 +2,11 @@
 #pragma once
 
 #include "gpubuild/cmake/project.hpp"
-#include "gpubuild/settings/setting.hpp"
+#include "gpubuild/preset/setting.hpp"
 #include "gpubuild/util/environment.hpp"
 #include "gpubuild/util/notices.hpp"
 
-namespace gpubuild::settings {
+namespace gpubuild::options {
 
 struct Invocation {
   Words words;
@@ -14,7 +14,7 @@ struct Invocation {
   Path source_dir;
   cmake::Project top_file;  // what the first CMakeLists.txt alone says
   preset::Preset preset;
-  GivenOptions given;
+  preset::GivenOptions given;
   // Where the default folders start: the working directory, or from a subfolder the project's top.
   Path home;
   Notices notices;
@@ -29,4 +29,4 @@ struct Invocation {
 Invocation find_preset(const Words& words, const Environment& environment);
 Invocation read_invocation(const Words& words, const Environment& environment);
 
-}  // namespace gpubuild::settings
+}  // namespace gpubuild::options
