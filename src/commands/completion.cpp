@@ -28,10 +28,10 @@ complete -c gpubuild -a '(__gpubuild_words)'
 )sh"}};
 
 Words values_of(const preset::Option& option, const preset::Preset& preset) {
-  if (option.key == "core.architecture" || option.key == "core.ci_gfx")
-    return gpu::known_spellings();
-  if (option.key == "core.preset") return preset::built_in_presets();
-  return option.key == "core.profile" ? preset.profiles : option.choices;
+  const auto is = [&](preset::Key key) { return option.key == key.text(); };
+  if (is("core.architecture") || is("core.ci_gfx")) return gpu::known_spellings();
+  if (is("core.preset")) return preset::built_in_presets();
+  return is("core.profile") ? preset.profiles : option.choices;
 }
 
 Words candidates(const Words& before, const std::string& current) {

@@ -23,12 +23,12 @@ int matrix(const options::Invocation& invocation) {
                       "choose from: json, github, gitlab");
   }
 
-  Words left_out{"core.json",  "core.format",  "core.output",
-                 "core.split", "core.dry_run", "core.host_file"};
-  if (!targets.empty()) left_out.emplace_back("core.architecture");
+  std::vector<preset::Key> left_out{"core.json",  "core.format",  "core.output",
+                                    "core.split", "core.dry_run", "core.host_file"};
+  if (!targets.empty()) left_out.push_back(preset::Key("core.architecture"));
   if (const auto& remote = settings.cache.remote;
       remote && remote->printable_setting() != remote->secret_setting()) {
-    left_out.emplace_back("core.remote_cache");
+    left_out.push_back(preset::Key("core.remote_cache"));
     if (invocation.has("remote_cache"))
       settings.notices.note("the jobs get the remote cache only through GPUBUILD_REMOTE_CACHE, "
                             "since it has a password");

@@ -49,7 +49,7 @@ int verify(const options::Invocation& invocation) {
     throw failure(format("nothing has been built in {}", build_dir),
                   "build first, or give the -g, -k or --build_dir of that build");
   }
-  if (invocation.given.contains("core.architecture")) {
+  if (invocation.typed("architecture") != nullptr) {
     const Words asked = resolver.architectures().names();
     if (!asked.empty()) configured->architectures = asked;
   }

@@ -40,7 +40,7 @@ public:
       : m_invocation(resolver.invocation()),
         m_settings(settings),
         m_configuration(settings.configuration),
-        m_needs(resolver.scope().get("build.needs").value.list()),
+        m_needs(resolver.scope().list("build.needs")),
         m_source_dir(m_scratch.path() / "trial"),
         m_build_dir(m_scratch.path() / "build") {}
 

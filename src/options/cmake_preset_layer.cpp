@@ -9,15 +9,14 @@ namespace gpubuild::options {
 namespace {
 
 using preset::Expression;
+using preset::Key;
 using preset::Strength;
 
-const std::string k_option = "core.cmake_preset";
-
 std::string chosen_name(const Invocation& invocation) {
-  if (invocation.given.contains(k_option)) return invocation.given.at(k_option).value.text();
+  if (const auto* typed = invocation.typed("cmake_preset")) return typed->value.text();
   std::string name;
   for (const preset::Layer& layer : invocation.preset.layers) {
-    if (const auto* assignment = find_named(layer.defaults, k_option))
+    if (const auto* assignment = find_named(layer.defaults, Key("core.cmake_preset").text()))
       name = assignment->value.value.text();
   }
   return name;
@@ -25,9 +24,9 @@ std::string chosen_name(const Invocation& invocation) {
 
 // CMake takes only one -A and one -T, and the command line's is the stronger.
 Words without_overruled(Words arguments, const Invocation& invocation) {
-  const auto typed = invocation.given.find("core.cmake_arg");
-  if (typed == invocation.given.end()) return arguments;
-  for (const std::string& text : typed->second.value.list()) {
+  const preset::Setting* typed = invocation.typed("cmake_arg");
+  if (typed == nullptr) return arguments;
+  for (const std::string& text : typed->value.list()) {
     for (const std::string& other : cmake::split_arguments(text, os::quoting())) {
       if (!other.starts_with("-A") && !other.starts_with("-T")) continue;
       std::erase_if(arguments,
@@ -40,8 +39,11 @@ Words without_overruled(Words arguments, const Invocation& invocation) {
 // What gpubuild has an option for becomes that option's default, so that the flag still works.
 preset::Layer settings_layer(const cmake::ConfigurePreset& theirs, const Invocation& invocation,
                              const std::string& place) {
-  const auto constant = [&](const std::string& key, const preset::Value& value) {
-    return preset::Assignment{key, Expression::constant(value), place};
+  const auto named = [&](const std::string& name, const preset::Value& value) {
+    return preset::Assignment{name, Expression::constant(value), place};
+  };
+  const auto constant = [&](Key key, const preset::Value& value) {
+    return named(key.text(), value);
   };
   preset::Layer layer{
       .strength = Strength::project, .folder = invocation.source_dir, .rules = {{.place = place}}};
@@ -58,13 +60,13 @@ preset::Layer settings_layer(const cmake::ConfigurePreset& theirs, const Invocat
   for (const cmake::Definition& variable : theirs.variables) {
     if (variable.name == "CMAKE_BUILD_TYPE" &&
         contains(Words{"Debug", "RelWithDebInfo"}, variable.value)) {
-      layer.defaults.push_back(
-          constant(variable.value == "Debug" ? "core.debug" : "core.relwithdebinfo", true));
+      layer.defaults.push_back(constant(
+          variable.value == "Debug" ? Key("core.debug") : Key("core.relwithdebinfo"), true));
     } else if (contains(cmake::k_hip_architecture_variables, variable.name) ||
                contains(cmake::k_cuda_architecture_variables, variable.name)) {
       layer.defaults.push_back(constant("core.architecture", variable.value));
     } else {
-      rule.cmake.push_back(constant(
+      rule.cmake.push_back(named(
           variable.type.empty() ? variable.name : format("{}:{}", variable.name, variable.type),
           variable.value));
     }
@@ -104,7 +106,8 @@ void add_cmake_preset(Invocation& invocation) {
   layers.push_back(environment_layer(theirs, invocation.source_dir, place));
 
   // Even a dry run asks the toolchain, so only the user may choose a preset that names one.
-  if (invocation.given.contains(k_option)) adopt_environment(theirs, invocation.environment);
+  if (invocation.typed("cmake_preset") != nullptr)
+    adopt_environment(theirs, invocation.environment);
   // To CMake these are mere defaults.
   if (!theirs.generator.empty()) invocation.environment.erase("CMAKE_GENERATOR");
   if (find_named(theirs.variables, "CMAKE_CUDA_ARCHITECTURES") != nullptr)

@@ -54,10 +54,12 @@ preset::GivenOptions parse_command_line(const Words& words, const preset::Preset
   return given;
 }
 
-Words canonical_words(const Words& words, const preset::Preset& preset, const Words& left_out) {
+Words canonical_words(const Words& words, const preset::Preset& preset,
+                      const std::vector<preset::Key>& left_out) {
   Words canonical;
   for (const Flag& flag : read_flags(words, preset)) {
-    if (contains(left_out, flag.option->key)) continue;
+    if (find_where(left_out, [&](preset::Key key) { return key.text() == flag.option->key; }))
+      continue;
     const bool is_plain_switch = flag.option->type == OptionType::flag && flag.value == "true";
     canonical.push_back(
         format("--{}{}", flag.option->spelling, is_plain_switch ? "" : "=" + flag.value));

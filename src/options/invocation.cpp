@@ -64,9 +64,14 @@ Path project_around(const Path& start, const cmake::Project& start_project) {
 
 }  // namespace
 
-bool Invocation::has(const std::string& name) const {
-  const auto found = given.find("core." + name);
-  return found != given.end() && found->second.value.is_true();
+bool Invocation::has(preset::CoreOption option) const {
+  const preset::Setting* setting = typed(option);
+  return setting != nullptr && setting->value.is_true();
+}
+
+const preset::Setting* Invocation::typed(preset::CoreOption option) const {
+  const auto found = given.find(option.key());
+  return found != given.end() ? &found->second : nullptr;
 }
 
 std::string Invocation::variable(std::string_view name) const {

@@ -1,15 +1,16 @@
 #include "linker.hpp"
 
 #include "gpubuild/preset/evaluate.hpp"
-#include "gpubuild/preset/facts.hpp"
+#include "gpubuild/preset/keys.hpp"
 #include "gpubuild/util/error.hpp"
 
 namespace gpubuild::preset {
 namespace {
 
 // They choose the files, or say what kind of run this is.
-const Words k_command_line_only{"core.preset",  "core.profile", "core.src_path",  "core.help",
-                                "core.version", "core.dry_run", "core.host_file", "core.json"};
+constexpr Key k_command_line_only[] = {"core.preset",    "core.profile", "core.src_path",
+                                       "core.help",      "core.version", "core.dry_run",
+                                       "core.host_file", "core.json"};
 
 }  // namespace
 
@@ -86,7 +87,7 @@ std::string Linker::key_to_set(const std::string& name) const {
   }
   if (std::string key = own_key(name); !key.empty()) return key;
   if (find_named(m_options, name) == nullptr) return unknown(name, "option", settable_names());
-  if (contains(k_command_line_only, "core." + name)) {
+  if (find_where(k_command_line_only, [&](Key key) { return key.text() == "core." + name; })) {
     throw usage_error(format("'{}' can only be given on the command line", name));
   }
   return "core." + name;

@@ -1,7 +1,7 @@
 #include "gpubuild/preset/load.hpp"
 
 #include "declare_options.hpp"
-#include "gpubuild/preset/facts.hpp"
+#include "gpubuild/preset/keys.hpp"
 #include "gpubuild/util/embedded.hpp"
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/units.hpp"

@@ -2,7 +2,7 @@
 
 #include "gpubuild/gpu/spelling.hpp"
 #include "gpubuild/host/toolchain.hpp"
-#include "gpubuild/preset/facts.hpp"
+#include "gpubuild/preset/keys.hpp"
 #include "gpubuild/project/switches.hpp"
 #include "gpubuild/util/json.hpp"
 

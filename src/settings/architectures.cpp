@@ -1,4 +1,4 @@
-#include "choices.hpp"
+#include "architecture_lists.hpp"
 #include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/project/patterns.hpp"
 
@@ -27,27 +27,33 @@ bool is_projects_word(const Setting& setting) {
 
 class Chooser {
 public:
-  explicit Chooser(Resolver& resolver)
-      : m_resolver(resolver), m_scope(resolver.scope()), m_backend(resolver.backend()) {}
+  Chooser(Scope& scope, host::Host& host, KnownProject& project, const BackendChoice& backend,
+          Notices& notices)
+      : m_scope(scope),
+        m_host(host),
+        m_project(project),
+        m_backend(backend.backend),
+        m_backend_origin(backend.origin),
+        m_notices(notices) {}
 
-  Architectures choose() {
-    const std::optional<Asked> asked = asked_list();
-    const std::optional<Asked> filter = parse_asked(m_scope.get("core.ci_gfx"));
+  ArchitectureChoice choose() {
+    const std::optional<AskedList> asked = asked_list();
+    const std::optional<AskedList> filter = parse_asked(m_scope.get("core.ci_gfx"));
     if (m_backend == Backend::cpu || !m_scope.is_true("build.uses_architectures")) return {};
 
     // The user's own -D reaches CMake whatever is decided here.
-    if (const Variable* definition =
-            architecture_definition(m_resolver.user_arguments(), m_backend)) {
+    const UserArguments arguments = read_user_arguments(m_scope);
+    if (const Variable* definition = arguments.architecture_definition(m_backend)) {
       m_result = {.targets = plain_list(definition->value), .origin = definition->origin};
       refuse_unbuildable();
-      return m_result;
+      return m_choice;
     }
     if (asked) {
       expand(*asked);
     } else {
       leave_open(filter.has_value());
     }
-    const bool is_all = asked && asked->request.all;
+    const bool is_all = asked && asked->spec.all;
     const bool filter_may_name = is_all || m_result.targets.empty();
     const bool is_named_by_filter =
         filter && apply_filter(*filter, filter_may_name) && filter_may_name;
@@ -59,40 +65,39 @@ public:
     }
     if (is_all && !is_named_by_filter) add_newest_ptx();
     if (m_result.targets.empty()) take_buildable_part();
-    return m_result;
+    return m_choice;
   }
 
 private:
   bool is_ours(const Target& target) const { return host::backend_for(target.vendor) == m_backend; }
-  const host::Toolchain& toolchain() { return m_resolver.host().toolchain(m_backend); }
+  const host::Toolchain& toolchain() { return m_host.toolchain(m_backend); }
 
   // Nothing if there is none, or only a default for the other vendor.
-  std::optional<Asked> asked_list() {
+  std::optional<AskedList> asked_list() {
     const Setting& option = m_scope.get("core.architecture");
-    const Setting& variable = m_scope.get("env.CUDAARCHS");
+    const Setting& variable = m_scope.variable("CUDAARCHS");
     const bool variable_counts =
         m_backend == Backend::cuda && variable.is_given() && !option.is_given();
     auto asked = parse_asked(variable_counts ? variable : option);
     if (!asked) return std::nullopt;
-    const Targets& targets = asked->request.targets;
+    const Targets& targets = asked->spec.targets;
     const bool fits = asked->word == k_cmake_word ? m_backend == Backend::cuda
                                                   : targets.empty() || is_ours(targets[0]);
     if (fits) return asked;
     if (asked->origin.strength < Strength::environment) return std::nullopt;
     throw usage_error(format("{} is not a target of the {} backend ({})",
                              targets.empty() ? asked->word : targets[0].name(),
-                             backend_name(m_backend), m_scope.get("fact.backend").origin.text))
+                             backend_name(m_backend), m_backend_origin.text))
         .at(asked->origin.text);
   }
 
   // Empty unless the text is nothing but targets of this backend.
   Targets plain_list(const std::string& text) const {
     try {
-      const gpu::TargetSpec request = gpu::parse_target_spec(text);
-      gpu::check_combination(request.targets);
-      return !request.targets.empty() && is_ours(request.targets[0]) && !request.detected
-                 ? request.targets
-                 : Targets();
+      const gpu::TargetSpec spec = gpu::parse_target_spec(text);
+      gpu::check_combination(spec.targets);
+      return !spec.targets.empty() && is_ours(spec.targets[0]) && !spec.detected ? spec.targets
+                                                                                 : Targets();
     } catch (const Error&) {
       return {};
     }
@@ -116,26 +121,25 @@ private:
     m_result.origin = {Strength::built_in, "the project's own list"};
     if (a_file_sets_the_variable()) return;
     m_result.is_open = true;
-    if (project_has_own_list(m_resolver)) return;
+    if (m_project.has_own_list(m_backend)) return;
     m_result.origin.text = "auto";
     if (add_detected() || has_filter) return;
-    if (const auto list = list_in_environment(m_resolver, vendor_of(m_backend))) {
-      m_result.targets = list->request.targets;
+    if (const auto list = list_in_environment(m_scope, vendor_of(m_backend))) {
+      m_result.targets = list->spec.targets;
       m_result.origin = list->origin;
-      m_resolver.notices().note(
+      m_notices.note(
           format("there is no GPU here, so the architectures are those of {}", list->origin.text));
       return;
     }
-    const Error problem = no_gpu_error(m_resolver, {m_backend});
-    m_resolver.report_no_architectures(problem);
-    m_resolver.report_if_gpu_code(problem);
+    m_choice.no_architectures = no_gpu_error(m_host, m_scope.preset(), {m_backend});
+    m_choice.host_problem = m_choice.no_architectures;
   }
 
-  void expand(const Asked& asked) {
-    m_result = {asked.request.targets, asked.word, asked.origin};
-    if (asked.request.detected && !add_detected())
-      m_resolver.report_no_architectures(no_gpu_error(m_resolver, {m_backend}));
-    if (!asked.request.all) return;
+  void expand(const AskedList& asked) {
+    m_result = {asked.spec.targets, asked.word, asked.origin};
+    if (asked.spec.detected && !add_detected())
+      m_choice.no_architectures = no_gpu_error(m_host, m_scope.preset(), {m_backend});
+    if (!asked.spec.all) return;
     if (m_scope.is_true("build.expands_all")) {
       m_result.word = "all";
       return;
@@ -147,23 +151,22 @@ private:
 
   // False if there is no GPU.
   bool add_detected() {
-    host::Host& host = m_resolver.host();
     const gpu::Vendor vendor = vendor_of(m_backend);
-    if (host.gpus(vendor).gpus.empty()) host.distrust_remembered_gpus();
-    const host::GpuSurvey& survey = host.gpus(vendor);
-    m_resolver.notices().add(survey.notices);
+    if (m_host.gpus(vendor).gpus.empty()) m_host.distrust_remembered_gpus();
+    const host::GpuSurvey& survey = m_host.gpus(vendor);
+    m_notices.add(survey.notices);
     if (survey.gpus.empty()) return false;
     const bool has_card =
         find_where(survey.gpus, [](const host::Gpu& gpu) { return !gpu.integrated; });
     for (const host::Gpu& gpu : survey.gpus) {
       const std::string& processor = gpu.target.processor;
       if (gpu.integrated && has_card) {
-        m_resolver.notices().note(
+        m_notices.note(
             format("leaving out the integrated GPU {0}; -a auto,{0} builds for it too", processor));
         continue;
       }
       if (gpu.integrated) {
-        m_resolver.notices().note(format(
+        m_notices.note(format(
             "the only GPU found is the integrated {}; for a card, name it with -a", processor));
       }
       const auto is_same = [&](const Target& named) { return named.processor == processor; };
@@ -176,16 +179,15 @@ private:
   }
 
   // Where the list is `all` or the project's to decide, the filter names the targets.
-  bool apply_filter(const Asked& filter, bool names_targets) {
-    Targets wanted = filter.request.targets;
+  bool apply_filter(const AskedList& filter, bool names_targets) {
+    Targets wanted = filter.spec.targets;
     std::erase_if(wanted, [&](const Target& target) { return !is_ours(target); });
-    if (filter.request.all) return false;
+    if (filter.spec.all) return false;
     const Targets kept = names_targets ? wanted : gpu::select_targets(m_result.targets, wanted);
     if (kept.empty()) {
-      m_resolver.notices().warn(format("--ci_gfx ({}) has nothing in common with the architectures "
-                                       "({}), so all of those are built",
-                                       listed(filter.request.targets),
-                                       join(m_result.names(), ";")));
+      m_notices.warn(format("--ci_gfx ({}) has nothing in common with the architectures "
+                            "({}), so all of those are built",
+                            listed(filter.spec.targets), join(m_result.names(), ";")));
       return false;
     }
     at_place(filter.origin.text, [&] { gpu::check_combination(kept); });
@@ -206,7 +208,7 @@ private:
     Words told;
     for (const Target& target : unbuildable()) {
       if (!contains(told, target.processor))
-        m_resolver.report_unbuildable(cannot_build_error(toolchain(), target));
+        m_choice.unbuildable.push_back(cannot_build_error(toolchain(), target));
       told.push_back(target.processor);
     }
   }
@@ -216,15 +218,15 @@ private:
     const Targets refused = unbuildable();
     if (refused.size() == m_result.targets.size()) return refuse_unbuildable();
     if (refused.empty()) return;
-    m_resolver.notices().note(
-        format("leaving out {} of the default architectures: {} cannot build {}", listed(refused),
-               toolchain().describe(), refused.size() == 1 ? "it" : "them"));
+    m_notices.note(format("leaving out {} of the default architectures: {} cannot build {}",
+                          listed(refused), toolchain().describe(),
+                          refused.size() == 1 ? "it" : "them"));
     std::erase_if(m_result.targets,
                   [&](const Target& target) { return contains(refused, target); });
   }
 
   void take_buildable_part() {
-    const Targets part = gpu::parse_target_names(m_resolver.findings().buildable);
+    const Targets part = gpu::parse_target_names(m_project.findings().buildable);
     if (part.empty() || !is_ours(part[0])) return;
     m_result = {
         .targets = part,
@@ -238,51 +240,53 @@ private:
     m_result.targets.push_back(newest);
   }
 
-  Resolver& m_resolver;
   Scope& m_scope;
+  host::Host& m_host;
+  KnownProject& m_project;
   Backend m_backend;
-  Architectures m_result;
+  const Origin& m_backend_origin;
+  Notices& m_notices;
+  ArchitectureChoice m_choice;
+  Architectures& m_result = m_choice.architectures;
 };
 
 }  // namespace
 
-std::optional<Asked> parse_asked(const Setting& setting) {
+std::optional<AskedList> parse_asked(const Setting& setting) {
   // An empty -a is a mistake, but pipelines pass an empty filter when they have none.
   const bool is_filter = setting.value.is_list();
   if (!setting.value.is_true() && (is_filter || !setting.is_given())) return std::nullopt;
   try {
-    const gpu::TargetSpec request = gpu::parse_target_spec(setting.value.text());
-    if (!is_filter) gpu::check_combination(request.targets);
-    return Asked{request, setting.origin};
+    const gpu::TargetSpec spec = gpu::parse_target_spec(setting.value.text());
+    if (!is_filter) gpu::check_combination(spec.targets);
+    return AskedList{spec, setting.origin};
   } catch (const Error& error) {
     if (is_filter || !is_projects_word(setting)) throw error.at(setting.origin.text);
-    return Asked{.origin = setting.origin, .word = setting.value.text()};
+    return AskedList{.origin = setting.origin, .word = setting.value.text()};
   }
 }
 
-std::optional<Backend> backend_of(const std::optional<Asked>& asked) {
+std::optional<Backend> backend_of(const std::optional<AskedList>& asked) {
   if (asked && asked->word == k_cmake_word) return Backend::cuda;
-  if (!asked || asked->request.targets.empty()) return std::nullopt;
-  return host::backend_for(asked->request.targets[0].vendor);
+  if (!asked || asked->spec.targets.empty()) return std::nullopt;
+  return host::backend_for(asked->spec.targets[0].vendor);
 }
 
-std::optional<Asked> list_in_environment(Resolver& resolver, gpu::Vendor vendor) {
+std::optional<AskedList> list_in_environment(Scope& scope, gpu::Vendor vendor) {
   for (const std::string& name : project::patterns().of(vendor).environment) {
-    auto list = parse_asked(resolver.scope().get("env." + name));
+    auto list = parse_asked(scope.variable(name));
     if (backend_of(list) == host::backend_for(vendor)) return list;
   }
   return std::nullopt;
 }
 
-bool project_has_own_list(Resolver& resolver) {
-  if (const auto known = resolver.findings().has_own_list) return *known;
-  const cmake::Project& text = resolver.project();
-  return (resolver.backend() == Backend::hip ? text.hip : text.cuda).has_own_list;
+const Words& architecture_variables(host::Backend backend) {
+  return backend == host::Backend::hip ? cmake::k_hip_architecture_variables
+                                       : cmake::k_cuda_architecture_variables;
 }
 
 // If nothing but the host spoke for a backend, the other vendor's probes failed as well.
-Error no_gpu_error(Resolver& resolver, std::vector<Backend> backends) {
-  host::Host& host = resolver.host();
+Error no_gpu_error(host::Host& host, const preset::Preset& preset, std::vector<Backend> backends) {
   for (const Backend other : {Backend::hip, Backend::cuda}) {
     if (host.has_surveyed(vendor_of(other)) && host.gpus(vendor_of(other)).gpus.empty())
       append_new(backends, other);
@@ -291,13 +295,14 @@ Error no_gpu_error(Resolver& resolver, std::vector<Backend> backends) {
   for (const Backend backend : backends)
     append(failed_probes, host.gpus(vendor_of(backend)).failed_probes);
   const Error error = host::no_gpu_error(failed_probes);
-  const bool has_cpu = contains(resolver.scope().preset().backends, "cpu");
+  const bool has_cpu = contains(preset.backends, "cpu");
   return host_error(error.what(),
                     error.hint() + (has_cpu ? "; --backend cpu builds without one" : ""));
 }
 
-Architectures choose_architectures(Resolver& resolver) {
-  return Chooser(resolver).choose();
+ArchitectureChoice choose_architectures(Scope& scope, host::Host& host, KnownProject& project,
+                                        const BackendChoice& backend, Notices& notices) {
+  return Chooser(scope, host, project, backend, notices).choose();
 }
 
 }  // namespace gpubuild::settings

@@ -1,6 +1,6 @@
-#include "choices.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/util/shell_words.hpp"
+#include "toolchain_variables.hpp"
 
 namespace gpubuild::settings {
 namespace {
@@ -12,12 +12,18 @@ void put(Variables& variables, const Variable& variable) {
 
 class Configurer {
 public:
-  explicit Configurer(Resolver& resolver) : m_resolver(resolver), m_scope(resolver.scope()) {}
+  Configurer(Scope& scope, host::Host& host, KnownProject& project, const Build& build,
+             Diagnostics& diagnostics)
+      : m_scope(scope),
+        m_host(host),
+        m_project(project),
+        m_build(build),
+        m_diagnostics(diagnostics) {}
 
   Configuration configure() {
-    m_result.source_dir = m_resolver.source_dir();
-    m_result.build_dir = m_resolver.build_dir();
-    m_result.build_type = m_scope.text("fact.build_type");
+    m_result.source_dir = m_build.source_dir;
+    m_result.build_dir = m_build.build_dir;
+    m_result.build_type = m_build.build_type;
     const Path root = real_path(m_scope.text("core.build_dir"));
     m_result.build_root =
         is_within(m_result.build_dir, root) && !is_within(m_result.source_dir, root)
@@ -27,13 +33,13 @@ public:
       m_result.destdir = absolute_here(destdir).generic_string();
     }
     for (const preset::Layer& layer : m_scope.preset().layers) apply_layer(layer);
-    for (const Variable& variable : m_resolver.user_arguments().variables)
-      put(m_result.variables, variable);
-    m_result.arguments = m_resolver.user_arguments().others;
-    choose_generator();
-    add_moves();
+    const UserArguments arguments = read_user_arguments(m_scope);
+    for (const Variable& variable : arguments.variables) put(m_result.variables, variable);
+    m_result.arguments = arguments.others;
+    choose_generator(arguments.generator);
+    add_moves(arguments);
     add_toolchain_file();
-    add_toolchain(m_resolver, m_result);
+    add_toolchain(m_scope, m_host, m_project, m_build, m_result);
     add_hooks();
     return m_result;
   }
@@ -74,24 +80,24 @@ private:
       return text ? m_scope.evaluate({"", *text, rule.place}, layer).value.text() : "";
     };
     if (rule.error) throw usage_error(say(rule.error), say(rule.hint)).at(rule.place);
-    if (rule.problem) m_resolver.report(host_error(say(rule.problem), say(rule.hint)));
+    if (rule.problem) m_diagnostics.report(host_error(say(rule.problem), say(rule.hint)));
     if (rule.warning)
-      m_resolver.notices().warn(say(rule.warning) + (rule.hint ? "; " + say(rule.hint) : ""));
+      m_diagnostics.notices.warn(say(rule.warning) + (rule.hint ? "; " + say(rule.hint) : ""));
   }
 
   std::string user_variable(std::string_view name) const {
-    return m_resolver.invocation().variable(name);
+    return lookup(m_scope.environment(), name);
   }
 
-  void choose_generator() {
+  void choose_generator(const std::string& named) {
     Generator& generator = m_result.generator;
     const Setting& ninja = m_scope.get("core.ninja");
-    generator.name = m_resolver.user_arguments().generator;
+    generator.name = named;
     if (generator.name.empty() && !ninja.is_given())
       generator.name = user_variable("CMAKE_GENERATOR");
     if (generator.name.empty() && !ninja.is_given() && m_scope.is_true("build.generators")) {
       generator = {Generator::Kind::other, m_scope.text("build.generators")};
-      for (const std::string& choice : m_scope.get("build.generators").value.list())
+      for (const std::string& choice : m_scope.list("build.generators"))
         generator.choices.push_back(shell_split(choice));
       return;
     }
@@ -104,7 +110,7 @@ private:
     generator.program = m_result.value("CMAKE_MAKE_PROGRAM");
     if (generator.program.empty())
       generator.program = generator.kind == Generator::Kind::ninja ? "ninja" : "make";
-    const host::Prober& prober = m_resolver.host().prober();
+    const host::Prober& prober = m_host.prober();
     if (generator.program == "ninja" && prober.find("ninja").empty() &&
         !prober.find("ninja-build").empty()) {
       generator.program = "ninja-build";
@@ -119,26 +125,26 @@ private:
     if (find_named(m_result.variables, name) || find_where(m_result.arguments, names_one)) return;
     if (const Setting& own = m_scope.get("build.toolchain_file"); own.value.is_true()) {
       const Path file = absolute_from(m_result.source_dir, own.value.text());
-      if (is_file(file) || m_resolver.host().is_saved()) {
+      if (is_file(file) || m_host.is_saved()) {
         offer(m_result.variables, name, file, own.origin.text);
         return;
       }
       const std::string missing = format("there is no toolchain file {}", file);
       if (own.origin.source != preset::Source::built_in_preset)
         throw usage_error(missing).at(own.origin.text);
-      m_resolver.notices().warn(missing + "; using gpubuild's own");
+      m_diagnostics.notices.warn(missing + "; using gpubuild's own");
     }
     if (!user_variable(name).empty()) return;
-    offer(m_result.variables, name, m_result.our_file(backend_name(m_resolver.backend())),
+    offer(m_result.variables, name, m_result.our_file(backend_name(m_build.backend.backend)),
           "the backend");
   }
 
   // What the user or a preset has set stays.
-  void add_moves() {
-    if (m_resolver.findings().moves.empty()) return;
-    const project::Wishes wishes = choose_wishes(m_resolver);
-    const TextMap preloaded = preloaded_variables(m_resolver);
-    for (const project::Move& move : m_resolver.findings().moves) {
+  void add_moves(const UserArguments& arguments) {
+    if (m_project.findings().moves.empty()) return;
+    const project::Wishes wishes = choose_wishes(m_scope, m_build);
+    const TextMap preloaded = arguments.preloaded_variables(m_build.build_dir);
+    for (const project::Move& move : m_project.findings().moves) {
       const auto value = value_for(move, wishes);
       const Variable* earlier = find_named(m_result.variables, move.name);
       const bool only_respells = earlier != nullptr && move.respells() &&
@@ -156,29 +162,39 @@ private:
       theirs->name = "GPUBUILD_CHAINED_INCLUDE";
     offer(m_result.variables, hook, m_result.our_file("hooks"), "gpubuild");
     offer(m_result.variables, "GPUBUILD_LAUNCHER", os::own_path(), "gpubuild");
-    offer(m_result.variables, "GPUBUILD_BACKEND", backend_name(m_resolver.backend()),
-          m_scope.get("fact.backend").origin.text);
+    offer(m_result.variables, "GPUBUILD_BACKEND", backend_name(m_build.backend.backend),
+          m_build.backend.origin.text);
     if (m_scope.text("core.backend") == "cpu")
       offer(m_result.variables, "GPUBUILD_NO_GPU", "ON", m_scope.get("core.backend").origin.text);
     const Setting& folders = m_scope.get("build.folders");
     offer(m_result.variables, "GPUBUILD_FOLDERS", folders.value.text(), folders.origin.text);
   }
 
-  Resolver& m_resolver;
   Scope& m_scope;
+  host::Host& m_host;
+  KnownProject& m_project;
+  const Build& m_build;
+  Diagnostics& m_diagnostics;
   Configuration m_result;
 };
 
 }  // namespace
 
-void offer(Variables& variables, const std::string& name, const Path& value,
-           const std::string& origin) {
-  if (!value.empty() && find_named(variables, name) == nullptr)
-    variables.push_back({{name, "", value.generic_string()}, {Strength::built_in, origin}});
+Setting choose_build_type(const Setting& debug, const Setting& relwithdebinfo, Notices& notices) {
+  const bool both = debug.value.is_true() && relwithdebinfo.value.is_true();
+  if (both && debug.origin.strength == relwithdebinfo.origin.strength) {
+    notices.warn("--debug and --relwithdebinfo are both set; building Debug");
+  }
+  if (relwithdebinfo.value.is_true() &&
+      (!both || relwithdebinfo.origin.strength > debug.origin.strength)) {
+    return {"RelWithDebInfo", relwithdebinfo.origin};
+  }
+  return debug.value.is_true() ? Setting{"Debug", debug.origin} : Setting{"Release"};
 }
 
-Configuration choose_configuration(Resolver& resolver) {
-  return Configurer(resolver).configure();
+Configuration choose_configuration(Scope& scope, host::Host& host, KnownProject& project,
+                                   const Build& build, Diagnostics& diagnostics) {
+  return Configurer(scope, host, project, build, diagnostics).configure();
 }
 
 }  // namespace gpubuild::settings

@@ -1,18 +1,19 @@
-#include "choices.hpp"
+#include "gpubuild/settings/choosers.hpp"
 
 namespace gpubuild::settings {
 namespace {
 
 // How strongly. A built-in preset's default, the list in a CMake preset, and a variable that a
 // container image sets do not ask for a GPU: they say which, if the project builds for one.
-Strength wish_for_gpu(Resolver& resolver) {
-  const host::Backend backend = resolver.backend();
-  if (backend == host::Backend::cpu && resolver.scope().text("core.backend") == "cpu")
+Strength wish_for_gpu(Scope& scope, host::Backend backend) {
+  if (backend == host::Backend::cpu && scope.text("core.backend") == "cpu")
     return Strength::built_in;
-  const Variable* definition = architecture_definition(resolver.user_arguments(), backend);
+  const UserArguments arguments = read_user_arguments(scope);
+  const Variable* definition = arguments.architecture_definition(backend);
   Strength strongest = definition != nullptr ? definition->origin.strength : Strength::built_in;
-  for (const char* key : {"core.architecture", "core.backend", "core.ci_gfx"}) {
-    const auto& [value, origin] = resolver.scope().get(key);
+  constexpr preset::Key k_keys[] = {"core.architecture", "core.backend", "core.ci_gfx"};
+  for (const preset::Key key : k_keys) {
+    const auto& [value, origin] = scope.get(key);
     const bool is_cmake_presets = origin.from_project && origin.source == preset::Source::other;
     if (value.is_true() && !is_cmake_presets) strongest = std::max(strongest, origin.strength);
   }
@@ -21,44 +22,31 @@ Strength wish_for_gpu(Resolver& resolver) {
 
 }  // namespace
 
-TextMap preloaded_variables(Resolver& resolver) {
-  TextMap setters;
-  for (const std::string& argument : resolver.user_arguments().others) {
-    if (!argument.starts_with("-C")) continue;
-    const Path file = absolute_from(resolver.build_dir(), argument.substr(2));
-    for (const cmake::Call& call : cmake::parse_listfile(read_file(file).value_or(""))) {
-      if (!call.arguments.empty()) setters[call.arguments[0]] = format("{}:{}", file, call.line);
-    }
-  }
-  return setters;
-}
-
-project::Wishes choose_wishes(Resolver& resolver) {
-  const Architectures& architectures = resolver.architectures();
-  return {.backend = backend_name(resolver.backend()),
-          .gpu = wish_for_gpu(resolver) > Strength::built_in,
-          .tests = resolver.scope().is_true("build.turns_on_tests"),
+project::Wishes choose_wishes(Scope& scope, const Build& build) {
+  const Architectures& architectures = build.architectures;
+  return {.backend = backend_name(build.backend.backend),
+          .gpu = wish_for_gpu(scope, build.backend.backend) > Strength::built_in,
+          .tests = scope.is_true("build.turns_on_tests"),
           .targets = architectures.is_open ? gpu::Targets() : architectures.targets};
 }
 
-project::Goal choose_goal(Resolver& resolver, const Settings& settings) {
-  const Configuration& configuration = settings.configuration;
-  const bool is_open = settings.architectures.is_open;
-  project::Goal goal{.project = resolver.project_name(),
-                     .source_dir = configuration.source_dir,
-                     .wishes = choose_wishes(resolver),
-                     .toolchain = settings.toolchain,
-                     .fixed = preloaded_variables(resolver),
-                     .gpu_is_only_default = wish_for_gpu(resolver) < Strength::environment,
-                     .backend_is_guess = settings.backend_origin.text == k_no_sign_of_a_gpu,
-                     .cxx_is_guess = settings.toolchain.backend == host::Backend::hip &&
-                                     configuration.value("GPUBUILD_CXX_COMPILER").empty() &&
-                                     configuration.value("CMAKE_CXX_COMPILER").empty() &&
-                                     resolver.invocation().variable("CXX").empty(),
-                     .list_is_open = is_open,
-                     .has_own_list = is_open && project_has_own_list(resolver),
-                     .targets_are_native = settings.architectures.is_detected,
-                     .host_problem = settings.goal.host_problem};
+project::Goal choose_goal(Scope& scope, KnownProject& project, const Build& build,
+                          const host::Toolchain& toolchain, const Configuration& configuration) {
+  const bool is_open = build.architectures.is_open;
+  project::Goal goal{
+      .source_dir = configuration.source_dir,
+      .wishes = choose_wishes(scope, build),
+      .toolchain = toolchain,
+      .fixed = read_user_arguments(scope).preloaded_variables(build.build_dir),
+      .gpu_is_only_default = wish_for_gpu(scope, build.backend.backend) < Strength::environment,
+      .backend_is_guess = build.backend.is_guess,
+      .cxx_is_guess = toolchain.backend == host::Backend::hip &&
+                      configuration.value("GPUBUILD_CXX_COMPILER").empty() &&
+                      configuration.value("CMAKE_CXX_COMPILER").empty() &&
+                      lookup(scope.environment(), "CXX").empty(),
+      .list_is_open = is_open,
+      .has_own_list = is_open && project.has_own_list(build.backend.backend),
+      .targets_are_native = build.architectures.is_detected};
   for (const Variable& variable : configuration.variables) {
     if (!variable.is_found) goal.fixed[variable.name] = variable.origin.text;
   }

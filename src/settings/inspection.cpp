@@ -1,4 +1,5 @@
-#include "choices.hpp"
+#include "inspection.hpp"
+
 #include "gpubuild/util/glob.hpp"
 #include "gpubuild/util/shell_words.hpp"
 #include "gpubuild/util/units.hpp"
@@ -22,16 +23,14 @@ std::string value_in(const Path& file, const std::string& name) {
   return {};
 }
 
-preset::Value inspect_files(Resolver& resolver, const std::string& function,
-                            const Words& arguments) {
-  const auto absolute = [&](const std::string& name) {
-    return absolute_from(resolver.invocation().source_dir, name);
-  };
+preset::Value inspect_files(const Path& source_dir, const std::string& function,
+                            const Words& arguments, Diagnostics& diagnostics) {
+  const auto absolute = [&](const std::string& name) { return absolute_from(source_dir, name); };
   if (function == "only") {
     try {
       return only_match(absolute(arguments[0])).generic_string();
     } catch (const Error& problem) {
-      resolver.report(problem);
+      diagnostics.report(problem);
       return {};
     }
   }
@@ -49,19 +48,19 @@ preset::Value inspect_files(Resolver& resolver, const std::string& function,
 
 }  // namespace
 
-preset::Value inspect_host(Resolver& resolver, const std::string& function, const Words& arguments,
-                           bool may_run) {
-  host::Prober& prober = resolver.host().prober();
+preset::Value inspect_host(host::Host& host, const Path& source_dir, const std::string& function,
+                           const Words& arguments, bool may_run, Diagnostics& diagnostics) {
+  host::Prober& prober = host.prober();
   if (function == "program")
     return arguments[0].empty() ? "" : prober.find(arguments[0]).generic_string();
   if (function != "output" && function != "version_of")
-    return inspect_files(resolver, function, arguments);
+    return inspect_files(source_dir, function, arguments, diagnostics);
 
   if (arguments[0].empty()) return {};
   Words argv{arguments[0]};
   append(argv, function == "output" ? split(arguments[1], ";") : Words{"--version"});
-  if (!may_run || resolver.host().is_saved()) {
-    resolver.notices().warn(
+  if (!may_run || host.is_saved()) {
+    diagnostics.notices.warn(
         format("`{}` is run by a real build only, so what depends on it is not checked",
                shell_join(argv)));
     return function == "output" ? format("$({})", shell_join(argv)) : "";

@@ -1,5 +1,6 @@
 #include "gpubuild/settings/settings.hpp"
 
+#include "gpubuild/settings/choosers.hpp"
 #include "gpubuild/util/units.hpp"
 
 namespace gpubuild::settings {
@@ -37,6 +38,23 @@ bool cuda_flags_name_host_compiler(const Configuration& configuration,
                                    const Environment& environment) {
   const std::string flags = cuda_flags(configuration, environment);
   return has_text(flags, "-ccbin") || has_text(flags, "--compiler-bindir");
+}
+
+void Diagnostics::report(const Error& problem) {
+  const auto is_same = [&](const Error& known) {
+    return std::string_view(known.what()) == problem.what();
+  };
+  if (!find_where(problems, is_same)) problems.push_back(problem);
+}
+
+const cmake::Project& KnownProject::text() {
+  if (!m_text) m_text = m_read_text();
+  return *m_text;
+}
+
+bool KnownProject::has_own_list(host::Backend backend) {
+  if (m_findings.has_own_list) return *m_findings.has_own_list;
+  return (backend == host::Backend::hip ? text().hip : text().cuda).has_own_list;
 }
 
 }  // namespace gpubuild::settings

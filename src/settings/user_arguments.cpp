@@ -1,4 +1,4 @@
-#include "choices.hpp"
+#include "architecture_lists.hpp"
 #include "gpubuild/os/system.hpp"
 
 namespace gpubuild::settings {
@@ -40,17 +40,29 @@ UserArguments read_user_arguments(const Setting& cmake_arg, const Setting& cmake
   return result;
 }
 
-const Words& architecture_variables(host::Backend backend) {
-  return backend == host::Backend::hip ? cmake::k_hip_architecture_variables
-                                       : cmake::k_cuda_architecture_variables;
+UserArguments read_user_arguments(Scope& scope) {
+  const Setting& cmake_arg = scope.get("core.cmake_arg");
+  return read_user_arguments(cmake_arg, scope.get("core.cmake_darg"));
 }
 
-const Variable* architecture_definition(const UserArguments& arguments, host::Backend backend) {
+const Variable* UserArguments::architecture_definition(host::Backend backend) const {
   const Variable* last = nullptr;
-  for (const Variable& variable : arguments.variables) {
+  for (const Variable& variable : variables) {
     if (contains(architecture_variables(backend), variable.name)) last = &variable;
   }
   return last;
+}
+
+TextMap UserArguments::preloaded_variables(const Path& build_dir) const {
+  TextMap setters;
+  for (const std::string& argument : others) {
+    if (!argument.starts_with("-C")) continue;
+    const Path file = absolute_from(build_dir, argument.substr(2));
+    for (const cmake::Call& call : cmake::parse_listfile(read_file(file).value_or(""))) {
+      if (!call.arguments.empty()) setters[call.arguments[0]] = format("{}:{}", file, call.line);
+    }
+  }
+  return setters;
 }
 
 }  // namespace gpubuild::settings

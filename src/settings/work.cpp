@@ -1,10 +1,12 @@
-#include "choices.hpp"
+// What a run does beside compiling: dependencies, tests, packages and the preset's own steps.
 #include "gpubuild/host/packages.hpp"
 #include "gpubuild/host/sysroot.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/os/terminal.hpp"
+#include "gpubuild/settings/choosers.hpp"
 #include "gpubuild/util/glob.hpp"
 #include "gpubuild/util/shell_words.hpp"
+#include "gpubuild/util/units.hpp"
 
 namespace gpubuild::settings {
 namespace {
@@ -41,10 +43,10 @@ std::map<std::string, Words> wanted_packages(Scope& scope) {
   return packages;
 }
 
-void add_packages(Resolver& resolver, const Manager& manager, Dependencies& dependencies) {
-  host::Host& host = resolver.host();
-  auto wanted = wanted_packages(resolver.scope());
-  dependencies.otherwise = "nothing is missing";
+Dependencies dependencies_to_install(Scope& scope, host::Host& host, const Manager& manager,
+                                     Notices& notices) {
+  auto wanted = wanted_packages(scope);
+  Dependencies dependencies{.otherwise = "nothing is missing"};
   if (!manager) {
     dependencies.otherwise =
         format("gpubuild does not know how {} installs packages", host.system().id);
@@ -52,71 +54,183 @@ void add_packages(Resolver& resolver, const Manager& manager, Dependencies& depe
     for (const auto& [family, names] : wanted)
       advice += format("\n  on {}: {}", family, join(names, " "));
     if (!advice.empty())
-      resolver.notices().warn(
+      notices.warn(
           format("{}; install the equivalents of these{}", dependencies.otherwise, advice));
-    return;
+    return dependencies;
   }
   const Words& listed = wanted[manager->family];
   const Words missing =
       host.is_saved() ? listed : host::missing_packages(host.prober(), *manager, listed);
-  if (missing.empty()) return;
+  if (missing.empty()) return dependencies;
   // Container images come without apt's lists.
-  const Path lists = host::sysroot(resolver.invocation().environment) / "var/lib/apt/lists";
+  const Path lists = host::sysroot(scope.environment()) / "var/lib/apt/lists";
   if (manager->format == "deb" && !host.is_saved() && is_folder(lists) &&
       glob(lists / "*_Packages*").empty()) {
     dependencies.commands.push_back(as_root(*manager, {"apt-get", "update"}));
   }
   dependencies.commands.push_back(as_root(*manager, manager->install));
   append(dependencies.commands.back(), missing);
+  return dependencies;
 }
 
-Words package_formats(Resolver& resolver, const Manager& manager, bool system_install) {
+Words package_formats(Scope& scope, const host::System& system, const Manager& manager,
+                      bool system_install) {
   const bool has_own_format = manager && !manager->format.empty();
-  const std::string native = has_own_format                                 ? manager->format
-                             : resolver.host().system().family == "windows" ? "zip"
-                                                                            : "tgz";
-  Words asked = resolver.scope().get("core.package").value.list();
+  const std::string native = has_own_format               ? manager->format
+                             : system.family == "windows" ? "zip"
+                                                          : "tgz";
+  Words asked = scope.list("core.package");
   if (system_install || asked.empty()) asked.emplace_back("host");
   Words formats;
   for (const std::string& name : asked) append_new(formats, name == "host" ? native : name);
   return formats;
 }
 
+class StepReader {
+public:
+  StepReader(Scope& scope, const Path& source_dir, const preset::Layer& layer,
+             const preset::Step& step)
+      : m_scope(scope), m_source_dir(source_dir), m_layer(layer), m_step(step) {}
+
+  ExtraStep read() {
+    ExtraStep step{m_step.name, m_step.anchor, m_step.runs_before, m_step.kind};
+    step.cwd = paths("cwd").empty() ? m_source_dir : Path(paths("cwd")[0]);
+    if (step.kind == "command") {
+      step.arguments = words("run");
+    } else if (step.kind == "remove") {
+      step.arguments = paths("remove");
+    } else if (step.kind == "copy") {
+      step.arguments = paths("to");
+      append(step.arguments, paths("copy"));
+    } else {
+      step.arguments = paths("edit_json");
+      add_edits(step.arguments);
+    }
+    if (step.arguments.empty())
+      throw usage_error(format("the step {} has nothing to work on", step.name))
+          .at(m_step.condition.place);
+    return step;
+  }
+
+private:
+  Words evaluate(const preset::Assignment& field) {
+    return m_scope.evaluate(field, m_layer).value.list();
+  }
+
+  Words words(std::string_view key) {
+    const preset::Assignment* field = find_named(m_step.fields, key);
+    return field != nullptr ? evaluate(*field) : Words();
+  }
+
+  Words paths(std::string_view key) {
+    Words names = words(key);
+    for (std::string& name : names) name = absolute_from(m_source_dir, name).generic_string();
+    return names;
+  }
+
+  // "KEY=VALUE" and "KEY+=WORDS", as the action takes them.
+  void add_edits(Words& arguments) {
+    for (const preset::Assignment& field : m_step.fields) {
+      const auto [operation, key] = split_once(field.name, ".");
+      if (operation == "set") arguments.push_back(format("{}={}", key, join(evaluate(field), ";")));
+      for (const std::string& item : operation == "append" ? evaluate(field) : Words())
+        append_new(arguments, format("{}+={}", key, item));
+    }
+  }
+
+  Scope& m_scope;
+  const Path& m_source_dir;
+  const preset::Layer& m_layer;
+  const preset::Step& m_step;
+};
+
+std::vector<ExtraStep> extra_steps(Scope& scope, const Path& source_dir, const Work& work) {
+  std::vector<ExtraStep> steps;
+  for (const preset::Layer& layer : scope.preset().layers) {
+    for (const preset::Step& step : layer.steps) {
+      const bool anchor_runs = (step.anchor != "install" || work.install) &&
+                               (step.anchor != "test" || work.test) &&
+                               (step.anchor != "package" || !work.package_formats.empty());
+      if (anchor_runs && scope.fires(step.condition, layer))
+        steps.push_back(StepReader(scope, source_dir, layer, step).read());
+    }
+  }
+  return steps;
+}
+
 }  // namespace
 
-Work choose_work(Resolver& resolver) {
-  Scope& scope = resolver.scope();
-  const Manager manager = host::package_manager(resolver.host().system());
+Work choose_work(Scope& scope, host::Host& host, const Path& source_dir, Diagnostics& diagnostics) {
+  const Manager manager = host::package_manager(host.system());
   Work work{.fresh = scope.is_true("core.fresh"),
             .reconfigure = scope.is_true("core.reconfigure"),
             .verbose = scope.is_true("core.verbose"),
             .keep_going = scope.is_true("core.keep_going"),
             .checks_targets = scope.is_true("core.target_check"),
-            .targets = scope.get("core.target").value.list(),
+            .targets = scope.list("core.target"),
             .test = scope.is_true("core.test"),
             .install = scope.is_true("build.install"),
             .cleanup = scope.is_true("build.cleanup"),
-            .intermediates = scope.get("build.intermediates").value.list()};
+            .intermediates = scope.list("build.intermediates")};
   if (scope.is_true("build.dependencies"))
-    add_packages(resolver, manager, work.dependencies.emplace());
-  for (const std::string& line : work.test ? scope.get("build.tests").value.list() : Words()) {
+    work.dependencies = dependencies_to_install(scope, host, manager, diagnostics.notices);
+  for (const std::string& line : work.test ? scope.list("build.tests") : Words()) {
     if (Words argv = shell_split(line); !argv.empty())
       work.test_programs.push_back(std::move(argv));
   }
 
   const bool system_install = scope.is_true("core.system_install");
   if (system_install || scope.is_true("build.package"))
-    work.package_formats = package_formats(resolver, manager, system_install);
+    work.package_formats = package_formats(scope, host.system(), manager, system_install);
   if (system_install && manager && !manager->format.empty()) {
     work.system_install = {manager->format};
     append(work.system_install, as_root(*manager, manager->install_files));
   } else if (system_install) {
-    resolver.report(host_error(
-        format("gpubuild does not know how {} installs packages", resolver.host().system().id),
-        "use --install with --prefix instead"));
+    diagnostics.report(
+        host_error(format("gpubuild does not know how {} installs packages", host.system().id),
+                   "use --install with --prefix instead"));
   }
-  work.extra_steps = choose_extra_steps(resolver, work);
+  work.extra_steps = extra_steps(scope, source_dir, work);
   return work;
+}
+
+CmakeChoice choose_cmake(Scope& scope, host::Host& host, KnownProject& project, bool may_run) {
+  const Path home = Path(scope.text("core.build_dir")) / "deps/cmake";
+  const bool may_fetch =
+      scope.is_true("core.cmake_install") && !scope.is_true("core.install_invoked");
+  if (host.is_saved() || (!may_fetch && !is_folder(home))) return {};
+
+  host::Prober& prober = host.prober();
+  std::string needed = project.text().minimum_cmake;
+  if (compare_versions(needed, k_oldest_cmake) < 0) needed = k_oldest_cmake;
+  if (compare_versions(version_of_cmake(prober, prober.find("cmake")), needed) >= 0) return {};
+  const bool windows = host.system().family == "windows";
+  const Path from_conda = home / (windows ? "Library/bin" : "bin");
+  const Path from_pip = home / "cmake/data/bin";
+  CmakeChoice choice;
+  for (const Path& folder : {from_conda, from_pip}) {
+    const Path program = prober.find((folder / "cmake").string());
+    if (!program.empty() &&
+        (!may_run || compare_versions(version_of_cmake(prober, program), needed) >= 0)) {
+      choice.folder = folder;
+    }
+  }
+  if (!may_fetch || !choice.folder.empty()) return choice;
+
+  // CMake 4 refuses projects that declare a version below 3.5, as many dependencies still do.
+  const std::string wanted =
+      format("cmake>={}{}", needed, compare_versions(needed, "4") < 0 ? ",<4" : "");
+  const Words managers{"micromamba", "mamba", "conda"};
+  const std::string* conda =
+      find_where(managers, [&](const std::string& name) { return !prober.find(name).empty(); });
+  if (conda != nullptr) {
+    choice = {from_conda, {*conda, "create", "-y", "-q", "-p", home.string()}};
+    append(choice.fetch, {"--override-channels", "-c", "conda-forge", wanted});
+  } else {
+    choice = {from_pip, {windows ? "python" : "python3", "-m", "pip", "install", "--no-input"}};
+    append(choice.fetch, {"--upgrade", "--target", home.string(), wanted});
+  }
+  return choice;
 }
 
 }  // namespace gpubuild::settings

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpubuild/cmake/project.hpp"
+#include "gpubuild/preset/keys.hpp"
 #include "gpubuild/preset/setting.hpp"
 #include "gpubuild/util/environment.hpp"
 #include "gpubuild/util/notices.hpp"
@@ -20,7 +21,9 @@ struct Invocation {
   Notices notices;
 
   // Whether the command line turns this switch of the core on.
-  bool has(const std::string& name) const;
+  bool has(preset::CoreOption option) const;
+  // What the command line gives for it; null if nothing.
+  const preset::Setting* typed(preset::CoreOption option) const;
   // Of the environment; empty if it is not set.
   std::string variable(std::string_view name) const;
 };
