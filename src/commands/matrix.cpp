@@ -36,7 +36,7 @@ int matrix(const options::Invocation& invocation) {
   const std::string text = plan::matrix_text(
       plan::split_build(targets, resolver.scope().text("core.split"),
                         schedule::read_history(settings.scheduling.history_file),
-                        options::canonical_words(invocation.words, invocation.preset, left_out)),
+                        options::canonical_words(invocation.flags, invocation.preset, left_out)),
       style);
   report::print_notices(settings.notices);
   if (const Path file = resolver.scope().text("core.output"); !file.empty()) {

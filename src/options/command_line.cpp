@@ -2,67 +2,65 @@
 
 // The regular expressions overflow the stack on a long argument.
 #define CXXOPTS_NO_REGEX
-// Else -Wl,-z,now would be three values.
-#define CXXOPTS_VECTOR_DELIMITER '\0'
 #include <cxxopts.hpp>
 
-#include "flags.hpp"
 #include "gpubuild/options/help.hpp"
 #include "gpubuild/util/error.hpp"
+#include "normalise.hpp"
 
 namespace gpubuild::options {
-namespace {
 
 using preset::Option;
 using preset::OptionType;
 
-// A preset's option may have the name of the core's.
-std::string parser_name(const Option& option) {
-  return replace_all(option.key, ".", "-");
-}
-
-}  // namespace
-
-preset::GivenOptions parse_command_line(const Words& words, const preset::Preset& preset) {
-  const std::vector<Flag> flags = read_flags(words, preset);
+std::vector<Flag> parse_command_line(const Words& words, const preset::Preset& preset) {
   cxxopts::Options parser("gpubuild");
-  std::map<const Option*, std::string> typed_as;
-  Words arguments{"gpubuild"};
-  for (const Flag& flag : flags) {
-    if (typed_as.insert_or_assign(flag.option, flag.typed).second) {
-      parser.add_options()(parser_name(*flag.option), "", cxxopts::value<Words>());
-    }
-    // The mark keeps an empty value apart from none.
-    arguments.push_back(format("--{}=:{}", parser_name(*flag.option), flag.value));
+  std::map<std::string, size_t> indices;
+  for (size_t index = 0; index < preset.options.size(); ++index) {
+    const bool is_switch = preset.options[index].type == OptionType::flag;
+    parser.add_options()(normal_name(index), "",
+                         is_switch ? cxxopts::value<bool>() : cxxopts::value<std::string>());
+    indices[normal_name(index)] = index;
   }
-  std::vector<const char*> argv;
-  for (const std::string& argument : arguments) argv.push_back(argument.c_str());
+  const NormalWords normal = normalise(words, preset);
+  std::vector<const char*> argv{"gpubuild"};
+  for (const std::string& word : normal.words) argv.push_back(word.c_str());
   const cxxopts::ParseResult parsed = parser.parse(static_cast<int>(argv.size()), argv.data());
 
+  std::vector<Flag> flags;
+  for (const cxxopts::KeyValue& argument : parsed.arguments())
+    flags.push_back({indices.at(argument.key()), normal.typed.at(flags.size()), argument.value()});
+  return flags;
+}
+
+preset::GivenOptions given_options(const std::vector<Flag>& flags, const preset::Preset& preset) {
   preset::GivenOptions given;
-  for (const auto& entry : typed_as) {
-    const Option& option = *entry.first;
-    Words values = parsed[parser_name(option)].as<Words>();
-    for (std::string& value : values) value.erase(0, 1);
+  for (const Option& option : preset.options) {
+    Words values;
+    std::string typed;
+    for (const Flag& flag : flags) {
+      if (&preset.options[flag.option] != &option) continue;
+      values.push_back(flag.value);
+      typed = flag.typed;
+    }
+    if (values.empty()) continue;
     const bool repeats = option.type == OptionType::list || option.type == OptionType::arguments;
     const preset::Value value = repeats ? preset::Value(values) : preset::Value(values.back());
     given[option.key] = {
-        at_place(entry.second,
-                 [&] { return convert(option, value, std::filesystem::current_path()); }),
-        {preset::Strength::command_line, entry.second}};
+        at_place(typed, [&] { return convert(option, value, std::filesystem::current_path()); }),
+        {preset::Strength::command_line, typed}};
   }
   return given;
 }
 
-Words canonical_words(const Words& words, const preset::Preset& preset,
+Words canonical_words(const std::vector<Flag>& flags, const preset::Preset& preset,
                       const std::vector<preset::Key>& left_out) {
   Words canonical;
-  for (const Flag& flag : read_flags(words, preset)) {
-    if (find_where(left_out, [&](preset::Key key) { return key.text() == flag.option->key; }))
-      continue;
-    const bool is_plain_switch = flag.option->type == OptionType::flag && flag.value == "true";
-    canonical.push_back(
-        format("--{}{}", flag.option->spelling, is_plain_switch ? "" : "=" + flag.value));
+  for (const Flag& flag : flags) {
+    const Option& option = preset.options[flag.option];
+    if (find_where(left_out, [&](preset::Key key) { return key.text() == option.key; })) continue;
+    const bool is_plain_switch = option.type == OptionType::flag && flag.value == "true";
+    canonical.push_back(format("--{}{}", option.spelling, is_plain_switch ? "" : "=" + flag.value));
   }
   return canonical;
 }

@@ -1,7 +1,6 @@
 #include "gpubuild/options/invocation.hpp"
 
 #include "cmake_preset_layer.hpp"
-#include "gpubuild/options/command_line.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/preset/load.hpp"
 #include "gpubuild/util/error.hpp"
@@ -107,7 +106,8 @@ Invocation find_preset(const Words& words, const Environment& environment) {
 
 Invocation read_invocation(const Words& words, const Environment& environment) {
   Invocation invocation = find_preset(words, environment);
-  invocation.given = parse_command_line(words, invocation.preset);
+  invocation.flags = parse_command_line(words, invocation.preset);
+  invocation.given = given_options(invocation.flags, invocation.preset);
   add_cmake_preset(invocation);
   return invocation;
 }

@@ -42,7 +42,8 @@ struct Choosing : preset::Facts {
   template <typename Function>
   auto with(const std::string& arguments, Function choose) {
     const preset::Preset preset = preset::load_preset({.preset = "cmake"});
-    const preset::GivenOptions given = options::parse_command_line(shell_split(arguments), preset);
+    const preset::GivenOptions given =
+        options::given_options(options::parse_command_line(shell_split(arguments), preset), preset);
     const Path home = "/project";
     preset::Scope scope(preset, given, environment, home, *this);
     host::Host host(environment, {.recall = false, .remember = false});

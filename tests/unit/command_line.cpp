@@ -21,6 +21,17 @@ struct CommandLine : Sandbox {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(CommandLine, "a value reaches its option whole, whatever it looks like") {
+  CHECK(given("--cmake-arg -- --cmake-arg -Wl,-z,now --cmake-arg --fresh") ==
+        Words{"core.cmake_arg=--;-Wl,-z,now;--fresh"});
+  CHECK(given("--account= --partition ''") == Words{"core.account=", "core.partition="});
+  CHECK(given("--account=a=b -gagfx90a:xnack-") ==
+        Words{"core.account=a=b", "core.architecture=gfx90a:xnack-", "core.debug=ON"});
+  CHECK(given("--target a b --package --target=c") ==
+        Words{"core.package=host", "core.target=a;b;c"});
+  CHECK(given("--no-scheduler=no -g --debug=0") == Words{"core.debug=OFF", "core.scheduler=ON"});
+}
+
 TEST_CASE_FIXTURE(CommandLine, "a preset keeps a name that the core has gained") {
   CHECK(given("--keep-going") == Words{"core.keep_going=ON"});
   CHECK(given("--keep-going", "[options.keep-going]") == Words{"option.keep_going=ON"});

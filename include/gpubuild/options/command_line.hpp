@@ -6,12 +6,23 @@
 
 namespace gpubuild::options {
 
-// Throws a usage error that names the nearest valid option or value.
-preset::GivenOptions parse_command_line(const Words& words, const preset::Preset& preset);
+// One use of an option.
+struct Flag {
+  size_t option;      // its index in the preset
+  std::string typed;  // "-a", "--arch"
+  std::string value;  // "true" or "false" for a switch
+};
+
+// In the order typed. Throws a usage error that names the nearest valid option.
+std::vector<Flag> parse_command_line(const Words& words, const preset::Preset& preset);
+
+// Each option's value in its type: the last, or all of them for a list. Throws a usage error that
+// names the nearest valid value.
+preset::GivenOptions given_options(const std::vector<Flag>& flags, const preset::Preset& preset);
 
 // The same command line with each option spelled out as one word, without the options of these
 // keys.
-Words canonical_words(const Words& words, const preset::Preset& preset,
+Words canonical_words(const std::vector<Flag>& flags, const preset::Preset& preset,
                       const std::vector<preset::Key>& left_out);
 
 // The preset's options and then the core's, in groups.

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "gpubuild/cmake/project.hpp"
-#include "gpubuild/preset/keys.hpp"
-#include "gpubuild/preset/setting.hpp"
+#include "gpubuild/options/command_line.hpp"
 #include "gpubuild/util/environment.hpp"
 #include "gpubuild/util/notices.hpp"
 
@@ -15,6 +14,7 @@ struct Invocation {
   Path source_dir;
   cmake::Project top_file;  // what the first CMakeLists.txt alone says
   preset::Preset preset;
+  std::vector<Flag> flags;
   preset::GivenOptions given;
   // Where the default folders start: the working directory, or from a subfolder the project's top.
   Path home;

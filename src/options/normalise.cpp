@@ -1,4 +1,4 @@
-#include "flags.hpp"
+#include "normalise.hpp"
 
 #include "gpubuild/util/error.hpp"
 
@@ -19,9 +19,9 @@ bool looks_like_flag(std::string_view word) {
   return word.size() > 1 && word[0] == '-' && !is_digit(word[1]);
 }
 
-class FlagReader {
+class Normaliser {
 public:
-  FlagReader(const Words& words, const preset::Preset& preset) : m_words(words), m_preset(preset) {
+  Normaliser(const Words& words, const preset::Preset& preset) : m_words(words), m_preset(preset) {
     for (const Option& option : preset.options) {
       if (!option.taken_over) m_spellings.push_back({option.spelling, &option, false});
       for (const std::string& name : option.aliases) m_spellings.push_back({name, &option, false});
@@ -29,18 +29,18 @@ public:
     }
   }
 
-  std::vector<Flag> read() {
+  NormalWords run() {
     while (m_next < m_words.size()) {
       const std::string& word = m_words[m_next++];
       if (word.starts_with("--") && word.size() > 2) {
-        read_long(word);
+        add_long(word);
       } else if (looks_like_flag(word) && word != "--") {
-        read_letters(word);
+        add_letters(word);
       } else {
         throw stray(word);
       }
     }
-    return m_flags;
+    return m_result;
   }
 
 private:
@@ -89,32 +89,39 @@ private:
 
   Error stray(const std::string& word) const {
     std::string hint;
-    if (!m_flags.empty() && m_flags.back().option->implicit) {
-      hint = format("write {}={}", m_flags.back().typed, word);
+    if (m_last != nullptr && m_last->implicit) {
+      hint = format("write {}={}", m_result.typed.back(), word);
     } else if (is_folder(word)) {
       hint = format("for a source folder, write --src_path {}", word);
-    } else if (!m_flags.empty() && m_flags.back().option->type != OptionType::flag) {
-      hint = format("if it belongs to {}, put the whole value in quotes", m_flags.back().typed);
+    } else if (m_last != nullptr && m_last->type != OptionType::flag) {
+      hint = format("if it belongs to {}, put the whole value in quotes", m_result.typed.back());
     }
     return usage_error(format("unexpected argument '{}'", word), hint);
   }
 
-  void read_long(const std::string& word) {
-    const auto [typed, attached] = split_once(word, "=");
-    const Spelling spelling = find_long(std::string(typed.substr(2)));
-    Flag flag{spelling.option, std::string(typed), std::string(attached)};
-    if (flag.option->type == OptionType::flag) {
-      const bool on = typed == word || at_place(flag.typed, [&] {
-                                         return convert(*flag.option, flag.value, {});
-                                       }).is_true();
-      flag.value = on != spelling.turns_off ? "true" : "false";
-    } else if (typed == word) {
-      flag.value = following_value(flag);
-    }
-    m_flags.push_back(flag);
+  void add_name(const Option& option, const std::string& typed) {
+    m_result.words.push_back("--" +
+                             normal_name(static_cast<size_t>(&option - m_preset.options.data())));
+    m_result.typed.push_back(typed);
+    m_last = &option;
   }
 
-  void read_letters(const std::string& word) {
+  void add_long(const std::string& word) {
+    const std::string typed(split_once(word, "=").first);
+    const std::string attached(split_once(word, "=").second);
+    const Spelling spelling = find_long(typed.substr(2));
+    const Option& option = *spelling.option;
+    add_name(option, typed);
+    if (option.type != OptionType::flag) {
+      m_result.words.push_back(typed == word ? following_value(option, typed) : attached);
+      return;
+    }
+    const bool is_affirmed =
+        typed == word || at_place(typed, [&] { return convert(option, attached, {}); }).is_true();
+    if (is_affirmed == spelling.turns_off) m_result.words.back() += "=false";
+  }
+
+  void add_letters(const std::string& word) {
     // "-ninja" is a slip, not the letters n, i, n and the value of -j.
     if (word.size() > 3 && exact(word.substr(1)) != nullptr) throw unknown(word, word.substr(1));
     for (size_t at = 1; at < word.size(); ++at) {
@@ -126,16 +133,16 @@ private:
                           format("write --cmake-darg {}", word.substr(2)));
       }
       if (option == nullptr) throw unknown("-" + letter, word.substr(1));
-      Flag& flag = m_flags.emplace_back(Flag{option, "-" + letter, "true"});
+      add_name(*option, "-" + letter);
       if (option->type == OptionType::flag) continue;
       const std::string rest = word.substr(at + 1);
-      flag.value = rest.empty() ? following_value(flag) : rest.substr(rest[0] == '=' ? 1 : 0);
+      m_result.words.push_back(rest.empty() ? following_value(*option, "-" + letter)
+                                            : rest.substr(rest[0] == '=' ? 1 : 0));
       return;
     }
   }
 
-  std::string following_value(const Flag& flag) {
-    const Option& option = *flag.option;
+  std::string following_value(const Option& option, const std::string& typed) {
     const auto value_follows = [&] {
       return m_next < m_words.size() &&
              (option.type == OptionType::arguments || !looks_like_flag(m_words[m_next]));
@@ -143,11 +150,10 @@ private:
     if (!value_follows()) {
       if (option.implicit) return *option.implicit;
       if (m_next == m_words.size())
-        throw usage_error(format("{} needs a value", flag.typed), option.help);
-      throw usage_error(
-          format("{} needs a value, but '{}' follows it", flag.typed, m_words[m_next]),
-          format("{}. A value that starts with '-' is written --{}=VALUE", option.help,
-                 option.spelling));
+        throw usage_error(format("{} needs a value", typed), option.help);
+      throw usage_error(format("{} needs a value, but '{}' follows it", typed, m_words[m_next]),
+                        format("{}. A value that starts with '-' is written --{}=VALUE",
+                               option.help, option.spelling));
     }
     std::string value = m_words[m_next++];
     while (option.type == OptionType::list && value_follows()) value += ";" + m_words[m_next++];
@@ -157,14 +163,19 @@ private:
   const Words& m_words;
   const preset::Preset& m_preset;
   std::vector<Spelling> m_spellings;
-  std::vector<Flag> m_flags;
+  NormalWords m_result;
+  const Option* m_last = nullptr;
   size_t m_next = 0;
 };
 
 }  // namespace
 
-std::vector<Flag> read_flags(const Words& words, const preset::Preset& preset) {
-  return FlagReader(words, preset).read();
+std::string normal_name(size_t option) {
+  return format("option-{}", option);
+}
+
+NormalWords normalise(const Words& words, const preset::Preset& preset) {
+  return Normaliser(words, preset).run();
 }
 
 }  // namespace gpubuild::options
