@@ -30,7 +30,7 @@ using Kind = Move::Kind;
 using Moves = std::vector<Move>;
 
 // For one list. Each costs a configure.
-constexpr size_t k_most_list_attempts = 6;
+constexpr size_t k_most_list_candidates = 6;
 
 constexpr gpu::Vendor k_vendors[] = {gpu::Vendor::nvidia, gpu::Vendor::amd};
 
@@ -168,7 +168,7 @@ private:
     if (!failed_for_targets(state.answer)) return state;
     if (state.answer.goal.wishes.targets.empty())
       return without_unbuildable(state, named_list(state));
-    for (const Moves& moves : list_attempts(state)) {
+    for (const Moves& moves : list_candidates(state)) {
       State next = configure_with(state, moves);
       if (!failed_for_targets(next.answer)) return next;
     }
@@ -350,15 +350,15 @@ private:
   }
 
   // The ways to hand the project its targets that have not been tried, the likeliest first.
-  std::vector<Moves> list_attempts(const State& state) {
+  std::vector<Moves> list_candidates(const State& state) {
     const Goal& goal = state.answer.goal;
     const auto is_untried = [&](const Move& move) {
       return !goal.fixed.contains(move.name) && !contains(state.findings.moves, move);
     };
-    std::vector<Moves> attempts;
+    std::vector<Moves> candidates;
     if (goal.may_respell && trips_over_suffix(state.answer)) {
       const std::string& name = standard_variables(gpu::Vendor::nvidia)[0];
-      attempts.push_back({{Kind::list, goal.wishes.backend, name, "80"}});
+      candidates.push_back({{Kind::list, goal.wishes.backend, name, "80"}});
     }
     Moves switches;
     for (const Switch& one : processor_switches(state.answer.cache, goal.wishes.targets)) {
@@ -366,7 +366,7 @@ private:
                           gpu::target_names(goal.wishes.targets)});
     }
     if (!switches.empty() && std::all_of(switches.begin(), switches.end(), is_untried))
-      attempts.push_back(switches);
+      candidates.push_back(switches);
     for (const ListVariable& variable :
          list_variables(state.answer.cache, goal.project, state.answer.vendor())) {
       Words values;
@@ -375,17 +375,18 @@ private:
         if (contains(values, value)) continue;
         values.push_back(value);
         const Move move{Kind::list, goal.wishes.backend, variable.name, spelling};
-        if (is_untried(move) && attempts.size() < k_most_list_attempts) attempts.push_back({move});
+        if (is_untried(move) && candidates.size() < k_most_list_candidates)
+          candidates.push_back({move});
       }
     }
-    return attempts;
+    return candidates;
   }
 
   void fit_targets() {
     if (goal().wishes.targets.empty()) return;
     if (m_now.answer.own_compiles().empty()) return offer_list_unseen();
     Words settled;
-    for (const Moves& moves : list_attempts(m_now)) {
+    for (const Moves& moves : list_candidates(m_now)) {
       const TargetCheck before = m_now.answer.check();
       if (!before.fails) return;
       if (contains(settled, moves[0].name)) continue;

@@ -25,10 +25,10 @@ bool is_projects_word(const Setting& setting) {
                      [](char c) { return is_letter(c) || c == '-' || c == '_'; });
 }
 
-class Chooser {
+class ArchitectureChooser {
 public:
-  Chooser(Scope& scope, host::Host& host, KnownProject& project, const BackendChoice& backend,
-          Notices& notices)
+  ArchitectureChooser(Scope& scope, host::Host& host, KnownProject& project,
+                      const BackendChoice& backend, Notices& notices)
       : m_scope(scope),
         m_host(host),
         m_project(project),
@@ -302,7 +302,7 @@ Error no_gpu_error(host::Host& host, const preset::Preset& preset, std::vector<B
 
 ArchitectureChoice choose_architectures(Scope& scope, host::Host& host, KnownProject& project,
                                         const BackendChoice& backend, Notices& notices) {
-  return Chooser(scope, host, project, backend, notices).choose();
+  return ArchitectureChooser(scope, host, project, backend, notices).choose();
 }
 
 }  // namespace gpubuild::settings

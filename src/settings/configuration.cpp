@@ -10,17 +10,17 @@ void put(Variables& variables, const Variable& variable) {
   *(known != nullptr ? known : &variables.emplace_back()) = variable;
 }
 
-class Configurer {
+class ConfigurationChooser {
 public:
-  Configurer(Scope& scope, host::Host& host, KnownProject& project, const Build& build,
-             Diagnostics& diagnostics)
+  ConfigurationChooser(Scope& scope, host::Host& host, KnownProject& project, const Build& build,
+                       Diagnostics& diagnostics)
       : m_scope(scope),
         m_host(host),
         m_project(project),
         m_build(build),
         m_diagnostics(diagnostics) {}
 
-  Configuration configure() {
+  Configuration choose() {
     m_result.source_dir = m_build.source_dir;
     m_result.build_dir = m_build.build_dir;
     m_result.build_type = m_build.build_type;
@@ -194,7 +194,7 @@ Setting choose_build_type(const Setting& debug, const Setting& relwithdebinfo, N
 
 Configuration choose_configuration(Scope& scope, host::Host& host, KnownProject& project,
                                    const Build& build, Diagnostics& diagnostics) {
-  return Configurer(scope, host, project, build, diagnostics).configure();
+  return ConfigurationChooser(scope, host, project, build, diagnostics).choose();
 }
 
 }  // namespace gpubuild::settings
