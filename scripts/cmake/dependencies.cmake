@@ -6,8 +6,10 @@ find_package(cxxopts REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 
 add_library(gpubuild_dependencies INTERFACE)
+target_include_directories(gpubuild_dependencies SYSTEM INTERFACE "${XXHASH_INCLUDE_DIR}")
 foreach(library fmt::fmt tomlplusplus::tomlplusplus cxxopts::cxxopts)
   target_include_directories(gpubuild_dependencies SYSTEM INTERFACE
     $<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>)
@@ -16,7 +18,7 @@ target_link_libraries(gpubuild_dependencies INTERFACE
   Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
 if(WIN32)
   target_compile_definitions(gpubuild_dependencies INTERFACE WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
-  target_link_libraries(gpubuild_dependencies INTERFACE ws2_32)
+  target_link_libraries(gpubuild_dependencies INTERFACE ws2_32 mswsock)
 endif()
 
 # These unpack compressed HIP bundles. Neither ships a CMake package on every distribution.

@@ -1,10 +1,11 @@
 #include "gpubuild/commands/commands.hpp"
-#include "gpubuild/run/actions.hpp"
+#include "gpubuild/steps/actions.hpp"
 
 namespace gpubuild::commands {
 
 int action(const Words& words) {
-  run::perform_action(words, [](std::string_view line) { print(format("{}\n", line)); });
+  steps::perform(steps::parse_action(words),
+                 [](std::string_view line) { print(format("{}\n", line)); });
   return 0;
 }
 

@@ -1,6 +1,7 @@
 #include "gpubuild/commands/commands.hpp"
 #include "gpubuild/doctor/readiness.hpp"
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/plan/plan.hpp"
 #include "gpubuild/report/ci.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/run/session.hpp"
@@ -71,9 +72,8 @@ int build(const settings::Invocation& invocation) {
   report::Outcome outcome;
   try {
     build_for_real(invocation, json ? os::Channel::error : os::Channel::output, outcome);
-  } catch (const Error& error) {
-    outcome.error = error;
-    report::print_error(error);
+  } catch (const std::exception& exception) {
+    report::print_error(outcome.error.emplace(as_error(exception)));
   }
   report::write_step_summary(outcome);
   if (json) print(report::outcome_json(outcome));

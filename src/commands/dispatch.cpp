@@ -59,16 +59,11 @@ int dispatch(const Words& words) {
   try {
     os::handle_stop_signals();
     return launch::is_called_by_cache() ? launch::launch(words) : run_command(words);
-  } catch (const Error& error) {
+  } catch (const std::exception& exception) {
+    const Error error = as_error(exception);
     report::print_error(error);
     return error.exit_status();
-  } catch (const std::filesystem::filesystem_error& error) {
-    report::print_error(failure(error.what()));
-  } catch (const std::exception& error) {
-    report::print_error(failure(format("internal error: {}", error.what()),
-                                "this is a bug in gpubuild; please report it"));
   }
-  return k_exit_failed;
 }
 
 void print(std::string_view text) {

@@ -4,6 +4,7 @@
 
 #include "cgroup.hpp"
 #include "gpubuild/host/sysroot.hpp"
+#include "gpubuild/os/process_tree.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/units.hpp"
@@ -129,6 +130,15 @@ int64_t available_memory(const Environment& environment) {
     if (limit && used) lower_to(room, std::max<int64_t>(1, *limit - *used), "");
   }
   return room.amount;
+}
+
+int64_t spare_processes(const Environment& environment, int64_t enough) {
+  int64_t spare = os::spare_processes(enough);
+  for (const Path& group : cgroup_folders(sysroot(environment), "pids")) {
+    if (const Amount limit = number_in(group / "pids.max"))
+      spare = std::min(spare, *limit - number_in(group / "pids.current").value_or(0));
+  }
+  return std::max<int64_t>(0, spare);
 }
 
 int safe_job_count(const Limits& limits, bool windows) {

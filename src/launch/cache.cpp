@@ -1,46 +1,35 @@
-#include "cache.hpp"
+#include "gpubuild/launch/cache.hpp"
 
 #include "cache_key.hpp"
-#include "gpubuild/launch/variables.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/util/error.hpp"
-#include "gpubuild/util/shell_words.hpp"
 
 namespace gpubuild::launch {
 namespace {
 
-// From the launcher before ccache to the one behind it.
-const std::string k_wrappers_variable = "GPUBUILD_MISS_WRAPPERS";
-const std::string k_flag_variable = "GPUBUILD_MISS_FLAG";
-// From 4.10 on, ccache would have the compiler see the relative names that it hashes.
-const std::string k_command_variable = "GPUBUILD_MISS_COMMAND";
+using compile::Command;
+using schedule::CacheResult;
 
-// Where this build is. Names below `base` are relative in the cache, so that another checkout hits.
-struct Place {
-  Path file;
-  Words folders;
-  Path base;
-};
+// What the launcher behind ccache adds to its context.
+constexpr std::string_view k_passed = "result passed\n";
+constexpr std::string_view k_failed = "result failed\n";
+constexpr std::string_view k_left_out = "result left-out\n";
 
-Place read_place(const Environment& environment) {
-  Place place{lookup(environment, k_place_variable)};
-  place.folders = split(read_file(place.file).value_or(""), "\n");
-  if (place.folders.size() != 2) return {};
-  place.base = place.folders[0];
-  while (!is_within(place.folders[1], place.base) && place.base.has_relative_path())
-    place.base = place.base.parent_path();
+// Names below it are relative in the cache, so that another checkout hits. Empty outside a build.
+Path base_folder(const Context& context) {
+  Path base = context.source_dir;
+  while (!is_within(context.build_dir, base) && base.has_relative_path()) base = base.parent_path();
   // With the root as base, the system's headers would be relative too.
-  if (!place.base.has_relative_path()) place.base = place.folders[0];
-  return place;
+  return base.has_relative_path() ? base : context.source_dir;
 }
 
 // Through __FILE__, for one.
-bool mentions_place(const Path& object, const Place& place) {
+bool mentions_roots(const Path& object, const Context& context) {
   try {
     const os::MappedFile file(object);
-    return find_where(place.folders,
-                      [&](const std::string& folder) { return has_text(file.bytes(), folder); });
+    return has_text(file.bytes(), context.source_dir.generic_string()) ||
+           has_text(file.bytes(), context.build_dir.generic_string());
   } catch (const Error&) {
     return true;
   }
@@ -59,40 +48,36 @@ std::string absolute_again(const std::string& name, const Path& here) {
       name.starts_with("../") ? (here / name).lexically_normal().generic_string() : name);
 }
 
-bool is_cacheable(const CompileCommand& command) {
-  const CompileFlags& flags = command.flags;
+bool is_cacheable(const Command& command) {
+  const compile::Flags& flags = command.flags;
   const bool wrapper_is_tool =
       find_where(command.wrappers, [](const auto& word) { return word.starts_with('-'); });
-  constexpr size_t k_longest_variable = 120 << 10;  // the kernel takes 128 KiB
-  if (shell_join(command.compiler).size() > k_longest_variable) return false;
   return flags.compiles_only && flags.lists_every_header && !flags.source.empty() &&
          !flags.output.empty() && !wrapper_is_tool;
 }
 
-Attempt bypass(const CompileCommand& command, const Conditions& conditions) {
+bool is_sccache(const std::string& cache) {
+  return Path(cache).stem() == "sccache";
+}
+
+Attempt bypass(const Command& command, const Conditions& conditions) {
   Attempt attempt = compile_directly(command, conditions);
   attempt.cache_result = CacheResult::bypass;
   return attempt;
 }
 
-Environment ccache_environment(const CompileCommand& command, const Conditions& conditions,
-                               const Place& place) {
-  Environment environment = conditions.environment;
+Environment ccache_environment(const Command& command, const Environment& compilers,
+                               const Path& base) {
+  Environment environment = compilers;
   for (const char* name : {"CCACHE_NODEPEND", "CCACHE_NOCPP2", "CCACHE_COMPILER", "CCACHE_CC"})
     environment.erase(name);
   environment["CCACHE_DEPEND"] = environment["CCACHE_CPP2"] = "1";
-  environment["CCACHE_COMPILERCHECK"] =
-      "string:" + hidden_inputs_digest(command, conditions.environment);
-  if (!place.base.empty()) environment["CCACHE_BASEDIR"] = place.base.string();
+  environment["CCACHE_COMPILERCHECK"] = "string:" + hidden_inputs_digest(command, compilers);
+  if (!base.empty()) environment["CCACHE_BASEDIR"] = base.string();
 
-  Words wrappers = command.wrappers;
-  append(wrappers, split(lookup(environment, "CCACHE_PREFIX")));
-  environment[k_wrappers_variable] = shell_join(wrappers);
-  environment[k_flag_variable] = conditions.extra_flag;
-  environment[k_command_variable] = shell_join(command.compiler);
-  // ccache splits its prefix at spaces, and looks a bare name up on PATH.
+  // ccache splits its prefix at spaces, expands variables in it, and looks a bare name up on PATH.
   Path self = os::own_path();
-  if (has_text(self.string(), " ")) {
+  if (self.string().find_first_of(" $") != std::string::npos) {
     environment["PATH"] += os::path_separator() + self.parent_path().string();
     self = self.filename();
   }
@@ -100,38 +85,47 @@ Environment ccache_environment(const CompileCommand& command, const Conditions& 
   return environment;
 }
 
-Attempt compile_with_ccache(const std::string& ccache, const CompileCommand& command,
-                            const Conditions& conditions) {
-  const Place place = read_place(conditions.environment);
-  const Path marker = std::filesystem::absolute(command.flags.depfile).concat(".miss");
+std::string take_file(const Path& file) {
+  std::string text = read_file(file).value_or("");
   std::error_code ignored;
-  std::filesystem::remove(marker, ignored);
+  std::filesystem::remove(file, ignored);
+  return text;
+}
 
+Attempt compile_with_ccache(const std::string& ccache, const Command& command, Context context,
+                            const Conditions& conditions) {
+  const Path miss_file = std::filesystem::absolute(command.flags.depfile).concat(k_miss_extension);
+  context.miss = {command.compiler, command.wrappers, conditions.extra_flag, conditions.only_looks};
+  append(context.miss->wrappers, split(lookup(conditions.environment, "CCACHE_PREFIX")));
+  take_file(miss_file);
+  os::append_to_file(miss_file, context_text(context));
+
+  const Path base = base_folder(context);
   Conditions cached = conditions;
   cached.hold_output = true;
-  cached.environment = ccache_environment(command, conditions, place);
-  cached.environment[k_marker_variable] = marker.string();
-  const Path statistics = Path(marker).replace_extension(".stats");
+  cached.environment = ccache_environment(command, conditions.environment, base);
+  cached.environment[k_context_variable] = miss_file.string();
+  const Path statistics = Path(miss_file).replace_extension(".stats");
   const bool has_remote = cached.environment.contains(k_remote_variable);
   if (has_remote) cached.environment["CCACHE_STATSLOG"] = statistics.string();
   Words argv{ccache};
   append(argv, command.compiler);
   Attempt attempt = run_program(argv, cached);
 
-  const std::optional<std::string> compiler_result = read_file(marker);
-  std::filesystem::remove(marker, ignored);
-  if (has_remote) {
-    const std::string counters = read_file(statistics).value_or("");
-    std::filesystem::remove(statistics, ignored);
-    attempt.remote_failed =
-        has_text(counters, "_storage_error\n") || has_text(counters, "_storage_timeout\n");
+  const std::string result = take_file(miss_file);
+  const std::string counters = has_remote ? take_file(statistics) : "";
+  attempt.remote_failed =
+      has_text(counters, "_storage_error\n") || has_text(counters, "_storage_timeout\n");
+  attempt.was_left_out = result.ends_with(k_left_out);
+  if (attempt.was_left_out) return attempt;
+  const bool is_compilers_failure = result.ends_with(k_failed) || attempt.exit.was_killed();
+  if (!attempt.exit.ok() && !is_compilers_failure) {
+    attempt.was_left_out = conditions.only_looks;
+    return conditions.only_looks ? attempt : bypass(command, conditions);
   }
-  attempt.was_deferred = compiler_result == "deferred";
-  const bool is_compilers_failure =
-      compiler_result == "failed" || attempt.was_deferred || attempt.exit.was_killed();
-  if (!attempt.exit.ok() && !is_compilers_failure) return bypass(command, conditions);
-  attempt.cache_result = compiler_result ? CacheResult::miss : CacheResult::hit;
-  if (attempt.exit.ok() && !place.base.empty()) {
+  const bool is_hit = attempt.exit.ok() && !result.ends_with(k_passed);
+  attempt.cache_result = is_hit ? CacheResult::hit : CacheResult::miss;
+  if (attempt.exit.ok() && !base.empty()) {
     const Path here = std::filesystem::current_path();
     repair_depfile(command.flags,
                    {.rename = [&](const std::string& name) { return absolute_again(name, here); }});
@@ -139,13 +133,13 @@ Attempt compile_with_ccache(const std::string& ccache, const CompileCommand& com
   return attempt;
 }
 
-Attempt compile_with_sccache(const std::string& sccache, const CompileCommand& command,
-                             const Conditions& conditions) {
+Attempt compile_with_sccache(const std::string& sccache, const Command& command,
+                             const Context& context, const Conditions& conditions) {
   const bool trusted =
-      command.is_plain_host_compile() || (command.kind == CompilerKind::nvcc &&
-                                          !conditions.environment.contains(k_old_cache_variable));
+      command.is_plain_host_compile() ||
+      (command.identity.kind == compile::CompilerKind::nvcc && !context.cache_is_old);
   if (!trusted) return bypass(command, conditions);
-  CompileCommand chained = command;
+  Command chained = command;
   chained.wrappers.push_back(sccache);
   Conditions cached{
       .environment = conditions.environment, .hold_output = true, .on_tick = conditions.on_tick};
@@ -161,56 +155,56 @@ Attempt compile_with_sccache(const std::string& sccache, const CompileCommand& c
 
 }  // namespace
 
-std::string chosen_cache(const CompileCommand& command, const Environment& environment) {
-  return command.cache.empty() ? lookup(environment, k_cache_variable) : command.cache;
+std::string chosen_cache(const Command& command, const Context& context) {
+  return command.cache.empty() ? context.cache.string() : command.cache;
 }
 
-Attempt compile_with_cache(const std::string& cache, const CompileCommand& command,
-                           const Conditions& conditions) {
+bool can_look_up(const Command& command, const Context& context) {
+  const std::string cache = chosen_cache(command, context);
+  return !cache.empty() && !is_sccache(cache) && is_cacheable(command) &&
+         !os::find_program(cache, os::environment()).empty();
+}
+
+Attempt attempt_compile(const Command& command, const Context& context,
+                        const Conditions& conditions) {
+  const std::string cache = chosen_cache(command, context);
+  if (cache.empty()) return compile_directly(command, conditions);
   if (os::find_program(cache, conditions.environment).empty()) return bypass(command, conditions);
   if (!is_cacheable(command)) {
     // For a host compiler the cache's own defaults are right.
-    CompileCommand as_typed = command;
+    Command as_typed = command;
     if (command.is_plain_host_compile() && !command.cache.empty())
       as_typed.wrappers.push_back(cache);
     return bypass(as_typed, conditions);
   }
-  const bool is_sccache = Path(cache).stem() == "sccache";
-  return (is_sccache ? compile_with_sccache : compile_with_ccache)(cache, command, conditions);
+  return is_sccache(cache) ? compile_with_sccache(cache, command, context, conditions)
+                           : compile_with_ccache(cache, command, context, conditions);
 }
 
-os::Exit compile_on_miss(const Words& words, Environment environment) {
-  const auto take = [&](const std::string& name) {
-    std::string value = lookup(environment, name);
-    environment.erase(name);
-    return value;
-  };
-  const Words original = shell_split(take(k_command_variable));
-  CompileCommand command = read_compile_command(original.empty() ? words : original, environment);
-  command.wrappers = shell_split(take(k_wrappers_variable));
-  const Path marker = take(k_marker_variable);
-  const std::string extra_flag = take(k_flag_variable);
-  for (const std::string& name : {std::string("CCACHE_PREFIX"), k_remote_variable}) take(name);
-  if (environment.contains(k_defer_variable)) {
-    os::append_to_file(marker, "deferred");
+os::Exit compile_on_miss(const Context& context, Environment environment) {
+  const Path miss_file = lookup(environment, k_context_variable);
+  if (!context.miss || context.miss->compiler.empty())
+    throw failure(format("cannot read {}", miss_file));
+  if (context.miss->only_looks) {
+    os::append_to_file(miss_file, k_left_out);
     return {.code = k_exit_failed};
   }
+  for (const std::string& name : {k_context_variable, {"CCACHE_PREFIX"}, k_remote_variable})
+    environment.erase(name);
+  Command command = read_command(context.miss->compiler, environment, context.compilers);
+  command.wrappers = context.miss->wrappers;
 
-  const Place place = read_place(environment);
+  const Path base = base_folder(context);
   const Path here = std::filesystem::current_path();
+  const auto share_between_checkouts = [&](compile::Repair& repair) {
+    if (base.empty()) return;
+    if (command.flags.has_device_debug_info || mentions_roots(command.flags.output, context))
+      repair.more_prerequisites.push_back(context.roots_file.generic_string());
+    repair.rename = [&](const std::string& name) { return relative_within(name, base, here); };
+  };
   const Compiled compiled =
-      compile_directly(command, {environment, extra_flag}, [&](Repair& repair) {
-        if (place.base.empty()) return;
-        // Depending on this file, which differs between checkouts, keeps the object from the
-        // others.
-        if (command.flags.has_device_debug_info || mentions_place(command.flags.output, place)) {
-          repair.more_prerequisites.push_back(place.file.generic_string());
-        }
-        repair.rename = [&](const std::string& name) {
-          return relative_within(name, place.base, here);
-        };
-      });
-  os::append_to_file(marker, compiled.exit.ok() ? "passed" : "failed");
+      compile_directly(command, {environment, context.miss->extra_flag}, share_between_checkouts);
+  os::append_to_file(miss_file, compiled.exit.ok() ? k_passed : k_failed);
   // An object with an incomplete list of headers must not be stored; it is compiled again instead.
   return compiled.repaired ? compiled.exit : os::Exit{.code = k_exit_failed};
 }

@@ -3,13 +3,15 @@
 #include "gpubuild/host/compilers.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/util/hash.hpp"
 
 namespace gpubuild::launch {
 namespace {
 
+using compile::Command;
 using host::Backend;
 
-Words variables_for(const CompileCommand& command) {
+Words variables_for(const Command& command) {
   Words names = host::compiler_variables(Backend::cpu);
   if (!command.is_plain_host_compile()) {
     names = host::compiler_variables(Backend::hip);
@@ -23,31 +25,29 @@ Words variables_for(const CompileCommand& command) {
   return names;
 }
 
-host::Toolchain toolchain_of(const CompileCommand& command, const Path& compiler,
-                             const Environment& environment) {
-  host::Toolchain toolchain{.root = real_path(compiler).parent_path().parent_path(),
-                            .compiler = compiler};
-  // A build's environment is not gpubuild's own, and each would displace the other's answer.
-  host::Prober prober(environment, {.folder = "launcher-probes"});
-  if (command.kind == CompilerKind::nvcc) {
-    toolchain = host::cuda_with(prober, compiler, "");
-    const std::string& named = command.flags.host_compiler;
-    toolchain.host_compiler = named.empty() ? lookup(environment, "NVCC_CCBIN") : named;
-  } else if (command.is_offloading_clang()) {
-    toolchain.backend = Backend::hip;
-    host::find_device_tools(prober, toolchain);
-  }
-  return toolchain;
+std::vector<Path> files_behind(const Command& command, const Path& compiler,
+                               const Environment& environment) {
+  const compile::Identity& identity = command.identity;
+  const bool is_nvcc = identity.kind == compile::CompilerKind::nvcc;
+  if (!is_nvcc && !command.is_offloading_clang()) return {};
+  const compile::DeviceTools tools =
+      identity.device_tools ? *identity.device_tools : probe_device_tools(identity, environment);
+  host::Toolchain toolchain{.backend = is_nvcc ? Backend::cuda : Backend::hip,
+                            .root = real_path(compiler).parent_path().parent_path()};
+  toolchain.device_compiler = tools.compiler;
+  toolchain.device_libraries = tools.libraries;
+  const std::string& named = command.flags.host_compiler;
+  toolchain.host_compiler = named.empty() ? lookup(environment, "NVCC_CCBIN") : named;
+  return host::files_behind(toolchain, environment);
 }
 
 }  // namespace
 
-std::string hidden_inputs_digest(const CompileCommand& command, const Environment& environment) {
+std::string hidden_inputs_digest(const Command& command, const Environment& environment) {
   const Path compiler =
       host::behind_masquerade(os::find_program(command.compiler[0], environment), environment);
   std::string text = os::file_stamp(compiler);
-  for (const Path& file :
-       host::files_behind(toolchain_of(command, compiler, environment), environment)) {
+  for (const Path& file : files_behind(command, compiler, environment)) {
     text += "\n" + os::file_stamp(file);
   }
   for (const std::string& word : command.wrappers) {
@@ -57,7 +57,7 @@ std::string hidden_inputs_digest(const CompileCommand& command, const Environmen
   for (const std::string& name : variables_for(command)) {
     if (environment.contains(name)) text += format("\n{}={}", name, environment.at(name));
   }
-  return digest(text);
+  return strong_digest(text);
 }
 
 }  // namespace gpubuild::launch

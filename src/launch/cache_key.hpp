@@ -1,12 +1,12 @@
-// What a cache does not see by itself.
+// What changes an object although the cache would not see it.
 #pragma once
 
-#include "gpubuild/launch/compile_command.hpp"
+#include "gpubuild/compile/command.hpp"
 
 namespace gpubuild::launch {
 
-// Covers the compiler, the programs behind it and before it, and the variables that they read. It
-// is the same on machines that have the same packages installed.
-std::string hidden_inputs_digest(const CompileCommand& command, const Environment& environment);
+// A fingerprint of the compiler, the tools behind it, the user's launchers, and the variables that
+// the compiler reads.
+std::string hidden_inputs_digest(const compile::Command& command, const Environment& environment);
 
 }  // namespace gpubuild::launch

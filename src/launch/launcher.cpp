@@ -1,8 +1,8 @@
 #include "gpubuild/launch/launcher.hpp"
 
-#include "cache.hpp"
+#include "gpubuild/launch/cache.hpp"
+#include "gpubuild/launch/custom_command.hpp"
 #include "gpubuild/launch/deferred.hpp"
-#include "gpubuild/launch/variables.hpp"
 #include "gpubuild/os/process_tree.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/os/terminal.hpp"
@@ -12,12 +12,19 @@
 namespace gpubuild::launch {
 namespace {
 
+using compile::Command;
 using schedule::Ending;
+using schedule::Order;
 using schedule::Role;
 
 int leave_as(const os::Exit& exit) {
   if (exit.signal != 0) os::die_of(exit.signal);
   return exit.code;
+}
+
+int leave_cancelled() {
+  os::print(os::Channel::error, format("{}\n", k_cancelled_line));
+  return k_exit_cancelled;
 }
 
 // A compiler driver outlives the pass that the system killed, and says so in its own words.
@@ -38,112 +45,97 @@ bool was_killed(const Attempt& attempt) {
 
 Ending ending_of(const Attempt& attempt) {
   if (!attempt.exit.ok()) return was_killed(attempt) ? Ending::killed : Ending::failed;
-  return attempt.cache_result == CacheResult::hit ? Ending::hit
-         : attempt.ran_elsewhere                  ? Ending::unmeasured
-                                                  : Ending::done;
+  return attempt.cache_result == schedule::CacheResult::hit ? Ending::hit
+         : attempt.ran_elsewhere                            ? Ending::unmeasured
+                                                            : Ending::done;
 }
 
-std::string parallel_flag(const CompileCommand& command, const Environment& environment) {
-  const std::string flag = lookup(environment, k_parallel_flag_variable);
-  const bool fits = flag.starts_with("--threads") ? command.kind == CompilerKind::nvcc
-                                                  : command.is_offloading_clang();
-  return fits && !command.flags.inner_jobs ? flag : "";
+schedule::Report report_of(const Attempt& attempt) {
+  return {ending_of(attempt), os::largest_finished_child(), attempt.cache_result,
+          attempt.remote_failed};
+}
+
+std::string parallel_flag(const Command& command, const Context& context) {
+  const bool fits = context.parallel_flag.starts_with("--threads")
+                        ? command.identity.kind == compile::CompilerKind::nvcc
+                        : command.is_offloading_clang();
+  return fits && !command.flags.inner_jobs ? context.parallel_flag : "";
 }
 
 // A GPU compile reads its toolkit's headers, and does so again for each architecture.
-int64_t bulk_of(const CompileFlags& flags) {
-  constexpr int64_t k_bulk_of_headers = 50'000;
+int64_t size_hint_of(const compile::Flags& flags) {
+  constexpr int64_t k_size_of_headers = 50'000;
   std::error_code error;
   const auto size = static_cast<int64_t>(std::filesystem::file_size(flags.source, error));
-  return ((error ? 0 : size) + k_bulk_of_headers) * (1 + std::ssize(flags.architectures));
+  return ((error ? 0 : size) + k_size_of_headers) * (1 + std::ssize(flags.architectures));
 }
 
-schedule::Request compile_request(const CompileCommand& command, const Environment& environment) {
-  const CompileFlags& flags = command.flags;
+schedule::JobSpec job_for(const Command& command, const Context& context) {
+  const compile::Flags& flags = command.flags;
   const int architectures = static_cast<int>(flags.architectures.size());
   int threads = flags.inner_jobs.value_or(1);
   if (threads == 0) threads = os::core_count();
   if (architectures > 0) threads = std::min(threads, architectures);
   const Path name = flags.output.empty() ? Path(command.compiler.back()) : flags.output;
-  return {Role::compile,
-          os::current_process(),
-          absolute_here(name).generic_string(),
-          threads,
-          parallel_flag(command, environment).empty() ? threads : std::max(1, architectures),
-          std::max(1, architectures),
-          bulk_of(flags)};
+  return {.process = os::current_process(),
+          .name = absolute_here(name).generic_string(),
+          .build_dir = context.build_dir,
+          .threads = threads,
+          .most_threads = parallel_flag(command, context).empty() ? threads : architectures,
+          .architectures = architectures,
+          .size_hint = size_hint_of(flags),
+          .may_hit = can_look_up(command, context)};
 }
 
-Environment compilers_environment(const CompileCommand& command, const Environment& ours) {
-  Environment environment = ours;
-  // A launcher further down the chain is part of this job.
-  for (const std::string& name :
-       {schedule::k_scheduler_variable, k_cache_variable, k_tally_variable})
-    environment.erase(name);
-  if (!command.flags.hipcc_targets.empty())
-    environment["HCC_AMDGPU_TARGET"] = command.flags.hipcc_targets;
-  return environment;
+// Nothing if the job was cancelled. `defers`: a miss is not compiled here.
+std::optional<Attempt> compile_in_turn(const Command& command, const Context& context,
+                                       Conditions conditions, bool defers) {
+  schedule::Client client(context.socket_file);
+  const schedule::JobSpec spec = job_for(command, context);
+  const schedule::JobId job = client.submit(spec);
+  // A compiler that is stopped leaves its temporary files, so they go where the build removes
+  // them. sccache's server would outlive that folder.
+  if (context.takes_turns && Path(chosen_cache(command, context)).stem() != "sccache") {
+    for (const char* name : {"TMPDIR", "TMP", "TEMP"})
+      conditions.environment[name] = context.socket_file.parent_path().string();
+  }
+  conditions.hold_output = context.takes_turns;
+  for (Attempt attempt;; client.report(job, report_of(attempt))) {
+    const Order order = client.await_order().body;
+    if (order.kind == Order::Kind::cancel) return std::nullopt;
+    if (order.kind == Order::Kind::over) return attempt;
+    if (!order.uses_remote_cache) conditions.environment.erase(k_remote_variable);
+    conditions.only_looks = defers || order.kind == Order::Kind::look_up;
+    conditions.extra_flag = order.threads > spec.threads
+                                ? format("{}{}", parallel_flag(command, context), order.threads)
+                                : "";
+    attempt = attempt_compile(command, context, conditions);
+  }
 }
 
-// Empty unless this build leaves its compiles to a cluster.
-Path deferral_of(const CompileCommand& command, const Environment& ours) {
-  const Path folder = lookup(ours, k_defer_variable);
-  return folder.empty() ? Path() : deferral_file(folder, absolute_here(command.flags.output));
-}
-
-void record(const Attempt& attempt, const CompileCommand& command, const Words& words,
-            const Environment& ours) {
-  const Tally tally(lookup(ours, k_tally_variable));
-  if (attempt.remote_failed) tally.add_remote_failure();
-  if (!attempt.was_deferred) return tally.add(attempt.cache_result);
-  write_deferred(deferral_of(command, ours),
-                 {std::filesystem::current_path(), absolute_here(command.flags.output),
-                  static_cast<int>(command.flags.architectures.size()), words});
-}
-
-int compile(const Words& words, const Environment& ours) {
-  const CompileCommand command = read_compile_command(words, ours);
-  const std::string cache = chosen_cache(command, ours);
-  const bool is_scheduled = ours.contains(schedule::k_scheduler_variable);
-  Conditions conditions{.environment = compilers_environment(command, ours),
-                        .hold_output = is_scheduled};
-  if (!is_scheduled && cache.empty() && !needs_repair(command)) {
+int launch_compile(const Words& words, const Context& context) {
+  const Command command = read_command(words, os::environment(), context.compilers);
+  const Conditions conditions{compilers_environment(command, context, os::environment())};
+  const bool is_cached = !chosen_cache(command, context).empty();
+  if (!context.takes_turns && !is_cached && !needs_repair(command))
     return os::replace_process({full_command(command), {}, conditions.environment, false});
-  }
 
-  const auto attempt_once = [&] {
-    // Asked only when the turn has come, since the answers change during a build.
-    if (Tally(lookup(ours, k_tally_variable)).has_remote_failure())
-      conditions.environment.erase(k_remote_variable);
-    const bool was_sent_before = path_exists(deferral_of(command, ours));
-    if (was_sent_before) conditions.environment.erase(k_defer_variable);
-    return cache.empty() ? compile_directly(command, conditions)
-                         : compile_with_cache(cache, command, conditions);
-  };
-  Attempt attempt;
-  if (is_scheduled) {
-    const schedule::Request request = compile_request(command, ours);
-    schedule::Client client(ours, request);
-    conditions.on_tick = [&] { client.check_connection(); };
-    // A compiler that is stopped leaves its temporary files, so they go where the build removes
-    // them. sccache's server would outlive that folder.
-    for (const char* name : {"TMPDIR", "TMP", "TEMP"}) {
-      if (Path(cache).stem() != "sccache")
-        conditions.environment[name] = client.scratch_folder().string();
-    }
-    for (std::optional<int> threads = client.await_turn(); threads;
-         threads = client.report(ending_of(attempt))) {
-      conditions.extra_flag =
-          *threads > request.threads ? format("{}{}", parallel_flag(command, ours), *threads) : "";
-      attempt = attempt_once();
-    }
-  } else {
-    attempt = attempt_once();
+  // What has been to the cluster before, and did not come back, is compiled here.
+  const Path output = absolute_here(command.flags.output);
+  const Path deferral =
+      context.deferral_folder.empty() ? Path() : deferral_file(context.deferral_folder, output);
+  const bool defers = !deferral.empty() && !path_exists(deferral);
+  const bool reports = context.takes_turns || (is_cached && !context.socket_file.empty());
+  const auto attempt = reports ? compile_in_turn(command, context, conditions, defers)
+                               : attempt_compile(command, context, conditions);
+  if (!attempt) return leave_cancelled();
+  if (attempt->was_left_out) {
+    write_deferred(deferral, {std::filesystem::current_path(), output,
+                              static_cast<int>(command.flags.architectures.size()), words});
   }
-  record(attempt, command, words, ours);
-  os::print(os::Channel::output, attempt.out);
-  os::print(os::Channel::error, attempt.err);
-  return leave_as(attempt.exit);
+  os::print(os::Channel::output, attempt->out);
+  os::print(os::Channel::error, attempt->err);
+  return leave_as(attempt->exit);
 }
 
 // The file that a linker or archiver writes.
@@ -158,53 +150,71 @@ std::string linked_file(const Words& argv) {
   return format("{} ({})", archive != nullptr ? *archive : argv.back(), Path(argv[0]).filename());
 }
 
-int link(const Words& argv, Environment environment) {
-  if (!environment.contains(schedule::k_scheduler_variable)) return os::replace_process({argv});
-  schedule::Client client(environment, {Role::link, os::current_process(),
-                                        absolute_here(linked_file(argv)).generic_string()});
-  environment.erase(schedule::k_scheduler_variable);
-  const Conditions conditions{.environment = environment,
-                              .on_tick = [&] { client.check_connection(); }};
-  os::Exit exit;
-  // Running an archiver twice would add its members twice.
-  const auto ending = [&] {
-    return exit.ok()                                   ? Ending::done
-           : exit.was_killed() && contains(argv, "-o") ? Ending::killed
-                                                       : Ending::failed;
-  };
-  for (auto turn = std::optional(client.await_turn()); turn; turn = client.report(ending()))
-    exit = run_program(argv, conditions).exit;
-  return leave_as(exit);
+int launch_link(const Words& argv, const Context& context) {
+  const Environment environment = compilers_environment({}, context, os::environment());
+  if (!context.takes_turns) return os::replace_process({argv, {}, environment, false});
+  schedule::Client client(context.socket_file);
+  const schedule::JobId job =
+      client.submit({Role::link, os::current_process(),
+                     absolute_here(linked_file(argv)).generic_string(), context.build_dir});
+  for (os::Exit exit;;) {
+    const Order::Kind order = client.await_order().body.kind;
+    if (order == Order::Kind::cancel) return leave_cancelled();
+    if (order == Order::Kind::over) return leave_as(exit);
+    exit = run_program(argv, {environment}).exit;
+    // Running an archiver twice would add its members twice.
+    const bool can_retry = exit.was_killed() && contains(argv, "-o");
+    client.report(job, {exit.ok()   ? Ending::done
+                        : can_retry ? Ending::killed
+                                    : Ending::failed,
+                        os::largest_finished_child()});
+  }
 }
 
-// A custom command may use any feature of the shell, so it runs after the launcher, not under it.
-int wait_for_shell(const Words& names, const Environment& environment) {
-  if (!environment.contains(schedule::k_scheduler_variable)) return 0;
-  const std::string name(names.empty() ? "command" : split_once(names[0], ",").first);
-  schedule::Client(environment,
-                   {Role::custom, os::parent_process(), absolute_here(name).generic_string()})
-      .await_turn();
+int launch_turn(const Words& words, const Context& context) {
+  const std::string output(words.empty() ? "" : split_once(words[0], ",").first);
+  return await_shells_turn(os::parent_process(), output.empty() ? Path() : absolute_here(output),
+                           context)
+             ? 0
+             : leave_cancelled();
+}
+
+// Make names its targets from the top of the build, and CMake tells Ninja's from where they run.
+int launch_shell(bool is_recipe, const Words& words, const Context& context) {
+  const auto shell = parse_integer(words[0]);
+  if (!shell) throw usage_error(format("'{}' is not the number of a process", words[0]));
+  Path output = words.size() > 1 ? words[1] : "";
+  if (!output.empty())
+    output = is_recipe ? absolute_from(context.build_dir, output) : absolute_here(output);
+  if (!await_shells_turn(*shell, output, context)) return leave_cancelled();
+  const std::string argv =
+      is_recipe ? read_file(format("/proc/{}/cmdline", *shell)).value_or("") : "";
+  os::print(os::Channel::output, shell_preamble(context, replace_all(argv, {"\0", 1}, " ")));
   return 0;
 }
 
 }  // namespace
 
 bool is_called_by_cache() {
-  return os::environment().contains(k_marker_variable);
+  return lookup(os::environment(), k_context_variable).ends_with(k_miss_extension);
 }
 
 int launch(const Words& words) {
   const std::string mode = words.empty() || !words[0].starts_with("--") ? "" : words[0];
   const Words rest(words.begin() + (mode.empty() ? 0 : 1), words.end());
-  if (mode == "--turn") return wait_for_shell(rest, os::environment());
-  if (rest.empty() || !contains(Words{"", "--", "--link"}, mode)) {
+  const Words modes{"", "--", "--link", "--shell", "--recipe"};
+  if (!is_called_by_cache() && mode != "--turn" && (rest.empty() || !contains(modes, mode))) {
     throw usage_error("launch takes a compiler and its arguments",
                       "use it as in -DCMAKE_CUDA_COMPILER_LAUNCHER='gpubuild;launch;ccache'");
   }
   try {
-    if (mode == "--link") return link(rest, os::environment());
-    if (is_called_by_cache()) return leave_as(compile_on_miss(rest, os::environment()));
-    return compile(rest, os::environment());
+    const Context context = read_context(os::environment());
+    if (is_called_by_cache()) return leave_as(compile_on_miss(context, os::environment()));
+    if (mode == "--turn") return launch_turn(rest, context);
+    if (mode == "--link") return launch_link(rest, context);
+    if (mode == "--shell" || mode == "--recipe")
+      return launch_shell(mode == "--recipe", rest, context);
+    return launch_compile(rest, context);
   } catch (const Error& error) {
     constexpr int k_exit_not_found = 127;
     if (error.exit_status() > k_exit_signal) os::die_of(error.exit_status() - k_exit_signal);

@@ -11,7 +11,7 @@ namespace gpubuild::os {
 
 class OutputPipe {
 public:
-  explicit OutputPipe(const OutputHandler& handler) : m_handler(handler) {
+  explicit OutputPipe(OutputHandler handler) : m_handler(std::move(handler)) {
     static std::atomic<int> count = 0;
     const std::wstring name =
         widen(format(R"(\\.\pipe\gpubuild-{}-{})", GetCurrentProcessId(), ++count));
@@ -64,7 +64,7 @@ private:
     ResetEvent(m_event.get());
   }
 
-  const OutputHandler& m_handler;
+  OutputHandler m_handler;
   OwnedHandle m_event = owned(CreateEventW(nullptr, TRUE, FALSE, nullptr));
   OwnedHandle m_reader;
   OwnedHandle m_writer;

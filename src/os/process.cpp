@@ -1,7 +1,10 @@
 #include "gpubuild/os/process.hpp"
 
+#include "gpubuild/os/loop.hpp"
+#include "gpubuild/os/process_tree.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/util/error.hpp"
+#include "stopping.hpp"
 
 namespace gpubuild::os {
 
@@ -10,6 +13,40 @@ std::string Exit::describe() const {
   // Windows's statuses for a crash are known in this form.
   if (code < 0) return format("exit status {:#x}", static_cast<uint32_t>(code));
   return signal != 0 ? format("signal {}", signal) : format("exit status {}", code);
+}
+
+Exit run(const Command& command, const RunOptions& options) {
+  constexpr Seconds k_tick{0.1};
+  Child child(command, options);
+  if (options.on_start) options.on_start(child.id());
+
+  Timer ticks([&] {
+    ticks.start(k_tick);
+    options.on_tick();
+  });
+  if (options.on_tick) ticks.start(k_tick);
+  bool is_late = false;
+  Timer deadline([&] { is_late = true; });
+  if (options.timeout.count() != 0) deadline.start(options.timeout);
+
+  const auto must_stop = [&] { return g_stop_signal != 0 && !options.even_if_stopping; };
+  wait_until([&] { return child.exit() || is_late || must_stop(); });
+  if (must_stop()) {
+    child.stop(g_stop_signal);
+    throw Error(k_exit_signal + g_stop_signal, "interrupted");
+  }
+  if (const auto exit = child.exit()) return *exit;
+  child.kill();
+  return {.signal = k_kill_signal, .timed_out = true};
+}
+
+Usage usage_below(ProcessId process, const std::set<ProcessId>& left_out) {
+  Usage total;
+  for (const ProcessId member : descendants(process, left_out)) {
+    const Usage usage = usage_of(member);
+    total = {total.bytes + usage.bytes, total.cpu_seconds + usage.cpu_seconds};
+  }
+  return total;
 }
 
 Captured capture(const Command& command, std::chrono::milliseconds timeout,

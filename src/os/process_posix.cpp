@@ -1,70 +1,113 @@
-#include <algorithm>
 #include <array>
-#include <atomic>
 #include <csignal>
-#include <thread>
-#include <utility>
+#include <list>
 
-#include <fcntl.h>
-#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
+#include <sys/syscall.h>
+#include <termios.h>
+
+#include "asio.hpp"
+// After asio.hpp.
+#include <boost/asio/posix/stream_descriptor.hpp>
 
 #include "boost_process.hpp"
 #include "descriptor_posix.hpp"
-#include "gpubuild/os/process.hpp"
 #include "gpubuild/os/process_tree.hpp"
 #include "gpubuild/os/system.hpp"
-#include "gpubuild/util/error.hpp"
+#include "guard_posix.hpp"
+#include "stopping.hpp"
 
 namespace gpubuild::os {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using std::chrono::milliseconds;
+using Readable = asio::posix::stream_descriptor;
 
-constexpr int k_tick_ms = 100;
-constexpr milliseconds k_time_to_clean_up{3000};
-
-std::atomic<int> g_stop_signal{0};
-std::atomic<int> g_commands_running{0};
-int g_wake_reader = -1;
+// Signals reach the loop through a pipe. Asio's signal_set cannot end a gpubuild that is busy, and
+// would let every other system call fail with EINTR.
 int g_wake_writer = -1;
+std::list<std::function<void()>> g_on_wake;
 
 void on_signal(int signal) {
-  if (signal != SIGCHLD) {
-    // Everything on disk is replaced atomically, so only children need a careful stop.
-    if (g_commands_running == 0) _exit(k_exit_signal + signal);
-    int none = 0;
-    g_stop_signal.compare_exchange_strong(none, signal);
-  }
+  if (signal != SIGCHLD && !defer_stop(signal)) _exit(k_exit_signal + signal);
   const int saved = errno;
   [[maybe_unused]] const auto ignored = write(g_wake_writer, "", 1);
   errno = saved;
 }
 
-struct CommandRunning {
-  CommandRunning() { ++g_commands_running; }
-  ~CommandRunning() { --g_commands_running; }
+void catch_signal(int signal) {
+  struct sigaction action = {};
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_RESTART | SA_NOCLDSTOP;
+  sigaction(signal, &action, nullptr);
+}
+
+class SignalPipe {
+public:
+  explicit SignalPipe(Pipe pipe) : m_reader(loop(), pipe.reader.release()) {
+    g_wake_writer = pipe.writer.release();
+    fcntl(g_wake_writer, F_SETFL, O_NONBLOCK);
+    catch_signal(SIGCHLD);
+    wait();
+  }
+
+private:
+  void wait() {
+    m_reader.async_read_some(asio::buffer(m_wakes), [this](const AsioError& error, size_t) {
+      if (error) return;
+      wait();
+      for (const auto& on_wake : std::list(g_on_wake)) on_wake();
+    });
+  }
+
+  Readable m_reader;
+  std::array<char, 64> m_wakes{};
 };
 
-// Reads one of the child's streams.
-struct Stream {
-  Pipe pipe;
-  const OutputHandler* handler;
+// A pipe whose writing end passes for a terminal as large as ours. Plain, if there is none to have.
+Pipe make_terminal() {
+  Descriptor reader(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK));
+  if (!reader || grantpt(reader.get()) != 0 || unlockpt(reader.get()) != 0) return make_pipe();
+  Descriptor writer(open(ptsname(reader.get()), O_RDWR | O_NOCTTY | O_CLOEXEC));
+  termios modes{};
+  if (!writer || tcgetattr(writer.get(), &modes) != 0) return make_pipe();
+  modes.c_oflag = 0;  // line ends stay as they are
+  tcsetattr(writer.get(), TCSANOW, &modes);
+  winsize size{};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) ioctl(writer.get(), TIOCSWINSZ, &size);
+  return {std::move(reader), std::move(writer)};
+}
+
+// One of a child's output streams.
+class Stream : public std::enable_shared_from_this<Stream> {
+public:
+  Stream(Descriptor reader, OutputHandler handler)
+      : m_reader(loop(), reader.release()), m_handler(std::move(handler)) {}
+
+  void wait() {
+    if (!m_reader.is_open()) return;
+    m_reader.async_wait(Readable::wait_read, while_alive(shared_from_this(), [](Stream& stream) {
+                          stream.forward();
+                          stream.wait();
+                        }));
+  }
 
   // Hands on one block; false when nothing is there now.
   bool forward() {
+    if (!m_reader.is_open()) return false;
     std::array<char, 65536> block;
-    const ssize_t size = read(pipe.reader.get(), block.data(), block.size());
-    if (size > 0) (*handler)({block.data(), static_cast<size_t>(size)});
-    if (size == 0) pipe.reader.reset();
+    const ssize_t size = read(m_reader.native_handle(), block.data(), block.size());
+    if (size > 0) {
+      m_handler({block.data(), static_cast<size_t>(size)});
+    } else if (size == 0 || errno != EAGAIN) {
+      m_reader.close();
+    }
     return size > 0;
   }
+
+private:
+  Readable m_reader;
+  OutputHandler m_handler;
 };
 
 Words environment_entries(const Environment& environment) {
@@ -73,20 +116,20 @@ Words environment_entries(const Environment& environment) {
   return entries;
 }
 
-pid_t spawn(const Command& command, bool shares_input, std::vector<Stream>& streams) {
+bp::child spawn(const Command& command, const RunOptions& options,
+                const std::vector<Descriptor>& writers) {
   const Environment environment = environment_of(command);
   const Path program = program_to_run(command, environment);
   Words entries = environment_entries(environment);
   std::vector<char*> envp = pointers_to(entries);
 
-  const auto in_child = [&](auto&) {
-#ifdef __linux__
-    prctl(PR_SET_PDEATHSIG, SIGTERM);  // the build stops even if gpubuild is killed outright
-#endif
-    if (!streams.empty()) {
-      if (!shares_input) dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-      dup2(streams.front().pipe.writer.get(), STDOUT_FILENO);
-      dup2(streams.back().pipe.writer.get(), STDERR_FILENO);
+  const auto in_child = [&, parent = getpid()](auto&) {
+    end_with(parent);
+    if (options.is_guarded) fork_guard();
+    if (!writers.empty()) {
+      if (!options.shares_input) dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+      dup2(writers.front().get(), STDOUT_FILENO);
+      dup2(writers.back().get(), STDERR_FILENO);
     }
     if (!command.cwd.empty() && chdir(command.cwd.c_str()) != 0) _exit(127);
   };
@@ -96,82 +139,99 @@ pid_t spawn(const Command& command, bool shares_input, std::vector<Stream>& stre
       bp::extend::on_setup = [&](auto& executor) { executor.env = envp.data(); },
       bp::extend::on_exec_setup = in_child, error);
   if (error) throw host_error(format("cannot run {}: {}", program, error.message()));
-  child.detach();
-  for (Stream& stream : streams) stream.pipe.writer.reset();
-  return child.id();
-}
-
-std::optional<Exit> reap(pid_t child, int flags) {
-  int status = 0;
-  if (waitpid(child, &status, flags) != child) return std::nullopt;
-  return WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
-}
-
-void wait_for_news(std::vector<Stream>& streams) {
-  std::vector<pollfd> watched{{g_wake_reader, POLLIN, 0}};
-  for (const Stream& stream : streams) watched.push_back({stream.pipe.reader.get(), POLLIN, 0});
-  const bool can_be_woken = std::any_of(watched.begin(), watched.end(),
-                                        [](const pollfd& entry) { return entry.fd >= 0; });
-  poll(watched.data(), watched.size(), can_be_woken ? k_tick_ms : 1);
-  std::array<char, 64> wakes;
-  [[maybe_unused]] const auto ignored = read(g_wake_reader, wakes.data(), wakes.size());
-  for (Stream& stream : streams) stream.forward();
-}
-
-// Lets the build tools remove their half-written files, then ends whatever is left.
-void stop_everything(pid_t child, std::vector<Stream>& streams) {
-  const std::vector<ProcessId> all = descendants(current_process());
-  kill(child, g_stop_signal == SIGINT || g_stop_signal == SIGHUP ? g_stop_signal.load() : SIGTERM);
-  for (const ProcessId process : all) {
-    if (process != child) kill(static_cast<pid_t>(process), SIGTERM);
-  }
-  const auto deadline = Clock::now() + k_time_to_clean_up;
-  while (waitpid(-1, nullptr, WNOHANG) >= 0 && Clock::now() < 2 * k_time_to_clean_up + deadline) {
-    if (Clock::now() > deadline) {
-      for (const ProcessId process : descendants(current_process())) kill_tree(process);
-    }
-    for (Stream& stream : streams) stream.forward();
-    std::this_thread::sleep_for(milliseconds(1));
-  }
+  return child;
 }
 
 }  // namespace
 
-Exit run(const Command& command, const RunOptions& options) {
-  std::vector<Stream> streams;
-  for (const OutputHandler* handler : {&options.on_output, &options.on_error}) {
-    if (*handler) streams.push_back({make_pipe(), handler});
-  }
-  const CommandRunning running;
-  const pid_t child = spawn(command, options.shares_input, streams);
-
-  const auto started = Clock::now();
+struct Child::State {
+  CarefulStop careful_stop;
+  bp::child process;
+  bool is_guarded = false;
+  bool is_abandoned = false;
+  std::vector<std::shared_ptr<Stream>> streams;
   std::optional<Exit> exit;
-  try {
-    while ((g_stop_signal == 0 || options.even_if_stopping) && !(exit = reap(child, WNOHANG))) {
-      if (options.timeout.count() != 0 && Clock::now() - started > options.timeout) {
-        kill_tree(child);
-        reap(child, WNOHANG);  // a process stuck in a driver may never end
-        exit = Exit{.signal = SIGKILL, .timed_out = true};
-        break;
-      }
-      wait_for_news(streams);
-      if (options.on_tick) options.on_tick();
+  decltype(g_on_wake)::iterator registration;
+
+  void check() {
+    std::error_code ignored;
+    if (exit || process.running(ignored)) return;
+    // A daemon that the child started may keep a stream open, so do not wait for its end.
+    for (const auto& stream : streams) {
+      while (stream->forward()) continue;
     }
-  } catch (...) {
     streams.clear();
-    stop_everything(child, streams);
-    throw;
+    const int status = process.native_exit_code();
+    exit = WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{WEXITSTATUS(status)};
   }
-  if (const int signal = g_stop_signal; signal != 0 && !options.even_if_stopping) {
-    stop_everything(child, streams);
-    throw Error(k_exit_signal + signal, "interrupted");
+};
+
+Child::Child(const Command& command, const RunOptions& options)
+    : m_state(std::make_shared<State>()) {
+  static SignalPipe signals(make_pipe());
+  std::vector<Descriptor> writers;
+  for (const OutputHandler& handler : {options.on_output, options.on_error}) {
+    if (!handler) continue;
+    Pipe pipe = options.wants_terminal ? make_terminal() : make_pipe();
+    writers.push_back(std::move(pipe.writer));
+    m_state->streams.push_back(std::make_shared<Stream>(std::move(pipe.reader), handler));
+    m_state->streams.back()->wait();
   }
-  // A daemon that the child started may keep the pipe open, so do not wait for its end.
-  for (Stream& stream : streams) {
-    while (stream.forward()) continue;
+  m_state->process = spawn(command, options, writers);
+  m_state->is_guarded = options.is_guarded && k_can_guard;
+  m_state->registration = g_on_wake.insert(
+      g_on_wake.end(), [check = while_alive(m_state, &State::check)] { check({}); });
+}
+
+Child::~Child() {
+  g_on_wake.erase(m_state->registration);
+  m_state->streams.clear();  // what their handlers use may be gone
+  try {
+    if (!m_state->is_abandoned) stop(SIGTERM);
+  } catch (const std::exception&) {
+    ::kill(m_state->process.id(), SIGKILL);
   }
-  return *exit;
+  m_state->process.detach();
+}
+
+ProcessId Child::id() const {
+  return m_state->process.id();
+}
+
+std::optional<Exit> Child::exit() const {
+  return m_state->exit;
+}
+
+void Child::stop(int signal) {
+  if (m_state->exit) return;
+  const auto has_ended = [&] {
+    for (const auto& stream : m_state->streams) stream->forward();
+    m_state->check();
+    return m_state->exit.has_value();
+  };
+  m_state->is_guarded ? stop_guard(id(), signal, has_ended) : stop_tree(id(), signal, has_ended);
+  m_state->is_abandoned = true;
+}
+
+void Child::kill() {
+  if (!m_state->exit) kill_tree(id());
+  m_state->is_abandoned = true;
+}
+
+struct ProcessWatch::State {
+  Readable process;
+  std::function<void()> on_end;
+};
+
+ProcessWatch::ProcessWatch([[maybe_unused]] ProcessId process,
+                           [[maybe_unused]] std::function<void()> on_end) {
+#ifdef SYS_pidfd_open
+  const auto number = static_cast<int>(syscall(SYS_pidfd_open, static_cast<pid_t>(process), 0));
+  if (number < 0) return;
+  m_state = std::make_shared<State>(State{{loop(), number}, std::move(on_end)});
+  m_state->process.async_wait(Readable::wait_read,
+                              while_alive(m_state, [](const State& state) { state.on_end(); }));
+#endif
 }
 
 int replace_process(const Command& command) {
@@ -179,9 +239,6 @@ int replace_process(const Command& command) {
   const Path program = program_to_run(command, environment);
   Words argv = command.argv;
   Words entries = environment_entries(environment);
-#ifdef __linux__
-  prctl(PR_SET_CHILD_SUBREAPER, 0);
-#endif
   execve(program.c_str(), pointers_to(argv).data(), pointers_to(entries).data());
   throw host_error(format("cannot run {}: {}", program, std::strerror(errno)));
 }
@@ -195,21 +252,9 @@ void die_of(int signal) {
 }
 
 void handle_stop_signals() {
-  static Pipe wake = make_pipe();
-  fcntl(wake.writer.get(), F_SETFL, O_NONBLOCK);
-  g_wake_reader = wake.reader.get();
-  g_wake_writer = wake.writer.get();
-#ifdef __linux__
-  prctl(PR_SET_CHILD_SUBREAPER, 1);  // orphans stay among our descendants
-#endif
-  struct sigaction action = {};
-  action.sa_handler = on_signal;
-  action.sa_flags = SA_RESTART | SA_NOCLDSTOP;
-  for (const int signal : {SIGINT, SIGTERM, SIGQUIT, SIGPIPE, SIGCHLD}) {
-    sigaction(signal, &action, nullptr);
-  }
+  for (const int signal : {SIGINT, SIGTERM, SIGQUIT, SIGPIPE}) catch_signal(signal);
   const bool under_nohup = std::signal(SIGHUP, SIG_IGN) == SIG_IGN;
-  if (!under_nohup) sigaction(SIGHUP, &action, nullptr);
+  if (!under_nohup) catch_signal(SIGHUP);
 }
 
 }  // namespace gpubuild::os

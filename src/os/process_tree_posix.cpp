@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "gpubuild/os/process_tree.hpp"
@@ -13,6 +14,16 @@ namespace {
 Words status_fields(ProcessId process) {
   const std::string stat = read_file(format("/proc/{}/stat", process)).value_or("");
   return split(std::string_view(stat).substr(stat.rfind(')') + 1));
+}
+
+int64_t number_at(const Words& fields, size_t index) {
+  return index < fields.size() ? parse_integer(fields[index]).value_or(0) : 0;
+}
+
+int64_t soft_limit(decltype(RLIMIT_NOFILE) resource) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  return static_cast<int64_t>(std::min<rlim_t>(limit.rlim_cur, INT32_MAX));
 }
 
 // For kernels built without /proc/PID/task/TID/children.
@@ -48,17 +59,25 @@ ProcessId parent_process() {
 }
 
 ProcessId parent_of(ProcessId process) {
-  const Words fields = status_fields(process);
-  return fields.size() > 1 ? parse_integer(fields[1]).value_or(0) : 0;
+  return number_at(status_fields(process), 1);
 }
 
 bool is_running(ProcessId process) {
-  return kill(static_cast<pid_t>(process), 0) == 0;
+  if (kill(static_cast<pid_t>(process), 0) != 0) return false;
+  const Words fields = status_fields(process);
+  return fields.empty() || fields[0] != "Z";
 }
 
-int64_t resident_bytes(ProcessId process) {
+Usage usage_of(ProcessId process) {
+  constexpr size_t k_first_time =
+      11;  // of four: in user and kernel mode, its own and its children's
+  const Words fields = status_fields(process);
+  int64_t ticks = 0;
+  for (size_t at = k_first_time; at < k_first_time + 4; ++at) ticks += number_at(fields, at);
+  // The same count in `stat` can lag by many megabytes.
   const Words pages = split(read_file(format("/proc/{}/statm", process)).value_or(""));
-  return pages.size() > 1 ? parse_integer(pages[1]).value_or(0) * sysconf(_SC_PAGESIZE) : 0;
+  return {number_at(pages, 1) * sysconf(_SC_PAGESIZE),
+          static_cast<double>(ticks) / static_cast<double>(sysconf(_SC_CLK_TCK))};
 }
 
 int64_t largest_finished_child() {
@@ -90,6 +109,25 @@ void kill_tree(ProcessId process) {
     append(tree, children(tree[next]));
   }
   for (const ProcessId member : tree) kill(static_cast<pid_t>(member), SIGKILL);
+}
+
+int64_t descriptor_limit(int64_t enough) {
+  return std::min(enough, soft_limit(RLIMIT_NOFILE));
+}
+
+// The limit counts threads.
+int64_t spare_processes(int64_t enough) {
+  constexpr size_t k_threads = 17;
+  int64_t spare = soft_limit(RLIMIT_NPROC);
+  const int64_t everyones = number_at(split(read_file("/proc/loadavg").value_or(""), " /"), 4);
+  if (spare - everyones >= enough) return enough;
+  for (const Path& entry : list_folder("/proc")) {
+    struct stat status = {};
+    const auto id = parse_integer(entry.filename().string());
+    if (id && stat(entry.c_str(), &status) == 0 && status.st_uid == getuid())
+      spare -= number_at(status_fields(*id), k_threads);
+  }
+  return std::clamp<int64_t>(spare, 0, enough);
 }
 
 }  // namespace gpubuild::os

@@ -1,5 +1,3 @@
-#include <mutex>
-
 #include "gpubuild/os/process_tree.hpp"
 #include "handle_windows.hpp"
 // After windows.h.
@@ -36,10 +34,8 @@ Parents list_processes() {
 // Windows lists all processes or none, which takes milliseconds, and one sample asks for every job.
 Parents recent_processes() {
   constexpr std::chrono::milliseconds k_longest_use{30};
-  static std::mutex mutex;
   static Parents parents;
   static std::chrono::steady_clock::time_point expiry;
-  const std::scoped_lock lock(mutex);
   if (std::chrono::steady_clock::now() >= expiry) {
     parents = list_processes();
     expiry = std::chrono::steady_clock::now() + k_longest_use;
@@ -86,10 +82,17 @@ bool is_running(ProcessId process) {
   return WaitForSingleObject(open_process(process, SYNCHRONIZE).get(), 0) == WAIT_TIMEOUT;
 }
 
-int64_t resident_bytes(ProcessId process) {
+Usage usage_of(ProcessId process) {
+  constexpr double k_ticks_per_second = 1e7;
+  const OwnedHandle handle = open_process(process);
   PROCESS_MEMORY_COUNTERS counters{};
-  GetProcessMemoryInfo(open_process(process).get(), &counters, sizeof counters);
-  return static_cast<int64_t>(counters.WorkingSetSize);
+  GetProcessMemoryInfo(handle.get(), &counters, sizeof counters);
+  FILETIME unused{};
+  FILETIME kernel{};
+  FILETIME user{};
+  GetProcessTimes(handle.get(), &unused, &unused, &kernel, &user);
+  return {static_cast<int64_t>(counters.WorkingSetSize),
+          static_cast<double>(as_number(kernel) + as_number(user)) / k_ticks_per_second};
 }
 
 int64_t largest_finished_child() {
@@ -104,6 +107,14 @@ std::vector<ProcessId> descendants(ProcessId process, const std::set<ProcessId>&
 void kill_tree(ProcessId process) {
   for (const ProcessId member : tree_of(process, list_processes(), {}))
     TerminateProcess(open_process(member, PROCESS_TERMINATE).get(), k_exit_signal + k_kill_signal);
+}
+
+int64_t descriptor_limit(int64_t enough) {
+  return enough;
+}
+
+int64_t spare_processes(int64_t enough) {
+  return enough;
 }
 
 }  // namespace gpubuild::os

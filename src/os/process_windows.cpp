@@ -1,11 +1,16 @@
 #include <csignal>
 #include <list>
 
-#include "pipe_windows.hpp"
-// After winsock2.h.
+#include "asio.hpp"
+// After asio.hpp.
+#include <boost/asio/post.hpp>
+#include <boost/asio/windows/object_handle.hpp>
+
 #include "boost_process.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/util/windows_words.hpp"
+#include "pipe_windows.hpp"
+#include "stopping.hpp"
 
 namespace gpubuild::os {
 namespace {
@@ -13,25 +18,21 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Pipes = std::list<OutputPipe>;
 
-constexpr DWORD k_tick_ms = 100;
-constexpr std::chrono::seconds k_time_to_clean_up{3};
-
-std::atomic<int> g_stop_signal{0};
-std::atomic<int> g_commands_running{0};
-
 // Runs on a thread of its own. The children share the console, and get the same event.
 BOOL WINAPI on_console_event(DWORD event) {
   const int signal = event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT ? SIGINT : SIGTERM;
-  // Everything on disk is replaced atomically, so only children need a careful stop.
-  if (g_commands_running == 0) die_of(signal);
-  g_stop_signal = signal;
+  if (!defer_stop(signal)) die_of(signal);
+  asio::post(loop(), [] {});
   return TRUE;
 }
 
-struct CommandRunning {
-  CommandRunning() { ++g_commands_running; }
-  ~CommandRunning() { --g_commands_running; }
-};
+// For the loop, which closes what it waits for.
+asio::windows::object_handle waitable_copy(HANDLE handle) {
+  HANDLE copy = nullptr;
+  DuplicateHandle(GetCurrentProcess(), handle, GetCurrentProcess(), &copy, 0, FALSE,
+                  DUPLICATE_SAME_ACCESS);
+  return {loop(), copy};
+}
 
 // A command with all that it starts. They end with this object, or when gpubuild ends in any way.
 class Job {
@@ -41,6 +42,7 @@ public:
   void add(HANDLE process) const { AssignProcessToJobObject(m_handle.get(), process); }
   // A server that a finished command has started, such as sccache's, is meant to stay.
   void release() const { set_limits(0); }
+  void kill() const { TerminateJobObject(m_handle.get(), k_exit_failed); }
 
 private:
   void set_limits(DWORD flags) const {
@@ -118,14 +120,13 @@ std::pair<Path, std::string> what_to_start(Path program, Words argv) {
           format(R"(cmd.exe /d /e:on /v:off /s /c "{}")", batch_join(argv))};
 }
 
-OwnedHandle spawn(const Command& command, bool shares_input, Pipes& pipes, const Job& job) {
+bp::child spawn(const Command& command, bool shares_input, Pipes& pipes, const Job& job) {
   const Environment environment = environment_of(command);
   const auto start = what_to_start(program_to_run(command, environment), command.argv);
   const std::wstring block = environment_block(environment);
   const Path folder = Path(command.cwd).make_preferred();
   Inheritance inheritance(shares_input, pipes);
 
-  OwnedHandle process;
   const auto set_up = [&](auto& executor) {
     executor.exe = start.first.c_str();
     executor.env = block.data();
@@ -135,8 +136,6 @@ OwnedHandle spawn(const Command& command, bool shares_input, Pipes& pipes, const
     inheritance.apply_to(executor);
   };
   const auto adopt = [&](auto& executor) {
-    process = owned(OpenProcess(SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION, FALSE,
-                                executor.proc_info.dwProcessId));
     job.add(executor.proc_info.hProcess);
     ResumeThread(executor.proc_info.hThread);
   };
@@ -147,53 +146,91 @@ OwnedHandle spawn(const Command& command, bool shares_input, Pipes& pipes, const
   if (error)
     throw host_error(
         format("cannot run {}: {} (error {})", start.first, error.message(), error.value()));
-  child.detach();
   for (OutputPipe& pipe : pipes) pipe.close_writer();
-  return process;
-}
-
-// True once the process has ended.
-bool wait_for_news(HANDLE process, Pipes& pipes) {
-  std::vector<HANDLE> watched{process};
-  for (const OutputPipe& pipe : pipes) watched.push_back(pipe.event());
-  const DWORD first =
-      WaitForMultipleObjects(static_cast<DWORD>(watched.size()), watched.data(), FALSE, k_tick_ms);
-  for (OutputPipe& pipe : pipes) pipe.forward();
-  return first == WAIT_OBJECT_0 || first == WAIT_FAILED;
+  return child;
 }
 
 }  // namespace
 
-Exit run(const Command& command, const RunOptions& options) {
+struct Child::State : std::enable_shared_from_this<State> {
+  CarefulStop careful_stop;
+  Job job;
   Pipes pipes;
-  for (const OutputHandler* handler : {&options.on_output, &options.on_error}) {
-    if (*handler) pipes.emplace_back(*handler);
-  }
-  const CommandRunning running;
-  const Job job;
-  const OwnedHandle process = spawn(command, options.shares_input, pipes, job);
+  bp::child process;
+  std::list<asio::windows::object_handle> waits;
+  std::optional<Exit> exit;
 
-  const auto must_stop = [&] { return g_stop_signal != 0 && !options.even_if_stopping; };
-  const auto started = Clock::now();
-  while (!wait_for_news(process.get(), pipes) && !must_stop()) {
-    if (options.timeout.count() != 0 && Clock::now() - started > options.timeout)
-      return {.signal = k_kill_signal, .timed_out = true};
-    if (options.on_tick) options.on_tick();
+  void serve(OutputPipe& pipe, asio::windows::object_handle& event) {
+    event.async_wait(while_alive(shared_from_this(), [&pipe, &event](State& state) {
+      if (state.exit) return;
+      pipe.forward();
+      state.serve(pipe, event);
+    }));
   }
-  if (must_stop()) {
-    // Lets the build tools remove their half-written files.
-    const auto deadline = Clock::now() + k_time_to_clean_up;
-    while (!wait_for_news(process.get(), pipes) && Clock::now() < deadline) continue;
-    throw Error(k_exit_signal + g_stop_signal, "interrupted");
+
+  void conclude() {
+    // A server that the child started may keep a pipe open, so do not wait for its end.
+    for (OutputPipe& pipe : pipes) {
+      while (pipe.forward()) continue;
+    }
+    if (g_stop_signal == 0) job.release();
+    DWORD code = k_exit_failed;
+    GetExitCodeProcess(process.native_handle(), &code);
+    exit = {.code = static_cast<int>(code)};
   }
-  // A server that the child started may keep the pipe open, so do not wait for its end.
-  for (OutputPipe& pipe : pipes) {
-    while (pipe.forward()) continue;
+};
+
+Child::Child(const Command& command, const RunOptions& options)
+    : m_state(std::make_shared<State>()) {
+  State& state = *m_state;
+  for (const OutputHandler& handler : {options.on_output, options.on_error}) {
+    if (handler) state.pipes.emplace_back(handler);
   }
-  job.release();
-  DWORD code = k_exit_failed;
-  GetExitCodeProcess(process.get(), &code);
-  return {.code = static_cast<int>(code)};
+  state.process = spawn(command, options.shares_input, state.pipes, state.job);
+  for (OutputPipe& pipe : state.pipes)
+    state.serve(pipe, state.waits.emplace_back(waitable_copy(pipe.event())));
+  state.waits.emplace_back(waitable_copy(state.process.native_handle()))
+      .async_wait(while_alive(m_state, &State::conclude));
+}
+
+// The job ends what still runs.
+Child::~Child() {
+  m_state->process.detach();
+}
+
+ProcessId Child::id() const {
+  return m_state->process.id();
+}
+
+std::optional<Exit> Child::exit() const {
+  return m_state->exit;
+}
+
+// The console has told the child already.
+void Child::stop(int /*signal*/) {
+  constexpr DWORD k_pause_ms = 10;
+  const auto deadline = Clock::now() + k_time_to_clean_up;
+  while (WaitForSingleObject(m_state->process.native_handle(), k_pause_ms) == WAIT_TIMEOUT &&
+         Clock::now() < deadline) {
+    for (OutputPipe& pipe : m_state->pipes) pipe.forward();
+  }
+  kill();
+}
+
+void Child::kill() {
+  m_state->job.kill();
+}
+
+struct ProcessWatch::State {
+  asio::windows::object_handle process;
+  std::function<void()> on_end;
+};
+
+ProcessWatch::ProcessWatch(ProcessId process, std::function<void()> on_end) {
+  HANDLE handle = OpenProcess(SYNCHRONIZE, FALSE, static_cast<DWORD>(process));
+  if (handle == nullptr) return;
+  m_state = std::make_shared<State>(State{{loop(), handle}, std::move(on_end)});
+  m_state->process.async_wait(while_alive(m_state, [](const State& state) { state.on_end(); }));
 }
 
 int replace_process(const Command& command) {

@@ -7,16 +7,19 @@ namespace {
 
 constexpr int k_schema = 1;
 
-Json step_json(const Step& step) {
+Json step_json(const steps::Listing& step, const Path& gpubuild) {
+  const steps::Recipe& recipe = step.recipe;
   Json json{{"name", step.name},
             {"kind", step.kind},
-            {"argv", step.command.argv},
-            {"cwd", step.command.cwd.generic_string()},
+            {"argv", recipe.command.argv},
+            {"cwd", recipe.command.cwd.generic_string()},
             {"env", Json::object()}};
-  for (const auto& [name, value] : step.command.env) json["env"][name] = value;
-  if (!step.before.empty()) json["before"] = step.before;
-  if (!step.after.empty()) json["after"] = step.after;
-  if (!step.alternatives.empty()) json["alternatives"] = step.alternatives;
+  for (const auto& [name, value] : recipe.command.env) json["env"][name] = value;
+  for (const auto& action : recipe.before)
+    json["before"].push_back(steps::action_argv(gpubuild, action));
+  for (const auto& action : recipe.after)
+    json["after"].push_back(steps::action_argv(gpubuild, action));
+  if (!recipe.alternatives.empty()) json["alternatives"] = recipe.alternatives;
   if (!step.reason.empty()) json["reason"] = step.reason;
   if (!step.skip.empty()) json["skip"] = step.skip;
   return json;
@@ -25,16 +28,18 @@ Json step_json(const Step& step) {
 }  // namespace
 
 std::string plan_json(const Plan& plan, const Notices& notices) {
+  const report::Overview& overview = plan.overview;
   Json json{{"schema", k_schema},
-            {"preset", plan.preset},
-            {"backend", plan.backend},
-            {"architectures", plan.architectures},
-            {"jobs", plan.jobs},
-            {"source_dir", plan.source_dir.generic_string()},
-            {"build_dir", plan.build_dir.generic_string()},
+            {"preset", overview.preset},
+            {"backend", overview.backend},
+            {"architectures", overview.architectures},
+            {"jobs", overview.jobs},
+            {"source_dir", overview.source_dir.generic_string()},
+            {"build_dir", overview.build_dir.generic_string()},
             {"steps", Json::array()},
             {"warnings", Json::array()}};
-  for (const Step& step : plan.steps) json["steps"].push_back(step_json(step));
+  for (const Node& node : plan.nodes)
+    json["steps"].push_back(step_json(plan.listing_of(node), plan.gpubuild));
   for (const Notice& notice : notices.all()) {
     if (notice.level == Notice::Level::warning) json["warnings"].push_back(notice.text);
   }

@@ -55,21 +55,29 @@ std::string plan_script(const Plan& plan, bool for_windows) {
   const auto comment = [&](const std::string& text) {
     return format("{} {}\n", shell.comment_mark, replace_all(text, "\n", " "));
   };
-  std::string text =
-      comment(format("preset {}, backend {}{}{}, {}", plan.preset, plan.backend,
-                     plan.architectures.empty() ? "" : " for ", join(plan.architectures, ";"),
-                     counted(static_cast<size_t>(plan.jobs), "job")));
-  for (const Step& step : plan.steps) {
+  const auto lines_for = [&](const std::vector<steps::Action>& actions) {
+    std::string text;
+    for (const auto& action : actions)
+      text += shell.line(steps::action_argv(plan.gpubuild, action)) + "\n";
+    return text;
+  };
+  const report::Overview& overview = plan.overview;
+  std::string text = comment(format("preset {}, backend {}{}{}, {}", overview.preset,
+                                    overview.backend, overview.architectures.empty() ? "" : " for ",
+                                    join(overview.architectures, ";"),
+                                    counted(static_cast<size_t>(overview.jobs), "job")));
+  for (const Node& node : plan.nodes) {
+    const steps::Listing step = plan.listing_of(node);
+    const steps::Recipe& recipe = step.recipe;
     const std::string remark = step.skip.empty() ? step.reason : "skipped, " + step.skip;
     text += "\n" + comment(remark.empty() ? step.name : format("{}: {}", step.name, remark));
-    if (step.kind == k_slurm)
-      text += comment("for the compiles that miss the cache: " + shell.line(step.command.argv));
-    if (!step.skip.empty() || step.kind == k_slurm) continue;
-    for (const Words& argv : step.before) text += shell.line(argv) + "\n";
-    text += shell.block(step.command);
-    for (const Words& argv : step.alternatives)
+    if (step.kind == steps::k_slurm)
+      text += comment("for the compiles that miss the cache: " + shell.line(recipe.command.argv));
+    if (!step.skip.empty() || step.kind == steps::k_slurm) continue;
+    text += lines_for(recipe.before) + shell.block(recipe.command);
+    for (const Words& argv : recipe.alternatives)
       text += comment("if that fails: " + shell.line(argv));
-    for (const Words& argv : step.after) text += shell.line(argv) + "\n";
+    text += lines_for(recipe.after);
   }
   return text;
 }

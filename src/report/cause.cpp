@@ -211,25 +211,66 @@ Words cause_in(Lines lines) {
   return words;
 }
 
-}  // namespace
-
-Cause find_cause(std::string_view output) {
+Words plain_lines(std::string_view output) {
   Words plain;
   for (const std::string_view line : lines(output))
     plain.push_back(strip_escapes(line.substr(0, k_longest_line)));
-  Cause cause{cause_in(plain)};
-  cause.fix = known_fix(cause.lines);
-  return cause;
+  return plain;
 }
 
-void CauseFinder::step_started(const plan::Step& /*step*/) {
-  m_output.clear();
+// Make reports a failed command once, and then each target above it.
+bool is_makes_failed_command(std::string_view line) {
+  return is_makes_failure(line) && has_text(line, "*** [") && !has_text(line, "Makefile");
 }
 
-void CauseFinder::output(std::string_view line) {
+// Commands that fail together under Make have all printed before it reports the first.
+void add_causes_under_make(Lines output, std::vector<Words>& causes) {
+  Words files;
+  for (size_t at = 0; at < output.size(); ++at) {
+    if (!is_own_error(output[at])) continue;
+    const std::string file = parse_diagnostic(output[at]).value_or(Diagnostic()).file;
+    if (!contains(files, file)) append_new(causes, error_in(output, at));
+    files.push_back(file);
+  }
+  if (files.empty()) append_new(causes, cause_in(output));
+}
+
+}  // namespace
+
+Cause find_cause(std::string_view output) {
+  const Words lines = cause_in(plain_lines(output));
+  return {lines, known_fix(lines)};
+}
+
+std::vector<Cause> find_all_causes(std::string_view output) {
+  constexpr size_t k_most_causes = 100;
+  const Words plain = plain_lines(output);
+  const Lines all = plain;
+  const bool is_ninja = find_where(plain, is_ninjas_failure);
+  std::vector<Words> found;
+  size_t start = 0;
+  for (size_t at = 0; at < all.size() && found.size() < k_most_causes; ++at) {
+    if (is_ninja && is_ninjas_failure(all[at])) {
+      append_new(found, cause_in(all.subspan(start)));
+    } else if (!is_ninja && is_makes_failed_command(all[at])) {
+      add_causes_under_make(all.subspan(start, at + 1 - start), found);
+    } else {
+      continue;
+    }
+    start = at + 1;
+  }
+  if (found.empty()) found = {cause_in(all)};
+  std::vector<Cause> causes;
+  causes.reserve(found.size() + 1);
+  for (const Words& cause : found) causes.push_back({cause, known_fix(cause)});
+  if (found.size() >= k_most_causes) causes.push_back({{"any further errors are in the log"}});
+  return causes;
+}
+
+void keep_for_causes(std::string& output, std::string_view line) {
   constexpr size_t k_most_kept = 16 << 20;
-  if (m_output.size() > k_most_kept) m_output.erase(0, m_output.find('\n', k_most_kept / 2));
-  m_output.append(line.substr(0, k_longest_line)).push_back('\n');
+  if (output.size() > k_most_kept) output.erase(0, output.find('\n', k_most_kept / 2));
+  output.append(line.substr(0, k_longest_line)).push_back('\n');
 }
 
 }  // namespace gpubuild::report

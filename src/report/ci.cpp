@@ -89,13 +89,13 @@ std::string annotation(const Diagnostic& diagnostic) {
 void write_step_summary(const Outcome& outcome) {
   const std::string file = lookup(os::environment(), "GITHUB_STEP_SUMMARY");
   if (file.empty()) return;
-  std::string text = format(
-      "### gpubuild {}: {}\n\n| Step | Result | Time |\n|---|---|--:|\n",
-      as_markdown(format("{} {}", outcome.plan.preset, join(outcome.plan.architectures, " "))),
-      outcome.error ? "failed" : "finished");
-  for (const StepResult& step : outcome.steps) {
-    text += format("| {} | {} | {} |\n", as_markdown(step.name), step.status_name(),
-                   format_duration(step.seconds));
+  std::string text = format("### gpubuild {}: {}\n\n| Step | Result | Time |\n|---|---|--:|\n",
+                            as_markdown(format("{} {}", outcome.overview.preset,
+                                               join(outcome.overview.architectures, " "))),
+                            outcome.error ? "failed" : "finished");
+  for (const StepResult& result : outcome.steps) {
+    text += format("| {} | {} | {} |\n", as_markdown(result.step.name), result.status_name(),
+                   format_duration(result.seconds));
   }
   if (!outcome.built_architectures.empty())
     text += format("\nBuilt for {}.\n", as_markdown(join(outcome.built_architectures, " ")));

@@ -41,26 +41,40 @@ class Console : public Observer {
 public:
   explicit Console(os::Channel channel) : m_channel(channel) {}
 
-  void step_started(const plan::Step& step) override {
+  void step_started(const StepId& step, const std::string& reason, const Words& /*argv*/) override {
     m_progress = {};
     m_pending += section_start(step.name);
-    m_pending += defused(format(
-        "{}{}\n", paint(m_channel, Colour::bold, "==> " + step.name),
-        step.reason.empty() ? "" : paint(m_channel, Colour::dim, format(" ({})", step.reason))));
+    m_pending += defused(
+        format("{}{}\n", paint(m_channel, Colour::bold, "==> " + step.name),
+               reason.empty() ? "" : paint(m_channel, Colour::dim, format(" ({})", reason))));
     flush();
   }
 
   void step_finished(const StepResult& result) override {
-    if (result.status != StepResult::Status::skipped) m_pending += section_end(result.name);
+    if (result.status != StepResult::Status::skipped) m_pending += section_end(result.step.name);
     flush();
   }
 
-  void notice(const Notice& notice) override {
+  void notice(const StepId& /*step*/, const Notice& notice) override {
     flush();
     print_notice(notice);
   }
 
+  void unfinished_line(const StepId& /*step*/, std::string_view text) override {
+    if (!os::is_terminal(m_channel) || ci_system() != CiSystem::none) return;
+    m_pending += text.substr(std::min(m_already_shown, text.size()));
+    flush();
+    m_already_shown = text.size();
+  }
+
 protected:
+  // False unless the start of this line has been shown.
+  bool finishes_line(std::string_view line) {
+    if (m_already_shown == 0) return false;
+    m_pending.append(line.substr(std::min(std::exchange(m_already_shown, 0), line.size()))) += '\n';
+    return true;
+  }
+
   // Compilers do not colour what goes into a pipe.
   void add_line(std::string_view original) {
     annotate(original);
@@ -87,6 +101,7 @@ protected:
 
   os::Channel m_channel;
   std::string m_pending;
+  size_t m_already_shown = 0;  // of a line that is unfinished
   Progress m_progress;
   Clock::time_point m_last_flush = Clock::now();
 
@@ -110,9 +125,9 @@ class PlainConsole : public Console {
 public:
   using Console::Console;
 
-  void output(std::string_view line) override {
+  void output(const StepId& /*step*/, std::string_view line) override {
     m_progress = parse_progress(line).value_or(m_progress);
-    add_line(line);
+    if (!finishes_line(line)) add_line(line);
   }
 
   // CI systems end a job that is silent for long.
@@ -132,7 +147,8 @@ class LiveConsole : public Console {
 public:
   using Console::Console;
 
-  void output(std::string_view line) override {
+  void output(const StepId& /*step*/, std::string_view line) override {
+    if (finishes_line(line)) return;
     if (const auto progress = parse_progress(line)) {
       m_progress = *progress;
     } else if (!line.starts_with("-- Up-to-date: ")) {
@@ -141,6 +157,7 @@ public:
   }
 
   void tick(const ActivityProbe& probe) override {
+    if (m_already_shown > 0) return;
     if (m_pending.empty() && Clock::now() - m_last_flush < std::chrono::milliseconds(90)) return;
     flush(status_line(m_progress, probe, static_cast<size_t>(os::terminal_width(m_channel) - 1)));
   }

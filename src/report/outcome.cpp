@@ -13,7 +13,7 @@ using Status = StepResult::Status;
 
 double total_seconds(const Outcome& outcome) {
   double seconds = 0;
-  for (const StepResult& step : outcome.steps) seconds += step.seconds;
+  for (const StepResult& result : outcome.steps) seconds += result.seconds;
   return seconds;
 }
 
@@ -35,6 +35,15 @@ std::string slowest_line(const schedule::Timeline& timeline) {
 
 }  // namespace
 
+Overview overview_of(const settings::Settings& settings) {
+  return {.preset = settings.preset,
+          .backend = backend_name(settings.toolchain.backend),
+          .architectures = settings.architectures.names(),
+          .jobs = settings.jobs,
+          .source_dir = settings.configuration.source_dir,
+          .build_dir = settings.configuration.build_dir};
+}
+
 std::string describe_build(const settings::Settings& settings) {
   const Words architectures = settings.architectures.names();
   return format("{}: {}, {}{}{}", settings.preset, settings.configuration.build_type,
@@ -50,26 +59,26 @@ std::string opening_line(const settings::Settings& settings, os::Channel channel
 
 std::string summary(const Outcome& outcome, os::Channel channel) {
   Words times;
-  for (const StepResult& step : outcome.steps) {
-    if (step.status == Status::done)
-      times.push_back(format("{} {}", step.name, format_duration(step.seconds)));
+  for (const StepResult& result : outcome.steps) {
+    if (result.status == Status::done)
+      times.push_back(format("{} {}", result.step.name, format_duration(result.seconds)));
   }
   std::string text = format("{} in {}{}\n", paint(channel, Colour::green, "Finished"),
                             format_duration(total_seconds(outcome)),
                             times.size() > 1 ? format(" ({})", join(times, ", ")) : "");
   if (const Words& built = outcome.built_architectures; !built.empty()) {
     text += format("  built for: {}\n", join(built, " "));
-  } else if (outcome.plan.backend != "cpu" || outcome.gpu_was_asked_for) {
+  } else if (outcome.overview.backend != "cpu" || outcome.gpu_was_asked_for) {
     text += "  built for: no GPU; there is no GPU code in what was built\n";
   }
-  if (const CacheFigures& cache = outcome.cache; cache.hits + cache.misses + cache.bypassed > 0) {
+  if (const auto& cache = outcome.cache; cache.hits + cache.misses + cache.bypassed > 0) {
     text += format("  cache: {}, {} miss{}{}\n", counted(static_cast<size_t>(cache.hits), "hit"),
                    cache.misses, cache.misses == 1 ? "" : "es",
                    cache.bypassed == 0 ? "" : format(", {} compiled without it", cache.bypassed));
   }
   if (!outcome.timeline.spans.empty())
     text += memory_line(outcome.timeline) + slowest_line(outcome.timeline);
-  text += format("  build directory: {}\n", outcome.plan.build_dir);
+  text += format("  build directory: {}\n", outcome.overview.build_dir);
   if (!outcome.test_results.empty()) text += format("  test results: {}\n", outcome.test_results);
   if (!outcome.installed_in.empty()) text += format("  installed in: {}\n", outcome.installed_in);
   for (const Path& package : outcome.packages) text += format("  package: {}\n", package);
@@ -83,12 +92,12 @@ std::string outcome_json(const Outcome& outcome) {
                        : status > k_exit_signal ? "interrupted"
                                                 : "failed"},
             {"exit_status", status},
-            {"preset", outcome.plan.preset},
-            {"backend", outcome.plan.backend},
-            {"architectures", outcome.plan.architectures},
+            {"preset", outcome.overview.preset},
+            {"backend", outcome.overview.backend},
+            {"architectures", outcome.overview.architectures},
             {"built_architectures", outcome.built_architectures},
-            {"jobs", outcome.plan.jobs},
-            {"build_dir", outcome.plan.build_dir.generic_string()},
+            {"jobs", outcome.overview.jobs},
+            {"build_dir", outcome.overview.build_dir.generic_string()},
             {"log", outcome.log.generic_string()},
             {"seconds", total_seconds(outcome)},
             {"cache",
@@ -98,9 +107,10 @@ std::string outcome_json(const Outcome& outcome) {
               {"remote_failed", outcome.cache.remote_failed}}},
             {"peak_memory_bytes", outcome.timeline.peak()},
             {"steps", Json::array()}};
-  for (const StepResult& step : outcome.steps) {
-    json["steps"].push_back(
-        {{"name", step.name}, {"status", step.status_name()}, {"seconds", step.seconds}});
+  for (const StepResult& result : outcome.steps) {
+    json["steps"].push_back({{"name", result.step.name},
+                             {"status", result.status_name()},
+                             {"seconds", result.seconds}});
   }
   json["artefacts"] = Json::array();
   const auto add_artefacts = [&](const char* kind, const std::vector<Path>& paths) {

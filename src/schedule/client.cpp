@@ -1,46 +1,46 @@
 #include "gpubuild/schedule/client.hpp"
 
-#include "gpubuild/os/process_tree.hpp"
-#include "gpubuild/util/error.hpp"
+#include "gpubuild/os/loop.hpp"
 
 namespace gpubuild::schedule {
-namespace {
-
 Error scheduler_is_gone() {
   return failure("the gpubuild that started this build has ended",
-                 format("run gpubuild again; outside it, unset {}", k_scheduler_variable));
+                 "run gpubuild again; outside it, unset GPUBUILD_CONTEXT");
 }
 
-}  // namespace
-
-Client::Client(const Environment& environment, const Request& request)
-    : m_socket_file(lookup(environment, k_scheduler_variable)),
-      m_socket(os::connect_to(m_socket_file)) {
-  if (!m_socket || !os::send(m_socket, request_line(request))) throw scheduler_is_gone();
+Client::Client(const Path& socket_file) : m_connection(os::Connection::open(socket_file)) {
+  if (!m_connection) throw scheduler_is_gone();
+  m_connection->on_message([this](const std::optional<std::string>& text) {
+    const auto message = text ? parse_message(*text) : std::nullopt;
+    if (!message) throw scheduler_is_gone();
+    m_answers.push_back(*message);
+  });
 }
 
-int Client::await_turn() {
-  return await_answer().value_or(1);
+template <typename Answer>
+Answer Client::await() {
+  os::wait_until([&] { return !m_answers.empty(); });
+  Answer answer = std::get<Answer>(m_answers.front());
+  m_answers.pop_front();
+  return answer;
 }
 
-std::optional<int> Client::report(Ending ending) {
-  os::send(m_socket,
-           format("end {} {}\n", name_in(k_ending_names, ending), os::largest_finished_child()));
-  return await_answer();
+JobId Client::submit(const JobSpec& spec) {
+  m_connection->send(message_text(About<JobSpec>{++m_last_job, spec}));
+  return m_last_job;
 }
 
-// The scheduler is silent while a job runs.
-void Client::check_connection() const {
-  if (os::wait_for_any({&m_socket}, {})[0]) throw scheduler_is_gone();
+void Client::report(JobId job, const Report& report) const {
+  m_connection->send(message_text(About<Report>{job, report}));
 }
 
-std::optional<int> Client::await_answer() {
-  std::string line;
-  while (!line.ends_with('\n')) {
-    if (!os::receive(m_socket, line)) throw scheduler_is_gone();
-  }
-  const auto threads = parse_integer(split_once(trim(line), "go ").second);
-  return threads ? std::optional(static_cast<int>(*threads)) : std::nullopt;
+About<Order> Client::await_order() {
+  return await<About<Order>>();
+}
+
+CacheFigures Client::cache_figures(const Path& build_dir) {
+  m_connection->send(message_text(CountQuery{build_dir}));
+  return await<CacheFigures>();
 }
 
 }  // namespace gpubuild::schedule

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "gpubuild/os/file.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/units.hpp"
@@ -61,13 +62,15 @@ History read_history(const Path& file) {
   return parse_history(is_file(file) ? read_file(file, k_largest_file).value_or("") : "");
 }
 
-void update_history(const Path& file, const History& news) {
-  if (file.empty() || news.empty()) return;
-  History history = news;
-  for (const auto& entry : read_history(file)) {
-    if (history.size() < k_most_jobs) history.insert(entry);
-  }
+void update_history(const Path& file, const History& learned) {
+  if (file.empty() || learned.empty()) return;
   try {
+    make_folder(file.parent_path());
+    const os::FileLock lock(file.parent_path().concat(".lock"), [] {});
+    History history = learned;
+    for (const auto& entry : read_history(file)) {
+      if (history.size() < k_most_jobs) history.insert(entry);
+    }
     write_file(file, history_text(history));
   } catch (const Error&) {
     // The next build is then as careful as a first one.

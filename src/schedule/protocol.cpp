@@ -1,32 +1,115 @@
 #include "gpubuild/schedule/protocol.hpp"
 
 #include "gpubuild/util/format.hpp"
+#include "gpubuild/util/shell_words.hpp"
 
 namespace gpubuild::schedule {
+namespace {
 
-std::string request_line(const Request& request) {
-  return format("want {} {} {} {} {} {} {}\n", name_in(k_role_names, request.role), request.process,
-                request.threads, request.most_threads, request.architectures, request.bulk,
-                replace_all(request.name, "\n", " "));
+const Words k_order_names{"run", "look-up", "over", "cancel"};
+
+std::string text_of(const About<JobSpec>& about) {
+  const JobSpec& spec = about.body;
+  std::string text =
+      format("want {} {} {} {} {} {} {} {} {} {:d}", about.job, name_in(k_role_names, spec.role),
+             spec.process, shell_quote(spec.name), shell_quote(spec.build_dir.generic_string()),
+             spec.threads, spec.most_threads, spec.architectures, spec.size_hint, spec.may_hit);
+  for (const JobId earlier : spec.after) text += format(" {}", earlier);
+  return text;
 }
 
-std::optional<Request> parse_request_line(std::string_view line) {
-  const auto take = [&] {
-    const auto [word, rest] = split_once(line, " ");
-    line = rest;
-    return word;
-  };
-  const auto take_count = [&] {
-    return static_cast<int>(std::clamp<int64_t>(parse_integer(take()).value_or(1), 1, 1024));
-  };
-  if (take() != "want") return std::nullopt;
-  const auto role = parse_name<Role>(k_role_names, take());
-  const auto process = parse_integer(take());
-  if (!role || !process || *process <= 1) return std::nullopt;
-  Request request{*role, *process, "", take_count(), take_count(), take_count()};
-  request.bulk = std::max<int64_t>(0, parse_integer(take()).value_or(0));
-  request.name = line;
-  return request;
+std::string text_of(const About<Order>& about) {
+  return format("order {} {} {} {:d}", about.job, name_in(k_order_names, about.body.kind),
+                about.body.threads, about.body.uses_remote_cache);
+}
+
+std::string text_of(const About<Report>& about) {
+  const Report& report = about.body;
+  return format("end {} {} {} {} {:d}", about.job, name_in(k_ending_names, report.ending),
+                report.largest_process, name_in(k_cache_result_names, report.cache_result),
+                report.remote_failed);
+}
+
+std::string text_of(const CountQuery& query) {
+  return "count " + shell_quote(query.build_dir.generic_string());
+}
+
+std::string text_of(const CacheFigures& figures) {
+  return format("counts {} {} {} {:d}", figures.hits, figures.misses, figures.bypassed,
+                figures.remote_failed);
+}
+
+class Reader {
+public:
+  explicit Reader(std::string_view text) : m_words(shell_split(text)) {}
+
+  std::optional<Message> message() {
+    const std::string verb = word();
+    std::optional<Message> message;
+    if (verb == "want") {
+      message = About<JobSpec>{number(), spec()};
+    } else if (verb == "order") {
+      message = About<Order>{number(), {choice<Order::Kind>(k_order_names), count(), flag()}};
+    } else if (verb == "end") {
+      message = About<Report>{number(),
+                              {choice<Ending>(k_ending_names), number(),
+                               choice<CacheResult>(k_cache_result_names), flag()}};
+    } else if (verb == "count") {
+      message = CountQuery{word()};
+    } else if (verb == "counts") {
+      message = CacheFigures{number(), number(), number(), flag()};
+    }
+    return m_is_damaged || m_next != m_words.size() ? std::nullopt : message;
+  }
+
+private:
+  JobSpec spec() {
+    JobSpec spec{choice<Role>(k_role_names),
+                 number(),
+                 replace_all(word(), "\n", " "),
+                 word(),
+                 count(),
+                 count(),
+                 count(),
+                 number(),
+                 flag()};
+    while (m_next < m_words.size()) spec.after.push_back(number());
+    m_is_damaged = m_is_damaged || spec.process <= 1;
+    return spec;
+  }
+
+  std::string word() { return ++m_next <= m_words.size() ? m_words[m_next - 1] : ""; }
+
+  int64_t number() {
+    constexpr int64_t k_largest = int64_t{1} << 50;
+    const int64_t value = parse_integer(word()).value_or(-1);
+    m_is_damaged = m_is_damaged || value < 0 || value > k_largest;
+    return value;
+  }
+
+  int count() { return static_cast<int>(std::clamp<int64_t>(number(), 1, 1024)); }
+  bool flag() { return number() != 0; }
+
+  template <typename Enum>
+  Enum choice(const Words& names) {
+    const auto value = parse_name<Enum>(names, word());
+    m_is_damaged = m_is_damaged || !value;
+    return value.value_or(Enum());
+  }
+
+  Words m_words;
+  size_t m_next = 0;
+  bool m_is_damaged = false;
+};
+
+}  // namespace
+
+std::string message_text(const Message& message) {
+  return std::visit([](const auto& kind) { return text_of(kind); }, message);
+}
+
+std::optional<Message> parse_message(std::string_view text) {
+  return Reader(text).message();
 }
 
 }  // namespace gpubuild::schedule

@@ -7,10 +7,17 @@ namespace {
 
 using State = Job::State;
 
-constexpr size_t k_recent_jobs = 32;
-// Before any compile has finished. It is what the job count assumes as well.
+constexpr size_t k_recent_compiles = 32;
+constexpr size_t k_recent_others = 8;
+// For a job of which nothing is known. It is what the job count assumes as well.
 constexpr int64_t k_first_guess = 2 * k_gibibyte;
-constexpr int k_setbacks_before_running_alone = 3;
+constexpr int k_restarts_before_running_alone = 3;
+constexpr double k_shortest_probation = 0.3;
+// A job is idle while it uses less of a core than this, measured over so many seconds.
+constexpr double k_idle_share = 0.1;
+constexpr double k_idle_window = 0.4;
+constexpr double k_short_patience = 1;
+constexpr double k_long_patience = 10;
 
 // A compile needs a little more or less from run to run.
 int64_t with_margin(int64_t bytes) {
@@ -27,79 +34,133 @@ void take(Capacity& free, Capacity amount) {
 }
 
 bool is_working(const Job& job) {
-  return job.state != State::waiting && job.children == 0;
+  return job.has_started() && job.children == 0;
+}
+
+bool needs_probation(const Job& job) {
+  return job.spec.role != Role::compile && !job.known;
+}
+
+// The longer it has grown, the longer a pause it takes to believe that it has stopped.
+bool is_on_probation(const Job& job, double now) {
+  const Progress& progress = job.progress;
+  const double pause = std::max(k_shortest_probation, (progress.grew_at - progress.started) / 2);
+  return is_working(job) && needs_probation(job) && now < progress.grew_at + pause;
+}
+
+void start(Job& job, int threads, double now) {
+  job.state = State::running;
+  job.progress = {
+      .threads = threads, .started = now, .grew_at = now, .worked_at = now, .clock_read_at = now};
 }
 
 }  // namespace
+
+Queue::Queue(Capacity capacity)
+    : m_capacity(capacity),
+      m_first_guess(std::min(k_first_guess, capacity.bytes / capacity.cores)) {}
+
+void Queue::set_budget(Budget budget) {
+  m_capacity.bytes = std::max<int64_t>(1, budget.bytes);
+  m_promised_elsewhere = budget.promised_elsewhere;
+}
 
 void Queue::add(const Job& job) {
   m_jobs[job.id] = job;
   if (m_jobs.contains(job.parent)) ++m_jobs.at(job.parent).children;
 }
 
-void Queue::observe(JobId id, int64_t bytes) {
+void Queue::observe(JobId id, os::Usage usage, double now) {
   Job& job = m_jobs.at(id);
-  job.growth = std::max<int64_t>(0, bytes - job.bytes);
-  job.bytes = bytes;
-  job.peak = std::max(job.peak, bytes);
+  Progress& progress = job.progress;
+  progress.growth = std::max<int64_t>(0, usage.bytes - progress.bytes);
+  progress.bytes = usage.bytes;
+  if (usage.bytes > progress.peak + progress.peak / 100) progress.grew_at = now;
+  progress.peak = std::max(progress.peak, usage.bytes);
+  m_largest[job.spec.role] = std::max(m_largest[job.spec.role], progress.peak);
+
+  const double elapsed = now - progress.clock_read_at;
+  if (elapsed < k_idle_window) return;
+  // The sum also falls, when a process ends that no one waits for.
+  if (std::abs(usage.cpu_seconds - progress.cpu_seconds) >= k_idle_share * elapsed)
+    progress.worked_at = now;
+  progress.clock_read_at = now;
+  progress.cpu_seconds = usage.cpu_seconds;
 }
 
 void Queue::remove(JobId id, const std::optional<Cost>& cost) {
-  const Job& job = m_jobs.at(id);
-  if (m_jobs.contains(job.parent)) --m_jobs.at(job.parent).children;
-  if (cost && job.request.role == Role::compile) {
-    m_recent.push_back(*cost);
-    if (m_recent.size() > k_recent_jobs) m_recent.pop_front();
-    // The median: a few giants must not make every small file wait for their room.
-    std::vector<int64_t> sizes;
-    double seconds = 0;
-    for (const Cost& recent : m_recent) {
-      sizes.push_back(recent.bytes);
-      seconds += recent.seconds;
-    }
-    std::sort(sizes.begin(), sizes.end());
-    m_typical = {seconds / static_cast<double>(sizes.size()), sizes[sizes.size() / 2]};
-  }
+  const Role role = m_jobs.at(id).spec.role;
+  if (const auto parent = m_jobs.find(m_jobs.at(id).parent); parent != m_jobs.end())
+    --parent->second.children;
   m_jobs.erase(id);
+  if (!cost) return;
+
+  std::deque<Cost>& recent = m_recent[role];
+  recent.push_back(*cost);
+  if (recent.size() > (role == Role::compile ? k_recent_compiles : k_recent_others))
+    recent.pop_front();
+  std::vector<int64_t> sizes;
+  double seconds = 0;
+  for (const Cost& one : recent) {
+    sizes.push_back(one.bytes);
+    seconds += one.seconds;
+  }
+  std::sort(sizes.begin(), sizes.end());
+  m_largest[role] = sizes.back();
+  // The median: a few giants must not make every small file wait for their room.
+  if (role == Role::compile)
+    m_typical = {seconds / static_cast<double>(sizes.size()), sizes[sizes.size() / 2]};
 }
 
 void Queue::retry(JobId id, double now) {
   Job& job = m_jobs.at(id);
-  // It was still growing, by an unknown amount. If the system killed it, the budget is more than
-  // the machine has to give, and only running alone is sure to help.
-  job.setbacks += job.state == State::stopping ? 1 : k_setbacks_before_running_alone;
-  job.at_least = {std::max(job.at_least.seconds, 2 * (now - job.started) * job.threads),
-                  std::max(job.at_least.bytes, job.peak * 3 / 2 / job.threads)};
+  if (job.state == State::looking_up) {
+    job.spec.may_hit = false;
+  } else {
+    // It was still growing, by an unknown amount. If the system killed it, the budget is more than
+    // the machine has to give, and only running alone is sure to help.
+    const Progress& lost = job.progress;
+    job.restarts += job.state == State::stopping ? 1 : k_restarts_before_running_alone;
+    job.at_least = {std::max(job.at_least.seconds, 2 * (now - lost.started) * lost.threads),
+                    std::max(job.at_least.bytes, lost.peak * 3 / 2 / lost.threads)};
+  }
   job.state = State::waiting;
-  job.bytes = job.growth = job.peak = 0;
+  job.progress = {};
 }
 
 Cost Queue::estimate(const Job& job) const {
-  Cost cost =
-      m_typical.value_or(Cost{0, std::min(k_first_guess, m_capacity.bytes / m_capacity.cores)});
-  if (job.known) cost = {job.known->seconds, with_margin(job.known->bytes)};
+  Cost cost{0, m_first_guess};
+  if (job.known) {
+    cost = {job.known->seconds, with_margin(job.known->bytes)};
+  } else if (job.spec.role == Role::compile) {
+    cost = m_typical.value_or(cost);
+  } else if (const auto largest = m_largest.find(job.spec.role); largest != m_largest.end()) {
+    cost.bytes = std::max(cost.bytes, with_margin(largest->second));
+  }
   return {std::max(cost.seconds, job.at_least.seconds), std::max(cost.bytes, job.at_least.bytes)};
 }
 
 // Never more than there is, so that every job can run, if only alone.
 Capacity Queue::need(const Job& job, int threads) const {
   const int64_t bytes = estimate(job).bytes * threads;
-  if (job.setbacks >= k_setbacks_before_running_alone || bytes >= m_capacity.bytes)
+  if (job.restarts >= k_restarts_before_running_alone || bytes >= m_capacity.bytes)
     return m_capacity;
   return {std::min(threads, m_capacity.cores), bytes};
 }
 
 Capacity Queue::held(const Job& job) const {
-  if (job.state == State::waiting) return {0, 0};
-  if (job.children > 0) return {0, job.bytes};
-  const Capacity promised = need(job, job.threads);
+  if (!job.has_started()) return {job.state == State::looking_up ? 1 : 0, 0};
+  const Progress& progress = job.progress;
+  if (job.children > 0) return {0, progress.bytes};
+  const Capacity promised = need(job, progress.threads);
   // One that outgrows its estimate will probably go on growing.
-  return {promised.cores, job.peak > promised.bytes ? job.peak + job.peak / 4 : promised.bytes};
+  return {promised.cores,
+          progress.peak > promised.bytes ? progress.peak + progress.peak / 4 : promised.bytes};
 }
 
 double Queue::expected_end(const Job& job, double now) const {
-  const double planned = job.started + estimate(job).seconds / job.threads;
-  return planned > now ? planned : now + (now - job.started) / 2;
+  const double planned = job.progress.started + estimate(job).seconds / job.progress.threads;
+  return planned > now ? planned : now + (now - job.progress.started) / 2;
 }
 
 // More than the memory that goes with its cores.
@@ -118,7 +179,7 @@ bool Queue::leaves_room_for_small_jobs(Capacity wanted, double duration) const {
   double small_seconds = 0;
   for (const auto& [id, job] : m_jobs) {
     const bool waits = job.state == State::waiting;
-    const Capacity amount = waits ? need(job, job.request.threads) : held(job);
+    const Capacity amount = waits ? need(job, job.spec.threads) : held(job);
     const double seconds = waits ? estimate(job).seconds : 0;
     (is_large(amount) ? large_work : small_work) += seconds * static_cast<double>(amount.bytes);
     all_seconds += seconds;
@@ -134,13 +195,14 @@ bool Queue::leaves_room_for_small_jobs(Capacity wanted, double duration) const {
   return static_cast<double>(large.bytes) <= std::max(unneeded, share);
 }
 
-std::vector<Job*> Queue::waiting_in_order() {
-  std::vector<std::tuple<bool, double, int64_t, JobId, Job*>> ranked;
+std::vector<Job*> Queue::ready_in_order() {
+  std::vector<std::tuple<bool, bool, double, int64_t, JobId, Job*>> ranked;
+  const auto is_queued = [&](JobId id) { return m_jobs.contains(id); };
   for (auto& [id, job] : m_jobs) {
-    // Links and generators come first: other work waits for them.
-    if (job.state == State::waiting)
-      ranked.emplace_back(job.request.role == Role::compile, -estimate(job).seconds,
-                          -job.request.bulk, id, &job);
+    if (job.state != State::waiting || job.is_held || find_where(job.spec.after, is_queued))
+      continue;
+    ranked.emplace_back(job.parent == 0, job.spec.role == Role::compile, -estimate(job).seconds,
+                        -job.spec.size_hint, id, &job);
   }
   std::sort(ranked.begin(), ranked.end());
   std::vector<Job*> order;
@@ -166,67 +228,115 @@ Queue::Reservation Queue::reserve(Capacity wanted, Capacity free, double now) co
 
 int Queue::threads_for(const Job& job, Capacity free, int idle_cores) const {
   int threads =
-      job.setbacks > 0 ? 1 : std::min(job.request.most_threads, job.request.threads + idle_cores);
-  while (threads > job.request.threads && estimate(job).bytes * threads > free.bytes) --threads;
-  return std::max(threads, job.request.threads);
+      job.restarts > 0 ? 1 : std::min(job.spec.most_threads, job.spec.threads + idle_cores);
+  while (threads > job.spec.threads && estimate(job).bytes * threads > free.bytes) --threads;
+  return std::max(threads, job.spec.threads);
+}
+
+// One pass over the waiting jobs.
+struct Queue::Round {
+  double now;
+  bool all_have_arrived;
+  Capacity free;
+  bool anything_works = false;
+  int on_probation = 0;
+  int idle_cores = 0;  // that no waiting job needs
+  int can_split = 0;   // waiting jobs that could use them
+  std::optional<Reservation> reservation;
+};
+
+void Queue::consider(Job& job, Round& round) {
+  const bool splits = job.spec.most_threads > job.spec.threads && round.idle_cores > 0;
+  if (splits && !round.all_have_arrived) return;
+  const bool is_memory_plentiful = round.free.bytes >= (round.on_probation + 1) * k_first_guess;
+  if (needs_probation(job) && round.on_probation > 0 && !is_memory_plentiful) return;
+
+  const int share = splits ? (round.idle_cores + round.can_split - 1) / round.can_split : 0;
+  const int threads = threads_for(job, round.free, share);
+  const Capacity wanted = need(job, threads);
+  // Asking costs a pass over all jobs, so it is not done for those that are behind a blocked one
+  // anyway.
+  const bool blocked = round.anything_works && !fits(wanted, round.free);
+  if (blocked && round.reservation) return;
+  // One that needs most of the memory would never find it free, so it reserves it.
+  const bool must_reserve = blocked && wanted.bytes > m_capacity.bytes / 2;
+  const double seconds = estimate(job).seconds / threads;
+  if (!must_reserve && is_large(wanted) && !leaves_room_for_small_jobs(wanted, seconds)) return;
+  if (blocked) {
+    round.reservation = reserve(wanted, round.free, round.now);
+    return;
+  }
+  if (round.reservation && (seconds == 0 || round.now + seconds > round.reservation->time)) {
+    if (!fits(wanted, round.reservation->spare)) return;
+    take(round.reservation->spare, wanted);
+  }
+  take(round.free, wanted);
+  round.idle_cores -= threads - job.spec.threads;
+  round.can_split -= splits ? 1 : 0;
+  round.on_probation += needs_probation(job) ? 1 : 0;
+  round.anything_works = true;
+  start(job, threads, round.now);
+}
+
+// A custom command often waits for another's nested build, and seldom for anything else. A compile
+// or a link that is idle is most likely waiting for a disk or a server.
+bool Queue::is_stalled_for(const Job& waiting, double now) const {
+  const bool is_nested = waiting.parent != 0;
+  return std::all_of(m_jobs.begin(), m_jobs.end(), [&](const auto& entry) {
+    const Job& job = entry.second;
+    if (!is_working(job)) return job.state != State::looking_up;
+    const bool is_custom = job.spec.role == Role::custom;
+    if (!is_nested && (!is_custom || m_capacity.cores == 1)) return false;
+    return now - job.progress.worked_at >=
+           (is_nested && is_custom ? k_short_patience : k_long_patience);
+  });
 }
 
 std::vector<JobId> Queue::admit(double now, bool all_have_arrived) {
-  Capacity free = m_capacity;
-  bool anything_works = false;
-  int cores_wanted = 0;
-  int can_split = 0;
+  Round round{now, all_have_arrived, {m_capacity.cores, m_capacity.bytes - m_promised_elsewhere}};
+  bool anything_is_busy = false;
   for (const auto& [id, job] : m_jobs) {
-    take(free, held(job));
-    anything_works = anything_works || is_working(job);
-    if (job.state != State::waiting) continue;
-    cores_wanted += job.request.threads;
-    can_split += job.request.most_threads > job.request.threads ? 1 : 0;
+    take(round.free, held(job));
+    round.anything_works = round.anything_works || is_working(job);
+    round.on_probation += is_on_probation(job, now) ? 1 : 0;
+    anything_is_busy =
+        anything_is_busy || (is_working(job) && now - job.progress.worked_at < k_short_patience);
   }
-  if (free.cores <= 0 || cores_wanted == 0) return {};
+  if (round.free.cores <= 0 && anything_is_busy) return {};
 
-  int idle_cores = std::max(0, free.cores - cores_wanted);
+  const std::vector<Job*> ready = ready_in_order();
+  round.idle_cores = round.free.cores;
+  for (const Job* job : ready) {
+    round.idle_cores = std::max(0, round.idle_cores - job->spec.threads);
+    round.can_split += job->spec.most_threads > job->spec.threads ? 1 : 0;
+  }
   std::vector<JobId> started;
-  std::optional<Reservation> reservation;
-  for (Job* job : waiting_in_order()) {
-    const bool splits = job->request.most_threads > job->request.threads && idle_cores > 0;
-    if (splits && !all_have_arrived) continue;
-    const int threads =
-        threads_for(*job, free, splits ? (idle_cores + can_split - 1) / can_split : 0);
-    const Capacity wanted = need(*job, threads);
-    // Asking costs a pass over all jobs, so it is not done for those that are behind a blocked one
-    // anyway.
-    const bool blocked = anything_works && !fits(wanted, free);
-    if (blocked && reservation) continue;
-    // One that needs most of the memory would never find it free, so it reserves it.
-    const bool must_reserve = blocked && wanted.bytes > m_capacity.bytes / 2;
-    const double seconds = estimate(*job).seconds / threads;
-    if (!must_reserve && is_large(wanted) && !leaves_room_for_small_jobs(wanted, seconds)) continue;
-    if (blocked) {
-      reservation = reserve(wanted, free, now);
-      continue;
-    }
-    if (reservation && (seconds == 0 || now + seconds > reservation->time)) {
-      if (!fits(wanted, reservation->spare)) continue;
-      take(reservation->spare, wanted);
-    }
-    take(free, wanted);
-    idle_cores -= threads - job->request.threads;
-    can_split -= splits ? 1 : 0;
-    anything_works = true;
-    job->state = State::running;
-    job->threads = threads;
-    job->started = now;
+  for (auto job = ready.begin(); job != ready.end() && round.free.cores > 0; ++job) {
+    consider(**job, round);
+    if ((*job)->has_started()) started.push_back((*job)->id);
+  }
+  if (!all_have_arrived) return started;
+
+  if (started.empty() && !ready.empty() && is_stalled_for(*ready[0], now)) {
+    start(*ready[0], ready[0]->spec.threads, now);
+    ready[0]->progress.was_let_through = true;
+    return {ready[0]->id};
+  }
+  for (Job* job : ready) {
+    if (round.free.cores <= 0 || job->has_started() || !job->spec.may_hit) continue;
+    --round.free.cores;
+    job->state = State::looking_up;
+    job->progress.started = now;
     started.push_back(job->id);
-    if (free.cores <= 0) break;
   }
   return started;
 }
 
 std::vector<JobId> Queue::choose_victims(double now) {
   const auto soon = [&](const Job& job) {
-    const bool is_as_expected = job.known && job.peak <= need(job, job.threads).bytes;
-    return job.bytes + (is_as_expected ? 0 : job.growth);
+    const Progress& progress = job.progress;
+    const bool is_as_expected = job.known && progress.peak <= need(job, progress.threads).bytes;
+    return progress.bytes + (is_as_expected ? 0 : progress.growth);
   };
   int64_t total = 0;
   int working = 0;
@@ -235,10 +345,12 @@ std::vector<JobId> Queue::choose_victims(double now) {
     if (job.state != State::running) continue;
     total += soon(job);
     working += job.children == 0 ? 1 : 0;
-    if (job.request.role == Role::compile && job.bytes > 0) compiles.push_back(&job);
+    if (job.spec.role == Role::compile && job.progress.bytes > 0 && !job.progress.was_let_through)
+      compiles.push_back(&job);
   }
   const auto loss_per_byte = [&](const Job* job) {
-    return (now - job->started) * job->threads / static_cast<double>(job->bytes);
+    const Progress& progress = job->progress;
+    return (now - progress.started) * progress.threads / static_cast<double>(progress.bytes);
   };
   std::sort(compiles.begin(), compiles.end(),
             [&](const Job* a, const Job* b) { return loss_per_byte(a) < loss_per_byte(b); });
@@ -246,7 +358,7 @@ std::vector<JobId> Queue::choose_victims(double now) {
   std::vector<JobId> victims;
   for (Job* job : compiles) {
     // The last job is left alone, unless it is big because of the threads that it was given.
-    const bool is_last = working == 1 && job->threads == job->request.threads;
+    const bool is_last = working == 1 && job->progress.threads == job->spec.threads;
     if (total <= m_capacity.bytes - m_capacity.bytes / 20 || is_last) break;
     total -= soon(*job);
     --working;
@@ -258,7 +370,13 @@ std::vector<JobId> Queue::choose_victims(double now) {
 
 int64_t Queue::bytes_in_use() const {
   int64_t total = 0;
-  for (const auto& [id, job] : m_jobs) total += job.bytes;
+  for (const auto& [id, job] : m_jobs) total += job.progress.bytes;
+  return total;
+}
+
+int64_t Queue::bytes_promised() const {
+  int64_t total = 0;
+  for (const auto& [id, job] : m_jobs) total += held(job).bytes;
   return total;
 }
 
@@ -266,9 +384,8 @@ double Queue::seconds_left(double now, int64_t unseen) const {
   double work = static_cast<double>(unseen) * m_typical.value_or(Cost()).seconds;
   double longest = 0;
   for (const auto& [id, job] : m_jobs) {
-    const double seconds =
-        job.state == State::waiting ? estimate(job).seconds : expected_end(job, now) - now;
-    if (job.state != State::waiting && !job.known && !m_typical) return 0;
+    if (job.has_started() && !job.known && !m_typical) return 0;
+    const double seconds = job.has_started() ? expected_end(job, now) - now : estimate(job).seconds;
     work += seconds;
     longest = std::max(longest, seconds);
   }

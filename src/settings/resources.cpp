@@ -73,7 +73,7 @@ Scheduling choose_scheduling(Scope& scope, const host::Limits& limits, int jobs,
                              Notices& notices) {
   // Where jobs cannot be measured, as in sccache's server, the safe job count stands.
   const bool keeps_job_count = scope.is_true("core.jobs") || cache.program.stem() == "sccache" ||
-                               os::resident_bytes(os::current_process()) == 0;
+                               os::usage_of(os::current_process()).bytes == 0;
   Scheduling scheduling{.enabled = scope.is_true("core.scheduler"),
                         .cores = keeps_job_count ? jobs
                                                  : static_cast<int>(std::min(host::k_most_jobs,

@@ -58,12 +58,28 @@ Fingerprints configure_inputs(const settings::Settings& settings, const Environm
     const Path program = name.empty() ? Path() : os::find_program(name, environment);
     inputs["the program " + name] = digest(program.string() + os::file_stamp(program));
   }
-  std::string toolchain_files;
-  for (const EmbeddedFile& file : embedded_files()) {
-    if (file.name.ends_with(".cmake")) toolchain_files += file.contents;
-  }
-  inputs["gpubuild"] = digest(toolchain_files);
+  inputs["gpubuild"] = toolchain_files_digest();
   return inputs;
+}
+
+Fingerprints pasted_inputs(const std::string& fingerprint, const Environment& environment,
+                           const Words& project_variables) {
+  Words names = project_variables;
+  for (const host::Backend backend : {host::Backend::hip, host::Backend::cuda})
+    append(names, host::compiler_variables(backend));
+  Fingerprints inputs{{"the plan", fingerprint}};
+  for (const auto& [name, value] : environment) {
+    if (cmake_reads(name) || contains(names, name)) add_variable(inputs, name, value);
+  }
+  return inputs;
+}
+
+std::string toolchain_files_digest() {
+  std::string contents;
+  for (const EmbeddedFile& file : embedded_files()) {
+    if (file.name.ends_with(".cmake")) contents += file.contents;
+  }
+  return digest(contents);
 }
 
 Fingerprints object_inputs(const settings::Settings& settings, const Environment& environment) {

@@ -17,6 +17,12 @@ Fingerprints configure_inputs(const settings::Settings& settings, const Environm
                               const Words& project_variables);
 // If one of these changes, the objects are stale although no command line shows it.
 Fingerprints object_inputs(const settings::Settings& settings, const Environment& environment);
+// Of the shell that a dry run was pasted into, which knows the settings only by their fingerprint.
+Fingerprints pasted_inputs(const std::string& fingerprint, const Environment& environment,
+                           const Words& project_variables);
+
+// Of the CMake files that gpubuild carries.
+std::string toolchain_files_digest();
 
 // The environment variables that these CMake files name, or that their find_package calls read.
 Words variables_read_by(const std::vector<Path>& files);

@@ -3,6 +3,7 @@
 #include "gpubuild/cmake/cache.hpp"
 #include "gpubuild/cmake/file_api.hpp"
 #include "gpubuild/cmake/project.hpp"
+#include "gpubuild/launch/context.hpp"
 #include "gpubuild/os/process.hpp"
 #include "gpubuild/tree/state.hpp"
 #include "gpubuild/util/embedded.hpp"
@@ -110,7 +111,7 @@ void prepare(const Path& build_dir, const Path& source_dir, Reset reset) {
   }
   write_toolchain_files(state_folder(build_dir) / "cmake");
   remove_tree(state_folder(build_dir) / k_launchers_marker);
-  write_if_different(state_folder(build_dir) / k_place_file,
+  write_if_different(state_folder(build_dir) / launch::k_roots_file,
                      format("{}\n{}\n", source_dir, build_dir));
   cmake::request_reply(build_dir);
 }

@@ -13,6 +13,7 @@ namespace {
 constexpr int k_format = 1;
 constexpr std::string_view k_configure_record = "configure.json";
 constexpr std::string_view k_objects_record = "objects.json";
+constexpr std::string_view k_pasted_record = "pasted.json";
 // In place of the stamp of a file that was saved while CMake ran.
 const std::string k_edited = "edited";
 
@@ -28,6 +29,7 @@ struct Record {
   Words variants;
   bool has_custom_objects = false;
   Words objection;  // its message, hint and place
+  TextMap compiler_ids;
 };
 
 // A record of another format, or a damaged one, counts as none.
@@ -43,6 +45,7 @@ std::optional<Record> read_record(const Path& build_dir, std::string_view name) 
                   .variants = json.value("variants", Words()),
                   .has_custom_objects = json.value("has_custom_objects", false),
                   .objection = json.value("objection", Words())};
+    if (json.contains("compiler_ids")) json.at("compiler_ids").get_to(record.compiler_ids);
     for (const Json& pair : json.at("inputs")) record.inputs.emplace(pair.at(0), pair.at(1));
     for (const Json& pair : json.at("files")) record.files.emplace(pair.at(0), pair.at(1));
     return record;
@@ -68,7 +71,8 @@ void write_record(const Path& build_dir, std::string_view name, const Record& re
                         {"wishes", record.wishes},
                         {"variants", record.variants},
                         {"has_custom_objects", record.has_custom_objects},
-                        {"objection", record.objection}}));
+                        {"objection", record.objection},
+                        {"compiler_ids", record.compiler_ids}}));
 }
 
 // What changed, in words; empty if nothing did.
@@ -126,9 +130,54 @@ bool has_custom_objects(const cmake::Reply& reply) {
   });
 }
 
+// What a record takes from CMake's reply alone.
+Record record_of(const cmake::Reply& reply) {
+  using Kind = cmake::BuildTarget::Kind;
+  return {.variables = variables_read_by(reply.inputs),
+          .libraries = as_words(reply.artifacts(Kind::library)),
+          .programs = as_words(reply.artifacts(Kind::program)),
+          .has_custom_objects = has_custom_objects(reply),
+          .compiler_ids = reply.compiler_ids};
+}
+
+// These change when someone else runs CMake here, or removes its output.
+void add_cmakes_outputs(Record& record, const Path& build_dir, const cmake::Reply& reply) {
+  for (const Path& file : {reply.index, build_dir / "CMakeCache.txt", build_dir / "build.ninja",
+                           build_dir / "Makefile"}) {
+    record.files[file.generic_string()] = os::file_stamp(file);
+  }
+}
+
+std::string plan_fingerprint(const settings::Settings& settings) {
+  const settings::Configuration& configuration = settings.configuration;
+  Words parts{describe_wishes(settings),
+              join(settings.architectures.names(), ";"),
+              settings.toolchain.version,
+              configuration.generator.name,
+              configuration.source_dir.generic_string(),
+              configuration.build_dir.generic_string(),
+              toolchain_files_digest()};
+  for (const auto* list : {&configuration.variables, &configuration.environment}) {
+    for (const settings::Variable& variable : *list) parts.push_back(variable.argument());
+  }
+  append(parts, configuration.arguments);
+  return digest(join(parts, "\n"));
+}
+
+bool is_pasted_and_current(const settings::Settings& settings, const Environment& environment) {
+  const auto pasted = read_record(settings.configuration.build_dir, k_pasted_record);
+  return pasted &&
+         changes(*pasted, pasted_inputs(plan_fingerprint(settings), environment, pasted->variables))
+             .empty();
+}
+
 Staleness assess_configuration(const settings::Settings& settings, const Environment& environment) {
   const Path& build_dir = settings.configuration.build_dir;
   if (settings.work.fresh) return {Reset::all, "--fresh"};
+  if (is_pasted_and_current(settings, environment)) {
+    return settings.work.reconfigure ? Staleness{Reset::cache, "--reconfigure"}
+                                     : Staleness{.was_pasted = true};
+  }
   const auto objects = read_record(build_dir, k_objects_record);
   if (!objects) {
     if (!path_exists(build_dir / "CMakeFiles")) return {Reset::cache, "first run"};
@@ -160,6 +209,7 @@ Staleness assess_configuration(const settings::Settings& settings, const Environ
 Staleness assess(const settings::Settings& settings, const Environment& environment) {
   Staleness staleness = assess_configuration(settings, environment);
   staleness.build_was_killed = path_exists(build_mark(settings.configuration.build_dir));
+  if (staleness.reset != Reset::none) staleness.fingerprint = plan_fingerprint(settings);
   return staleness;
 }
 
@@ -178,14 +228,10 @@ void record_configure(const settings::Settings& settings, const project::Fitted&
   }
   write_record(build_dir, k_objects_record, objects);
 
-  using Kind = cmake::BuildTarget::Kind;
-  Record configured{.variables = variables_read_by(reply.inputs),
-                    .architectures = expected_architectures(settings, fitted),
-                    .libraries = as_words(reply.artifacts(Kind::library)),
-                    .programs = as_words(reply.artifacts(Kind::program)),
-                    .wishes = describe_wishes(settings),
-                    .variants = added_variants(settings.architectures.targets, fitted.targets),
-                    .has_custom_objects = has_custom_objects(reply)};
+  Record configured = record_of(reply);
+  configured.architectures = expected_architectures(settings, fitted);
+  configured.wishes = describe_wishes(settings);
+  configured.variants = added_variants(settings.architectures.targets, fitted.targets);
   if (const auto& error = fitted.objection)
     configured.objection = {error->what(), error->hint(), error->place()};
   configured.inputs = configure_inputs(settings, environment, configured.variables);
@@ -200,27 +246,44 @@ void record_configure(const settings::Settings& settings, const project::Fitted&
     if (edited) write_file(edit_marker, "");
     configured.files[file.generic_string()] = edited ? k_edited : os::file_stamp(file);
   }
-  // These change when someone else runs CMake here, or removes its output.
-  for (const Path& file : {reply.index, build_dir / "CMakeCache.txt", build_dir / "build.ninja",
-                           build_dir / "Makefile"}) {
-    configured.files[file.generic_string()] = os::file_stamp(file);
-  }
+  add_cmakes_outputs(configured, build_dir, reply);
   write_record(build_dir, k_configure_record, configured);
+  remove_tree(state_folder(build_dir) / k_pasted_record);
+}
+
+void record_pasted_configure(const Path& build_dir, const std::string& build_type,
+                             const std::string& fingerprint, const Environment& environment) {
+  const cmake::Reply reply = cmake::read_reply(build_dir, build_type);
+  // A CMake that fails writes its cache, and leaves the reply of an earlier one.
+  const Path cache = build_dir / "CMakeCache.txt";
+  if (reply.index.empty() || !is_file(cache) ||
+      std::filesystem::last_write_time(reply.index) < std::filesystem::last_write_time(cache))
+    return;
+  Record pasted = record_of(reply);
+  pasted.inputs = pasted_inputs(fingerprint, environment, pasted.variables);
+  for (const auto* files : {&reply.inputs, &reply.compilers}) {
+    for (const Path& file : *files) pasted.files[file.generic_string()] = os::file_stamp(file);
+  }
+  add_cmakes_outputs(pasted, build_dir, reply);
+  write_record(build_dir, k_pasted_record, pasted);
 }
 
 void forget(const Path& build_dir, Reset reset) {
   remove_tree(state_folder(build_dir) / k_configure_record);
+  remove_tree(state_folder(build_dir) / k_pasted_record);
   if (reset >= Reset::objects) remove_tree(state_folder(build_dir) / k_objects_record);
 }
 
 std::optional<Configured> read_configured(const Path& build_dir) {
-  const auto record = read_record(build_dir, k_configure_record);
+  auto record = read_record(build_dir, k_configure_record);
+  if (!record) record = read_record(build_dir, k_pasted_record);
   if (!record) return std::nullopt;
   Configured configured{record->architectures,
                         record->variants,
                         {record->libraries.begin(), record->libraries.end()},
                         {record->programs.begin(), record->programs.end()},
                         record->has_custom_objects};
+  configured.compiler_ids = record->compiler_ids;
   if (const Words& parts = record->objection; parts.size() == 3)
     configured.objection = Error(k_exit_failed, parts[0], parts[1], parts[2]);
   return configured;

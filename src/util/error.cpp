@@ -34,6 +34,14 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+Error as_error(const std::exception& exception) {
+  if (const auto* error = dynamic_cast<const Error*>(&exception)) return *error;
+  if (dynamic_cast<const std::filesystem::filesystem_error*>(&exception) != nullptr)
+    return failure(exception.what());
+  return failure(format("internal error: {}", exception.what()),
+                 "this is a bug in gpubuild; please report it");
+}
+
 std::string nearest(std::string_view name, const Words& candidates) {
   const std::string typed = fold(name);
   size_t best_distance = std::max<size_t>(1, typed.size() / 3) + 1;

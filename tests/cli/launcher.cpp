@@ -1,4 +1,4 @@
-#include "gpubuild/launch/depfile.hpp"
+#include "gpubuild/compile/depfile.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

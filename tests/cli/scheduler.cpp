@@ -134,7 +134,7 @@ ls -ld ../gpubuild-*; kill -9 $!; }} | cat)",
   CHECK(result.out.starts_with("drwx------"));
   CHECK(events().size() == 1);
 
-  env["GPUBUILD_SCHEDULER"] = (root / "gone").string();
+  env["GPUBUILD_CONTEXT"] = (root / "gone/context").string();
   CHECK(refusal("launch cc -c a.c", k_exit_failed) == Has{"has ended"});
 }
 

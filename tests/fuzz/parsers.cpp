@@ -4,12 +4,13 @@
 #include "gpubuild/cmake/arguments.hpp"
 #include "gpubuild/cmake/listfile.hpp"
 #include "gpubuild/cmake/presets.hpp"
+#include "gpubuild/compile/command.hpp"
+#include "gpubuild/compile/depfile.hpp"
 #include "gpubuild/gpu/device_code.hpp"
 #include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/host/gpu_listing.hpp"
 #include "gpubuild/host/os_release.hpp"
-#include "gpubuild/launch/compile_command.hpp"
-#include "gpubuild/launch/depfile.hpp"
+#include "gpubuild/launch/context.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/preset/evaluate.hpp"
 #include "gpubuild/preset/load.hpp"
@@ -86,8 +87,8 @@ void read_architectures(std::string_view text) {
 }
 
 void read_depfile(std::string_view text) {
-  if (const auto depfile = launch::parse_depfile(text))
-    promise(launch::parse_depfile(depfile_text(*depfile)) == depfile, "a depfile reads back");
+  if (const auto depfile = compile::parse_depfile(text))
+    promise(compile::parse_depfile(depfile_text(*depfile)) == depfile, "a depfile reads back");
 }
 
 void read_probe_output(std::string_view text) {
@@ -119,7 +120,14 @@ void read_history(std::string_view text) {
   promise(schedule::history_text(schedule::parse_history(written)) == written,
           "a history reads back");
   for (const auto& [name, cost] : history) cost.for_architectures(1024);
-  schedule::parse_request_line(text);
+  if (const auto message = schedule::parse_message(text)) {
+    const std::string sent = schedule::message_text(*message);
+    promise(schedule::message_text(schedule::parse_message(sent).value()) == sent,
+            "a message reads back");
+  }
+  const auto context = launch::parse_context("gpubuild context 1\n" + std::string(text));
+  const std::string saved = context_text(context.value());
+  promise(context_text(launch::parse_context(saved).value()) == saved, "a context reads back");
 }
 
 void read_commands(std::string_view text) {
@@ -127,12 +135,12 @@ void read_commands(std::string_view text) {
   cmake::split_arguments(text, Quoting::posix);
   cmake::split_arguments(text, Quoting::windows);
   report::parse_progress(text);
-  report::find_cause(text);
+  report::find_all_causes(text);
   report::parse_diagnostic(strip_escapes(text));
   const Words words = shell_split(text);
   promise(shell_split(shell_join(words)) == words, "quoted words read back");
   promise(shell_split(windows_join(words), Quoting::windows) == words, "a Windows line reads back");
-  if (!words.empty()) launch::read_compile_command(words, {});
+  if (!words.empty()) compile::read_command(words, {});
 }
 
 Words samples(std::initializer_list<const char*> patterns) {

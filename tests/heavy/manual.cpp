@@ -8,7 +8,7 @@ Words every_command_in(const Path& page) {
   Words commands = commands_in(page);
   for (const std::string& rest : enclosed(page, "`gpubuild ", "`")) {
     const bool is_whole = rest == lower(rest) && !has_text(rest, "[") &&
-                          !contains(Words{"launch", "action", "history 1"}, rest);
+                          !contains(Words{"launch", "action", "history 1", "context 1"}, rest);
     if (is_whole) commands.push_back("gpubuild " + rest);
   }
   return commands;

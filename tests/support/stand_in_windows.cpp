@@ -1,5 +1,6 @@
 // The programs that the Windows tests need, chosen by the name of this one's file. Each appends its
 // name and arguments to the file in STAND_IN_LOG.
+#include <list>
 #include <thread>
 
 #include <windows.h>
@@ -7,6 +8,7 @@
 #include <shellapi.h>
 
 #include "gpubuild/os/file.hpp"
+#include "gpubuild/os/loop.hpp"
 #include "gpubuild/os/process_tree.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/os/terminal.hpp"
@@ -47,11 +49,14 @@ int cmake(const Words& words) {
 
 // Starts all the commands of the file in STAND_IN_JOBS at once.
 int ninja() {
-  std::atomic<int> status = 0;
-  std::vector<std::thread> jobs;
+  std::list<os::Child> jobs;
   for (const std::string& line : split(read_file(variable("STAND_IN_JOBS")).value_or(""), "\n"))
-    jobs.emplace_back([line, &status] { status |= os::run({shell_split(line)}, {}).code; });
-  for (std::thread& job : jobs) job.join();
+    jobs.emplace_back(os::Command{shell_split(line)}, os::RunOptions());
+  int status = 0;
+  for (const os::Child& job : jobs) {
+    os::wait_until([&] { return job.exit().has_value(); });
+    status |= job.exit()->code;
+  }
   return status;
 }
 

@@ -1,21 +1,21 @@
-#include "gpubuild/launch/depfile.hpp"
+#include "gpubuild/compile/depfile.hpp"
 
-#include "gpubuild/launch/compile_command.hpp"
+#include "gpubuild/compile/command.hpp"
 #include "gpubuild/util/shell_words.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
 
-using launch::Depfile;
+using compile::Depfile;
 
 TEST_CASE("depfiles as compilers write them") {
-  CHECK(launch::parse_depfile("k.o : k.cu \\\n    a\\ b.h \\\r\n    we#ird$.h\n") ==
+  CHECK(compile::parse_depfile("k.o : k.cu \\\n    a\\ b.h \\\r\n    we#ird$.h\n") ==
         Depfile{{{"k.o"}, {"k.cu", "a b.h", "we#ird$.h"}}});
-  CHECK(launch::parse_depfile("C:/o.o p.o: C:\\x\\a.h we\\#ird$$.h \xe9.h\n\nC:\\x\\a.h:\n") ==
+  CHECK(compile::parse_depfile("C:/o.o p.o: C:\\x\\a.h we\\#ird$$.h \xe9.h\n\nC:\\x\\a.h:\n") ==
         Depfile{{{"C:/o.o", "p.o"}, {"C:\\x\\a.h", "we#ird$.h", "\xe9.h"}}, {{"C:\\x\\a.h"}, {}}});
-  CHECK(launch::parse_depfile("") == Depfile());
-  CHECK_FALSE(launch::parse_depfile("not a rule\n"));
-  CHECK_FALSE(launch::parse_depfile(": no target\n"));
+  CHECK(compile::parse_depfile("") == Depfile());
+  CHECK_FALSE(compile::parse_depfile("not a rule\n"));
+  CHECK_FALSE(compile::parse_depfile(": no target\n"));
 }
 
 TEST_CASE("any depfile is read back as it was written") {
@@ -33,14 +33,14 @@ TEST_CASE("any depfile is read back as it was written") {
   for (int round = 0; round < 20000; ++round) {
     Depfile depfile(1 + random() % 3);
     for (auto& rule : depfile) rule = {names(1), names(0)};
-    const std::string text = launch::depfile_text(depfile);
-    REQUIRE_MESSAGE(launch::parse_depfile(text) == depfile, text);
+    const std::string text = compile::depfile_text(depfile);
+    REQUIRE_MESSAGE(compile::parse_depfile(text) == depfile, text);
   }
 }
 
 TEST_CASE("the compiler is found behind any launchers") {
   const auto parts = [](const char* line) {
-    const auto command = launch::read_compile_command(shell_split(line), {});
+    const auto command = compile::read_command(shell_split(line), {});
     return format("{}|{}|{}", join(command.wrappers, " "), command.cache, command.compiler[0]);
   };
   CHECK(parts("nvcc k.cu -c") == "||nvcc");
@@ -56,7 +56,7 @@ TEST_CASE("the compiler is found behind any launchers") {
 TEST_CASE("to Microsoft's compiler -MD asks for no depfile") {
   for (const char* compiler : {R"(C:\VC\bin\cl.exe)", "clang-cl.EXE"}) {
     const auto command =
-        launch::read_compile_command({compiler, "/nologo", "-MD", "/Foa.obj", "-c", "a.cpp"}, {});
+        compile::read_command({compiler, "/nologo", "-MD", "/Foa.obj", "-c", "a.cpp"}, {});
     CHECK(command.compiler[0] == compiler);
     CHECK(command.flags.output == "a.obj");
     CHECK(command.flags.depfile.empty());
@@ -65,8 +65,7 @@ TEST_CASE("to Microsoft's compiler -MD asks for no depfile") {
 
 TEST_CASE("inner jobs are counted wherever they are given") {
   const auto inner = [](const char* line, const Environment& environment = {}) {
-    return launch::read_compile_command(shell_split(line), environment)
-        .flags.inner_jobs.value_or(-1);
+    return compile::read_command(shell_split(line), environment).flags.inner_jobs.value_or(-1);
   };
   CHECK(inner("nvcc --threads 4 -c k.cu") == 4);
   CHECK(inner("nvcc -t=3 -time x -c k.cu") == 3);
@@ -75,6 +74,40 @@ TEST_CASE("inner jobs are counted wherever they are given") {
   CHECK(inner("hipcc -c k.cpp", {{"HIPCC_COMPILE_FLAGS_APPEND", "-O3 -parallel-jobs=5"}}) == 5);
   CHECK(inner("amdclang++ -c k.cpp", {{"CCC_OVERRIDE_OPTIONS", "#+-parallel-jobs=6"}}) == 6);
   CHECK(inner("g++ -t -c a.cpp") == -1);
+}
+
+TEST_CASE("a command is derived from its classified arguments, in the form that they have") {
+  Sandbox box;
+  box.write("flags", "-O2 --offload-arch=gfx90a -MFa.d");
+  box.write("plain", "-O3");
+  const std::string kept = "@" + box.path("plain").string();
+  const auto command = compile::read_command({"hipcc", "@" + box.path("flags").string(), kept,
+                                              "-include", "b.c", "-o", "a.o", "-c", "a.c"},
+                                             {});
+  CHECK(command.flags.source == "a.c");
+  CHECK(command.flags.architectures == Words{"gfx90a"});
+  const Words derived = rewrite(command.arguments, [](const compile::Argument& argument) {
+    using enum compile::Meaning;
+    if (argument.meaning == offload_architectures) return argument.with_value("gfx942");
+    if (argument.meaning == depfile || argument.meaning == output)
+      return argument.with_value("part/" + argument.value);
+    return argument.words;
+  });
+  CHECK(derived == Words{"-O2", "--offload-arch=gfx942", "-MFpart/a.d", kept, "-include", "b.c",
+                         "-o", "part/a.o", "-c", "a.c"});
+}
+
+TEST_CASE("a compiler is what CMake says, unless it is a script that may run any") {
+  using compile::CompilerKind;
+  Sandbox box;
+  box.write("c++", "ELF");
+  box.write("wrapper", "#!/bin/sh");
+  const compile::Identity clang = compile::identify(box.path("c++"), "Clang");
+  CHECK(compile::read_command({clang.program, "-x", "hip", "-c", "a.cpp"}, {}, {clang})
+            .is_offloading_clang());
+  CHECK(compile::identify(box.path("wrapper"), "GNU").kind == CompilerKind::unknown);
+  CHECK(compile::identify(box.path("wrapper"), "NVIDIA").kind == CompilerKind::nvcc);
+  CHECK(compile::identify("/opt/rocm/bin/hipcc", "Clang").kind == CompilerKind::hipcc);
 }
 
 }  // namespace gpubuild::test

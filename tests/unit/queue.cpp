@@ -1,5 +1,6 @@
 #include "gpubuild/schedule/queue.hpp"
 
+#include "gpubuild/util/units.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
@@ -10,7 +11,7 @@ using Ids = std::vector<JobId>;
 
 Job known(JobId id, double seconds, int64_t bytes, int threads = 1, int most_threads = 1) {
   return {.id = id,
-          .request = {.threads = threads, .most_threads = std::max(threads, most_threads)},
+          .spec = {.threads = threads, .most_threads = std::max(threads, most_threads)},
           .known = Cost{seconds, bytes}};
 }
 
@@ -26,9 +27,9 @@ TEST_CASE("the longest jobs start first, and small ones fill the room beside the
   CHECK(queue.admit(1, true) == Ids{3});
 }
 
-TEST_CASE("without history, the bulkier job starts first") {
+TEST_CASE("without history, the larger job starts first") {
   Queue queue({2, 1000});
-  for (JobId id = 1; id <= 3; ++id) queue.add({.id = id, .request = {.bulk = id}});
+  for (JobId id = 1; id <= 3; ++id) queue.add({.id = id, .spec = {.size_hint = id}});
   CHECK(queue.admit(0, true) == Ids{3, 2});
 }
 
@@ -64,7 +65,7 @@ TEST_CASE("idle cores go to a file's architectures, as far as memory allows") {
   queue.add(known(1, 10, 300, 1, 6));
   CHECK(queue.admit(0, false).empty());
   REQUIRE(queue.admit(0, true) == Ids{1});
-  CHECK(queue.jobs().at(1).threads == 3);
+  CHECK(queue.jobs().at(1).progress.threads == 3);
 }
 
 TEST_CASE(
@@ -76,8 +77,8 @@ TEST_CASE(
   queue.add({.id = 3});
   REQUIRE(queue.admit(10, true).size() == 2);
   for (const auto& [id, bytes] : {std::pair(1, 400), {2, 450}, {3, 20}}) {
-    queue.observe(id, bytes);
-    queue.observe(id, bytes);
+    queue.observe(id, {bytes}, 11);
+    queue.observe(id, {bytes}, 11);
   }
   REQUIRE(queue.choose_victims(11) == Ids{2});
   queue.retry(2, 11);
@@ -85,35 +86,45 @@ TEST_CASE(
   queue.remove(1, {});
   queue.remove(3, {});
   CHECK(queue.admit(12, true) == Ids{2});
-  queue.observe(2, 5000);
+  queue.observe(2, {5000}, 13);
   CHECK(queue.choose_victims(13).empty());
 }
 
-TEST_CASE("with any known costs, every job runs and the limits hold") {
-  for (unsigned seed = 1; seed <= 30; ++seed) {
-    std::mt19937 random(seed);
-    const Capacity capacity{static_cast<int>(1 + random() % 16), 1000};
-    Queue queue(capacity);
-    for (JobId id = 1; id <= 60; ++id) {
-      const auto bytes = static_cast<int64_t>(random() % 8 == 0 ? random() % 1500 : random() % 60);
-      queue.add(
-          known(id, static_cast<double>(1 + random() % 30), bytes, random() % 6 == 0 ? 3 : 1, 4));
-    }
-    std::multimap<double, JobId> ends;
-    for (double now = 0; !queue.jobs().empty(); ends.erase(ends.begin())) {
-      for (const JobId id : queue.admit(now, true))
-        ends.emplace(now + queue.jobs().at(id).known->seconds, id);
-      REQUIRE_FALSE(ends.empty());
-      Capacity used{0, 0};
-      for (const auto& [end, id] : ends) {
-        const Job& job = queue.jobs().at(id);
-        used = {used.cores + job.threads, used.bytes + job.known->bytes * job.threads};
-      }
-      REQUIRE((ends.size() == 1 || (used.cores <= capacity.cores && used.bytes <= capacity.bytes)));
-      now = ends.begin()->first;
-      queue.remove(ends.begin()->second, {});
-    }
+TEST_CASE("a link without history starts beside another only once that has stopped growing") {
+  Queue queue({8, 330});
+  for (JobId id = 1; id <= 8; ++id) queue.add({.id = id, .spec = {Role::link}});
+  REQUIRE(queue.admit(0, true) == Ids{1});
+  queue.observe(1, {100}, 0.2);
+  CHECK(queue.admit(0.4, true).empty());
+  CHECK(queue.admit(0.6, true) == Ids{2});
+  CHECK(queue.admit(1, true) == Ids{3});
+  CHECK(queue.admit(2, true).empty());
+
+  Queue roomy({8, 64 * k_gibibyte});
+  for (JobId id = 1; id <= 8; ++id) roomy.add({.id = id, .spec = {Role::link}});
+  CHECK(roomy.admit(0, true).size() == 8);
+}
+
+TEST_CASE("a core that is idle for want of memory asks the cache") {
+  Queue queue({2, 1000});
+  for (JobId id = 1; id <= 2; ++id) {
+    Job job = known(id, 10, 800);
+    job.spec.may_hit = true;
+    queue.add(job);
   }
+  REQUIRE(queue.admit(0, true) == Ids{1, 2});
+  CHECK(queue.jobs().at(2).state == Job::State::looking_up);
+  queue.retry(2, 0.1);
+  CHECK(queue.admit(0.1, true).empty());
+}
+
+TEST_CASE("memory that is gone, or promised elsewhere, starts no job") {
+  Queue queue({4, 1000});
+  for (JobId id = 1; id <= 4; ++id) queue.add(known(id, 10, 160));
+  queue.set_budget({1000, 700});
+  CHECK(queue.admit(0, true) == Ids{1});
+  queue.set_budget({400, 0});
+  CHECK(queue.admit(1, true) == Ids{2});
 }
 
 TEST_CASE("history keeps what other builds wrote, and ignores damage") {

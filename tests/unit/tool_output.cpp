@@ -1,6 +1,7 @@
 #include "gpubuild/report/tool_output.hpp"
 
 #include "gpubuild/report/cause.hpp"
+#include "gpubuild/steps/build_output.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
@@ -80,10 +81,10 @@ TEST_CASE("the cause is found wherever the build tool puts it") {
 }
 
 TEST_CASE("a step's cause survives any amount of output before it") {
-  report::CauseFinder finder;
-  for (int left = 40000; left > 0; --left) finder.output(std::string(1000, 'x'));
-  finder.output("\x1b[1ma.c:1:1: error: late\x1b[0m");
-  CHECK(finder.cause().lines == Words{"a.c:1:1: error: late"});
+  std::string output;
+  for (int left = 40000; left > 0; --left) report::keep_for_causes(output, std::string(1000, 'x'));
+  report::keep_for_causes(output, "\x1b[1ma.c:1:1: error: late\x1b[0m");
+  CHECK(report::find_cause(output).lines == Words{"a.c:1:1: error: late"});
 }
 
 TEST_CASE("only a well-known error has a fix") {
@@ -98,6 +99,27 @@ TEST_CASE("only a well-known error has a fix") {
   for (const auto& [output, fix] : rows) CHECK(report::find_cause(output).fix == Has{fix});
   CHECK(report::find_cause("a.c:1:1: fatal error: 'mine.h' file not found").fix.empty());
   CHECK(report::find_cause("-- Could NOT find X\nCMake Error at a:1 (if):\n  no").fix.empty());
+}
+
+TEST_CASE("what the build tool says of cancelled jobs is left out") {
+  const auto shown = [](const Words& printed) {
+    Words lines;
+    steps::BuildOutput output([&](std::string_view line) { lines.emplace_back(line); },
+                              [](const std::string& file) { return file.ends_with("a b.o"); });
+    for (const std::string& line : printed) output.take(line);
+    output.flush();
+    return lines;
+  };
+  const std::string cancelled = "gpubuild: not started, after an error";
+  CHECK(shown({"[1/4] A", "FAILED: [code=1] a b.o ", "cc a", "[2/4] B", "FAILED: b.o ", "cc b",
+               cancelled, "[3/4] C", "FAILED: c.o ", "cc c", "c.c:1: error: x", "[4/4] D"}) ==
+        Words{"[1/4] A", "FAILED: [code=1] a b.o ", "cc a", "[3/4] C", "FAILED: c.o ", "cc c",
+              "c.c:1: error: x", "[4/4] D"});
+  const std::string failed = "make[2]: *** [a.dir/build.make:7: a.dir/a b.o] Fehler 1";
+  const std::string above = "make[1]: *** [Makefile2:8: a.dir/all] Fehler 2";
+  CHECK(shown({failed, cancelled, "make[2]: *** [a.dir/build.make:9: a.dir/c.o] Fehler 75",
+               cancelled, "make[2]: *** [b.dir/build.make:9: b.dir/d.o] Fehler 75", above,
+               "make[1]: *** [Makefile2:9: b.dir/all] Fehler 2"}) == Words{failed, above});
 }
 
 }  // namespace gpubuild::test

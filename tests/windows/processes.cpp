@@ -3,6 +3,7 @@
 #include <windows.h>
 
 #include "gpubuild/os/file.hpp"
+#include "gpubuild/os/loop.hpp"
 #include "gpubuild/os/process_tree.hpp"
 #include "gpubuild/os/socket.hpp"
 #include "windows.hpp"
@@ -85,18 +86,20 @@ TEST_CASE_FIXTURE(Windows, "a command that takes too long is ended") {
 
 TEST_CASE("a socket hears only those who know its secret") {
   const os::PrivateFolder folder;
-  const os::Handle listener = os::listen_at(folder.path() / "socket");
+  std::optional<os::Connection> server;
+  std::optional<std::string> heard;
+  const os::Listener listener(folder.path() / "socket", [&](const os::Connection& accepted) {
+    server = accepted;
+    accepted.on_message([&](const auto& message) { heard = message.value_or("closed"); });
+  });
   write_file(folder.path() / "guess", split(*read_file(folder.path() / "socket"))[0] + " wrong");
   for (const std::string name : {"socket", "guess"}) {
-    const os::Handle client = os::connect_to(folder.path() / name);
-    REQUIRE(os::send(client, "hello"));
-    os::wait_for_any({&listener}, std::chrono::seconds(10));
-    const os::Handle server = os::accept_from(listener);
-    std::string heard;
-    while (heard.empty() && os::wait_for_any({&server}, std::chrono::seconds(10))[0] &&
-           os::receive(server, heard))
-      continue;
-    CHECK(heard == (name == "socket" ? "hello" : ""));
+    const auto client = os::Connection::open(folder.path() / name);
+    REQUIRE(client);
+    client->send("hello");
+    os::wait_until([&] { return heard.has_value(); });
+    CHECK(*std::exchange(heard, {}) == (name == "socket" ? "hello" : "closed"));
+    server.reset();
   }
 }
 

@@ -27,6 +27,9 @@ Limits detect_limits(const Environment& environment);
 // The bytes that could be taken right now without swapping or meeting a limit.
 int64_t available_memory(const Environment& environment);
 
+// How many more processes the user's limit and the cgroups allow, counted up to `enough`.
+int64_t spare_processes(const Environment& environment, int64_t enough);
+
 // One job for each core and for each 2 GiB, up to the most above.
 int safe_job_count(const Limits& limits, bool windows);
 

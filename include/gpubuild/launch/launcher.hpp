@@ -2,7 +2,22 @@
 //
 //   launch [LAUNCHER...] COMPILER ARGS...   waits its turn, uses the cache, repairs the depfile
 //   launch --link PROGRAM ARGS...           waits its turn
-//   launch --turn [NAME]                    waits for the turn of the shell that started it
+//   launch --shell|--recipe PID [OUTPUT]    waits for the turn of that shell, Ninja's or Make's
+//   launch --turn [OUTPUT]                  the same for the shell that started it
+//
+// One compile is a chain of processes:
+//
+// 1. The launcher reads the build's Context, and classifies the command.
+// 2. It asks the scheduler for a turn. It may first be told to only look in the cache, and it runs
+//    again from here if its compiler is stopped to make room.
+// 3. Without a cache, it runs the user's launchers and the compiler. With ccache, it runs that, and
+//    names itself as ccache's prefix command, with a context of its own for this one compile.
+// 4. On a miss ccache starts that second launcher. It runs the original command, repairs the
+// depfile
+//    before ccache reads it, and adds to its context how the compiler did.
+// 5. The first launcher reports to the scheduler, prints the output of the last attempt, and ends
+// as
+//    the compiler did.
 //
 // Outside a build by gpubuild there are no turns, and a cache only if the command names one.
 #pragma once
@@ -10,6 +25,10 @@
 #include "gpubuild/util/text.hpp"
 
 namespace gpubuild::launch {
+
+// How a launcher ends whose job is not run because the build has failed.
+inline constexpr int k_exit_cancelled = 75;
+inline constexpr std::string_view k_cancelled_line = "gpubuild: not started, after an error";
 
 // Whether ccache has started this process on a miss; all its arguments are then for launch.
 bool is_called_by_cache();

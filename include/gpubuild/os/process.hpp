@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <functional>
+#include <memory>
 
 #include "gpubuild/util/environment.hpp"
 #include "gpubuild/util/files.hpp"
@@ -40,11 +41,48 @@ struct RunOptions {
   // child shares all our streams; otherwise its input is empty, unless `shares_input` is set.
   OutputHandler on_output;
   OutputHandler on_error;
-  // Called at least ten times a second.
+  // Called ten times a second.
   std::function<void()> on_tick;
+  std::function<void(ProcessId)> on_start;
   std::chrono::milliseconds timeout{0};  // 0: none
   bool shares_input = false;
+  // The child takes its output for a terminal, where the system can pretend one.
+  bool wants_terminal = false;
+  // All that it has started ends with it, even if gpubuild is killed outright.
+  bool is_guarded = false;
   bool even_if_stopping = false;  // for a command that tidies up after an interruption
+};
+
+// A running program, which the loop serves. Any number can run at once.
+class Child {
+public:
+  // Throws a host error if it cannot be started. Ticks and the timeout are left to `run`.
+  Child(const Command& command, const RunOptions& options);
+  Child(const Child&) = delete;
+  // Stops it, if it still runs.
+  ~Child();
+
+  ProcessId id() const;
+  // Nothing until it has ended and its output has been handed on.
+  std::optional<Exit> exit() const;
+  // Gives it and all below it a moment to remove their half-written files, then ends what is left.
+  void stop(int signal);
+  // Ends them at once, and does not wait: a process that is stuck in a driver may never end.
+  void kill();
+
+private:
+  struct State;
+  std::shared_ptr<State> m_state;
+};
+
+// Tells when a process that is not our child has ended. Where the system cannot, it stays silent.
+class ProcessWatch {
+public:
+  ProcessWatch(ProcessId process, std::function<void()> on_end);
+
+private:
+  struct State;
+  std::shared_ptr<State> m_state;
 };
 
 // Runs the command to its end. Throws a host error if it cannot be started. If gpubuild is told to

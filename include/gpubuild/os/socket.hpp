@@ -1,38 +1,47 @@
-// Local stream sockets, and waiting for several things at once.
+// Messages between processes of one user on one machine. A message is any text without a NUL.
 #pragma once
 
+#include <functional>
 #include <memory>
 
-#include "gpubuild/os/process.hpp"
+#include "gpubuild/util/files.hpp"
 
 namespace gpubuild::os {
 
-// Something that can be waited for. The last handle to it closes it.
-struct Waitable;
-using Handle = std::shared_ptr<Waitable>;
+// The last copy closes it.
+class Connection {
+public:
+  // Gets each message, and at last nothing, when the other side has closed.
+  using Handler = std::function<void(const std::optional<std::string>&)>;
 
-// Each of these returns an empty handle if it fails. Only those who can read the file can connect.
-Handle listen_at(const Path& socket_file);
-Handle connect_to(const Path& socket_file);
-// Does not wait.
-Handle accept_from(const Handle& listener);
-// Becomes ready when the process ends.
-Handle watch_process(ProcessId process);
+  // Nothing if no one listens there.
+  static std::optional<Connection> open(const Path& socket_file);
 
-struct SocketPair {
-  Handle reader;
-  Handle writer;
+  void on_message(Handler handler) const;
+  // If the other side is gone, the handler hears of it.
+  void send(std::string_view message) const;
+
+private:
+  friend class Listener;
+  struct State;
+  explicit Connection(std::shared_ptr<State> state) : m_state(std::move(state)) {}
+
+  std::shared_ptr<State> m_state;
 };
-// Throws a failure.
-SocketPair make_socket_pair();
 
-bool send(const Handle& socket, std::string_view text);
-// Waits for data and appends it. False once the other side has closed.
-bool receive(const Handle& socket, std::string& buffer);
+// Tells machines and containers apart.
+std::string host_name();
 
-// Which of the handles are ready, after waiting at most so long for the first. An empty one never
-// is.
-std::vector<bool> wait_for_any(const std::vector<const Handle*>& handles,
-                               std::chrono::milliseconds timeout);
+// Only those who can read the file can connect.
+class Listener {
+public:
+  // Throws a failure.
+  Listener(const Path& socket_file, std::function<void(Connection)> on_connection);
+  Listener(const Listener&) = delete;
+
+private:
+  struct State;
+  std::shared_ptr<State> m_state;
+};
 
 }  // namespace gpubuild::os

@@ -1,7 +1,7 @@
 // Finds why a command failed, among the lines that merely follow from it.
 #pragma once
 
-#include "gpubuild/report/events.hpp"
+#include "gpubuild/util/text.hpp"
 
 namespace gpubuild::report {
 
@@ -12,16 +12,10 @@ struct Cause {
 
 // `output` is all that a failed compiler, CMake, Ninja or Make printed.
 Cause find_cause(std::string_view output);
+// Of a build that kept going: one for each command that failed.
+std::vector<Cause> find_all_causes(std::string_view output);
 
-// The same for the step that ran last.
-class CauseFinder : public Observer {
-public:
-  void step_started(const plan::Step& step) override;
-  void output(std::string_view line) override;
-  Cause cause() const { return find_cause(m_output); }
-
-private:
-  std::string m_output;
-};
+// Adds the line to an output that is kept for those two, and keeps that bounded.
+void keep_for_causes(std::string& output, std::string_view line);
 
 }  // namespace gpubuild::report

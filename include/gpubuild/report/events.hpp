@@ -1,14 +1,22 @@
-// What happens during a run. The runner sends these, and all printing is done by observers.
+// What happens during a run. Steps send these, and all printing is done by observers.
 #pragma once
 
-#include "gpubuild/plan/plan.hpp"
 #include "gpubuild/schedule/scheduler.hpp"
 
 namespace gpubuild::report {
 
+// It stays the same when the project is planned anew.
+struct StepId {
+  std::string project;
+  std::string name;
+  int occurrence = 0;  // among the project's steps of that name
+
+  auto operator<=>(const StepId&) const = default;
+};
+
 struct StepResult {
   enum class Status { done, skipped, failed };
-  std::string name;
+  StepId step;
   Status status = Status::done;
   double seconds = 0;
 
@@ -17,19 +25,23 @@ struct StepResult {
   }
 };
 
-// Asks what the build is doing, given how many of its jobs are not done. Empty without a scheduler.
+// Asks what the jobs are doing, given how many of them are not done. Empty without a scheduler.
 using ActivityProbe = std::function<schedule::Activity(int64_t unfinished)>;
 
 class Observer {
 public:
   virtual ~Observer() = default;
-  virtual void step_started(const plan::Step& /*step*/) {}
+  // `reason` may be empty.
+  virtual void step_started(const StepId& /*step*/, const std::string& /*reason*/,
+                            const Words& /*argv*/) {}
   // One line of a step's output, without its newline.
-  virtual void output(std::string_view /*line*/) {}
+  virtual void output(const StepId& /*step*/, std::string_view /*line*/) {}
+  // The start of a line whose end is slow to come, such as a question. `output` gets it too.
+  virtual void unfinished_line(const StepId& /*step*/, std::string_view /*text*/) {}
+  virtual void notice(const StepId& /*step*/, const Notice& /*notice*/) {}
   // Several times a second, and after each burst of output.
   virtual void tick(const ActivityProbe& /*probe*/) {}
   virtual void step_finished(const StepResult& /*result*/) {}
-  virtual void notice(const Notice& /*notice*/) {}
 };
 
 }  // namespace gpubuild::report

@@ -12,11 +12,11 @@ public:
   // A log that cannot be written does not stop the build.
   explicit LogFile(const Path& file) : m_stream(file, std::ios::binary) {}
 
-  void step_started(const plan::Step& step) override;
-  void output(std::string_view line) override;
+  void step_started(const StepId& step, const std::string& reason, const Words& argv) override;
+  void output(const StepId& step, std::string_view line) override;
   void tick(const ActivityProbe& /*probe*/) override { m_stream.flush(); }
   void step_finished(const StepResult& result) override;
-  void notice(const Notice& notice) override;
+  void notice(const StepId& step, const Notice& notice) override;
 
 private:
   std::ofstream m_stream;

@@ -3,22 +3,27 @@
 
 #include "gpubuild/os/terminal.hpp"
 #include "gpubuild/report/events.hpp"
+#include "gpubuild/settings/settings.hpp"
 
 namespace gpubuild::report {
 
-struct CacheFigures {
-  int64_t hits = 0;
-  int64_t misses = 0;
-  int64_t bypassed = 0;
-  bool remote_failed = false;
+struct Overview {
+  std::string preset;
+  std::string backend;
+  Words architectures;
+  int jobs = 1;
+  Path source_dir;
+  Path build_dir;
 };
 
+Overview overview_of(const settings::Settings& settings);
+
 struct Outcome {
-  plan::Plan plan;
+  Overview overview;
   Path log;
   std::optional<Error> error;
   std::vector<StepResult> steps;
-  CacheFigures cache;
+  schedule::CacheFigures cache;
   schedule::Timeline timeline;
   bool gpu_was_asked_for = false;
   Words built_architectures;  // as read from the binaries

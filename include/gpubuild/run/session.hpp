@@ -1,17 +1,18 @@
-// One real run in a build directory, from taking its lock to the closing summary.
+// One real run in a build directory, from taking its lock to its last step.
 #pragma once
 
-#include "gpubuild/report/outcome.hpp"
+#include "gpubuild/steps/execution.hpp"
 
 namespace gpubuild::run {
 
-// Resolves the settings again, and throws if the host is not ready for them.
-using Refresh = std::function<settings::Settings(const project::Findings&)>;
+// Plans, and runs each step whose turn has come. Fills in the outcome as it goes, and throws if a
+// step fails.
+void run_plan(const settings::Settings& settings, const steps::Services& services,
+              steps::ProjectState& project);
 
-// Plans once the directory is ours, and runs the plan. `refresh` is called after dependencies have
-// been installed, and for new findings. Fills in the outcome as it goes, and throws if a step
-// fails.
-void run_session(const settings::Settings& settings, const Refresh& refresh, os::Channel channel,
-                 report::Outcome& outcome);
+// The same once the directory is ours, with real processes, the scheduler, the log and the console.
+// `refresh` is called after dependencies have been installed, and for new findings.
+void run_session(const settings::Settings& settings, const steps::Refresh& refresh,
+                 os::Channel channel, report::Outcome& outcome);
 
 }  // namespace gpubuild::run

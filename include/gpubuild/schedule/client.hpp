@@ -1,30 +1,38 @@
-// A launcher's end of the conversation. Every member throws a failure if the scheduler is gone: the
-// build is then over, and nothing may run unthrottled.
+// A launcher's end of the conversation. If the scheduler goes away, whatever the launcher is
+// waiting for throws a failure: the build is then over, and nothing may run unthrottled.
 #pragma once
+
+#include <deque>
 
 #include "gpubuild/os/socket.hpp"
 #include "gpubuild/schedule/protocol.hpp"
+#include "gpubuild/util/error.hpp"
 
 namespace gpubuild::schedule {
 
+Error scheduler_is_gone();
+
 class Client {
 public:
-  Client(const Environment& environment, const Request& request);
+  // Throws that failure too.
+  explicit Client(const Path& socket_file);
+  Client(const Client&) = delete;
 
-  // Returns the number of threads to use.
-  int await_turn();
-  // If the job is to run again, waits for that turn and returns its threads.
-  std::optional<int> report(Ending ending);
-  void check_connection() const;
+  // Returns the job's number, which later specs can name in `after`.
+  JobId submit(const JobSpec& spec);
+  void report(JobId job, const Report& report) const;
+  // The next one, for any of the jobs.
+  About<Order> await_order();
 
-  // Removed when the build ends.
-  Path scratch_folder() const { return m_socket_file.parent_path(); }
+  CacheFigures cache_figures(const Path& build_dir);
 
 private:
-  std::optional<int> await_answer();
+  template <typename Answer>
+  Answer await();
 
-  Path m_socket_file;
-  os::Handle m_socket;
+  std::optional<os::Connection> m_connection;
+  std::deque<Message> m_answers;
+  JobId m_last_job = 0;
 };
 
 }  // namespace gpubuild::schedule

@@ -40,6 +40,6 @@ History parse_history(std::string_view text);
 std::string history_text(const History& history);
 History read_history(const Path& file);
 // Adds to what the file holds now, which another build may have changed. Never throws.
-void update_history(const Path& file, const History& news);
+void update_history(const Path& file, const History& learned);
 
 }  // namespace gpubuild::schedule

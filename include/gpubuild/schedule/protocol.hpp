@@ -1,57 +1,34 @@
-// What launchers and the scheduler say to each other, one line at a time.
+// What launchers and the scheduler say to each other. A message is a list of words. A launcher
+// numbers its own jobs, and may have several at once.
 //
-//   launcher   want ROLE PROCESS THREADS MOST_THREADS ARCHITECTURES BULK NAME
-//   scheduler  go THREADS
-//   launcher   end ENDING LARGEST_PROCESS_BYTES
-//   scheduler  over                     or, later, another "go"
+//   launcher   want JOB ...          the job's spec
+//   scheduler  order JOB run|look-up|cancel THREADS REMOTE
+//   launcher   end JOB ...           its report
+//   scheduler  order JOB over ...    or, later, another order
 //
-// A custom command's launcher leaves after "go", and its turn lasts until its shell ends.
+// A custom command's launcher leaves after "run", and the turn lasts until its shell ends. A
+// gpubuild inside another's build asks "count BUILD_DIR", and hears "counts ...".
 #pragma once
 
-#include "gpubuild/os/process.hpp"
+#include <variant>
+
+#include "gpubuild/schedule/job.hpp"
 
 namespace gpubuild::schedule {
 
-// The scheduler's socket. It is in a folder that only its user can enter.
-inline const std::string k_scheduler_variable = "GPUBUILD_SCHEDULER";
-
-enum class Role { compile, link, custom };
-
-enum class Ending {
-  done,
-  hit,         // taken from the cache
-  unmeasured,  // done by a cache's server, out of sight
-  failed,
-  killed,  // by the system
-  stopped  // by the scheduler
+template <typename Body>
+struct About {
+  JobId job = 0;
+  Body body;
 };
 
-inline const Words k_role_names{"compile", "link", "custom"};
-inline const Words k_ending_names{"done", "hit", "unmeasured", "failed", "killed", "stopped"};
-
-template <typename Enum>
-const std::string& name_in(const Words& names, Enum value) {
-  return names[static_cast<size_t>(value)];
-}
-
-template <typename Enum>
-std::optional<Enum> parse_name(const Words& names, std::string_view name) {
-  const auto found = std::find(names.begin(), names.end(), name);
-  return found == names.end() ? std::nullopt
-                              : std::optional(static_cast<Enum>(found - names.begin()));
-}
-
-struct Request {
-  Role role = Role::compile;
-  os::ProcessId process = 0;  // the job is what runs below it
-  std::string name;           // of the file that it makes
-  int threads = 1;            // as its own flags ask
-  int most_threads = 1;       // that it could use if cores are idle
-  int architectures = 1;
-  int64_t bulk = 0;  // orders jobs that have no history: the larger probably takes longer
+struct CountQuery {
+  Path build_dir;
 };
 
-std::string request_line(const Request& request);
-std::optional<Request> parse_request_line(std::string_view line);
+using Message = std::variant<About<JobSpec>, About<Order>, About<Report>, CountQuery, CacheFigures>;
+
+std::string message_text(const Message& message);
+std::optional<Message> parse_message(std::string_view text);
 
 }  // namespace gpubuild::schedule

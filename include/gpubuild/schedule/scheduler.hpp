@@ -1,20 +1,37 @@
-// Gives the launchers of one build their turns, on a thread of its own. The build tool runs much
-// wider than the machine, so that the scheduler has many jobs to choose from.
+// Gives the jobs of all of a run's builds their turns.
+//
+// Ninja and Make start jobs in their own order and know nothing of memory. So they are run much
+// wider than the machine, and each command's launcher asks here before it does anything:
+//
+// 1. `submit` finds the job's build, its history, and the custom command that it runs under, if
+// any.
+// 2. `advance` measures the running jobs, asks for the budget, and carries out what the Queue
+//    decides: it answers launchers, and kills compiles that have to make room.
+// 3. `end` records the attempt in its Build, and queues the job again if it was stopped or killed.
+//
+// All that it knows of processes, memory and time comes through a Machine. The Server connects it
+// to real launchers.
 #pragma once
 
-#include <memory>
-
-#include "gpubuild/schedule/timeline.hpp"
+#include "gpubuild/schedule/budget.hpp"
+#include "gpubuild/schedule/build.hpp"
 #include "gpubuild/util/notices.hpp"
 
 namespace gpubuild::schedule {
 
-struct Setup {
-  int cores = 1;
-  std::function<int64_t()> budget;  // asked when the first job arrives
-  Path build_dir;
-  Path history_file;
-  Words processors;  // of each architecture that the compiles are for
+class Machine {
+public:
+  virtual ~Machine() = default;
+
+  virtual double seconds() = 0;
+  virtual Budget budget(int64_t used) = 0;
+  virtual void publish(Claim claim) = 0;
+  // Without the processes of `other_jobs`.
+  virtual os::Usage usage(const JobSpec& job, const std::set<os::ProcessId>& other_jobs) = 0;
+  // 0 for a process that the run did not start.
+  virtual os::ProcessId parent_of(os::ProcessId process) = 0;
+  virtual bool is_running(os::ProcessId process) = 0;
+  virtual void kill_below(os::ProcessId process) = 0;
 };
 
 struct Activity {
@@ -26,17 +43,64 @@ struct Activity {
 
 class Scheduler {
 public:
-  // Throws a failure if there is no place for its socket.
-  static std::unique_ptr<Scheduler> start(const Setup& setup);
-  virtual ~Scheduler() = default;
+  // Gets the job's orders. It must not call the scheduler.
+  using Answer = std::function<void(JobId, Order)>;
 
-  virtual Path socket_file() const = 0;
+  Scheduler(int cores, Machine& machine) : m_cores(cores), m_machine(machine) {}
+
+  void begin_build(const BuildSetup& setup);
+  // The build tool says that the command for this file failed. False if that is no job of ours.
+  bool confirm_failure(const Path& build_dir, const std::string& file);
+  // Drops its jobs, and saves its history. `is_complete`: it ran to its end.
+  Timeline finish_build(const Path& build_dir, bool is_complete);
+
+  JobId submit(JobSpec spec, Answer on_order);
+  bool is_queued(JobId id) const { return job(id) != nullptr; }
+  // Both ignore a job that is over.
+  void end(JobId id, const Report& report);
+  void drop(JobId id);
+  // Call after any of the above. Returns in how many seconds at the latest to call it again.
+  std::optional<double> advance();
+
   // `unfinished` is the build tool's count of the jobs that are not done.
-  virtual Activity activity(int64_t unfinished) = 0;
-  // Those that arose since the last call.
-  virtual Notices take_notices() = 0;
-  // Stops serving, and saves the history. `is_complete`: the build ran to its end.
-  virtual Timeline finish(bool is_complete) = 0;
+  Activity activity(int64_t unfinished);
+  // Both return what has gathered since the last call.
+  CacheFigures take_cache_figures(const Path& build_dir);
+  Notices take_notices() { return std::exchange(m_notices, {}); }
+
+private:
+  struct Ticket {
+    Answer answer;
+    Path build_dir;  // the launcher's, which under a nested gpubuild is not its build's
+    Build* build = nullptr;
+    int kills = 0;
+    double pauses_at_start = 0;
+  };
+
+  double now();
+  const Job* job(JobId id) const;
+  void answer(JobId id, Order::Kind kind, int threads = 1);
+  JobId enclosing_job(os::ProcessId process) const;
+  Cost cost_of(const Job& job, int64_t largest_process);
+  bool ends_attempt_only(const Job& job, Ending ending);
+  void measure();
+  void hold_back_failed_builds();
+
+  int m_cores;
+  Machine& m_machine;
+  std::map<Path, Build> m_builds;
+  std::optional<Queue> m_queue;  // made for the first job: most runs have none
+  std::map<JobId, Ticket> m_tickets;
+  JobId m_last_id = 0;
+  std::map<Path, CacheFigures> m_cache_figures;
+  std::set<Path> m_lost_their_remote;
+  Notices m_notices;
+
+  double m_last_reading = 0;  // of the machine's clock
+  double m_pauses = 0;        // the seconds that gpubuild has been suspended for
+  double m_last_arrival = 0;
+  double m_gathers_until = 0;
+  double m_next_sample = 0;
 };
 
 }  // namespace gpubuild::schedule

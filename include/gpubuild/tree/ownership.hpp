@@ -7,7 +7,6 @@ namespace gpubuild::tree {
 
 // In the state folder. toolchains/launchers.cmake writes the marker when it has done its work.
 inline constexpr std::string_view k_launchers_marker = "has-launchers";
-inline constexpr std::string_view k_place_file = "place";
 inline constexpr std::string_view k_timeline_file = "timeline.json";
 
 inline Path state_folder(const Path& build_dir) {

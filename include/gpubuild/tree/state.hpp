@@ -1,8 +1,19 @@
 // What a build directory was configured with, and whether that still holds.
 //
-// Two records in the state folder: configure.json describes the last configure that succeeded, and
-// objects.json the tools that the objects were made with. Each is removed before the thing that it
-// describes is touched, so an interrupted run is never taken for a finished one.
+// CMake alone cannot tell: it keeps a variable that is no longer passed, and does not notice a new
+// compiler or a changed environment. So gpubuild keeps two records in the state folder, and
+// `assess` compares them with the present, from the gravest change to the least:
+//
+// 1. objects.json has what no command line shows: the generator, the compilers' files, and the
+//    variables that compilers read. If any differs, the objects go.
+// 2. configure.json has CMake's arguments, the variables that it reads, the files that it read, and
+//    what was asked for. If any differs, CMake runs from an empty cache; for a new list of
+//    architectures, in nested projects too. The objects stay, for the build tool to judge.
+// 3. Otherwise CMake does not run.
+//
+// A record is removed before the thing that it describes is touched, so an interrupted run is never
+// taken for a finished one. A pasted dry run cannot judge CMake's answer, so it leaves pasted.json,
+// which the next run turns into the two records.
 #pragma once
 
 #include "gpubuild/project/fit.hpp"
@@ -15,6 +26,8 @@ struct Staleness {
   Reset reset = Reset::none;  // none: CMake need not run
   std::string reason;
   bool build_was_killed = false;
+  bool was_pasted = false;  // so the records are still to be made
+  std::string fingerprint;  // if CMake has to run: of what it is given
 };
 
 // What the last configure recorded.
@@ -25,6 +38,7 @@ struct Configured {
   std::vector<Path> programs;
   bool has_custom_objects = false;  // that a custom command makes and a target links
   std::optional<Error> objection;   // why the build would not be what was asked for
+  TextMap compiler_ids;             // as CMake tells them, by path
 };
 
 // Changes nothing. `environment` is gpubuild's own.
@@ -33,6 +47,9 @@ Staleness assess(const settings::Settings& settings, const Environment& environm
 // Call after CMake succeeded. It was started at `started`.
 void record_configure(const settings::Settings& settings, const project::Fitted& fitted,
                       const Environment& environment, std::filesystem::file_time_type started);
+// Does nothing unless CMake has just succeeded. `fingerprint` is the Staleness's.
+void record_pasted_configure(const Path& build_dir, const std::string& build_type,
+                             const std::string& fingerprint, const Environment& environment);
 // Removes the records that the reset is about to make false.
 void forget(const Path& build_dir, Reset reset);
 

@@ -54,6 +54,9 @@ inline Error failure(const std::string& message, std::string hint = {}) {
   return {k_exit_failed, message, std::move(hint)};
 }
 
+// An Error as it is, the file system's as a failure, and anything else as our bug.
+Error as_error(const std::exception& exception);
+
 // Runs the function; an Error that has no place gets this one.
 template <typename Function>
 auto at_place(const std::string& place, Function function) {

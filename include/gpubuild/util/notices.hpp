@@ -1,10 +1,14 @@
 // What the user should hear about without the run being stopped.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace gpubuild {
+
+// Takes one line of output, without its newline.
+using Say = std::function<void(std::string_view line)>;
 
 struct Notice {
   enum class Level { note, warning };

@@ -1,0 +1,50 @@
+// One attempt at a compile, with or without a cache.
+#pragma once
+
+#include "gpubuild/compile/repair.hpp"
+#include "gpubuild/launch/context.hpp"
+#include "gpubuild/schedule/job.hpp"
+
+namespace gpubuild::launch {
+
+struct Attempt {
+  os::Exit exit;
+  std::string out;  // both empty unless the output was held back
+  std::string err;
+  schedule::CacheResult cache_result = schedule::CacheResult::not_asked;
+  bool ran_elsewhere = false;
+  bool remote_failed = false;
+  bool was_left_out = false;  // it only looked, and missed
+};
+
+struct Conditions {
+  Environment environment;  // the compiler's whole environment
+  std::string extra_flag;   // changes how the compiler works, and not what it makes
+  bool hold_output = false;
+  bool only_looks = false;  // in the cache
+  std::function<void()> on_tick;
+};
+
+// For the compiler, from the launcher's own.
+Environment compilers_environment(const compile::Command& command, const Context& context,
+                                  const Environment& ours);
+
+Attempt run_program(const Words& argv, const Conditions& conditions);
+
+// Whether anything is left to do after the compiler has run.
+bool needs_repair(const compile::Command& command);
+// The user's launchers and the compiler.
+Words full_command(const compile::Command& command);
+
+// Runs the compiler, calls `adjust` if it succeeded, and repairs the depfile. `repaired` is false
+// if that file is not as it should be.
+struct Compiled : Attempt {
+  bool repaired = true;
+};
+Compiled compile_directly(const compile::Command& command, const Conditions& conditions,
+                          const std::function<void(compile::Repair&)>& adjust = {});
+
+// The name by which the build tool should know a dependency.
+std::string name_for_build_tool(const std::string& name);
+
+}  // namespace gpubuild::launch

@@ -1,0 +1,29 @@
+// The one event loop of the process. It serves children, sockets and timers, and calls their
+// handlers while someone waits. What a handler throws comes out of that wait.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+namespace gpubuild::os {
+
+using Seconds = std::chrono::duration<double>;
+
+// The condition is tested after each event.
+void wait_until(const std::function<bool()>& is_done);
+
+// Calls its handler once for each start, unless it is started anew or destroyed first.
+class Timer {
+public:
+  explicit Timer(std::function<void()> on_time);
+  Timer(const Timer&) = delete;
+
+  void start(Seconds delay);
+
+private:
+  struct State;
+  std::shared_ptr<State> m_state;
+};
+
+}  // namespace gpubuild::os

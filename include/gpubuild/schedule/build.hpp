@@ -1,0 +1,70 @@
+// What the scheduler keeps about one run of a build tool: what its jobs cost, and whether it has
+// failed.
+//
+// The tool has started far more launchers than may run, and after an error it waits for them all.
+// So when a job fails, the others are held. They are cancelled only once the tool has reported the
+// failure, for it may be one that the tool ignores, or a compile that was merely tried.
+#pragma once
+
+#include <set>
+
+#include "gpubuild/schedule/timeline.hpp"
+
+namespace gpubuild::schedule {
+
+struct BuildSetup {
+  Path build_dir;
+  Path history_file;
+  Words processors;  // of each architecture that the compiles are for
+  bool keeps_going = false;
+  bool is_scheduled = true;  // if not, every job runs at once, and only the cache's results count
+};
+
+class Build {
+public:
+  Build(BuildSetup setup, double now) : m_setup(std::move(setup)), m_began(now) {}
+
+  const BuildSetup& setup() const { return m_setup; }
+  // Relative to the build directory, as in the history and the build tool's messages.
+  std::string short_name(const std::string& name) const;
+  std::optional<Cost> known_cost(const JobSpec& spec);
+  bool is_untouched() const { return !m_history; }
+  int64_t largest_budget() const { return m_timeline.capacity.bytes; }
+
+  void note_start(const Job& job, Capacity capacity);
+  // `cost` is given if the job ran to its end here.
+  void note_end(const Job& job, Ending ending, double now, const std::optional<Cost>& cost);
+  void note_memory(double now, int64_t bytes, Capacity capacity);
+
+  // Whether a job that makes this file has started, outside any nested build.
+  bool has_begun(const std::string& file) const { return m_begun.contains(file); }
+  void confirm_failure(const std::string& file);
+  // Lets the held jobs go if the tool has said nothing for a while since the last one ended.
+  void doubt_failure(double now);
+  bool holds(const Job& job) const { return m_is_suspect && can_be_left_out(job); }
+  bool cancels(const Job& job) const { return m_has_failed && can_be_left_out(job); }
+
+  // Saves the history. `is_complete`: the build ran to its end.
+  Timeline finish(bool is_complete);
+
+private:
+  bool can_be_left_out(const Job& job) const;
+  void note_capacity(Capacity capacity);
+  void add_processor_costs();
+
+  BuildSetup m_setup;
+  double m_began;
+  std::optional<History> m_history;  // read for the first job: most builds have none
+  History m_learned;
+  Timeline m_timeline;
+  std::set<std::string> m_begun;
+  std::set<std::string> m_failed;
+  double m_last_end = 0;
+  bool m_is_suspect = false;
+  bool m_has_failed = false;
+};
+
+// Several commands make an archive, and each is named "libx.a (ranlib)".
+std::string file_made_by(const JobSpec& spec);
+
+}  // namespace gpubuild::schedule

@@ -1,0 +1,87 @@
+// A job is one piece of a build that takes a turn: a compile, a link or a custom command.
+#pragma once
+
+#include "gpubuild/os/process.hpp"
+
+namespace gpubuild::schedule {
+
+using JobId = int64_t;
+
+enum class Role { compile, link, custom };
+
+enum class Ending {
+  done,
+  hit,         // taken from the cache
+  unmeasured,  // done by a cache's server, out of sight
+  failed,
+  killed,  // by the system
+  stopped  // by the scheduler
+};
+
+enum class CacheResult { not_asked, hit, miss, bypass };
+
+inline const Words k_role_names{"compile", "link", "custom"};
+inline const Words k_ending_names{"done", "hit", "unmeasured", "failed", "killed", "stopped"};
+inline const Words k_cache_result_names{"not-asked", "hit", "miss", "bypass"};
+
+template <typename Enum>
+const std::string& name_in(const Words& names, Enum value) {
+  return names[static_cast<size_t>(value)];
+}
+
+template <typename Enum>
+std::optional<Enum> parse_name(const Words& names, std::string_view name) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  return found == names.end() ? std::nullopt
+                              : std::optional(static_cast<Enum>(found - names.begin()));
+}
+
+// What a launcher asks for.
+struct JobSpec {
+  Role role = Role::compile;
+  os::ProcessId process = 0;  // the job is what runs below it; a custom command's shell too
+  std::string name;           // of the file that it makes; empty if there is none
+  Path build_dir;
+  int threads = 1;       // as its own flags ask
+  int most_threads = 1;  // that it could use if cores are idle
+  int architectures = 1;
+  int64_t size_hint = 0;     // orders jobs that have no history: the larger probably takes longer
+  bool may_hit = false;      // the cache can be asked without compiling
+  std::vector<JobId> after;  // it does not start while any of these is queued
+};
+
+// What the scheduler answers.
+struct Order {
+  enum class Kind {
+    run,
+    look_up,  // ask the cache, and do not compile
+    over,     // the last report was the job's end
+    cancel    // it will not run, because the build has failed
+  };
+
+  Kind kind = Kind::run;
+  int threads = 1;
+  bool uses_remote_cache = true;  // false once that has failed in this build
+};
+
+// How a run or a look-up went.
+struct Report {
+  Ending ending = Ending::done;
+  int64_t largest_process = 0;  // bytes
+  CacheResult cache_result = CacheResult::not_asked;
+  bool remote_failed = false;
+};
+
+struct CacheFigures {
+  int64_t hits = 0;
+  int64_t misses = 0;
+  int64_t bypassed = 0;
+  bool remote_failed = false;
+
+  void add(const CacheFigures& more) {
+    *this = {hits + more.hits, misses + more.misses, bypassed + more.bypassed,
+             remote_failed || more.remote_failed};
+  }
+};
+
+}  // namespace gpubuild::schedule

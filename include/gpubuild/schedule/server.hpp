@@ -1,0 +1,44 @@
+// The scheduler of a real run: launchers reach it through a socket, and the loop drives it.
+#pragma once
+
+#include "gpubuild/os/file.hpp"
+#include "gpubuild/os/loop.hpp"
+#include "gpubuild/os/socket.hpp"
+#include "gpubuild/schedule/protocol.hpp"
+#include "gpubuild/schedule/scheduler.hpp"
+
+namespace gpubuild::schedule {
+
+class Server {
+public:
+  // `memory` is the user's budget. Throws a failure if there is no place for the socket.
+  Server(int cores, std::optional<int64_t> memory);
+  Server(const Server&) = delete;
+
+  // In a folder that only this user can enter, and that is removed with the server.
+  Path socket_file() const { return m_folder.path() / "socket"; }
+  Scheduler& scheduler() { return m_scheduler; }
+
+private:
+  struct Peer {
+    os::Connection connection;
+    std::map<JobId, JobId> jobs;  // the scheduler's numbers, by the launcher's
+  };
+  using PeerId = int64_t;
+
+  void accept(const os::Connection& connection);
+  void hear(PeerId peer, const std::optional<std::string>& text);
+  void submit(PeerId peer, About<JobSpec> wanted);
+  void advance();
+
+  os::PrivateFolder m_folder;
+  std::unique_ptr<Machine> m_machine;
+  Scheduler m_scheduler;
+  std::map<PeerId, Peer> m_peers;
+  PeerId m_last_peer = 0;
+  std::map<JobId, os::ProcessWatch> m_shells;  // of the custom commands that run
+  os::Timer m_timer;
+  os::Listener m_listener;
+};
+
+}  // namespace gpubuild::schedule

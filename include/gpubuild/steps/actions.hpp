@@ -1,0 +1,160 @@
+// gpubuild's own work within a step: file work that would otherwise need a shell. A dry run shows
+// each as `gpubuild action NAME ARGUMENT...`, with the arguments in the order of `fields`.
+#pragma once
+
+#include <variant>
+
+#include "gpubuild/tree/prepare.hpp"
+#include "gpubuild/util/notices.hpp"
+#include "gpubuild/util/text.hpp"
+
+namespace gpubuild::steps {
+namespace action {
+
+struct Prepare {
+  static constexpr std::string_view k_usage =
+      "prepare cache|nested|objects|all BUILD_DIR SOURCE_DIR";
+  static auto fields(auto& self) { return std::tie(self.reset, self.build_dir, self.source_dir); }
+  void perform(const Say& say) const;
+
+  tree::Reset reset = tree::Reset::none;
+  Path build_dir;
+  Path source_dir;
+};
+
+// For a pasted configure. A real run knows more, and writes the full record.
+struct NoteConfigure {
+  static constexpr std::string_view k_usage = "configured BUILD_DIR BUILD_TYPE FINGERPRINT";
+  static auto fields(auto& self) {
+    return std::tie(self.build_dir, self.build_type, self.fingerprint);
+  }
+  void perform(const Say& say) const;
+
+  Path build_dir;
+  std::string build_type;
+  std::string fingerprint;
+};
+
+struct WriteContext {
+  static constexpr std::string_view k_usage = "context BUILD_DIR SOURCE_DIR [CACHE] [old]";
+  static auto fields(auto& self) {
+    return std::tie(self.build_dir, self.source_dir, self.cache, self.age);
+  }
+  void perform(const Say& say) const;
+
+  Path build_dir;
+  Path source_dir;
+  Path cache;
+  std::string age;
+};
+
+struct Discard {
+  static constexpr std::string_view k_usage = "discard BUILD_DIR";
+  static auto fields(auto& self) { return std::tie(self.build_dir); }
+  void perform(const Say& say) const;
+
+  Path build_dir;
+};
+
+struct Write {
+  static constexpr std::string_view k_usage = "write FILE LINE...";
+  static auto fields(auto& self) { return std::tie(self.file, self.lines); }
+  void perform(const Say& say) const;
+
+  Path file;
+  Words lines;
+};
+
+struct Copy {
+  static constexpr std::string_view k_usage = "copy FOLDER PATTERN...";
+  static auto fields(auto& self) { return std::tie(self.folder, self.patterns); }
+  void perform(const Say& say) const;
+
+  Path folder;
+  Words patterns;
+};
+
+struct Remove {
+  static constexpr std::string_view k_usage = "remove PATTERN...";
+  static auto fields(auto& self) { return std::tie(self.patterns); }
+  void perform(const Say& say) const;
+
+  Words patterns;
+};
+
+struct EditJson {
+  static constexpr std::string_view k_usage = "edit-json PATTERN KEY=VALUE|KEY+=WORDS...";
+  static auto fields(auto& self) { return std::tie(self.pattern, self.edits); }
+  void perform(const Say& say) const;
+
+  Path pattern;
+  Words edits;
+};
+
+// Ends an install.
+struct Prune {
+  static constexpr std::string_view k_usage = "prune BUILD_DIR BUILD_ROOT DESTDIR";
+  static auto fields(auto& self) { return std::tie(self.build_dir, self.build_root, self.destdir); }
+  void perform(const Say& say) const;
+
+  Path build_dir;
+  Path build_root;
+  std::string destdir;
+};
+
+struct CleanUp {
+  static constexpr std::string_view k_usage = "cleanup BUILD_DIR [PATTERN...]";
+  static auto fields(auto& self) { return std::tie(self.build_dir, self.patterns); }
+  void perform(const Say& say) const;
+
+  Path build_dir;
+  Words patterns;
+};
+
+struct CompileShare {
+  static constexpr std::string_view k_usage = "compile-share LIST";
+  static auto fields(auto& self) { return std::tie(self.list); }
+  void perform(const Say& say) const;
+
+  Path list;
+};
+
+struct Publish {
+  static constexpr std::string_view k_usage = "publish FOLDER BUILD_DIR CMAKE FACTS [FINGERPRINT]";
+  static auto fields(auto& self) {
+    return std::tie(self.folder, self.build_dir, self.cmake, self.facts, self.fingerprint);
+  }
+  void perform(const Say& say) const;
+
+  Path folder;
+  Path build_dir;
+  std::string cmake;
+  std::string facts;        // JSON, for the manifest
+  std::string fingerprint;  // of what was asked of CPack
+};
+
+struct SystemInstall {
+  static constexpr std::string_view k_usage = "system-install BUILD_DIR FORMAT COMMAND...";
+  static auto fields(auto& self) { return std::tie(self.build_dir, self.extension, self.command); }
+  void perform(const Say& say) const;
+
+  Path build_dir;
+  std::string extension;
+  Words command;
+};
+
+}  // namespace action
+
+using Action =
+    std::variant<action::Prepare, action::NoteConfigure, action::WriteContext, action::Discard,
+                 action::Write, action::Copy, action::Remove, action::EditJson, action::Prune,
+                 action::CleanUp, action::CompileShare, action::Publish, action::SystemInstall>;
+
+// Its name and its arguments.
+Words action_words(const Action& action);
+// Throws a usage error.
+Action parse_action(const Words& words);
+// Throws an Error if it fails.
+void perform(const Action& action, const Say& say);
+
+}  // namespace gpubuild::steps

@@ -1,0 +1,35 @@
+// Reads what Ninja or Make prints. It learns which command failed, and leaves out what the tool
+// says about the jobs that were cancelled after that, which look like failures to it.
+#pragma once
+
+#include <set>
+
+#include "gpubuild/util/notices.hpp"
+#include "gpubuild/util/text.hpp"
+
+namespace gpubuild::steps {
+
+class BuildOutput {
+public:
+  // Gets a file that the tool failed to make, and says whether that is the build's own failure.
+  using Confirm = std::function<bool(const std::string& file)>;
+
+  BuildOutput(Say say, Confirm confirm) : m_say(std::move(say)), m_confirm(std::move(confirm)) {}
+
+  void take(std::string_view line);
+  // Passes on what is held back.
+  void flush();
+
+private:
+  void look_for_failure(std::string_view line);
+  bool is_makes_echo(std::string_view line);
+
+  Say m_say;
+  Confirm m_confirm;
+  bool m_has_failed = false;
+  Words m_held;  // Ninja's progress line, "FAILED: " and the command, as far as they have come
+  std::set<std::string> m_failed_folders;  // of Make's targets: "CMakeFiles/lib.dir"
+  std::set<std::string> m_cancelled_folders;
+};
+
+}  // namespace gpubuild::steps

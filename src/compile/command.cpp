@@ -1,0 +1,128 @@
+#include "gpubuild/compile/command.hpp"
+
+#include "gpubuild/os/system.hpp"
+
+namespace gpubuild::compile {
+namespace {
+
+// The first known compiler; else the word before the first argument.
+size_t compiler_index(const Words& words) {
+  std::optional<size_t> first_argument;
+  for (size_t at = 0;
+       at < words.size() && words[at] != "-ccbin" && words[at] != "-c" && words[at] != "-x"; ++at) {
+    const bool may_be_value = first_argument && words[at - 1] != "--" && words[at - 1].size() <= 3;
+    if (!may_be_value && kind_by_name(words[at]) != CompilerKind::unknown &&
+        !is_source_name(words[at]))
+      return at;
+    if (!first_argument && at > 0 &&
+        (words[at].starts_with('-') || words[at].starts_with('@') || is_source_name(words[at]))) {
+      first_argument = at;
+    }
+  }
+  const auto is_argument = [](const std::string& word) {
+    return word.starts_with('-') || word.starts_with('@') || is_source_name(word);
+  };
+  return static_cast<size_t>(std::find_if(words.begin() + 1, words.end(), is_argument) -
+                             words.begin() - 1);
+}
+
+// nvcc takes lists, and other compilers take a comma as part of the name.
+void add_folders(std::vector<Path>& folders, const std::string& value) {
+  folders.emplace_back(value);
+  for (const std::string& part : has_text(value, ",") ? split(value, ",") : Words())
+    folders.emplace_back(part);
+}
+
+Flags flags_of(const Arguments& arguments) {
+  Flags flags;
+  bool writes_depfile = false;
+  std::vector<Path> system_folders;
+  for_each_argument(arguments, [&](const Argument& argument) {
+    const std::string& value = argument.value;
+    switch (argument.meaning) {
+    case Meaning::source:
+      flags.source = value;
+      flags.offloads = flags.offloads || value.ends_with(".hip") || value.ends_with(".cu");
+      break;
+    case Meaning::output: flags.output = value; break;
+    case Meaning::language:
+      flags.offloads = flags.offloads || value == "hip" || value == "cuda";
+      break;
+    case Meaning::compiles_only: flags.compiles_only = true; break;
+    case Meaning::lists_all_headers: flags.lists_every_header = writes_depfile = true; break;
+    case Meaning::lists_own_headers: writes_depfile = true; break;
+    case Meaning::lists_missing_headers: flags.lists_missing_headers = true; break;
+    case Meaning::depfile: flags.depfile = value; break;
+    case Meaning::include_folder: add_folders(flags.include_folders, value); break;
+    case Meaning::system_folder: add_folders(system_folders, value); break;
+    case Meaning::offload_architectures:
+      for (const std::string& name : split(value, ",")) append_new(flags.architectures, name);
+      flags.offloads = true;
+      break;
+    case Meaning::nvcc_architecture:
+      append_new(flags.architectures, std::string(split_once(value, ",").first));
+      break;
+    case Meaning::hipcc_targets: flags.hipcc_targets = value; break;
+    case Meaning::device_debug_info: flags.has_device_debug_info = true; break;
+    case Meaning::host_compiler: flags.host_compiler = value; break;
+    case Meaning::inner_jobs:
+      flags.inner_jobs =
+          static_cast<int>(std::clamp<int64_t>(parse_integer(value).value_or(1), 0, 1024));
+      break;
+    default: break;
+    }
+  });
+  if (writes_depfile && flags.depfile.empty()) {
+    flags.depfile = (flags.output.empty() ? flags.source.filename() : Path(flags.output))
+                        .replace_extension(".d");
+  }
+  flags.include_folders.insert(flags.include_folders.begin(), flags.source.parent_path());
+  append(flags.include_folders, system_folders);
+  return flags;
+}
+
+Words flags_from_environment(CompilerKind kind, const Environment& environment) {
+  Words flags;
+  const auto add = [&](const char* variable) {
+    append(flags, shell_split(lookup(environment, variable), os::quoting()));
+  };
+  if (kind == CompilerKind::nvcc) {
+    add("NVCC_PREPEND_FLAGS");
+    add("NVCC_APPEND_FLAGS");
+  } else if (kind != CompilerKind::gcc) {
+    add("HIPCC_COMPILE_FLAGS_APPEND");
+    for (const std::string& edit : split(lookup(environment, "CCC_OVERRIDE_OPTIONS"), " #")) {
+      if (edit.starts_with('+') || edit.starts_with('^')) flags.push_back(edit.substr(1));
+    }
+  }
+  return flags;
+}
+
+}  // namespace
+
+Command read_command(const Words& words, const Environment& environment,
+                     const std::vector<Identity>& known) {
+  const auto compiler = words.begin() + static_cast<ptrdiff_t>(compiler_index(words));
+  const Identity* identified = find_where(
+      known, [&](const Identity& identity) { return Path(identity.program) == *compiler; });
+  Command command{.compiler = {compiler, words.end()},
+                  .identity = identified != nullptr ? *identified
+                                                    : Identity{*compiler, kind_by_name(*compiler)}};
+  for (auto word = words.begin(); word != compiler; ++word) {
+    if (word[1] == "launch" && program_name(*word).starts_with("gpubuild") &&
+        word + 1 != compiler) {
+      ++word;  // the user has put it into the chain as well
+    } else if (contains(Words{"ccache", "sccache"}, program_name(*word))) {
+      command.cache = *word;
+    } else {
+      command.wrappers.push_back(*word);
+    }
+  }
+  const CompilerKind kind = command.identity.kind;
+  Arguments all = command.arguments = classify({compiler + 1, words.end()}, kind);
+  append(all, classify(flags_from_environment(kind, environment), kind));
+  command.flags = flags_of(all);
+  return command;
+}
+
+}  // namespace gpubuild::compile

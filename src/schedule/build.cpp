@@ -1,0 +1,94 @@
+#include "gpubuild/schedule/build.hpp"
+
+namespace gpubuild::schedule {
+
+std::string file_made_by(const JobSpec& spec) {
+  const bool names_its_tool = spec.role == Role::link && spec.name.ends_with(')');
+  return spec.name.substr(0, names_its_tool ? spec.name.rfind(" (") : std::string::npos);
+}
+
+std::string Build::short_name(const std::string& name) const {
+  if (name.empty() || !is_within(name, m_setup.build_dir)) return name;
+  return Path(name).lexically_relative(m_setup.build_dir).generic_string();
+}
+
+std::optional<Cost> Build::known_cost(const JobSpec& spec) {
+  if (!m_history) m_history = read_history(m_setup.history_file);
+  const auto found = m_history->find(spec.name);
+  if (found == m_history->end()) return std::nullopt;
+  return found->second.for_architectures(spec.architectures);
+}
+
+void Build::note_capacity(Capacity capacity) {
+  m_timeline.capacity = {capacity.cores, std::max(capacity.bytes, largest_budget())};
+}
+
+void Build::note_start(const Job& job, Capacity capacity) {
+  note_capacity(capacity);
+  if (job.parent == 0) m_begun.insert(file_made_by(job.spec));
+}
+
+void Build::note_end(const Job& job, Ending ending, double now, const std::optional<Cost>& cost) {
+  const Progress& progress = job.progress;
+  const std::string& name = job.spec.name;
+  m_timeline.spans.push_back({name.empty() ? "command" : name, job.spec.role, ending,
+                              progress.started - m_began, now - progress.started, progress.peak,
+                              progress.threads});
+  m_last_end = now;
+  if (ending == Ending::failed && job.parent == 0 && !m_setup.keeps_going) m_is_suspect = true;
+  if (!cost || name.empty()) return;
+  // Under Make each line of a custom command is a job, and they share their name.
+  Cost& learned = m_learned[name];
+  learned = {std::max(learned.seconds, cost->seconds), std::max(learned.bytes, cost->bytes),
+             cost->architectures};
+}
+
+void Build::note_memory(double now, int64_t bytes, Capacity capacity) {
+  m_timeline.add_sample({now - m_began, bytes});
+  note_capacity(capacity);
+}
+
+void Build::confirm_failure(const std::string& file) {
+  m_failed.insert(file);
+  m_has_failed = !m_setup.keeps_going;
+}
+
+void Build::doubt_failure(double now) {
+  constexpr double k_longest_silence = 2;
+  if (now - m_last_end >= k_longest_silence) m_is_suspect = false;
+}
+
+// The build tool lets a command that it has begun run to its end, with all its lines and its nested
+// build. A line that has no name comes before or after a link.
+bool Build::can_be_left_out(const Job& job) const {
+  const bool continues = job.spec.role != Role::compile &&
+                         (job.spec.name.empty() || has_begun(file_made_by(job.spec)));
+  return job.parent == 0 && !continues;
+}
+
+// For `matrix`. Only a build that compiled nearly everything tells what an architecture costs.
+void Build::add_processor_costs() {
+  if (m_learned.empty() || m_timeline.count(Ending::hit) > 0 ||
+      m_learned.size() * 3 < m_history.value_or(History()).size() * 2)
+    return;
+  double seconds = 0;
+  for (const auto& [name, cost] : m_learned) seconds += cost.seconds;
+  for (const std::string& processor : m_setup.processors) {
+    m_learned[processor_entry(processor)] = {seconds /
+                                             static_cast<double>(m_setup.processors.size())};
+  }
+}
+
+Timeline Build::finish(bool is_complete) {
+  // Only the build tool knows how a custom command ended. It was its last line that failed.
+  for (auto span = m_timeline.spans.rbegin(); span != m_timeline.spans.rend(); ++span) {
+    if (span->role != Role::custom || m_failed.erase(span->name) == 0) continue;
+    span->ending = Ending::failed;
+    m_learned.erase(span->name);
+  }
+  if (is_complete) add_processor_costs();
+  update_history(m_setup.history_file, m_learned);
+  return m_timeline;
+}
+
+}  // namespace gpubuild::schedule

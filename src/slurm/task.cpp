@@ -1,0 +1,66 @@
+#include "gpubuild/launch/cache.hpp"
+#include "gpubuild/launch/deferred.hpp"
+#include "gpubuild/os/file.hpp"
+#include "gpubuild/os/loop.hpp"
+#include "gpubuild/os/process_tree.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/schedule/history.hpp"
+#include "gpubuild/slurm/slurm.hpp"
+
+namespace gpubuild::slurm {
+namespace {
+
+using schedule::CacheResult;
+
+compile::Command writing_into(const Path& folder, const launch::DeferredCompile& deferred,
+                              const launch::Context& context) {
+  const auto command = compile::read_command(deferred.words, os::environment(), context.compilers);
+  Words words(deferred.words.begin(), deferred.words.end() - std::ssize(command.compiler) + 1);
+  append(words, rewrite(command.arguments, [&](const compile::Argument& argument) {
+           const bool is_written = argument.meaning == compile::Meaning::output ||
+                                   argument.meaning == compile::Meaning::depfile;
+           return is_written
+                      ? argument.with_value((folder / Path(argument.value).filename()).string())
+                      : argument.words;
+         }));
+  return compile::read_command(words, os::environment(), context.compilers);
+}
+
+void fill_cache(const Path& file, const launch::Context& context, const Say& say) {
+  const auto deferred = launch::read_deferred(file);
+  if (!deferred) return;
+  say(deferred->output.string());
+  const os::PrivateFolder scratch;
+  std::filesystem::current_path(deferred->cwd);
+  const compile::Command command = writing_into(scratch.path(), *deferred, context);
+
+  schedule::Cost cost{0, 0, deferred->architectures};
+  launch::Conditions conditions{launch::compilers_environment(command, context, os::environment())};
+  conditions.environment["CCACHE_REMOTE_ONLY"] = "1";
+  conditions.on_tick = [&] {
+    cost.bytes = std::max(cost.bytes, os::usage_below(os::current_process()).bytes);
+  };
+  const auto started = std::chrono::steady_clock::now();
+  const launch::Attempt attempt = attempt_compile(command, context, conditions);
+  cost.seconds = os::Seconds(std::chrono::steady_clock::now() - started).count();
+  for (const std::string& output : {attempt.out, attempt.err}) {
+    for (const std::string_view line : lines(output)) say(line);
+  }
+
+  if (!attempt.exit.ok() || attempt.cache_result == CacheResult::bypass || attempt.remote_failed)
+    return;
+  write_file(beside(file, ".done"), attempt.cache_result == CacheResult::miss
+                                        ? schedule::history_text({{"compile", cost}})
+                                        : "");
+}
+
+}  // namespace
+
+void compile_share(const Path& list, const Say& say) {
+  const launch::Context context = launch::read_context(os::environment());
+  const Path folder = std::filesystem::current_path();
+  for (const std::string& name : split(read_file(list).value_or("")))
+    fill_cache(folder / name, context, say);
+}
+
+}  // namespace gpubuild::slurm

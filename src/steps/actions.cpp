@@ -1,0 +1,133 @@
+#include "gpubuild/steps/actions.hpp"
+
+#include <boost/mp11/algorithm.hpp>
+
+#include "gpubuild/cmake/project.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/package/publish.hpp"
+#include "gpubuild/package/records.hpp"
+#include "gpubuild/slurm/slurm.hpp"
+#include "gpubuild/tree/state.hpp"
+#include "gpubuild/tree/tidy.hpp"
+#include "gpubuild/tree/unfinished.hpp"
+#include "live_build.hpp"
+
+namespace gpubuild::steps {
+namespace {
+
+void show(Words& words, const std::string& text) {
+  words.push_back(text);
+}
+void show(Words& words, const Path& path) {
+  words.push_back(path.generic_string());
+}
+void show(Words& words, tree::Reset reset) {
+  words.push_back(reset_name(reset));
+}
+void show(Words& words, const Words& rest) {
+  append(words, rest);
+}
+
+struct ArgumentReader {
+  Words::const_iterator next;
+  Words::const_iterator end;
+
+  std::string word() { return next == end ? "" : *next++; }
+  void read(std::string& text) { text = word(); }
+  void read(Path& path) { path = word(); }
+  void read(tree::Reset& reset) { reset = tree::parse_reset(word()); }
+  void read(Words& rest) { rest.assign(std::exchange(next, end), end); }
+};
+
+// With the name.
+size_t required_words(std::string_view usage) {
+  return split(split_once(usage, "[").first).size();
+}
+
+}  // namespace
+
+Words action_words(const Action& action) {
+  return std::visit(
+      [](const auto& kind) {
+        Words words{split(kind.k_usage)[0]};
+        std::apply([&](const auto&... field) { (show(words, field), ...); }, kind.fields(kind));
+        while (words.size() > required_words(kind.k_usage) && words.back().empty() &&
+               kind.k_usage.ends_with(']'))
+          words.pop_back();
+        return words;
+      },
+      action);
+}
+
+Action parse_action(const Words& words) {
+  const std::string name = words.empty() ? "" : words[0];
+  Words names;
+  std::optional<Action> action;
+  boost::mp11::mp_for_each<Action>([&](auto kind) {
+    if (names.emplace_back(split(kind.k_usage)[0]) != name) return;
+    if (words.size() < required_words(kind.k_usage))
+      throw usage_error(format("usage: gpubuild action {}", kind.k_usage));
+    ArgumentReader reader{words.begin() + 1, words.end()};
+    std::apply([&](auto&... field) { (reader.read(field), ...); }, kind.fields(kind));
+    action = kind;
+  });
+  if (!action) throw usage_error(format("unknown action '{}'", name), did_you_mean(name, names));
+  return *action;
+}
+
+void perform(const Action& action, const Say& say) {
+  try {
+    std::visit([&](const auto& kind) { kind.perform(say); }, action);
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw failure(format("{}: {}", error.path1(), error.code().message()));
+  }
+}
+
+namespace action {
+
+// Checks again, because the action can be pasted into a shell long after it was planned.
+void Prepare::perform(const Say& /*say*/) const {
+  const Path build = std::filesystem::absolute(build_dir);
+  const Path source = std::filesystem::absolute(source_dir);
+  tree::check_ownership(build, source, cmake::read_project(source, cmake::Depth::top_file).name);
+  tree::prepare(build, source, reset);
+}
+
+void NoteConfigure::perform(const Say& /*say*/) const {
+  tree::record_pasted_configure(absolute_here(build_dir), build_type, fingerprint,
+                                os::environment());
+}
+
+void WriteContext::perform(const Say& /*say*/) const {
+  const auto configured = tree::read_configured(build_dir).value_or(tree::Configured());
+  write_file(planned_context_file(build_dir), context_text(planned_context(*this, configured)));
+}
+
+void Discard::perform(const Say& /*say*/) const {
+  tree::discard_unfinished(absolute_here(build_dir));
+}
+
+void Prune::perform(const Say& say) const {
+  tree::prune_installed(build_dir, build_root, destdir, say);
+  tree::finish_install(build_dir);
+}
+
+void CleanUp::perform(const Say& say) const {
+  tree::remove_intermediates(build_dir, patterns, say);
+}
+
+void CompileShare::perform(const Say& say) const {
+  slurm::compile_share(list, say);
+}
+
+void Publish::perform(const Say& say) const {
+  package::publish(folder, build_dir, cmake, facts, say);
+  if (!fingerprint.empty()) package::record_packages(build_dir, fingerprint);
+}
+
+void SystemInstall::perform(const Say& say) const {
+  package::install_on_system(build_dir, extension, command, say);
+}
+
+}  // namespace action
+}  // namespace gpubuild::steps

@@ -1,0 +1,118 @@
+#include "common.hpp"
+#include "gpubuild/launch/custom_command.hpp"
+#include "gpubuild/settings/folder_checks.hpp"
+#include "gpubuild/steps/build_output.hpp"
+#include "gpubuild/tree/built.hpp"
+#include "gpubuild/tree/verify.hpp"
+#include "live_build.hpp"
+
+namespace gpubuild::steps {
+namespace {
+
+class BuildStep : public Step {
+public:
+  explicit BuildStep(const SharedSettings& settings)
+      : Step({"build", planned_build(*settings)}),
+        m_settings(settings),
+        m_build_dir(settings->configuration.build_dir) {}
+
+  void run(Execution& execution) const override {
+    // Better now than after an hour.
+    if (m_settings->work.install) {
+      const Path prefix =
+          cmake::install_destination(m_build_dir, m_settings->configuration.destdir);
+      if (const auto problem = settings::unwritable_destination(prefix)) throw Error(*problem);
+    }
+    const tree::Configured& configured = execution.project().configured;
+    LiveBuild live(*m_settings, execution);
+    try {
+      run_build_tool(live, execution);
+    } catch (const std::exception&) {
+      try {
+        record(live, execution, false);
+        tree::record_failed_build(m_build_dir, configured);
+      } catch (const Error&) {
+        // On a full disk, the build's own failure is the one to report.
+      }
+      throw;
+    }
+    record(live, execution, true);
+    std::vector<Path>& libraries = execution.outcome().libraries = configured.libraries;
+    std::erase_if(libraries, [](const Path& file) { return !path_exists(file); });
+    check_binaries(execution);
+  }
+
+private:
+  static void pass_notices_on(const LiveBuild& live, Execution& execution) {
+    const Notices notices = live.scheduler() ? live.scheduler()->take_notices() : Notices();
+    for (const Notice& notice : notices.all()) execution.tell(notice);
+  }
+
+  void run_build_tool(const LiveBuild& live, Execution& execution) const {
+    schedule::Scheduler* const scheduler = live.scheduler();
+    BuildOutput output(
+        [&](std::string_view line) {
+          execution.say(m_settings->work.verbose ? line : launch::without_launchers(line));
+        },
+        [&](const std::string& file) {
+          return scheduler != nullptr && scheduler->confirm_failure(m_build_dir, file);
+        });
+    Execution::Options options{.on_line = [&](std::string_view line) { output.take(line); },
+                               .on_tick = [&] { pass_notices_on(live, execution); },
+                               .on_exit = [&] { output.flush(); },
+                               .is_interactive = true,
+                               .lists_every_error = m_settings->work.keep_going};
+    if (scheduler != nullptr)
+      options.probe = [&](int64_t unfinished) { return scheduler->activity(unfinished); };
+    execution.execute({live.command()}, options);
+  }
+
+  void record(LiveBuild& live, Execution& execution, bool is_complete) const {
+    report::Outcome& outcome = execution.outcome();
+    outcome.timeline = live.finish(is_complete);
+    outcome.timeline.title = report::describe_build(*m_settings);
+    pass_notices_on(live, execution);
+    live.count_cache_results();
+    if (outcome.cache.remote_failed)
+      execution.warn("the remote cache failed, so the build went on without it");
+    const Path file = tree::state_folder(m_build_dir) / tree::k_timeline_file;
+    if (live.scheduler() == nullptr) remove_tree(file);
+    if (!outcome.timeline.spans.empty()) write_timeline(file, outcome.timeline);
+  }
+
+  // What a generator or a nested project has made was not known before.
+  void check_binaries(Execution& execution) const {
+    const tree::Configured& configured = execution.project().configured;
+    auto built = tree::recall_built(m_build_dir, configured);
+    if (!built) {
+      const std::vector<tree::Verdict> verdicts = tree::verify(m_build_dir, configured);
+      built = {tree::found_in(verdicts), tree::found_nowhere(verdicts, configured)};
+      tree::record_built(m_build_dir, configured, *built);
+      for (const tree::Verdict& verdict : verdicts) {
+        if (!verdict.ok() && m_settings->toolchain.backend != host::Backend::cpu)
+          execution.warn(format("{} {}", verdict.file, verdict.describe()));
+      }
+    }
+    execution.outcome().gpu_was_asked_for = m_settings->goal.wishes.gpu;
+    execution.outcome().built_architectures = built->architectures;
+    const bool is_whole = m_settings->work.targets.empty() && !configured.objection;
+    if (built->lacking.empty() || !is_whole || m_settings->goal.wishes.targets.empty()) return;
+    raise_objection(
+        failure(format("what was built holds {}, and no code for {}",
+                       join(built->architectures, " "), join(built->lacking, " ")),
+                "a custom command or a nested project has a list of its own; `gpubuild verify` "
+                "names the files"),
+        *m_settings, execution);
+  }
+
+  SharedSettings m_settings;
+  Path m_build_dir;
+};
+
+}  // namespace
+
+StepPointer build_step(const SharedSettings& settings) {
+  return std::make_shared<BuildStep>(settings);
+}
+
+}  // namespace gpubuild::steps

@@ -1,0 +1,79 @@
+#include "gpubuild/steps/build_output.hpp"
+
+#include "gpubuild/launch/launcher.hpp"
+#include "gpubuild/report/tool_output.hpp"
+#include "gpubuild/util/format.hpp"
+
+namespace gpubuild::steps {
+namespace {
+
+constexpr std::string_view k_ninjas_failure = "FAILED: ";
+
+// "make[2]: *** [CMakeFiles/a.dir/build.make:76: CMakeFiles/a.dir/a.o] Error 1", in any language.
+std::string_view makes_failed_rule(std::string_view line) {
+  const std::string_view rest = split_once(line, ": *** [").second;
+  return rest.substr(0, rest.rfind("] "));
+}
+
+std::string folder_of(std::string_view file) {
+  return std::string(split_once(file, ".dir/").first);
+}
+
+}  // namespace
+
+void BuildOutput::look_for_failure(std::string_view line) {
+  if (const std::string_view rule = makes_failed_rule(line); !rule.empty()) {
+    const std::string_view target = has_text(rule, ": ") ? split_once(rule, ": ").second : rule;
+    if (m_confirm(std::string(target))) m_has_failed = true;
+  }
+  if (!line.starts_with(k_ninjas_failure)) return;
+  std::string_view outputs = line.substr(k_ninjas_failure.size());
+  if (outputs.starts_with("[code=")) outputs = split_once(outputs, "] ").second;
+  // A space ends each output, and may be part of one.
+  constexpr size_t k_longest_path = 4096;
+  for (size_t end = outputs.find(' '); end < k_longest_path; end = outputs.find(' ', end + 1)) {
+    if (!m_confirm(std::string(outputs.substr(0, end)))) continue;
+    m_has_failed = true;
+    return;
+  }
+}
+
+// Make reports a cancelled job, and then the target that it belongs to.
+bool BuildOutput::is_makes_echo(std::string_view line) {
+  const std::string_view rule = makes_failed_rule(line);
+  if (rule.empty()) return false;
+  if (rule.ends_with(".dir/all")) {
+    const std::string folder = folder_of(split_once(rule, ": ").second);
+    return m_cancelled_folders.contains(folder) && !m_failed_folders.contains(folder);
+  }
+  const bool was_cancelled =
+      m_has_failed && line.ends_with(format(" {}", launch::k_exit_cancelled));
+  (was_cancelled ? m_cancelled_folders : m_failed_folders).insert(folder_of(rule));
+  return was_cancelled;
+}
+
+void BuildOutput::take(std::string_view line) {
+  const std::string plain = strip_escapes(line);
+  if (plain == launch::k_cancelled_line) return m_held.clear();
+  if (is_makes_echo(plain)) return;
+  const auto progress = report::parse_progress(plain);
+  const bool starts_block = m_has_failed && progress && !progress->in_percent;
+  const bool continues_block =
+      m_held.size() == 2 || (m_held.size() == 1 && plain.starts_with(k_ninjas_failure));
+  if (!continues_block) flush();
+  if (starts_block || continues_block) {
+    m_held.emplace_back(line);
+    return;
+  }
+  look_for_failure(plain);
+  m_say(line);
+}
+
+void BuildOutput::flush() {
+  for (const std::string& line : std::exchange(m_held, {})) {
+    look_for_failure(strip_escapes(line));
+    m_say(line);
+  }
+}
+
+}  // namespace gpubuild::steps

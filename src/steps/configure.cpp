@@ -1,0 +1,240 @@
+// Runs CMake, as often as it takes to fit the project to what was asked for.
+#include "common.hpp"
+#include "gpubuild/cmake/listfile.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/report/messages.hpp"
+#include "gpubuild/settings/folder_checks.hpp"
+
+namespace gpubuild::steps {
+namespace {
+
+using settings::Settings;
+
+size_t count_tests(const cmake::Reply& reply) {
+  size_t count = 0;
+  for (const Path& folder : reply.build_folders) {
+    const std::string text = read_file(folder / "CTestTestfile.cmake").value_or("");
+    for (const cmake::Call& call : cmake::parse_listfile(text))
+      count += call.name == "add_test" || call.name == "include" ? 1 : 0;
+  }
+  return count;
+}
+
+// The variables that CMake reports as given but never read.
+class UnusedVariables {
+public:
+  void take(std::string_view line) {
+    if (m_is_listing && line.starts_with("    ")) {
+      m_names.emplace_back(trim(line));
+    } else if (!trim(line).empty()) {
+      m_is_listing = has_text(line, "Manually-specified variables were not used");
+    }
+  }
+
+  const Words& names() const { return m_names; }
+
+private:
+  bool m_is_listing = false;
+  Words m_names;
+};
+
+Recipe cmake_recipe(const Settings& settings, tree::Reset reset) {
+  const settings::Configuration& configuration = settings.configuration;
+  const auto with_generator = [&](const Words& generator) {
+    Words argv =
+        with({configuration.program("cmake"), "-S", configuration.source_dir.generic_string(), "-B",
+              configuration.build_dir.generic_string()},
+             generator);
+    for (const settings::Variable& variable : configuration.variables)
+      argv.push_back(variable.argument());
+    return with(argv, configuration.arguments);
+  };
+  const std::vector<Words>& choices = configuration.generator.choices;
+  Recipe recipe{in_build_dir(settings, with_generator(choices[0]))};
+  std::transform(choices.begin() + 1, choices.end(), std::back_inserter(recipe.alternatives),
+                 with_generator);
+  if (reset != tree::Reset::none)
+    recipe.before = {action::Prepare{reset, configuration.build_dir, configuration.source_dir}};
+  return recipe;
+}
+
+Listing listing_for(const Settings& settings, const tree::Staleness& staleness) {
+  Listing listing{"configure", cmake_recipe(settings, staleness.reset), staleness.reason};
+  if (staleness.reset == tree::Reset::none) {
+    listing.skip = "up to date";
+  } else {
+    listing.recipe.after = {action::NoteConfigure{settings.configuration.build_dir,
+                                                  settings.configuration.build_type,
+                                                  staleness.fingerprint}};
+  }
+  return listing;
+}
+
+project::Answer read_answer(const Settings& settings, const std::optional<Error>& failure) {
+  const settings::Configuration& configuration = settings.configuration;
+  project::Answer answer{settings.goal, failure,
+                         cmake::read_cache_entries(configuration.build_dir)};
+  if (failure) return answer;
+  answer.reply = cmake::read_reply(configuration.build_dir, configuration.build_type);
+  answer.compiles = project::gpu_compiles(
+      answer.reply, overlaid(os::environment(), configuration.environment_changes()));
+  answer.tests = count_tests(answer.reply);
+  return answer;
+}
+
+project::Answer run_cmake(const Settings& settings, tree::Reset reset, Execution& execution,
+                          UnusedVariables& unused) {
+  const auto on_line = [&](std::string_view line) {
+    unused.take(line);
+    execution.say(line);
+  };
+  try {
+    execution.execute(cmake_recipe(settings, reset), {.on_line = on_line});
+  } catch (const Error& error) {
+    if (error.exit_status() != k_exit_failed) throw;
+    return read_answer(settings, error);
+  }
+  return read_answer(settings, std::nullopt);
+}
+
+// A built-in preset serves many releases, and passes what any of them reads. So only a flag that
+// did nothing at all is worth a word, and any variable that a project's own file sets in vain.
+Words ineffective_variables(const Settings& settings, const project::Answer& answer,
+                            const Words& unused) {
+  const settings::Variables& variables = settings.configuration.variables;
+  const auto is_unread = [&](const settings::Variable& variable) {
+    return contains(unused, variable.name) && !variable.name.starts_with("CMAKE_") &&
+           !variable.name.starts_with("CPACK_");
+  };
+  const auto reached_tests = [&](const settings::Variable& variable) {
+    const auto is_for_tests = [](const project::Move& move) {
+      return move.kind == project::Move::Kind::tests;
+    };
+    return variable.name == "BUILD_TESTING" &&
+           (answer.tests > 0 || find_where(settings.findings.moves, is_for_tests));
+  };
+  Words names;
+  for (const settings::Variable& variable : variables) {
+    if (!is_unread(variable) || reached_tests(variable)) continue;
+    const std::string& flag = variable.origin.cause;
+    const auto has_effect = [&](const settings::Variable& other) {
+      return other.origin.cause == flag && !is_unread(other);
+    };
+    if (variable.origin.source == preset::Source::preset_file) {
+      names.push_back(variable.name);
+    } else if (variable.origin.source == preset::Source::built_in_preset &&
+               contains(settings.own_flags, flag) && !find_where(variables, has_effect) &&
+               !find_where(settings.configuration.environment, has_effect)) {
+      names.push_back(format("{} (from {})", variable.name, flag));
+    }
+  }
+  return names;
+}
+
+class ConfigureStep : public Step {
+public:
+  ConfigureStep(const SharedSettings& settings, const tree::Staleness& staleness)
+      : Step(listing_for(*settings, staleness)),
+        m_settings(settings),
+        m_staleness(staleness),
+        m_build_dir(settings->configuration.build_dir) {}
+
+  bool is_needed(Execution& execution) const override {
+    if (m_staleness.reset != tree::Reset::none) return true;
+    if (m_staleness.was_pasted && !adopt_pasted_configure()) return true;
+    conclude(*m_settings, execution);
+    return false;
+  }
+
+  void run(Execution& execution) const override {
+    if (const auto problem = settings::empty_submodules(m_settings->configuration.source_dir))
+      execution.warn(report::describe(*problem));
+    const auto started = std::filesystem::file_time_type::clock::now();
+    std::optional<Settings>& changed = execution.project().new_settings;
+    const auto current = [&]() -> const Settings& { return changed ? *changed : *m_settings; };
+
+    tree::Reset reset = m_staleness.reset;
+    UnusedVariables unused;
+    const auto configure = [&](const project::Findings& findings) {
+      const Words earlier_list = current().architectures.names();
+      if (findings != current().findings) {
+        // A preset may name the directory after the backend or the list.
+        Settings next = execution.project().refresh(findings);
+        if (next.configuration.build_dir == m_build_dir) changed = std::move(next);
+      }
+      const bool has_new_list = current().architectures.names() != earlier_list;
+      const tree::Reset least = has_new_list ? tree::Reset::nested : tree::Reset::cache;
+      return run_cmake(current(), std::max(std::exchange(reset, {}), least), execution,
+                       unused = {});
+    };
+    const project::Fitted fitted = project::fit_project(
+        m_settings->findings, {configure, [&](const Notice& notice) { execution.tell(notice); }});
+
+    tree::record_configure(current(), fitted, os::environment(), started);
+    for (const auto& [name, folder] : cmake::found_packages(fitted.answer.cache))
+      execution.say(format("-- Package {}: {}", name, folder));
+    if (const Words names = ineffective_variables(current(), fitted.answer, unused.names());
+        !names.empty()) {
+      execution.warn(
+          format("the project does not read {}; the preset {} may not fit this version of it",
+                 join(names, ", "), current().preset));
+    }
+    conclude(current(), execution);
+  }
+
+private:
+  // It stands if the cache has the plan's values, and a run of ours would have had nothing to add
+  // or to say.
+  bool adopt_pasted_configure() const {
+    const TextMap cache = cmake::read_cache(m_build_dir);
+    const auto was_altered = [&](const settings::Variable& variable) {
+      const std::string value = lookup(cache, variable.name);
+      // CMake stores a program with its folder.
+      return value != variable.value && !value.ends_with("/" + variable.value);
+    };
+    if (find_where(m_settings->configuration.variables, was_altered)) return false;
+
+    struct NeedsCMake {};
+    bool has_answered = false;
+    const auto answer_once = [&](const project::Findings& findings) {
+      if (std::exchange(has_answered, true) || findings != m_settings->findings) throw NeedsCMake();
+      return read_answer(*m_settings, std::nullopt);
+    };
+    try {
+      const project::Fitted fitted = project::fit_project(
+          m_settings->findings, {answer_once, [](const Notice&) { throw NeedsCMake(); }});
+      tree::record_configure(*m_settings, fitted, os::environment(),
+                             std::filesystem::file_time_type::clock::now());
+      return true;
+    } catch (const NeedsCMake&) {
+      return false;
+    }
+  }
+
+  void conclude(const Settings& settings, Execution& execution) const {
+    const tree::Configured& configured = execution.project().configured =
+        tree::read_configured(m_build_dir).value_or(tree::Configured());
+    execution.outcome().overview = report::overview_of(settings);
+    if (configured.objection) raise_objection(*configured.objection, settings, execution);
+  }
+
+  SharedSettings m_settings;
+  tree::Staleness m_staleness;
+  Path m_build_dir;
+};
+
+}  // namespace
+
+StepPointer configure_step(const SharedSettings& settings, const tree::Staleness& staleness) {
+  return std::make_shared<ConfigureStep>(settings, staleness);
+}
+
+void raise_objection(const Error& objection, const Settings& settings, Execution& execution) {
+  if (settings.work.checks_targets) {
+    throw failure(objection.what(), objection.hint() + "; --no-target-check goes on regardless")
+        .at(objection.place());
+  }
+  execution.warn(report::describe(failure(objection.what()).at(objection.place())));
+}
+
+}  // namespace gpubuild::steps

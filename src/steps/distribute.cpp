@@ -1,0 +1,63 @@
+// The build tool is run with launchers that fail instead of compiling, so that it runs the
+// generators and names every compile that is ready. Those go to the cluster. What waited for them
+// is found in the next wave.
+#include "common.hpp"
+#include "gpubuild/slurm/slurm.hpp"
+#include "live_build.hpp"
+
+namespace gpubuild::steps {
+namespace {
+
+constexpr int k_most_waves = 4;
+
+Listing listing_for(const settings::Settings& settings) {
+  Listing listing{
+      .name = "distribute", .recipe = planned_build(settings), .kind = std::string(k_slurm)};
+  listing.recipe.command.argv =
+      with({"sbatch", "--parsable", "--wait", "--export=ALL", "--output=/dev/null"},
+           settings.distribution.value().sbatch_options);
+  return listing;
+}
+
+class DistributeStep : public Step {
+public:
+  explicit DistributeStep(const SharedSettings& settings)
+      : Step(listing_for(*settings)), m_settings(settings) {}
+
+  void run(Execution& execution) const override {
+    const Path folder = tree::state_folder(m_settings->configuration.build_dir) / "slurm";
+    remove_tree(folder);
+    make_folder(folder);
+    for (const Action& action : listing().recipe.before) execution.perform(action);
+    const slurm::Submitter submitter{
+        with_credentials(listing().recipe.command, *m_settings),
+        [&](const os::Command& command) { return execution.capture(command); },
+        [&](std::string_view line) { execution.say(line); },
+        [&](const Notice& notice) { execution.tell(notice); }};
+
+    LiveBuild live(*m_settings, execution, folder);
+    for (int wave = 0; wave < k_most_waves; ++wave) {
+      // Real errors show again in the build step.
+      const bool is_built = execution.capture(live.command()).exit.ok();
+      live.count_cache_results();
+      if (execution.outcome().cache.remote_failed) {
+        throw host_error(format("the shared cache does not answer: {}",
+                                m_settings->cache.remote.value().printable_setting()),
+                         "start it, or build without --distribute");
+      }
+      if (is_built || slurm::submit_deferred(folder, *m_settings, submitter) == 0) break;
+    }
+    live.finish(false);
+  }
+
+private:
+  SharedSettings m_settings;
+};
+
+}  // namespace
+
+StepPointer distribute_step(const SharedSettings& settings) {
+  return std::make_shared<DistributeStep>(settings);
+}
+
+}  // namespace gpubuild::steps

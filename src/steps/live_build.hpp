@@ -1,0 +1,48 @@
+// The build tool's command. A plan has the form that is safe to paste; a real run widens it under
+// the scheduler, and adds the cache's password.
+#pragma once
+
+#include "gpubuild/launch/context.hpp"
+#include "gpubuild/steps/execution.hpp"
+
+namespace gpubuild::steps {
+
+Recipe planned_build(const settings::Settings& settings);
+Path planned_context_file(const Path& build_dir);
+launch::Context planned_context(const action::WriteContext& action,
+                                const tree::Configured& configured);
+os::Command with_credentials(os::Command command, const settings::Settings& settings);
+
+// From its making to its end, the scheduler serves the build's launchers.
+class LiveBuild {
+public:
+  // With a `deferral_folder`, the build keeps going, and what misses the cache is only written down
+  // there. Warns if the scheduler cannot be used.
+  LiveBuild(const settings::Settings& settings, Execution& execution,
+            const Path& deferral_folder = {});
+  LiveBuild(const LiveBuild&) = delete;
+  ~LiveBuild();
+
+  const os::Command& command() const { return m_command; }
+  // Null unless this run's scheduler gives the jobs their turns.
+  schedule::Scheduler* scheduler() const;
+  // Adds to the outcome what has happened since the last call.
+  void count_cache_results();
+  // Saves the history.
+  schedule::Timeline finish(bool is_complete);
+
+private:
+  void connect(bool keeps_going);
+  void put_under_scheduler();
+  schedule::CacheFigures sccache_totals() const;
+
+  const settings::Settings& m_settings;
+  Execution& m_execution;
+  launch::Context m_context;
+  schedule::Scheduler* m_scheduler = nullptr;  // ours, while it has this build
+  Path m_context_file;
+  os::Command m_command;
+  schedule::CacheFigures m_sccache_totals;
+};
+
+}  // namespace gpubuild::steps
