@@ -1,3 +1,4 @@
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/schedule/history.hpp"
 #include "gpubuild/util/units.hpp"
 #include "simulated.hpp"
@@ -116,6 +117,49 @@ TEST_CASE_FIXTURE(Simulated, "a nested build stays inside the limits, and does n
   const Words log = events();
   CHECK(log.size() == 8);
   CHECK(most_at_once(log) == 1);
+}
+
+TEST_CASE_FIXTURE(Sandbox,
+                  "a cache hit does not wait for memory, and a nested gpubuild counts its own") {
+  NEEDS("ccache");
+  use_real_tools();
+  // With `hold` there, the compile of first.c lasts until second.c has its object.
+  const Path compiler = tool("held-cc", R"(case "$*" in *first.c*)
+  while [ -e $HOME/hold -a ! -e CMakeFiles/p.dir/second.c.o ]; do sleep 0.01; done
+esac
+exec cc "$@")");
+  env["CC"] = compiler.string();
+  write("first.c", "int a;");
+  write("second.c", "int b;");
+  project("p C", "add_library(p OBJECT first.c second.c)");
+  const std::string arguments = "--ninja --cache ccache -j2 --memory 100M";
+  build(arguments);
+  write("first.c", "int changed;");
+  write("../home/hold", "");
+  write("../home/.cache/gpubuild/history/p-cpu-release.tsv",
+        "gpubuild history 1\n9000\t80000000\t1\tCMakeFiles/p.dir/first.c.o\n"
+        "1000\t80000000\t1\tCMakeFiles/p.dir/second.c.o\n");
+  CHECK(build(arguments + " --fresh").out == Has{"1 hit, 1 miss"});
+
+  write("../outer/CMakeLists.txt", format(R"(cmake_minimum_required(VERSION 3.21)
+project(outer NONE)
+add_custom_target(inner ALL gpubuild {} --fresh WORKING_DIRECTORY "{}"))",
+                                          arguments, dir));
+  dir = root / "outer";
+  CHECK(build("--ninja").out == Has{"2 hits, 0 misses"});
+}
+
+TEST_CASE_FIXTURE(Simulated, "a build waits for another that is saving the history") {
+  NEEDS("flock");
+  files({{"a.c", "10 0"}});
+  env["FLOCK"] = os::find_program("flock", os::environment()).string();
+  env["FILE"] = history().string();
+  make_folder(history().parent_path());
+  shell(R"(exec 9>$HOME/.cache/gpubuild/history.lock; $FLOCK 9
+gpubuild --ninja 9>&- &
+until [ -e build/release/CMakeFiles/all_files.dir/a.c.o ]; do sleep 0.01; done; sleep 0.3
+printf 'gpubuild history 1\n1\t1\t1\tother.o\n' >$FILE; $FLOCK -u 9; wait)");
+  CHECK(schedule::read_history(history()).size() == 2);
 }
 
 TEST_CASE_FIXTURE(Simulated, "if gpubuild is killed, the build stops") {
