@@ -1,5 +1,7 @@
 #include "gpubuild/launch/launcher.hpp"
 
+#include <cstdio>
+
 #include "gpubuild/launch/cache.hpp"
 #include "gpubuild/launch/custom_command.hpp"
 #include "gpubuild/launch/deferred.hpp"
@@ -171,25 +173,27 @@ int launch_link(const Words& argv, const Context& context) {
   }
 }
 
-int launch_turn(const Words& words, const Context& context) {
-  const std::string output(words.empty() ? "" : split_once(words[0], ",").first);
-  return await_shells_turn(os::parent_process(), output.empty() ? Path() : absolute_here(output),
-                           context)
-             ? 0
-             : leave_cancelled();
+std::string all_input() {
+  std::string text;
+  for (int byte = 0; (byte = std::getchar()) != EOF;) text += static_cast<char>(byte);
+  return text;
 }
 
-// Make names its targets from the top of the build, and CMake tells Ninja's from where they run.
-int launch_shell(bool is_recipe, const Words& words, const Context& context) {
+int launch_turn(const Words& words, const Context& context) {
+  const std::string outputs = words.empty() ? "" : words[0] == "-" ? all_input() : words[0];
+  const Path first = split_once(outputs, ",").first;
+  const bool may_run = await_shells_turn(os::parent_process(),
+                                         first.empty() ? first : absolute_here(first), context);
+  return may_run ? 0 : leave_cancelled();
+}
+
+int launch_recipe(const Words& words, const Context& context) {
   const auto shell = parse_integer(words[0]);
-  if (!shell) throw usage_error(format("'{}' is not the number of a process", words[0]));
-  Path output = words.size() > 1 ? words[1] : "";
-  if (!output.empty())
-    output = is_recipe ? absolute_from(context.build_dir, output) : absolute_here(output);
-  if (!await_shells_turn(*shell, output, context)) return leave_cancelled();
-  const std::string argv =
-      is_recipe ? read_file(format("/proc/{}/cmdline", *shell)).value_or("") : "";
-  os::print(os::Channel::output, shell_preamble(context, replace_all(argv, {"\0", 1}, " ")));
+  if (!shell || words.size() != 2) throw usage_error("usage: gpubuild launch --recipe PID TARGET");
+  if (!await_shells_turn(*shell, absolute_from(context.build_dir, words[1]), context))
+    return leave_cancelled();
+  const std::string argv = read_file(format("/proc/{}/cmdline", *shell)).value_or("");
+  os::print(os::Channel::output, recipe_preamble(context, replace_all(argv, {"\0", 1}, " ")));
   return 0;
 }
 
@@ -202,8 +206,9 @@ bool is_called_by_cache() {
 int launch(const Words& words) {
   const std::string mode = words.empty() || !words[0].starts_with("--") ? "" : words[0];
   const Words rest(words.begin() + (mode.empty() ? 0 : 1), words.end());
-  const Words modes{"", "--", "--link", "--shell", "--recipe"};
-  if (!is_called_by_cache() && mode != "--turn" && (rest.empty() || !contains(modes, mode))) {
+  const bool is_complete = mode == "--turn" || mode == "--exports" ||
+                           (!rest.empty() && contains(Words{"", "--", "--link", "--recipe"}, mode));
+  if (!is_complete && !is_called_by_cache()) {
     throw usage_error("launch takes a compiler and its arguments",
                       "use it as in -DCMAKE_CUDA_COMPILER_LAUNCHER='gpubuild;launch;ccache'");
   }
@@ -212,8 +217,8 @@ int launch(const Words& words) {
     if (is_called_by_cache()) return leave_as(compile_on_miss(context, os::environment()));
     if (mode == "--turn") return launch_turn(rest, context);
     if (mode == "--link") return launch_link(rest, context);
-    if (mode == "--shell" || mode == "--recipe")
-      return launch_shell(mode == "--recipe", rest, context);
+    if (mode == "--recipe") return launch_recipe(rest, context);
+    if (mode == "--exports") return os::print(os::Channel::output, shell_exports(context)) ? 0 : 1;
     return launch_compile(rest, context);
   } catch (const Error& error) {
     constexpr int k_exit_not_found = 127;

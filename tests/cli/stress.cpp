@@ -195,7 +195,8 @@ TEST_CASE("gpubuild works from a folder with a dollar sign in its name") {
     make_folder(copy.parent_path());
     std::filesystem::copy_file(GPUBUILD_BINARY, copy);
     box.write("p.c", "int main(void) { return 0; }");
-    box.project("p C", "add_executable(p p.c)\nadd_custom_target(g ALL touch made)");
+    box.project("p C", "add_executable(p p.c)\nadd_custom_target(g ALL)\nadd_custom_command(TARGET "
+                       "g POST_BUILD COMMAND touch made)");
     const Result result =
         box.shell(format("{} {} --cache ccache", shell_quote(copy.string()), generator));
     CHECK_MESSAGE(result.out == Has{"0 hits, 1 miss\n"}, result.all());
@@ -206,6 +207,24 @@ TEST_CASE("gpubuild works from a folder with a dollar sign in its name") {
 TEST_CASE_FIXTURE(Sandbox, "a custom target's progress line shows the user's command") {
   project("p NONE", "add_custom_target(g ALL touch made)");
   CHECK(build("--ninja").out == Has{"/build/release && touch made\n"});
+}
+
+TEST_CASE("CMake's own targets work, and so do commands before and after a target") {
+  for (const std::string& generator : k_generators) {
+    Sandbox box;
+    box.write("p.c", "int main(void) { return 0; }");
+    box.project("p C", R"(add_executable(p p.c)
+install(TARGETS p)
+add_custom_target(g ALL)
+add_custom_command(TARGET g POST_BUILD COMMAND touch after-g)
+add_custom_command(TARGET p PRE_LINK COMMAND touch before-p)
+add_custom_command(TARGET p POST_BUILD COMMAND touch after-p))");
+    box.build(generator + " --prefix out");
+    for (const std::string file : {"after-g", "before-p", "after-p"})
+      CHECK_MESSAGE(box.exists("build/release/" + file), generator, file);
+    CHECK(box.shell("cmake --build build/release --target install").status == 0);
+    CHECK(box.exists("out/bin/p"));
+  }
 }
 
 TEST_CASE("after a dry run has been pasted, there is nothing to do") {

@@ -1,9 +1,14 @@
 // A custom command may use any feature of the shell, so it runs after the launcher, not under it.
-// toolchains/launchers.cmake puts before each one, on a POSIX system:
+// toolchains/launchers.cmake puts a prefix before each, which waits for the shell's turn and gives
+// the shell the variables that were changed for the build tool. Under Make:
 //
-//   gpubuild_job=OUTPUTS && eval "$(gpubuild launch --shell $$ FIRST_OUTPUT || echo exit 75)" &&
+//   eval "$(gpubuild launch --recipe $$ TARGET || echo exit 75)" &&
 //
-// The launcher waits for the shell's turn, and prints what the shell has to do first.
+// Under Ninja the prefix must have no dollar sign, or CMake silently leaves out `install` and any
+// POST_BUILD of a custom target. And from CMake 4 on, OUTPUTS is all of them in one word, which may
+// be too long for an argument:
+//
+//   printf %s OUTPUTS | gpubuild launch --turn - && eval `gpubuild launch --exports` &&
 #pragma once
 
 #include "gpubuild/launch/context.hpp"
@@ -14,8 +19,9 @@ namespace gpubuild::launch {
 // False if the job was cancelled. `output` may be empty.
 bool await_shells_turn(os::ProcessId shell, const Path& output, const Context& context);
 
-// For the shell to evaluate. `line` is all that it was given to run, if that is a recipe of Make's.
-std::string shell_preamble(const Context& context, std::string_view line);
+// Both are for the shell to evaluate. `line` is all that Make gave it to run.
+std::string shell_exports(const Context& context);
+std::string recipe_preamble(const Context& context, std::string_view line);
 
 // A line of the build tool's output, with the user's commands as they were written.
 std::string without_launchers(std::string_view line);

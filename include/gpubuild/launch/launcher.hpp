@@ -2,8 +2,7 @@
 //
 //   launch [LAUNCHER...] COMPILER ARGS...   waits its turn, uses the cache, repairs the depfile
 //   launch --link PROGRAM ARGS...           waits its turn
-//   launch --shell|--recipe PID [OUTPUT]    waits for the turn of that shell, Ninja's or Make's
-//   launch --turn [OUTPUT]                  the same for the shell that started it
+//   launch --turn|--recipe|--exports ...    for a custom command: see custom_command.hpp
 //
 // One compile is a chain of processes:
 //
