@@ -11,7 +11,10 @@ struct StepId {
   std::string name;
   int occurrence = 0;  // among the project's steps of that name
 
-  auto operator<=>(const StepId&) const = default;
+  bool operator<(const StepId& other) const {
+    return std::tie(project, name, occurrence) <
+           std::tie(other.project, other.name, other.occurrence);
+  }
 };
 
 struct StepResult {
