@@ -35,6 +35,9 @@ struct Record {
 // A record of another format, or a damaged one, counts as none.
 std::optional<Record> read_record(const Path& build_dir, std::string_view name) {
   const Json json = read_json(state_folder(build_dir) / name);
+  // A static binary's first exception costs 2 ms, and most runs look for a record that is not
+  // there.
+  if (!json.is_object()) return std::nullopt;
   try {
     if (json.at("format") != k_format) return std::nullopt;
     Record record{.variables = json.at("variables"),
