@@ -2,6 +2,7 @@
 #include <csignal>
 #include <list>
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -218,9 +219,17 @@ void Child::kill() {
   m_state->is_abandoned = true;
 }
 
-struct ProcessWatch::State {
-  Readable process;
+struct ProcessWatch::State : std::enable_shared_from_this<State> {
+  Readable process{loop()};
   std::function<void()> on_end;
+
+  // Asio may wake a wait for an event of a descriptor that has just been closed.
+  void wait() {
+    process.async_wait(Readable::wait_read, while_alive(shared_from_this(), [](State& state) {
+                         pollfd ended{state.process.native_handle(), POLLIN, 0};
+                         poll(&ended, 1, 0) > 0 ? state.on_end() : state.wait();
+                       }));
+  }
 };
 
 ProcessWatch::ProcessWatch([[maybe_unused]] ProcessId process,
@@ -228,9 +237,10 @@ ProcessWatch::ProcessWatch([[maybe_unused]] ProcessId process,
 #ifdef SYS_pidfd_open
   const auto number = static_cast<int>(syscall(SYS_pidfd_open, static_cast<pid_t>(process), 0));
   if (number < 0) return;
-  m_state = std::make_shared<State>(State{{loop(), number}, std::move(on_end)});
-  m_state->process.async_wait(Readable::wait_read,
-                              while_alive(m_state, [](const State& state) { state.on_end(); }));
+  m_state = std::make_shared<State>();
+  m_state->process.assign(number);
+  m_state->on_end = std::move(on_end);
+  m_state->wait();
 #endif
 }
 

@@ -28,17 +28,20 @@ struct Connection::State : std::enable_shared_from_this<State> {
   Protocol::socket socket{loop()};
   std::string secret;  // what the other side has yet to say
   std::string input;
-  std::array<char, 1024> block{};
+  std::shared_ptr<std::array<char, 1024>> block = std::make_shared<std::array<char, 1024>>();
   Handler handler;
   bool is_wanted = true;  // the handler may drop the last Connection
 
+  // Windows may still write into the block after the socket has been closed.
   void read() {
-    socket.async_wait(asio::socket_base::wait_read, while_alive(shared_from_this(), &State::take));
+    socket.async_read_some(asio::buffer(*block), [weak = weak_from_this(), kept = block](
+                                                     const AsioError& error, size_t size) {
+      if (const auto state = weak.lock()) state->take(error, {kept->data(), size});
+    });
   }
 
-  void take() {
-    AsioError error;
-    input.append(block.data(), socket.read_some(asio::buffer(block), error));
+  void take(const AsioError& error, std::string_view text) {
+    input += text;
     bool is_broken = error || input.size() > k_longest_message;
     for (size_t end = 0; is_wanted && !is_broken && (end = input.find('\0')) != input.npos;) {
       const std::string message = input.substr(0, end);
