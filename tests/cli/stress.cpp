@@ -107,6 +107,16 @@ endforeach())",
   CHECK(most_at_once(events()) <= 2);
 }
 
+TEST_CASE_FIXTURE(Simulated, "each of many short custom commands keeps its turn until it ends") {
+  write("short.c", "// 100 0\n");
+  project("p NONE", format(R"(foreach(i RANGE 150)
+  add_custom_target(g${{i}} ALL "{}" -c ${{CMAKE_SOURCE_DIR}}/short.c -o out${{i}})
+endforeach())",
+                           GPUBUILD_STAND_IN));
+  build("--ninja -j16");
+  CHECK(most_at_once(events()) <= 16);
+}
+
 TEST_CASE_FIXTURE(Simulated, "two builds that start together share the machine's memory") {
   files(many(4, "500 30"));
   build("--ninja -j4");
