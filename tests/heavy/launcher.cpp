@@ -66,7 +66,8 @@ static auto* volatile keep = sort;)");
   hip_project("set(CMAKE_CXX_STANDARD 14)", "target_sources(k PRIVATE other.cpp)");
   const int64_t budget = one * 3 / 2;
   const Result result = build(arguments + format("--memory {}B", budget));
-  CHECK(result.err == Has{"1 compile made room"});
+  // How often depends on how far a compile has grown when it is stopped.
+  CHECK(result.err == Has{"made room and ran later"});
   CHECK(Json::parse(result.out)["peak_memory_bytes"] <= budget);
 
   // With room for both, they run side by side as under a plain -j2.
