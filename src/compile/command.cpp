@@ -7,6 +7,9 @@ namespace {
 
 // The first known compiler; else the word before the first argument.
 size_t compiler_index(const Words& words) {
+  const auto is_argument = [](const std::string& word) {
+    return word.starts_with('-') || word.starts_with('@') || is_source_name(word);
+  };
   std::optional<size_t> first_argument;
   for (size_t at = 0;
        at < words.size() && words[at] != "-ccbin" && words[at] != "-c" && words[at] != "-x"; ++at) {
@@ -14,14 +17,8 @@ size_t compiler_index(const Words& words) {
     if (!may_be_value && kind_by_name(words[at]) != CompilerKind::unknown &&
         !is_source_name(words[at]))
       return at;
-    if (!first_argument && at > 0 &&
-        (words[at].starts_with('-') || words[at].starts_with('@') || is_source_name(words[at]))) {
-      first_argument = at;
-    }
+    if (!first_argument && at > 0 && is_argument(words[at])) first_argument = at;
   }
-  const auto is_argument = [](const std::string& word) {
-    return word.starts_with('-') || word.starts_with('@') || is_source_name(word);
-  };
   return static_cast<size_t>(std::find_if(words.begin() + 1, words.end(), is_argument) -
                              words.begin() - 1);
 }

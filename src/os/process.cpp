@@ -18,7 +18,6 @@ std::string Exit::describe() const {
 Exit run(const Command& command, const RunOptions& options) {
   constexpr Seconds k_tick{0.1};
   Child child(command, options);
-  if (options.on_start) options.on_start(child.id());
 
   Timer ticks([&] {
     ticks.start(k_tick);

@@ -17,6 +17,15 @@ Sources many(int count, const std::string& line) {
   return sources;
 }
 
+// Custom targets that each run the stand-in compiler on a file with this first line.
+void write_generators(const Sandbox& box, int count, const std::string& line) {
+  box.write("work.c", format("// {}\n", line));
+  box.project("p NONE", format(R"(foreach(i RANGE 1 {})
+  add_custom_target(g${{i}} ALL "{}" -c ${{CMAKE_SOURCE_DIR}}/work.c -o out${{i}})
+endforeach())",
+                               count, GPUBUILD_STAND_IN));
+}
+
 size_t count_of(std::string_view text, std::string_view part) {
   return static_cast<size_t>(
       std::ranges::count_if(lines(text), [&](auto line) { return has_text(line, part); }));
@@ -98,21 +107,13 @@ TEST_CASE_FIXTURE(Simulated, "a nested gpubuild in the same directory is refused
 }
 
 TEST_CASE_FIXTURE(Simulated, "generators without history keep the budget") {
-  write("big.c", "// 600 40\n");
-  project("p NONE", format(R"(foreach(i RANGE 3)
-  add_custom_target(g${{i}} ALL "{}" -c ${{CMAKE_SOURCE_DIR}}/big.c -o out${{i}})
-endforeach())",
-                           GPUBUILD_STAND_IN));
+  write_generators(*this, 4, "600 40");
   build("--ninja -j8 --memory 100M");
   CHECK(most_at_once(events()) <= 2);
 }
 
 TEST_CASE_FIXTURE(Simulated, "each of many short custom commands keeps its turn until it ends") {
-  write("short.c", "// 100 0\n");
-  project("p NONE", format(R"(foreach(i RANGE 150)
-  add_custom_target(g${{i}} ALL "{}" -c ${{CMAKE_SOURCE_DIR}}/short.c -o out${{i}})
-endforeach())",
-                           GPUBUILD_STAND_IN));
+  write_generators(*this, 151, "100 0");
   build("--ninja -j16");
   CHECK(most_at_once(events()) <= 16);
 }

@@ -12,11 +12,9 @@
 // 3. Without a cache, it runs the user's launchers and the compiler. With ccache, it runs that, and
 //    names itself as ccache's prefix command, with a context of its own for this one compile.
 // 4. On a miss ccache starts that second launcher. It runs the original command, repairs the
-// depfile
-//    before ccache reads it, and adds to its context how the compiler did.
+//    depfile before ccache reads it, and adds to its context how the compiler did.
 // 5. The first launcher reports to the scheduler, prints the output of the last attempt, and ends
-// as
-//    the compiler did.
+//    as the compiler did.
 //
 // Outside a build by gpubuild there are no turns, and a cache only if the command names one.
 #pragma once

@@ -43,7 +43,6 @@ struct RunOptions {
   OutputHandler on_error;
   // Called ten times a second.
   std::function<void()> on_tick;
-  std::function<void(ProcessId)> on_start;
   std::chrono::milliseconds timeout{0};  // 0: none
   bool shares_input = false;
   // The child takes its output for a terminal, where the system can pretend one.

@@ -3,8 +3,7 @@
 // Ninja and Make start jobs in their own order and know nothing of memory. So they are run much
 // wider than the machine, and each command's launcher asks here before it does anything:
 //
-// 1. `submit` finds the job's build, its history, and the custom command that it runs under, if
-// any.
+// 1. `submit` finds the job's build, its history, and the custom command that it runs under.
 // 2. `advance` measures the running jobs, asks for the budget, and carries out what the Queue
 //    decides: it answers launchers, and kills compiles that have to make room.
 // 3. `end` records the attempt in its Build, and queues the job again if it was stopped or killed.
@@ -43,7 +42,7 @@ struct Activity {
 
 class Scheduler {
 public:
-  // Gets the job's orders. It must not call the scheduler.
+  // Gets the job's orders. It must not change the scheduler.
   using Answer = std::function<void(JobId, Order)>;
 
   Scheduler(int cores, Machine& machine) : m_cores(cores), m_machine(machine) {}
