@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 
 mkdir payload
-toolkit=$(dirname "$(realpath "$(command -v nvcc)")")/..
+toolkit=$(nvcc --dryrun any.cu 2>&1 | sed -n 's/.* TOP=//p')
 cat "$toolkit/nvvm/bin/cicc" "$toolkit/bin/ptxas" "$toolkit/bin/nvlink" >all
 head -c 100000000 all | split -b 25000000 - payload/part
 cat >CMakeLists.txt <<'END'

@@ -138,9 +138,10 @@ TEST_CASE_FIXTURE(Binaries, "clang's new offload driver, and its link-time optim
 
 TEST_CASE_FIXTURE(Binaries, "CUDA that clang compiled") {
   NEEDS("clang++-19 nvcc");
+  // The nvcc on PATH may be a script outside its toolkit, so it is asked where that is.
   CHECK(targets_made_by("clang++-19 -c bare.cu -o out -nogpuinc -nogpulib -fgpu-rdc "
                         "--offload-new-driver --offload-arch=sm_80 --offload-arch=sm_90a "
-                        "--cuda-path=$(dirname $(realpath $(command -v nvcc)))/..") ==
+                        "--cuda-path=$(nvcc --dryrun bare.cu 2>&1 | sed -n 's/.* TOP=//p')") ==
         "sm_80 sm_90a");
 }
 
