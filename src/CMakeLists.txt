@@ -21,6 +21,9 @@ target_link_libraries(gpubuild_core PUBLIC gpubuild_dependencies)
 target_compile_definitions(gpubuild_core PRIVATE GPUBUILD_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(gpubuild_core PRIVATE
   <algorithm> <chrono> <filesystem> <functional> <map> <optional> <set> <variant> <vector>)
+# These choose how a library's header is read, so they stay apart.
+list(FILTER sources EXCLUDE REGEX "/(format|toml|process_posix|process_windows)\\.cpp$")
+gpubuild_unite(gpubuild_core ${sources})
 
 add_executable(gpubuild main.cpp)
 target_link_libraries(gpubuild PRIVATE gpubuild_core)

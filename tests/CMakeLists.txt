@@ -24,6 +24,7 @@ target_compile_options(gpubuild_tests PRIVATE -O0)  # compiles three times as fa
 target_compile_definitions(gpubuild_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   GPUBUILD_BINARY="$<TARGET_FILE:gpubuild>" GPUBUILD_STAND_IN="$<TARGET_FILE:stand_in>")
 target_precompile_headers(gpubuild_tests PRIVATE support/sandbox.hpp)
+gpubuild_unite(gpubuild_tests ${suites})
 add_dependencies(gpubuild_tests gpubuild stand_in)
 
 if(WIN32)

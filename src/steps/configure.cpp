@@ -58,7 +58,7 @@ Recipe cmake_recipe(const Settings& settings, tree::Reset reset) {
   return recipe;
 }
 
-Listing listing_for(const Settings& settings, const tree::Staleness& staleness) {
+Listing configure_listing(const Settings& settings, const tree::Staleness& staleness) {
   Listing listing{"configure", cmake_recipe(settings, staleness.reset), staleness.reason};
   if (staleness.reset == tree::Reset::none) {
     listing.skip = "up to date";
@@ -134,7 +134,7 @@ Words ineffective_variables(const Settings& settings, const project::Answer& ans
 class ConfigureStep : public Step {
 public:
   ConfigureStep(const SharedSettings& settings, const tree::Staleness& staleness)
-      : Step(listing_for(*settings, staleness)),
+      : Step(configure_listing(*settings, staleness)),
         m_settings(settings),
         m_staleness(staleness),
         m_build_dir(settings->configuration.build_dir) {}

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int k_most_waves = 4;
 
-Listing listing_for(const settings::Settings& settings) {
+Listing distribute_listing(const settings::Settings& settings) {
   Listing listing{
       .name = "distribute", .recipe = planned_build(settings), .kind = std::string(k_slurm)};
   listing.recipe.command.argv =
@@ -22,7 +22,7 @@ Listing listing_for(const settings::Settings& settings) {
 class DistributeStep : public Step {
 public:
   explicit DistributeStep(const SharedSettings& settings)
-      : Step(listing_for(*settings)), m_settings(settings) {}
+      : Step(distribute_listing(*settings)), m_settings(settings) {}
 
   void run(Execution& execution) const override {
     const Path folder = tree::state_folder(m_settings->configuration.build_dir) / "slurm";

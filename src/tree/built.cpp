@@ -6,7 +6,7 @@
 namespace gpubuild::tree {
 namespace {
 
-constexpr int k_format = 1;
+constexpr int k_built_format = 1;
 
 Path record_file(const Path& build_dir) {
   return state_folder(build_dir) / "built.json";
@@ -25,7 +25,7 @@ std::optional<Built> recall_built(const Path& build_dir, const Configured& confi
   const Json json = read_json(record_file(build_dir));
   const std::string stamp = work_stamp(build_dir, configured);
   try {
-    if (stamp.empty() || json.at("format") != k_format || json.at("stamp") != stamp)
+    if (stamp.empty() || json.at("format") != k_built_format || json.at("stamp") != stamp)
       return std::nullopt;
     return Built{json.at("architectures"), json.at("lacking")};
   } catch (const Json::exception&) {
@@ -34,7 +34,7 @@ std::optional<Built> recall_built(const Path& build_dir, const Configured& confi
 }
 
 void record_built(const Path& build_dir, const Configured& configured, const Built& built) {
-  write_file(record_file(build_dir), json_line({{"format", k_format},
+  write_file(record_file(build_dir), json_line({{"format", k_built_format},
                                                 {"stamp", work_stamp(build_dir, configured)},
                                                 {"architectures", built.architectures},
                                                 {"lacking", built.lacking}}));
@@ -42,7 +42,7 @@ void record_built(const Path& build_dir, const Configured& configured, const Bui
 
 void record_failed_build(const Path& build_dir, const Configured& configured) {
   write_file(record_file(build_dir),
-             json_line({{"format", k_format}, {"failed_at", link_stamp(configured)}}));
+             json_line({{"format", k_built_format}, {"failed_at", link_stamp(configured)}}));
 }
 
 bool last_build_failed(const Path& build_dir, const Configured& configured) {

@@ -4,8 +4,8 @@
 namespace gpubuild::test {
 namespace {
 
-struct Library : Sandbox {
-  Library() {
+struct Installable : Sandbox {
+  Installable() {
     project("my_lib VERSION 1.2 LANGUAGES C", R"(add_library(p p.c)
 install(TARGETS p)
 install(DIRECTORY data DESTINATION share)
@@ -31,7 +31,7 @@ endif())");
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Library, "dependencies: only what is missing, by this distribution's manager") {
+TEST_CASE_FIXTURE(Installable, "dependencies: only what is missing, by this distribution's manager") {
   write("gpubuild.toml", R"([packages]
 debian = ["have", "lack"]
 fedora = ["lack-devel"]
@@ -63,7 +63,7 @@ packages = { debian = "for-clients" })");
   CHECK(refusal("-d") == Has{"not a package's name"});
 }
 
-TEST_CASE_FIXTURE(Library,
+TEST_CASE_FIXTURE(Installable,
                   "dependencies: the build goes on with the tool that was just installed") {
   std::filesystem::rename(root / "basics/ninja", root / "ninja");
   tool("sudo", "shift; exec \"$@\"");
@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(Library,
   CHECK(exists("build/release/libp.a"));
 }
 
-TEST_CASE_FIXTURE(Library, "--cmake_install fetches a CMake only if this one is too old") {
+TEST_CASE_FIXTURE(Installable, "--cmake_install fetches a CMake only if this one is too old") {
   CHECK(plan("--cmake_install").steps() == Words{"configure", "build"});
   const Path real = os::find_program("cmake", os::environment());
   tool("cmake", "echo cmake version 3.10.2");
@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(Library, "--cmake_install fetches a CMake only if this one is 
   CHECK(plan().argv("configure")[0] == path("build/deps/cmake/bin/cmake").string());
 }
 
-TEST_CASE_FIXTURE(Library, "--test writes a JUnit file, and a failure stops the run") {
+TEST_CASE_FIXTURE(Installable, "--test writes a JUnit file, and a failure stops the run") {
   build("--test");
   CHECK(read("build/release/test-results.xml") == Has{"name=\"one\""});
   write("broken", "");
@@ -96,7 +96,7 @@ TEST_CASE_FIXTURE(Library, "--test writes a JUnit file, and a failure stops the 
   CHECK(read("build/release/test-results.xml") == Has{"name=\"client a b\""});
 }
 
-TEST_CASE_FIXTURE(Library,
+TEST_CASE_FIXTURE(Installable,
                   "install says where, and removes old files only inside the build directory") {
   for (const std::string prefix : {"build/release/out", "elsewhere"}) {
     CHECK(build("-i --cmake-darg EXTRA=1 --prefix " + prefix).out ==
@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(Library,
 }
 
 TEST_CASE_FIXTURE(
-    Library,
+    Installable,
     "a prefix that cannot be written, or a missing packager, is reported before the build") {
   CHECK(refusal("-i --prefix p.c/out", k_exit_host) == Has{"cannot install into"});
   CHECK(refusal("--package=rpm", k_exit_host) == Has{"rpmbuild is not installed"});
@@ -124,7 +124,7 @@ TEST_CASE_FIXTURE(
   CHECK(command_of("system-install", "--system-install") == Has{"rpm dnf install -y"});
 }
 
-TEST_CASE_FIXTURE(Library, "packages are made without a CPack set-up, once, and never half") {
+TEST_CASE_FIXTURE(Installable, "packages are made without a CPack set-up, once, and never half") {
   const std::string package = "build/release/my-lib-1.2-Linux.tar.gz";
   build("--package=tgz");
   const std::string first = stamp(package);
@@ -146,7 +146,7 @@ TEST_CASE_FIXTURE(Library, "packages are made without a CPack set-up, once, and 
   CHECK(stamp(package) == second);
 }
 
-TEST_CASE_FIXTURE(Library, "two builds with one SOURCE_DATE_EPOCH give the same tarball") {
+TEST_CASE_FIXTURE(Installable, "two builds with one SOURCE_DATE_EPOCH give the same tarball") {
   env["SOURCE_DATE_EPOCH"] = "1700000000";
   make_folder(path("data/empty"));
   for (const char* name : {"z", "b", "k"}) write(format("data/{}", name), name);
@@ -159,7 +159,7 @@ TEST_CASE_FIXTURE(Library, "two builds with one SOURCE_DATE_EPOCH give the same 
         "a.txt b empty/ k z ");
 }
 
-TEST_CASE_FIXTURE(Library,
+TEST_CASE_FIXTURE(Installable,
                   "--system-install hands over this run's package, and names what it lacks") {
   tool("sudo", "shift; exec \"$@\"");
   tool("apt-get", format("echo \"$@\" >{}/call", root));
@@ -172,7 +172,7 @@ TEST_CASE_FIXTURE(Library,
         Has{"depend on rocm-core, which this host cannot supply"});
 }
 
-TEST_CASE_FIXTURE(Library, "--cleanup keeps the products, and the next build is right") {
+TEST_CASE_FIXTURE(Installable, "--cleanup keeps the products, and the next build is right") {
   CHECK(build("--ninja --cleanup --package=zip").out == Has{"freed "});
   CHECK_FALSE(exists("build/release/CMakeFiles/p.dir/p.c.o"));
   CHECK(exists("build/release/libp.a"));

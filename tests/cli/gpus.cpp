@@ -4,8 +4,8 @@
 namespace gpubuild::test {
 namespace {
 
-struct Machine : Sandbox {
-  Machine() {
+struct GpuMachine : Sandbox {
+  GpuMachine() {
     project("both NONE", "if(FALSE)\nenable_language(HIP)\nenable_language(CUDA)\nendif()");
   }
 
@@ -21,7 +21,7 @@ struct Machine : Sandbox {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Machine,
+TEST_CASE_FIXTURE(GpuMachine,
                   "auto takes every distinct card, and not the processor's GPU beside them") {
   tool_printing("rocminfo", "rocminfo/two_dgpus.txt");
   CHECK(detected() == "gfx908:xnack-;gfx1100");
@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(Machine,
   CHECK(plan("-a auto").variable("CMAKE_CUDA_ARCHITECTURES") == "89-real");
 }
 
-TEST_CASE_FIXTURE(Machine, "each fault has its own message") {
+TEST_CASE_FIXTURE(GpuMachine, "each fault has its own message") {
   CHECK(fault() == Has{"no tool that lists GPUs is installed\n  tried rocminfo: not found"});
   const std::tuple<const char*, const char*, int, const char*> rows[] = {
       {"rocminfo", "cpu_only.txt", 0, "this machine has no GPU"},
@@ -59,14 +59,14 @@ TEST_CASE_FIXTURE(Machine, "each fault has its own message") {
   CHECK_FALSE(exists("build"));
 }
 
-TEST_CASE_FIXTURE(Machine, "a failed detection leaves the old build intact") {
+TEST_CASE_FIXTURE(GpuMachine, "a failed detection leaves the old build intact") {
   build("--backend cpu");
   const std::string before = stamp("build/release/CMakeCache.txt");
   refusal("-a auto --fresh", k_exit_host);
   CHECK(stamp("build/release/CMakeCache.txt") == before);
 }
 
-TEST_CASE_FIXTURE(Machine, "the next probe answers when one fails") {
+TEST_CASE_FIXTURE(GpuMachine, "the next probe answers when one fails") {
   tool_printing("rocminfo", "rocminfo/permission_denied.txt", 1);
   use_topology("mi250");
   CHECK(detected() == "gfx90a");
@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Machine, "the next probe answers when one fails") {
   CHECK(detected() == "gfx942");
 }
 
-TEST_CASE_FIXTURE(Machine, "an old NVIDIA driver is asked through the toolkit") {
+TEST_CASE_FIXTURE(GpuMachine, "an old NVIDIA driver is asked through the toolkit") {
   tool_printing("nvidia-smi", "nvidia-smi/old_driver.txt", 2);
   tool("__nvcc_device_query", "printf 75,80");
   CHECK(detected() == "sm_75;sm_80");
@@ -84,14 +84,14 @@ TEST_CASE_FIXTURE(Machine, "an old NVIDIA driver is asked through the toolkit") 
   CHECK(plan("-a auto").err == Has{"without its architecture"});
 }
 
-TEST_CASE_FIXTURE(Machine, "WSL is tried with its switch") {
+TEST_CASE_FIXTURE(GpuMachine, "WSL is tried with its switch") {
   tool("rocminfo", format("[ \"$HSA_ENABLE_DXG_DETECTION\" = 1 ] && exec cat '{}'; exit 1",
                           sample("rocminfo/wsl.txt")));
   write("../sysroot/dev/dxg", "");
   CHECK(detected() == "gfx1100");
 }
 
-TEST_CASE_FIXTURE(Machine, "the visibility variables count") {
+TEST_CASE_FIXTURE(GpuMachine, "the visibility variables count") {
   SUBCASE("AMD") {
     use_topology("apu_dgpu");
     env["ROCR_VISIBLE_DEVICES"] = "1,0";
@@ -115,7 +115,7 @@ TEST_CASE_FIXTURE(Machine, "the visibility variables count") {
   }
 }
 
-TEST_CASE_FIXTURE(Machine, "a forgotten override is followed, and named") {
+TEST_CASE_FIXTURE(GpuMachine, "a forgotten override is followed, and named") {
   use_topology("mi250");
   env["HSA_OVERRIDE_GFX_VERSION"] = "10.3.0";
   CHECK(detected() == "gfx1030");
@@ -126,7 +126,7 @@ TEST_CASE_FIXTURE(Machine, "a forgotten override is followed, and named") {
   CHECK(fault() == Has{"three decimal numbers"});
 }
 
-TEST_CASE_FIXTURE(Machine, "a probe that hangs is given up") {
+TEST_CASE_FIXTURE(GpuMachine, "a probe that hangs is given up") {
   tool("rocminfo", "sleep 600");
   env["GPUBUILD_PROBE_TIMEOUT"] = "1";
   CHECK(fault() == Has{"tried rocminfo: no answer in time"});
@@ -134,7 +134,7 @@ TEST_CASE_FIXTURE(Machine, "a probe that hangs is given up") {
     CHECK(read(answer.string()) != Has{" true\n"});
 }
 
-TEST_CASE_FIXTURE(Machine, "a probe runs only when its answer is needed and not yet known") {
+TEST_CASE_FIXTURE(GpuMachine, "a probe runs only when its answer is needed and not yet known") {
   env["ROCM_PATH"] = fake_rocm(*this, "rocm").string();
   tool("rocminfo", format("echo ran >>{}/calls; cat '{}'", root, sample("rocminfo/mi250.txt")));
   build("-a gfx906");
@@ -147,7 +147,7 @@ TEST_CASE_FIXTURE(Machine, "a probe runs only when its answer is needed and not 
   CHECK(read("../calls") == "ran\nran\n");
 }
 
-TEST_CASE_FIXTURE(Machine, "a fault that has been mended is not remembered") {
+TEST_CASE_FIXTURE(GpuMachine, "a fault that has been mended is not remembered") {
   env["ROCM_PATH"] = fake_rocm(*this, "rocm").string();
   tool("rocminfo", format("cat {}/listing", root));
   fault();
@@ -155,7 +155,7 @@ TEST_CASE_FIXTURE(Machine, "a fault that has been mended is not remembered") {
   CHECK(build("-a auto").out == Has{"gfx90a:xnack-"});
 }
 
-TEST_CASE_FIXTURE(Machine, "a saved host plans like the host itself") {
+TEST_CASE_FIXTURE(GpuMachine, "a saved host plans like the host itself") {
   env["ROCM_PATH"] = fake_rocm(*this, "rocm").string();
   tool_printing("rocminfo", "rocminfo/apu_then_dgpu.txt");
   const std::string saved = build("detect --json").out;

@@ -3,8 +3,8 @@
 namespace gpubuild::test {
 namespace {
 
-struct Project : Sandbox {
-  Project() { project("p NONE"); }
+struct HardProject : Sandbox {
+  HardProject() { project("p NONE"); }
 };
 
 std::string as_utf16(std::u16string_view text, bool big_endian) {
@@ -18,7 +18,7 @@ std::string as_utf16(std::u16string_view text, bool big_endian) {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Project, "a preset reads the same however it was saved") {
+TEST_CASE_FIXTURE(HardProject, "a preset reads the same however it was saved") {
   const std::string clean = "[cmake]\n\tWHO\t= 'caf\xc3\xa9'\n";
   const std::u16string wide = u"\ufeff[cmake]\r\n\tWHO\t= 'caf\u00e9'\r\n";
   for (const std::string& text :
@@ -29,14 +29,14 @@ TEST_CASE_FIXTURE(Project, "a preset reads the same however it was saved") {
   }
 }
 
-TEST_CASE_FIXTURE(Project, "a host file may be saved as PowerShell saves it") {
+TEST_CASE_FIXTURE(HardProject, "a host file may be saved as PowerShell saves it") {
   write("host.json", as_utf16(u"\ufeff{\"os\": {\"family\": \"windows\"}, \"cores\": 3, "
                               u"\"memory_bytes\": 9000000000}\r\n",
                               false));
   CHECK(plan("--host-file host.json").jobs() == 3);
 }
 
-TEST_CASE_FIXTURE(Project, "a near miss gets its line and its fix") {
+TEST_CASE_FIXTURE(HardProject, "a near miss gets its line and its fix") {
   const std::pair<const char*, const char*> rows[] = {
       {"A = \xe2\x80\x9cx\xe2\x80\x9d", "straight quotes"},
       {"A = True", "lower case"},
@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(Project, "a near miss gets its line and its fix") {
   }
 }
 
-TEST_CASE_FIXTURE(Project, "past the limits comes a refusal, in little memory") {
+TEST_CASE_FIXTURE(HardProject, "past the limits comes a refusal, in little memory") {
   std::string doubling = "[cmake]\nA = '{v40}'\n[values]\nv0 = 'x'\n";
   for (int level = 1; level <= 40; ++level)
     doubling += format("v{0} = '{{v{1}}}{{v{1}}}'\n", level, level - 1);

@@ -11,7 +11,7 @@ namespace {
 
 using gpu::Vendor;
 
-gpu::Targets targets(const char* list) {
+gpu::Targets target_list(const char* list) {
   return gpu::parse_target_spec(list).targets;
 }
 
@@ -75,7 +75,7 @@ TEST_CASE("a switch for tests is the project's own, and no bundled dependency's"
 
 TEST_CASE("a variable for the targets is found with its spelling") {
   const auto found = [](const cmake::Cache& cache, const char* list = "sm_86,sm_90a") {
-    const gpu::Targets wanted = targets(list);
+    const gpu::Targets wanted = target_list(list);
     const auto variables = project::list_variables(cache, "tile", wanted[0].vendor);
     if (variables.empty()) return std::string();
     return variables[0].name + "=" + gpu::spelled_like(wanted, variables[0].spellings[0]);
@@ -93,23 +93,23 @@ TEST_CASE("a variable for the targets is found with its spelling") {
   CHECK(found({text("GPU_BUILD_TARGETS", "gfx906")}, "gfx90a") == "");
   const auto amd =
       project::list_variables({text("TILE_GFX", "gfx906,gfx908")}, "tile", Vendor::amd);
-  CHECK(gpu::spelled_like(targets("gfx90a:xnack-,gfx90a:xnack+,gfx942"),
+  CHECK(gpu::spelled_like(target_list("gfx90a:xnack-,gfx90a:xnack+,gfx942"),
                           amd.at(0).spellings.at(1)) == "gfx90a,gfx942");
-  CHECK(gpu::spelled_like(targets("8.0+PTX;9.0"), "7.5") == "8.0+PTX;9.0");
+  CHECK(gpu::spelled_like(target_list("8.0+PTX;9.0"), "7.5") == "8.0+PTX;9.0");
   for (const char* list : {"sm_75,80,compute_90a", "gfx90a:xnack-,gfx11-generic"})
-    CHECK(gpu::parse_cmake_names(gpu::cmake_names(targets(list))) == targets(list));
-  CHECK(gpu::spelled_like(targets("80"), "-gencode") ==
+    CHECK(gpu::parse_cmake_names(gpu::cmake_names(target_list(list))) == target_list(list));
+  CHECK(gpu::spelled_like(target_list("80"), "-gencode") ==
         "-gencode=arch=compute_80,code=sm_80;-gencode=arch=compute_80,code=compute_80");
 }
 
 TEST_CASE("one switch for each GPU is told from one for each CPU") {
   const cmake::Cache cache{option("K_ARCH_ARMV80"), option("K_ARCH_AMPERE80"),
                            option("K_ARCH_HOPPER90", "ON"), option("K_ARCH_AMD_GFX90A")};
-  CHECK(described(project::processor_switches(cache, targets("sm_80"))) ==
+  CHECK(described(project::processor_switches(cache, target_list("sm_80"))) ==
         "K_ARCH_AMPERE80=ON K_ARCH_HOPPER90=OFF");
-  CHECK(described(project::processor_switches(cache, targets("gfx90a:xnack-"))) ==
+  CHECK(described(project::processor_switches(cache, target_list("gfx90a:xnack-"))) ==
         "K_ARCH_AMD_GFX90A=ON");
-  CHECK(project::processor_switches(cache, targets("sm_80,sm_86")).empty());
+  CHECK(project::processor_switches(cache, target_list("sm_80,sm_86")).empty());
 }
 
 TEST_CASE("the targets in a compiler's flags") {
@@ -130,14 +130,14 @@ TEST_CASE("the targets in a compiler's flags") {
 
 TEST_CASE("code stands in for a target if that GPU can run it") {
   const auto lacking = [](const char* wanted, const char* held) {
-    return gpu::describe_targets(gpu::lacking(targets(wanted), targets(held)));
+    return gpu::describe_targets(gpu::lacking(target_list(wanted), target_list(held)));
   };
   CHECK(lacking("sm_90", "sm_90a") == "");
   CHECK(lacking("sm_90a", "sm_90") == "sm_90a");
   CHECK(lacking("80", "sm_80") == "compute_80");
   CHECK(lacking("gfx1100,gfx90a:xnack+", "gfx11-generic,gfx90a") == "");
   CHECK(lacking("gfx90a", "gfx90a:xnack+") == "gfx90a");
-  CHECK(gpu::describe_targets(gpu::for_other_gpus(targets("sm_80"), targets("80;sm_90"))) ==
+  CHECK(gpu::describe_targets(gpu::for_other_gpus(target_list("sm_80"), target_list("80;sm_90"))) ==
         "sm_90");
 }
 
