@@ -18,6 +18,7 @@ if(NOT CMAKE_TOOLCHAIN_FILE STREQUAL gpubuild_file)
 endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/launchers.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/answers.cmake")
 
 # What cpack.cmake needs to package a project that has no CPack set-up of its own.
 function(gpubuild_describe_project)
@@ -39,4 +40,4 @@ endforeach()
 # These are set for whichever of them the project reads; reading them here keeps CMake from
 # reporting the others as unused.
 set(gpubuild_unused "${AMDGPU_TARGETS}${CMAKE_HIP_ARCHITECTURES}${CMAKE_CUDA_ARCHITECTURES}${GPU_TARGETS}${GPUBUILD_HIPCC_TARGETS}")
-set(gpubuild_unused "${TORCH_CUDA_ARCH_LIST}${PYTORCH_ROCM_ARCH}")
+set(gpubuild_unused "${TORCH_CUDA_ARCH_LIST}${PYTORCH_ROCM_ARCH}${GPUBUILD_LAUNCHER}")

@@ -19,6 +19,7 @@ function(gpubuild_front_directory directory)
   get_directory_property(compiler DIRECTORY "${directory}" DEFINITION CMAKE_CXX_COMPILER)
   foreach(target IN LISTS targets)
     gpubuild_front(TARGET "${target}")
+    set_property(TARGET "${target}" PROPERTY EXPORT_COMPILE_COMMANDS ON)
     # hipcc takes its default targets from the environment. The launcher sets them from this, so they
     # hold under plain ninja too, and a new list is a new command line.
     if(GPUBUILD_HIPCC_TARGETS AND compiler MATCHES "hipcc[^/]*$")
@@ -33,12 +34,7 @@ function(gpubuild_front_directory directory)
 endfunction()
 
 function(gpubuild_add_launchers)
-  # CMake copies these launchers as they are, into files that each have their own escapes.
-  set(program "${GPUBUILD_LAUNCHER}")
-  if(program MATCHES "[\"$`\\]" AND NOT CMAKE_HOST_WIN32)
-    set(program "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/gpubuild")
-    file(CREATE_LINK "${GPUBUILD_LAUNCHER}" "${program}" SYMBOLIC)
-  endif()
+  file(READ "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../launcher" program)
   set(gpubuild_COMPILE "\"${program}\" launch")
   set(gpubuild_LINK "${gpubuild_COMPILE} --link")
   # launch/custom_command.hpp explains these, and knows them by their words.
@@ -60,7 +56,7 @@ cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL gpubuild_add_launchers
 # During a build these variables name the launcher, for nested projects. This one has it already,
 # also when the build tool runs CMake again.
 foreach(gpubuild_language C CXX CUDA HIP)
-  if("$ENV{CMAKE_${gpubuild_language}_COMPILER_LAUNCHER}" STREQUAL "${GPUBUILD_LAUNCHER};launch")
+  if("$ENV{CMAKE_${gpubuild_language}_COMPILER_LAUNCHER}" MATCHES "gpubuild[^/;]*;launch$")
     unset(ENV{CMAKE_${gpubuild_language}_COMPILER_LAUNCHER})
   endif()
 endforeach()

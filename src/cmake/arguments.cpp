@@ -62,6 +62,19 @@ Words split_arguments(std::string_view text, Quoting quoting) {
   return arguments;
 }
 
+Words with_absolute_files(Words arguments) {
+  bool file_follows = false;
+  for (std::string& argument : arguments) {
+    const std::string option = argument.starts_with("-C")             ? "-C"
+                               : argument.starts_with("--toolchain=") ? "--toolchain="
+                                                                      : "";
+    const Path file = argument.substr(option.size());
+    const bool names_file = std::exchange(file_follows, argument == "--toolchain") || !option.empty();
+    if (names_file && is_file(file)) argument = option + absolute_here(file).generic_string();
+  }
+  return arguments;
+}
+
 void export_toolchain(const Definition& definition, Environment& environment) {
   static const TextMap k_equivalents{{"CMAKE_C_COMPILER", "CC"},
                                      {"CMAKE_CXX_COMPILER", "CXX"},

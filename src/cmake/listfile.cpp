@@ -21,6 +21,18 @@ public:
     return std::nullopt;
   }
 
+  // As it is written; empty at the end.
+  std::string_view next_token() {
+    if (!skip_blanks()) return {};
+    const std::string_view start = m_rest;
+    if (m_rest[0] == '(' || m_rest[0] == ')') {
+      skip(1);
+    } else {
+      word();
+    }
+    return start.substr(0, start.size() - m_rest.size());
+  }
+
 private:
   void skip(size_t count) { m_rest.remove_prefix(std::min(count, m_rest.size())); }
 
@@ -104,6 +116,14 @@ std::vector<Call> parse_listfile(std::string_view text) {
     calls.push_back(std::move(*call));
   }
   return calls;
+}
+
+std::string without_comments(std::string_view text) {
+  std::string tokens;
+  Reader reader(text);
+  for (std::string_view token; !(token = reader.next_token()).empty();)
+    tokens.append(token) += '\n';
+  return tokens;
 }
 
 }  // namespace gpubuild::cmake

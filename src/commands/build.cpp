@@ -1,10 +1,12 @@
 #include "gpubuild/commands/commands.hpp"
 #include "gpubuild/doctor/readiness.hpp"
+#include "gpubuild/options/last_run.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/plan/plan.hpp"
 #include "gpubuild/report/ci.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/run/session.hpp"
+#include "gpubuild/tree/generators.hpp"
 
 namespace gpubuild::commands {
 namespace {
@@ -18,9 +20,22 @@ void refuse(const Notices& notices, std::vector<Error> problems) {
   throw Error(last);
 }
 
+// An earlier job count is only kept for a command that has finished: after running out of memory,
+// a lower -j must reach it.
+settings::Settings resolve_with_jobs(settings::Resolver& resolver) {
+  settings::Settings settings = resolver.resolve();
+  if (!settings.kept_jobs ||
+      tree::has_finished_command_taking(resolver.build_dir(), *settings.kept_jobs)) {
+    return settings;
+  }
+  project::Findings findings = settings.findings;
+  findings.jobs.reset();
+  return settings::Resolver(resolver.invocation(), resolver.purpose(), findings).resolve();
+}
+
 // `has_installed`: the dependencies have been seen to, so what is missing now stays missing.
 settings::Settings ready_settings(settings::Resolver&& resolver, bool has_installed) {
-  settings::Settings settings = resolver.resolve();
+  settings::Settings settings = resolve_with_jobs(resolver);
   if (!settings.skip.empty()) return settings;
   tree::check_ownership(resolver.build_dir(), resolver.source_dir(), resolver.project_name());
   if (settings.work.installs_dependencies() && !has_installed) return settings;
@@ -36,6 +51,7 @@ void build_for_real(const settings::Invocation& invocation, os::Channel channel,
   report::print_notices(settings.notices);
   if (!settings.skip.empty())
     return report::print_notice({Notice::Level::note, "nothing is built: " + settings.skip});
+  options::remember_run(invocation);
   report::print_text(channel, report::opening_line(settings, channel));
   const auto refresh = [&](const project::Findings& findings) {
     return ready_settings({invocation, settings::Purpose::build, findings}, true);
@@ -47,7 +63,7 @@ void build_for_real(const settings::Invocation& invocation, os::Channel channel,
 }  // namespace
 
 settings::Settings planned_settings(settings::Resolver& resolver) {
-  settings::Settings settings = resolver.resolve();
+  settings::Settings settings = resolve_with_jobs(resolver);
   if (settings.skip.empty()) {
     tree::check_ownership(resolver.build_dir(), resolver.source_dir(), resolver.project_name());
     if (settings.no_architectures) refuse(settings.notices, {*settings.no_architectures});

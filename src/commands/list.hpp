@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gpubuild/commands/commands.hpp"
-#include "gpubuild/launch/launcher.hpp"
 
 namespace gpubuild::commands {
 
@@ -18,6 +17,7 @@ struct Command {
 inline constexpr Command k_commands[] = {
     {"build", "[options]", "Configure, build, and what else the options ask (the default)", build,
      nullptr},
+    {"clean", "[options]", "Remove what the build made, and keep the configuration", clean, nullptr},
     {"detect", "[--json]", "Show the system, usable cores and memory, GPUs and toolchains", nullptr,
      detect},
     {"doctor", "[options]", "List what would stop this build, each with its fix", doctor, nullptr},
@@ -32,7 +32,7 @@ inline constexpr Command k_commands[] = {
     {"report", "[options]", "Write the last build's timeline as a page, or as a trace", report,
      nullptr},
     {"launch", "COMPILER ARGS...", "Compile, with a correct depfile and a safe cache", nullptr,
-     launch::launch},
+     launch},
     {"completion", "SHELL", "Print the completion script for bash, zsh or fish", nullptr,
      completion},
     {"manpage", "", "Print the manual page, for man", nullptr, manpage},

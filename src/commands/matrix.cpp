@@ -24,7 +24,7 @@ int matrix(const options::Invocation& invocation) {
   }
 
   std::vector<preset::Key> left_out{"core.json",  "core.format",  "core.output",
-                                    "core.split", "core.dry_run", "core.host_file"};
+                                    "core.split", "core.dry_run", "core.host_file", "core.again"};
   if (!targets.empty()) left_out.push_back(preset::Key("core.architecture"));
   if (const auto& remote = settings.cache.remote;
       remote && remote->printable_setting() != remote->secret_setting()) {
@@ -39,8 +39,8 @@ int matrix(const options::Invocation& invocation) {
                         options::canonical_words(invocation.flags, invocation.preset, left_out)),
       style);
   report::print_notices(settings.notices);
-  if (const Path file = resolver.scope().text("core.output"); !file.empty()) {
-    write_file(file, text);
+  if (const Path file = output_file(resolver); !file.empty()) {
+    write_through(file, text);
   } else {
     print(text);
   }

@@ -1,9 +1,20 @@
 #include "gpubuild/commands/commands.hpp"
+#include "gpubuild/report/messages.hpp"
 #include "gpubuild/report/timeline_report.hpp"
 #include "gpubuild/settings/resolver.hpp"
 #include "gpubuild/tree/ownership.hpp"
 
 namespace gpubuild::commands {
+
+Path output_file(settings::Resolver& resolver) {
+  const settings::Setting& output = resolver.scope().get("core.output");
+  if (!output.origin.from_project || !output.value.is_true()) return output.value.text();
+  report::print_notice({Notice::Level::warning,
+                        format("{}: a project cannot say where gpubuild writes, so `output` is "
+                               "ignored; give --output {}",
+                               output.origin.text, shell_quote(output.value.text()))});
+  return {};
+}
 
 int report(const settings::Invocation& invocation) {
   settings::Resolver resolver(invocation, settings::Purpose::plan);
@@ -22,13 +33,16 @@ int report(const settings::Invocation& invocation) {
   }
   const std::string text =
       as_trace ? report::timeline_trace(*timeline) : report::timeline_page(*timeline);
-  Path file = resolver.scope().text("core.output");
+  Path file = output_file(resolver);
   if (file.empty() && invocation.has("json")) {
     print(text);
     return 0;
   }
-  if (file.empty()) file = build_dir / (as_trace ? "gpubuild-trace.json" : "gpubuild-report.html");
-  write_file(file, text);
+  if (file.empty()) {
+    write_file(file = build_dir / (as_trace ? "gpubuild-trace.json" : "gpubuild-report.html"), text);
+  } else {
+    write_through(file, text);
+  }
   print(format("{}\n", file));
   return 0;
 }

@@ -22,6 +22,11 @@ Words compiler_variables(Backend backend) {
   return names;
 }
 
+bool is_only_for_links(std::string_view variable) {
+  return contains(Words{"LIBRARY_PATH", "LD_RUN_PATH", "HIPCC_LINK_FLAGS_APPEND", "HIP_LIB_PATH"},
+                  variable);
+}
+
 Path behind_masquerade(const Path& compiler, const Environment& environment) {
   const auto is_cache = [](const Path& file) {
     return real_path(file).stem().string().ends_with("ccache");

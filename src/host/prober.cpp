@@ -92,6 +92,14 @@ os::Captured Prober::ask(const Question& question) {
 
   os::Command command{question.argv, {}, overlaid(m_environment, question.set), false};
   command.env["LC_ALL"] = "C";
+  // Compiler drivers leave folders behind, even when they only tell their version.
+  std::optional<os::PrivateFolder> scratch;
+  try {
+    const Path folder = scratch.emplace().path();
+    for (const char* name : {"TMPDIR", "TMP", "TEMP"}) command.env[name] = folder.string();
+  } catch (const Error&) {
+    // Most probes need none.
+  }
   for (const std::string& name : question.unset) command.env.erase(name);
   const std::chrono::seconds timeout(parse_integer(lookup(m_environment, "GPUBUILD_PROBE_TIMEOUT"))
                                          .value_or(k_default_timeout_seconds));

@@ -40,7 +40,7 @@ void take_entry(Context& context, const std::string& key, const Words& values) {
   if (key == "parallel-flag") context.parallel_flag = value(0);
   if (key == "restored") context.restored[value(0)] = value(1);
   if (key == "compiler") {
-    const auto kind = schedule::parse_name<compile::CompilerKind>(compile::k_kind_names, value(1));
+    const auto kind = parse_name<compile::CompilerKind>(compile::k_kind_names, value(1));
     context.compilers.push_back({value(0), kind.value_or(compile::CompilerKind::unknown)});
     if (values.size() > 2) context.compilers.back().device_tools = {value(2), value(3)};
   }
@@ -65,7 +65,7 @@ std::string context_text(const Context& context) {
   if (!context.parallel_flag.empty()) add("parallel-flag", {context.parallel_flag});
   for (const auto& [name, value] : context.restored) add("restored", {name, value});
   for (const compile::Identity& identity : context.compilers) {
-    Words values{identity.program, schedule::name_in(compile::k_kind_names, identity.kind)};
+    Words values{identity.program, name_in(compile::k_kind_names, identity.kind)};
     if (const auto& tools = identity.device_tools)
       append(values, {tools->compiler.generic_string(), tools->libraries.generic_string()});
     add("compiler", values);

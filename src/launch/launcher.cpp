@@ -3,8 +3,10 @@
 #include <cstdio>
 
 #include "gpubuild/launch/cache.hpp"
+#include "gpubuild/launch/check.hpp"
 #include "gpubuild/launch/custom_command.hpp"
 #include "gpubuild/launch/deferred.hpp"
+#include "gpubuild/os/file.hpp"
 #include "gpubuild/os/process_tree.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/os/terminal.hpp"
@@ -89,6 +91,19 @@ schedule::JobSpec job_for(const Command& command, const Context& context) {
           .may_hit = can_look_up(command, context)};
 }
 
+// An object whose time is not ours, as on a file server with another clock, is left as it is.
+Attempt compile_and_backdate(const Command& command, const Context& context,
+                             const Conditions& conditions) {
+  const os::FileTime started = std::chrono::system_clock::now();
+  Attempt attempt = attempt_compile(command, context, conditions);
+  const auto times = attempt.exit.ok() ? os::times_of(command.flags.output) : std::nullopt;
+  if (times && times->modified > started && times->modified <= std::chrono::system_clock::now() &&
+      is_file(command.flags.output)) {
+    os::set_modified(command.flags.output, started);
+  }
+  return attempt;
+}
+
 // Nothing if the job was cancelled. `defers`: a miss is not compiled here.
 std::optional<Attempt> compile_in_turn(const Command& command, const Context& context,
                                        Conditions conditions, bool defers) {
@@ -111,7 +126,7 @@ std::optional<Attempt> compile_in_turn(const Command& command, const Context& co
     conditions.extra_flag = order.threads > spec.threads
                                 ? format("{}{}", parallel_flag(command, context), order.threads)
                                 : "";
-    attempt = attempt_compile(command, context, conditions);
+    attempt = compile_and_backdate(command, context, conditions);
   }
 }
 
@@ -119,7 +134,7 @@ int launch_compile(const Words& words, const Context& context) {
   const Command command = read_command(words, os::environment(), context.compilers);
   const Conditions conditions{compilers_environment(command, context, os::environment())};
   const bool is_cached = !chosen_cache(command, context).empty();
-  if (!context.takes_turns && !is_cached && !needs_repair(command))
+  if (context.build_dir.empty() && !context.takes_turns && !is_cached && !needs_repair(command))
     return os::replace_process({full_command(command), {}, conditions.environment, false});
 
   // What has been to the cluster before, and did not come back, is compiled here.
@@ -129,7 +144,7 @@ int launch_compile(const Words& words, const Context& context) {
   const bool defers = !deferral.empty() && !path_exists(deferral);
   const bool reports = context.takes_turns || (is_cached && !context.socket_file.empty());
   const auto attempt = reports ? compile_in_turn(command, context, conditions, defers)
-                               : attempt_compile(command, context, conditions);
+                               : compile_and_backdate(command, context, conditions);
   if (!attempt) return leave_cancelled();
   if (attempt->was_left_out) {
     write_deferred(deferral, {std::filesystem::current_path(), output,
@@ -179,18 +194,26 @@ std::string all_input() {
   return text;
 }
 
-int launch_turn(const Words& words, const Context& context) {
+// False if the job was cancelled.
+bool begin_custom_command(os::ProcessId shell, const Path& output, const Context& context,
+                          const BeforeCustomCommand& before) {
+  if (!await_shells_turn(shell, output, context)) return false;
+  if (!context.build_dir.empty() && !output.empty()) before(context.build_dir, output);
+  return true;
+}
+
+int launch_turn(const Words& words, const Context& context, const BeforeCustomCommand& before) {
   const std::string outputs = words.empty() ? "" : words[0] == "-" ? all_input() : words[0];
   const Path first = split_once(outputs, ",").first;
-  const bool may_run = await_shells_turn(os::parent_process(),
-                                         first.empty() ? first : absolute_here(first), context);
+  const bool may_run = begin_custom_command(os::parent_process(),
+                                         first.empty() ? first : absolute_here(first), context, before);
   return may_run ? 0 : leave_cancelled();
 }
 
-int launch_recipe(const Words& words, const Context& context) {
+int launch_recipe(const Words& words, const Context& context, const BeforeCustomCommand& before) {
   const auto shell = parse_integer(words[0]);
   if (!shell || words.size() != 2) throw usage_error("usage: gpubuild launch --recipe PID TARGET");
-  if (!await_shells_turn(*shell, absolute_from(context.build_dir, words[1]), context))
+  if (!begin_custom_command(*shell, absolute_from(context.build_dir, words[1]), context, before))
     return leave_cancelled();
   const std::string argv = read_file(format("/proc/{}/cmdline", *shell)).value_or("");
   os::print(os::Channel::output, recipe_preamble(context, replace_all(argv, {"\0", 1}, " ")));
@@ -203,21 +226,22 @@ bool is_called_by_cache() {
   return lookup(os::environment(), k_context_variable).ends_with(k_miss_extension);
 }
 
-int launch(const Words& words) {
+int launch(const Words& words, const BeforeCustomCommand& before) {
   const std::string mode = words.empty() || !words[0].starts_with("--") ? "" : words[0];
   const Words rest(words.begin() + (mode.empty() ? 0 : 1), words.end());
-  const bool is_complete = mode == "--turn" || mode == "--exports" ||
+  const bool is_complete = mode == "--turn" || mode == "--exports" || (mode == "--check" && rest.size() > 1) ||
                            (!rest.empty() && contains(Words{"", "--", "--link", "--recipe"}, mode));
   if (!is_complete && !is_called_by_cache()) {
     throw usage_error("launch takes a compiler and its arguments",
                       "use it as in -DCMAKE_CUDA_COMPILER_LAUNCHER='gpubuild;launch;ccache'");
   }
   try {
+    if (mode == "--check") return launch_check(rest[0], {rest.begin() + 1, rest.end()});
     const Context context = read_context(os::environment());
     if (is_called_by_cache()) return leave_as(compile_on_miss(context, os::environment()));
-    if (mode == "--turn") return launch_turn(rest, context);
+    if (mode == "--turn") return launch_turn(rest, context, before);
     if (mode == "--link") return launch_link(rest, context);
-    if (mode == "--recipe") return launch_recipe(rest, context);
+    if (mode == "--recipe") return launch_recipe(rest, context, before);
     if (mode == "--exports") return os::print(os::Channel::output, shell_exports(context)) ? 0 : 1;
     return launch_compile(rest, context);
   } catch (const Error& error) {

@@ -1,6 +1,7 @@
 #include "gpubuild/options/invocation.hpp"
 
 #include "cmake_preset_layer.hpp"
+#include "gpubuild/options/last_run.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/preset/load.hpp"
 #include "gpubuild/util/error.hpp"
@@ -61,6 +62,30 @@ Path project_around(const Path& start, const cmake::Project& start_project) {
   return top;
 }
 
+// The last run may have chosen the preset, so this is told before the words are parsed.
+bool asks_again(const Invocation& invocation) {
+  const auto word = std::find(invocation.words.begin(), invocation.words.end(), "--again");
+  return word != invocation.words.end() &&
+         !invocation.preset.option(preset::Key("core.again").text())->taken_over;
+}
+
+Invocation on_top_of_last_run(const Invocation& typed) {
+  LastRun last_run = recall_run(typed);
+  if (!early_values(typed.words, "profile", 7).empty())
+    std::erase_if(last_run.words, [](const auto& word) { return word.starts_with("--profile="); });
+  Invocation invocation = find_preset(with(last_run.words, typed.words), typed.environment);
+  if (is_folder(last_run.home)) invocation.home = last_run.home;
+  const preset::Preset& preset = invocation.preset;
+  const std::vector<Flag> flags = parse_command_line(typed.words, preset);
+  invocation.flags = flags_to_keep(at_place("the last run's options",
+                                            [&] { return parse_command_line(last_run.words, preset); }),
+                                   flags, preset);
+  const Words kept = canonical_words(invocation.flags, preset, {});
+  if (!kept.empty()) invocation.notices.note("from the last run: " + shell_join(kept));
+  append(invocation.flags, flags);
+  return invocation;
+}
+
 }  // namespace
 
 bool Invocation::has(preset::CoreOption option) const {
@@ -106,7 +131,11 @@ Invocation find_preset(const Words& words, const Environment& environment) {
 
 Invocation read_invocation(const Words& words, const Environment& environment) {
   Invocation invocation = find_preset(words, environment);
-  invocation.flags = parse_command_line(words, invocation.preset);
+  if (asks_again(invocation)) {
+    invocation = on_top_of_last_run(invocation);
+  } else {
+    invocation.flags = parse_command_line(words, invocation.preset);
+  }
   invocation.given = given_options(invocation.flags, invocation.preset);
   add_cmake_preset(invocation);
   return invocation;

@@ -24,22 +24,47 @@ bool is_writable(const Path& path) {
   return access(path.c_str(), W_OK) == 0;
 }
 
+std::optional<FileTimes> times_of(const Path& path) {
+  struct stat status = {};
+  if (lstat(path.c_str(), &status) != 0) return std::nullopt;
+  const auto time = [](timespec at) {
+    return FileTime(std::chrono::seconds(at.tv_sec) + std::chrono::nanoseconds(at.tv_nsec));
+  };
+#ifdef __APPLE__
+  return FileTimes{time(status.st_mtimespec), time(status.st_ctimespec)};
+#else
+  return FileTimes{time(status.st_mtim), time(status.st_ctim)};
+#endif
+}
+
+bool set_modified(const Path& path, FileTime time) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+  const timespec times[] = {{0, UTIME_OMIT},
+                            {seconds.time_since_epoch().count(), (time - seconds).count()}};
+  return utimensat(AT_FDCWD, path.c_str(), times, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 void append_to_file(const Path& file, std::string_view text) {
   const Descriptor descriptor(open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   [[maybe_unused]] const auto ignored = write(descriptor.get(), text.data(), text.size());
 }
 
-PrivateFolder::PrivateFolder() {
+Path PrivateFolder::create() {
   constexpr size_t k_longest_parent = 80;
   for (const std::string& parent : {lookup(environment(), "TMPDIR"), std::string("/tmp")}) {
     std::string pattern = parent + "/gpubuild-XXXXXX";
     if (parent.starts_with('/') && parent.size() <= k_longest_parent &&
         mkdtemp(pattern.data()) != nullptr) {
-      m_path = pattern;
-      return;
+      return pattern;
     }
   }
   throw failure(format("cannot create a temporary folder: {}", std::strerror(errno)));
+}
+
+bool PrivateFolder::is_this_users(const Path& folder) {
+  struct stat status = {};
+  return lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+         status.st_uid == geteuid();
 }
 
 FileLock::FileLock(const Path& file, const std::function<void()>& on_wait) {
@@ -52,6 +77,11 @@ FileLock::FileLock(const Path& file, const std::function<void()>& on_wait) {
     flock(descriptor->get(), LOCK_EX);
   }
   m_handle = descriptor;
+}
+
+bool FileLock::is_free(const Path& file) {
+  const Descriptor descriptor(open(file.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
+  return descriptor && flock(descriptor.get(), LOCK_EX | LOCK_NB) == 0;
 }
 
 MappedFile::MappedFile(const Path& file) {

@@ -6,6 +6,12 @@
 #include <sddl.h>
 
 namespace gpubuild::os {
+namespace {
+
+using Ticks = std::chrono::duration<int64_t, std::ratio<1, 10'000'000>>;
+constexpr Ticks k_unix_epoch = std::chrono::seconds(11'644'473'600);
+
+}  // namespace
 
 std::string file_stamp(const Path& file) {
   BY_HANDLE_FILE_INFORMATION facts{};
@@ -19,23 +25,47 @@ bool is_writable(const Path& path) {
   return open_file(path.c_str(), FILE_WRITE_DATA) != nullptr;
 }
 
+std::optional<FileTimes> times_of(const Path& path) {
+  FILE_BASIC_INFO facts{};
+  if (GetFileInformationByHandleEx(open_file(path.c_str(), FILE_READ_ATTRIBUTES).get(),
+                                   FileBasicInfo, &facts, sizeof facts) == 0) {
+    return std::nullopt;
+  }
+  const auto time = [](LARGE_INTEGER at) { return FileTime(Ticks(at.QuadPart) - k_unix_epoch); };
+  return FileTimes{time(facts.LastWriteTime), time(facts.ChangeTime)};
+}
+
+bool set_modified(const Path& path, FileTime time) {
+  FILE_BASIC_INFO facts{};
+  facts.LastWriteTime.QuadPart =
+      (std::chrono::floor<Ticks>(time.time_since_epoch()) + k_unix_epoch).count();
+  return SetFileInformationByHandle(open_file(path.c_str(), FILE_WRITE_ATTRIBUTES).get(),
+                                    FileBasicInfo, &facts, sizeof facts) != 0;
+}
+
 void append_to_file(const Path& file, std::string_view text) {
   DWORD written = 0;
   WriteFile(open_file(file.c_str(), FILE_APPEND_DATA, OPEN_ALWAYS).get(), text.data(),
             static_cast<DWORD>(text.size()), &written, nullptr);
 }
 
-PrivateFolder::PrivateFolder()
-    : m_path(std::filesystem::temp_directory_path() /
-             format("gpubuild-{:x}", std::random_device()())) {
+Path PrivateFolder::create() {
+  Path folder =
+      std::filesystem::temp_directory_path() / format("gpubuild-{:x}", std::random_device()());
   constexpr const wchar_t* k_only_owner_and_system = L"D:P(A;OICI;FA;;;OW)(A;OICI;FA;;;SY)";
   SECURITY_ATTRIBUTES access{.nLength = sizeof access};
   ConvertStringSecurityDescriptorToSecurityDescriptorW(k_only_owner_and_system, SDDL_REVISION_1,
                                                        &access.lpSecurityDescriptor, nullptr);
   const std::unique_ptr<void, decltype(&LocalFree)> descriptor(access.lpSecurityDescriptor,
                                                                LocalFree);
-  if (!descriptor || CreateDirectoryW(m_path.c_str(), &access) == 0)
+  if (!descriptor || CreateDirectoryW(folder.c_str(), &access) == 0)
     throw failure(format("cannot create a temporary folder: {}", last_error()));
+  return folder;
+}
+
+// Nobody else's can be entered.
+bool PrivateFolder::is_this_users(const Path& folder) {
+  return is_plain_folder(folder);
 }
 
 FileLock::FileLock(const Path& file, const std::function<void()>& on_wait) {
@@ -51,6 +81,13 @@ FileLock::FileLock(const Path& file, const std::function<void()>& on_wait) {
     lock(0);
   }
   m_handle = std::move(handle);
+}
+
+bool FileLock::is_free(const Path& file) {
+  const OwnedHandle handle = open_file(file.c_str(), GENERIC_READ | GENERIC_WRITE);
+  OVERLAPPED start{};
+  return handle && LockFileEx(handle.get(), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0,
+                              1, 0, &start) != 0;
 }
 
 MappedFile::MappedFile(const Path& file) {

@@ -4,6 +4,7 @@
 #include "gpubuild/cmake/file_api.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/package/records.hpp"
+#include "gpubuild/tree/remover.hpp"
 #include "gpubuild/tree/verify.hpp"
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/json.hpp"
@@ -41,6 +42,10 @@ void publish(const Path& cpack_folder, const Path& build_dir, const std::string&
                 {"source_commit", source_commit(lookup(cache, "CMAKE_HOME_DIRECTORY"))},
                 {"source_date_epoch", lookup(os::environment(), "SOURCE_DATE_EPOCH")}};
   manifest.update(parse_json(facts));
+  if (const std::string type = lookup(cache, "CMAKE_BUILD_TYPE");
+      !type.empty() && !cache.contains("CMAKE_CONFIGURATION_TYPES")) {
+    manifest["build_type"] = type;
+  }
   using Kind = cmake::BuildTarget::Kind;
   const cmake::Reply reply = cmake::read_reply(build_dir, manifest.value("build_type", ""));
   const tree::Configured configured{.architectures = manifest.value("architectures", Words()),
@@ -52,7 +57,8 @@ void publish(const Path& cpack_folder, const Path& build_dir, const std::string&
     manifest["compilers"][language] = version;
 
   std::string checksums;
-  remove_tree(build_dir / k_manifest_file);
+  tree::Remover remover(build_dir);
+  remover.remove_own(build_dir / k_manifest_file);
   for (const Path& file : list_folder(cpack_folder)) {
     if (!is_file(file)) continue;
     const std::string name = file.filename().string();
@@ -67,7 +73,7 @@ void publish(const Path& cpack_folder, const Path& build_dir, const std::string&
     throw failure("CPack made no package", "the project needs install() rules");
   write_file(build_dir / k_checksums_file, checksums);
   write_file(build_dir / k_manifest_file, json_text(manifest));
-  remove_tree(cpack_folder);
+  remover.remove_own(cpack_folder);
 }
 
 void install_on_system(const Path& build_dir, const std::string& extension, const Words& installer,

@@ -4,7 +4,7 @@ namespace gpubuild::plan {
 namespace {
 
 std::vector<steps::StepPointer> steps_in_order(const steps::SharedSettings& settings,
-                                               const tree::Staleness& staleness) {
+                                               tree::Staleness staleness) {
   const settings::Work& work = settings->work;
   std::vector<steps::StepPointer> all;
   // With the preset's own steps around it.
@@ -21,7 +21,15 @@ std::vector<steps::StepPointer> steps_in_order(const steps::SharedSettings& sett
   };
   if (work.dependencies) all = steps::dependency_steps(settings);
   if (staleness.build_was_killed) all.push_back(steps::recover_step(settings));
+  const auto readies_configure = [](const settings::ExtraStep& extra) {
+    return extra.anchor == "configure" && extra.runs_before;
+  };
+  if (staleness.reset > tree::Reset::nested && find_where(work.extra_steps, readies_configure)) {
+    all.push_back(steps::reset_step(settings, staleness));
+    staleness.reset = tree::Reset::cache;
+  }
   add(steps::configure_step(settings, staleness));
+  if (work.configure_only) return all;
   if (settings->distribution) all.push_back(steps::distribute_step(settings));
   add(steps::build_step(settings));
   if (work.test) add(steps::test_step(settings));

@@ -183,6 +183,10 @@ Setting Scope::traced(const Expression& expression, const std::string& place, co
 }
 
 Value Scope::lookup(const std::string& key) {
+  if (contains(m_unfinished, key) && key == key_of(Fact::install_dir)) {
+    throw usage_error("install_dir is not known yet, since any CMake variable may set the prefix",
+                      "only a step can read it; here, use prefix");
+  }
   const Setting& setting = setting_of(key);
   // A built-in default explains nothing that the rule's own line does not.
   const bool is_telling = key.starts_with("fact.") || setting.origin.strength > Strength::built_in;

@@ -43,6 +43,7 @@ Findings read_findings(const Path& file) {
                       .compiles_cxx_as_hip = json.at("compiles_cxx_as_hip"),
                       .buildable = json.at("buildable")};
     if (json.contains("has_own_list")) findings.has_own_list = json.at("has_own_list").get<bool>();
+    if (json.contains("jobs")) findings.jobs = json.at("jobs").get<int>();
     for (const Json& move : json.at("moves")) {
       const auto* kind = std::find(std::begin(k_kind_names), std::end(k_kind_names),
                                    move.at("kind").get<std::string>());
@@ -57,13 +58,14 @@ Findings read_findings(const Path& file) {
 }
 
 void write_findings(const Path& file, const Findings& findings) {
-  if (findings == Findings()) return remove_tree(file);
+  if (findings == Findings() && !path_exists(file)) return;
   Json json{{"format", k_format},
             {"backend", findings.backend},
             {"compiles_cxx_as_hip", findings.compiles_cxx_as_hip},
             {"buildable", findings.buildable},
             {"moves", Json::array()}};
   if (findings.has_own_list) json["has_own_list"] = *findings.has_own_list;
+  if (findings.jobs) json["jobs"] = *findings.jobs;
   for (const Move& move : findings.moves) {
     json["moves"].push_back({{"kind", k_kind_names[static_cast<size_t>(move.kind)]},
                              {"backend", move.backend},

@@ -10,22 +10,6 @@
 namespace gpubuild::run {
 namespace {
 
-os::FileLock lock_directory(const Path& build_dir) {
-  const auto on_wait = [&] {
-    const Path outer = lookup(os::environment(), launch::k_context_variable);
-    const auto context = launch::parse_context(read_file(outer).value_or(""));
-    if (context && context->build_dir == build_dir) {
-      throw usage_error(
-          format("the build in {} has started another gpubuild in the same directory", build_dir),
-          "give the nested one a --build_dir of its own");
-    }
-    report::print_notice(
-        {Notice::Level::note, format("waiting for another gpubuild to finish in {}", build_dir)});
-  };
-  make_folder(tree::state_folder(build_dir));
-  return {tree::state_folder(build_dir) / "lock", on_wait};
-}
-
 void run_step(const plan::Node& node, const steps::Services& services,
               steps::ProjectState& project) {
   using Status = report::StepResult::Status;
@@ -52,6 +36,22 @@ void run_step(const plan::Node& node, const steps::Services& services,
 
 }  // namespace
 
+os::FileLock lock_directory(const Path& build_dir) {
+  const auto on_wait = [&] {
+    const Path outer = lookup(os::environment(), launch::k_context_variable);
+    const auto context = launch::parse_context(read_file(outer).value_or(""));
+    if (context && context->build_dir == build_dir) {
+      throw usage_error(
+          format("the build in {} has started another gpubuild in the same directory", build_dir),
+          "give the nested one a --build_dir of its own");
+    }
+    report::print_notice(
+        {Notice::Level::note, format("waiting for another gpubuild to finish in {}", build_dir)});
+  };
+  make_folder(tree::state_folder(build_dir));
+  return {tree::state_folder(build_dir) / tree::k_lock_file, on_wait};
+}
+
 void run_plan(const settings::Settings& settings, const steps::Services& services,
               steps::ProjectState& project) {
   const auto plan_for = [&](const settings::Settings& current) {
@@ -71,7 +71,7 @@ void run_session(const settings::Settings& settings, const steps::Refresh& refre
                  os::Channel channel, report::Outcome& outcome) {
   const Path& build_dir = settings.configuration.build_dir;
   const os::FileLock lock = lock_directory(build_dir);
-  report::LogFile log(outcome.log = tree::state_folder(build_dir) / "build.log");
+  report::LogFile log(outcome.log = tree::state_folder(build_dir) / tree::k_log_file);
   for (const Notice& notice : settings.notices.all()) log.notice({}, notice);
   const auto console = report::make_console(channel, settings.work.verbose);
 

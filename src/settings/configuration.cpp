@@ -36,6 +36,10 @@ public:
     const UserArguments arguments = read_user_arguments(m_scope);
     for (const Variable& variable : arguments.variables) put(m_result.variables, variable);
     m_result.arguments = arguments.others;
+    if (const std::string type = m_result.value("CMAKE_BUILD_TYPE"); !type.empty())
+      m_result.build_type = type;
+    for (const std::string& pattern : m_scope.list("build.inputs"))
+      m_result.inputs.push_back(absolute_from(m_result.source_dir, pattern));
     choose_generator(arguments.generator);
     add_moves(arguments);
     add_toolchain_file();

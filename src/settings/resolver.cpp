@@ -110,6 +110,7 @@ Setting Resolver::fact(Fact fact) {
   case Fact::cpu: return {lower(host().system().arch)};
   case Fact::cores: return {host().limits().cores.amount};
   case Fact::jobs: {
+    if (m_pinned_jobs) return {int64_t{*m_pinned_jobs}, {{}, "an earlier run"}};
     const host::Limits& limits = host().limits();
     return choose_jobs(m_scope.get("core.jobs"), host().system(), limits, m_diagnostics.notices);
   }
@@ -162,6 +163,26 @@ void Resolver::explain_labels() {
   }
 }
 
+void Resolver::keep_jobs(Settings& settings) {
+  const std::optional<int> earlier = findings().jobs;
+  if (!earlier || *earlier == settings.jobs || settings.work.reconfigure || settings.work.fresh)
+    return;
+  Resolver pinned(m_invocation, m_purpose, findings());
+  pinned.m_pinned_jobs = earlier;
+  Words kept;
+  for (Variable& variable : settings.configuration.variables) {
+    const Variable* before = find_named(pinned.configuration().variables, variable.name);
+    if (before == nullptr || before->value == variable.value) continue;
+    variable = *before;
+    kept.push_back(format("{}={}", variable.name, variable.value));
+  }
+  if (kept.empty()) return;
+  settings.kept_jobs = earlier;
+  m_diagnostics.notices.note(format("keeping {}, so that no finished command runs again; "
+                                    "--reconfigure passes the new job count",
+                                    join(kept, " ")));
+}
+
 Settings Resolver::resolve() {
   Settings settings{.preset = m_invocation.preset.name, .findings = findings()};
   settings.skip = m_scope.is_true("build.skip") ? m_scope.text("build.skip") : "";
@@ -184,6 +205,7 @@ Settings Resolver::resolve() {
   settings.configuration = configuration();
 
   settings.work = choose_work(m_scope, host(), source_dir(), m_diagnostics);
+  keep_jobs(settings);
   const CmakeChoice cmake = choose_cmake(m_scope, host(), m_project, m_purpose == Purpose::build);
   settings.configuration.cmake_folder = cmake.folder;
   if (!cmake.fetch.empty()) {
@@ -197,8 +219,15 @@ Settings Resolver::resolve() {
   settings.scheduling.history_file = schedule::history_file(
       m_invocation.environment, project_name().empty() ? settings.preset : project_name(),
       backend_name(backend()), settings.configuration.build_type);
-  settings.distribution = choose_distribution(m_scope, host(), settings.cache,
-                                              settings.configuration.generator, m_diagnostics);
+  if (settings.work.builds_targets()) {
+    settings.distribution = choose_distribution(m_scope, host(), settings.cache,
+                                                settings.configuration.generator, m_diagnostics);
+  }
+  if (!settings.work.files.empty() &&
+      settings.configuration.generator.kind == Generator::Kind::other) {
+    throw usage_error(format("--file does not work with {}", settings.configuration.generator.name),
+                      "use Ninja or Make");
+  }
 
   settings.goal =
       choose_goal(m_scope, m_project, build(), settings.toolchain, settings.configuration);

@@ -34,6 +34,7 @@ UserArguments read_user_arguments(const Setting& cmake_arg, const Setting& cmake
       }
     }
   }
+  result.others = cmake::with_absolute_files(result.others);
   for (const std::string& given : cmake_darg.value.list()) {
     if (!given.empty()) result.variables.push_back(read_definition(given, cmake_darg.origin));
   }

@@ -98,6 +98,7 @@ public:
     if (step.kind == "command") {
       step.arguments = words("run");
     } else if (step.kind == "remove") {
+      refuse_unrooted(*find_named(m_step.fields, "remove"));
       step.arguments = paths("remove");
     } else if (step.kind == "copy") {
       step.arguments = paths("to");
@@ -115,6 +116,25 @@ public:
 private:
   Words evaluate(const preset::Assignment& field) {
     return m_scope.evaluate(field, m_layer).value.list();
+  }
+
+  // As in "{env.STAGE}/*" without the variable.
+  void refuse_unrooted(const preset::Assignment& field) {
+    const preset::Expression& expression = field.value;
+    if (expression.name == preset::k_make_list) {
+      for (const preset::Expression& item : expression.operands)
+        refuse_unrooted({field.name, item, field.place});
+    }
+    if (expression.name != preset::k_make_text || expression.operands.size() < 2 ||
+        !join(evaluate({field.name, expression.operands[0], field.place}), "").empty()) {
+      return;
+    }
+    const std::string pattern = join(evaluate(field), ";");
+    if (pattern.find_first_of("/*?") != 0 || pattern.find_first_of("*?") == std::string::npos) return;
+    throw usage_error(format("the step {} would remove '{}', because the start of its pattern is empty",
+                             m_step.name, pattern),
+                      "give that a value, or add a `when` to the step")
+        .at(field.place);
   }
 
   Words words(std::string_view key) {
@@ -151,11 +171,28 @@ std::vector<ExtraStep> extra_steps(Scope& scope, const Path& source_dir, const W
       const bool anchor_runs = (step.anchor != "install" || work.install) &&
                                (step.anchor != "test" || work.test) &&
                                (step.anchor != "package" || !work.package_formats.empty());
-      if (anchor_runs && scope.fires(step.condition, layer))
+      const bool is_reached = work.builds_targets() || step.anchor == "configure" ||
+                              (step.anchor == "build" && step.runs_before && !work.configure_only);
+      if (anchor_runs && is_reached && scope.fires(step.condition, layer))
         steps.push_back(StepReader(scope, source_dir, layer, step).read());
     }
   }
   return steps;
+}
+
+// From the working directory, or else from the project's top.
+std::vector<Path> named_sources(const Setting& names, const Path& source_dir) {
+  std::vector<Path> files;
+  for (const std::string& name : names.value.list()) {
+    const Path file = is_file(name) ? absolute_here(name) : absolute_from(source_dir, name);
+    if (!is_file(file)) {
+      throw usage_error(format("there is no file {}", absolute_here(name)),
+                        "name a source, from the working directory or the project's top folder")
+          .at(names.origin.text);
+    }
+    append_new(files, file);
+  }
+  return files;
 }
 
 }  // namespace
@@ -167,13 +204,20 @@ Work choose_work(Scope& scope, host::Host& host, const Path& source_dir, Diagnos
             .verbose = scope.is_true("core.verbose"),
             .keep_going = scope.is_true("core.keep_going"),
             .checks_targets = scope.is_true("core.target_check"),
-            .targets = scope.list("core.target"),
-            .test = scope.is_true("core.test"),
-            .install = scope.is_true("build.install"),
-            .cleanup = scope.is_true("build.cleanup"),
-            .intermediates = scope.list("build.intermediates")};
+            .configure_only = scope.is_true("core.configure_only"),
+            .files = named_sources(scope.get("core.file"), source_dir)};
   if (scope.is_true("build.dependencies"))
     work.dependencies = dependencies_to_install(scope, host, manager, diagnostics.notices);
+  if (!work.builds_targets()) {
+    work.extra_steps = extra_steps(scope, source_dir, work);
+    return work;
+  }
+
+  work.targets = scope.list("core.target");
+  work.test = scope.is_true("core.test");
+  work.install = scope.is_true("build.install");
+  work.cleanup = scope.is_true("build.cleanup");
+  work.intermediates = scope.list("build.intermediates");
   for (const std::string& line : work.test ? scope.list("build.tests") : Words()) {
     if (Words argv = shell_split(line); !argv.empty())
       work.test_programs.push_back(std::move(argv));

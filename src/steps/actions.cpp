@@ -7,6 +7,9 @@
 #include "gpubuild/package/publish.hpp"
 #include "gpubuild/package/records.hpp"
 #include "gpubuild/slurm/slurm.hpp"
+#include "gpubuild/tree/install.hpp"
+#include "gpubuild/tree/outputs.hpp"
+#include "gpubuild/tree/single_files.hpp"
 #include "gpubuild/tree/state.hpp"
 #include "gpubuild/tree/tidy.hpp"
 #include "gpubuild/tree/unfinished.hpp"
@@ -86,11 +89,12 @@ void perform(const Action& action, const Say& say) {
 namespace action {
 
 // Checks again, because the action can be pasted into a shell long after it was planned.
-void Prepare::perform(const Say& /*say*/) const {
+void Prepare::perform(const Say& say) const {
   const Path build = std::filesystem::absolute(build_dir);
   const Path source = std::filesystem::absolute(source_dir);
   tree::check_ownership(build, source, cmake::read_project(source, cmake::Depth::top_file).name);
-  tree::prepare(build, source, reset);
+  const std::vector<Path> spared = tree::prepare(build, source, reset);
+  if (!spared.empty()) say(tree::describe_spared(spared, build));
 }
 
 void NoteConfigure::perform(const Say& /*say*/) const {
@@ -101,15 +105,33 @@ void NoteConfigure::perform(const Say& /*say*/) const {
 void WriteContext::perform(const Say& /*say*/) const {
   const auto configured = tree::read_configured(build_dir).value_or(tree::Configured());
   write_file(planned_context_file(build_dir), context_text(planned_context(*this, configured)));
+  tree::begin_build(absolute_here(build_dir), absolute_here(source_dir));
+}
+
+// Ninja's log tells what has finished. Make is taken at its word, as it is without gpubuild.
+void NoteBuild::perform(const Say& /*say*/) const {
+  tree::end_build(absolute_here(build_dir), absolute_here(source_dir),
+                  {.has_succeeded = !path_exists(build_dir / "build.ninja")});
+}
+
+void Compile::perform(const Say& /*say*/) const {
+  const Path folder = absolute_here(build_dir);
+  for (const Words& arguments : tree::runs_to_compile(folder, {sources.begin(), sources.end()})) {
+    const os::Exit exit = os::run({with({tool}, arguments), folder}, {});
+    if (!exit.ok()) throw failure(format("{} failed ({})", tool, exit.describe()));
+  }
 }
 
 void Discard::perform(const Say& /*say*/) const {
   tree::discard_unfinished(absolute_here(build_dir));
 }
 
+void BeginInstall::perform(const Say& /*say*/) const {
+  tree::begin_install(absolute_here(build_dir), destdir);
+}
+
 void Prune::perform(const Say& say) const {
-  tree::prune_installed(build_dir, build_root, destdir, say);
-  tree::finish_install(build_dir);
+  tree::finish_install(absolute_here(build_dir), absolute_here(build_root), destdir, say);
 }
 
 void CleanUp::perform(const Say& say) const {

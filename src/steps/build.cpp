@@ -3,6 +3,7 @@
 #include "gpubuild/settings/folder_checks.hpp"
 #include "gpubuild/steps/build_output.hpp"
 #include "gpubuild/tree/built.hpp"
+#include "gpubuild/tree/single_files.hpp"
 #include "gpubuild/tree/verify.hpp"
 #include "live_build.hpp"
 
@@ -24,19 +25,25 @@ public:
       if (const auto problem = settings::unwritable_destination(prefix)) throw Error(*problem);
     }
     const tree::Configured& configured = execution.project().configured;
+    const std::vector<Path>& files = m_settings->work.files;
+    const std::vector<Words> runs =
+        files.empty() ? std::vector<Words>(1) : tree::runs_to_compile(m_build_dir, files);
     LiveBuild live(*m_settings, execution);
+    tree::BuildEnd end;
     try {
-      run_build_tool(live, execution);
+      for (const Words& arguments : runs) run_build_tool(live, arguments, execution, end);
     } catch (const std::exception&) {
       try {
-        record(live, execution, false);
+        record(live, execution, end);
         tree::record_failed_build(m_build_dir, configured);
       } catch (const Error&) {
         // On a full disk, the build's own failure is the one to report.
       }
       throw;
     }
-    record(live, execution, true);
+    end.has_succeeded = true;
+    record(live, execution, end);
+    if (!files.empty()) return;
     std::vector<Path>& libraries = execution.outcome().libraries = configured.libraries;
     std::erase_if(libraries, [](const Path& file) { return !path_exists(file); });
     check_binaries(execution);
@@ -48,10 +55,11 @@ private:
     for (const Notice& notice : notices.all()) execution.tell(notice);
   }
 
-  void run_build_tool(const LiveBuild& live, Execution& execution) const {
+  void run_build_tool(const LiveBuild& live, const Words& arguments, Execution& execution, tree::BuildEnd& end) const {
     schedule::Scheduler* const scheduler = live.scheduler();
     BuildOutput output(
         [&](std::string_view line) {
+          note_finished_target(line, end);
           execution.say(m_settings->work.verbose ? line : launch::without_launchers(line));
         },
         [&](const std::string& file) {
@@ -64,19 +72,21 @@ private:
                                .lists_every_error = m_settings->work.keep_going};
     if (scheduler != nullptr)
       options.probe = [&](int64_t unfinished) { return scheduler->activity(unfinished); };
-    execution.execute({live.command()}, options);
+    Recipe recipe{live.command()};
+    append(recipe.command.argv, arguments);
+    execution.execute(recipe, options);
   }
 
-  void record(LiveBuild& live, Execution& execution, bool is_complete) const {
+  void record(LiveBuild& live, Execution& execution, const tree::BuildEnd& end) const {
     report::Outcome& outcome = execution.outcome();
-    outcome.timeline = live.finish(is_complete);
+    outcome.timeline = live.finish(end);
     outcome.timeline.title = report::describe_build(*m_settings);
     pass_notices_on(live, execution);
     live.count_cache_results();
     if (outcome.cache.remote_failed)
       execution.warn("the remote cache failed, so the build went on without it");
     const Path file = tree::state_folder(m_build_dir) / tree::k_timeline_file;
-    if (live.scheduler() == nullptr) remove_tree(file);
+    if (live.scheduler() == nullptr) tree::remove_state(m_build_dir, tree::k_timeline_file);
     if (!outcome.timeline.spans.empty()) write_timeline(file, outcome.timeline);
   }
 
@@ -93,6 +103,7 @@ private:
           execution.warn(format("{} {}", verdict.file, verdict.describe()));
       }
     }
+    execution.outcome().has_read_binaries = true;
     execution.outcome().gpu_was_asked_for = m_settings->goal.wishes.gpu;
     execution.outcome().built_architectures = built->architectures;
     const bool is_whole = m_settings->work.targets.empty() && !configured.objection;

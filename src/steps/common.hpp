@@ -6,11 +6,6 @@
 
 namespace gpubuild::steps {
 
-inline Words with(Words words, const Words& more) {
-  append(words, more);
-  return words;
-}
-
 inline os::Command in_build_dir(const settings::Settings& settings, Words argv) {
   return {std::move(argv), settings.configuration.build_dir,
           settings.configuration.environment_changes()};

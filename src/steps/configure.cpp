@@ -4,6 +4,12 @@
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/settings/folder_checks.hpp"
+#include "gpubuild/tree/by_hand.hpp"
+#include "gpubuild/tree/checks.hpp"
+#include "gpubuild/tree/editors.hpp"
+#include "gpubuild/tree/generators.hpp"
+#include "gpubuild/tree/headers.hpp"
+#include "reset.hpp"
 
 namespace gpubuild::steps {
 namespace {
@@ -58,8 +64,18 @@ Recipe cmake_recipe(const Settings& settings, tree::Reset reset) {
   return recipe;
 }
 
+// --reconfigure has the compilers and the checks asked again.
+Recipe first_recipe(const Settings& settings, tree::Reset reset) {
+  Recipe recipe = cmake_recipe(settings, reset);
+  if (settings.work.reconfigure && reset != tree::Reset::none) {
+    const Path answers = tree::state_folder(settings.configuration.build_dir) / tree::k_answers_folder;
+    recipe.before.insert(recipe.before.begin(), action::Remove{{answers.generic_string()}});
+  }
+  return recipe;
+}
+
 Listing configure_listing(const Settings& settings, const tree::Staleness& staleness) {
-  Listing listing{"configure", cmake_recipe(settings, staleness.reset), staleness.reason};
+  Listing listing{"configure", first_recipe(settings, staleness.reset), staleness.reason};
   if (staleness.reset == tree::Reset::none) {
     listing.skip = "up to date";
   } else {
@@ -82,19 +98,38 @@ project::Answer read_answer(const Settings& settings, const std::optional<Error>
   return answer;
 }
 
-project::Answer run_cmake(const Settings& settings, tree::Reset reset, Execution& execution,
+project::Answer run_cmake(const Settings& settings, const Recipe& recipe, Execution& execution,
                           UnusedVariables& unused) {
+  unused = {};
   const auto on_line = [&](std::string_view line) {
     unused.take(line);
     execution.say(line);
   };
+  std::optional<Error> failure;
   try {
-    execution.execute(cmake_recipe(settings, reset), {.on_line = on_line});
+    execution.execute(recipe, {.on_line = on_line});
   } catch (const Error& error) {
-    if (error.exit_status() != k_exit_failed) throw;
-    return read_answer(settings, error);
+    failure = error;
   }
-  return read_answer(settings, std::nullopt);
+  // Only the action that begins the recipe makes that folder, and it may have refused.
+  const Path& build_dir = settings.configuration.build_dir;
+  if (path_exists(tree::state_folder(build_dir) / tree::k_launcher_file))
+    tree::note_cache_as_left(build_dir);
+  if (failure && failure->exit_status() != k_exit_failed) throw Error(*failure);
+  return read_answer(settings, failure);
+}
+
+// Nothing if that shows: a project may do more in a check's branch than set the result.
+std::optional<project::Answer> run_with_known_checks(const Settings& settings, Recipe recipe,
+                                                     Execution& execution, UnusedVariables& unused) {
+  const Path& build_dir = settings.configuration.build_dir;
+  const TextMap before = cmake::read_cache(build_dir);
+  recipe.before.emplace_back(action::Write{build_dir / "CMakeCache.txt",
+                                           tree::check_results(cmake::read_cache_entries(build_dir))});
+  project::Answer answer = run_cmake(settings, recipe, execution, unused);
+  if (answer.failure || cmake::read_cache(build_dir) != before || tree::lacks_a_header(build_dir))
+    return std::nullopt;
+  return answer;
 }
 
 // A built-in preset serves many releases, and passes what any of them reads. So only a flag that
@@ -149,40 +184,77 @@ public:
   void run(Execution& execution) const override {
     if (const auto problem = settings::empty_submodules(m_settings->configuration.source_dir))
       execution.warn(report::describe(*problem));
-    const auto started = std::filesystem::file_time_type::clock::now();
-    std::optional<Settings>& changed = execution.project().new_settings;
-    const auto current = [&]() -> const Settings& { return changed ? *changed : *m_settings; };
-
-    tree::Reset reset = m_staleness.reset;
-    UnusedVariables unused;
-    const auto configure = [&](const project::Findings& findings) {
-      const Words earlier_list = current().architectures.names();
-      if (findings != current().findings) {
-        // A preset may name the directory after the backend or the list.
-        Settings next = execution.project().refresh(findings);
-        if (next.configuration.build_dir == m_build_dir) changed = std::move(next);
-      }
-      const bool has_new_list = current().architectures.names() != earlier_list;
-      const tree::Reset least = has_new_list ? tree::Reset::nested : tree::Reset::cache;
-      return run_cmake(current(), std::max(std::exchange(reset, {}), least), execution,
-                       unused = {});
-    };
-    const project::Fitted fitted = project::fit_project(
-        m_settings->findings, {configure, [&](const Notice& notice) { execution.tell(notice); }});
-
-    tree::record_configure(current(), fitted, os::environment(), started);
-    for (const auto& [name, folder] : cmake::found_packages(fitted.answer.cache))
-      execution.say(format("-- Package {}: {}", name, folder));
-    if (const Words names = ineffective_variables(current(), fitted.answer, unused.names());
-        !names.empty()) {
-      execution.warn(
-          format("the project does not read {}; the preset {} may not fit this version of it",
-                 join(names, ", "), current().preset));
+    warn_of_reset(*m_settings, m_staleness, execution);
+    fit(m_settings->findings, m_staleness, execution);
+    // The command that the earlier job count was kept for is going to run anyway.
+    if (const auto kept = current(execution).kept_jobs;
+        kept && !tree::has_finished_command_taking(m_build_dir, *kept)) {
+      project::Findings findings = current(execution).findings;
+      findings.jobs.reset();
+      fit(findings, {}, execution);
     }
-    conclude(current(), execution);
+
+    const Settings& settings = current(execution);
+    const std::string lost = tree::take_lost_values(settings.configuration);
+    if (!lost.empty()) execution.warn(lost);
+    conclude(settings, execution);
+    if (!lost.empty() || !m_staleness.is_deliberate)
+      warn_of_new_commands(settings, m_staleness.reason, execution);
   }
 
 private:
+  const Settings& current(const Execution& execution) const {
+    const std::optional<Settings>& changed = execution.project().new_settings;
+    return changed ? *changed : *m_settings;
+  }
+
+  // Returns the least reset that the change needs.
+  tree::Reset follow(const project::Findings& findings, const Execution& execution) const {
+    const Words earlier_list = current(execution).architectures.names();
+    if (findings != current(execution).findings) {
+      // A preset may name the directory after the backend or the list.
+      Settings next = execution.project().refresh(findings);
+      if (next.configuration.build_dir == m_build_dir)
+        execution.project().new_settings = std::move(next);
+    }
+    const bool has_new_list = current(execution).architectures.names() != earlier_list;
+    return has_new_list ? tree::Reset::nested : tree::Reset::cache;
+  }
+
+  // `staleness` holds for the first run of CMake.
+  void fit(const project::Findings& start, const tree::Staleness& staleness,
+           Execution& execution) const {
+    const auto started = std::filesystem::file_time_type::clock::now();
+    bool is_first = true;
+    UnusedVariables unused;
+    const auto configure = [&](const project::Findings& findings) {
+      const tree::Reset least = follow(findings, execution);
+      const Settings& settings = current(execution);
+      const Recipe recipe = is_first ? first_recipe(settings, std::max(staleness.reset, least))
+                                     : cmake_recipe(settings, least);
+      std::optional<project::Answer> answer;
+      if (std::exchange(is_first, false) && staleness.only_comments)
+        answer = run_with_known_checks(settings, recipe, execution, unused);
+      if (!answer) answer = run_cmake(settings, recipe, execution, unused);
+      if (!answer->failure)
+        tree::settle_headers(m_build_dir, settings.configuration.source_dir, answer->reply.inputs);
+      return *answer;
+    };
+    const project::Fitted fitted = project::fit_project(
+        start, {configure, [&](const Notice& notice) { execution.tell(notice); }});
+
+    const Settings& settings = current(execution);
+    tree::record_configure(settings, fitted, os::environment(), started);
+    for (const auto& [name, folder] : cmake::found_packages(fitted.answer.cache))
+      execution.say(format("-- Package {}: {}", name, folder));
+    if (const Words names = ineffective_variables(settings, fitted.answer, unused.names());
+        !names.empty()) {
+      execution.warn(
+          format("the project does not read {}; the preset {} may not fit this version of it",
+                 join(names, ", "), settings.preset));
+    }
+  }
+
   // It stands if the cache has the plan's values, and a run of ours would have had nothing to add
   // or to say.
   bool adopt_pasted_configure() const {
@@ -205,6 +277,7 @@ private:
           m_settings->findings, {answer_once, [](const Notice&) { throw NeedsCMake(); }});
       tree::record_configure(*m_settings, fitted, os::environment(),
                              std::filesystem::file_time_type::clock::now());
+      tree::note_cache_as_left(m_build_dir);
       return true;
     } catch (const NeedsCMake&) {
       return false;
@@ -214,6 +287,7 @@ private:
   void conclude(const Settings& settings, Execution& execution) const {
     const tree::Configured& configured = execution.project().configured =
         tree::read_configured(m_build_dir).value_or(tree::Configured());
+    tree::link_compile_commands(settings.configuration);
     execution.outcome().overview = report::overview_of(settings);
     if (configured.objection) raise_objection(*configured.objection, settings, execution);
   }

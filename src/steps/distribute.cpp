@@ -13,6 +13,7 @@ constexpr int k_most_waves = 4;
 Listing distribute_listing(const settings::Settings& settings) {
   Listing listing{
       .name = "distribute", .recipe = planned_build(settings), .kind = std::string(k_slurm)};
+  listing.recipe.after.clear();
   listing.recipe.command.argv =
       with({"sbatch", "--parsable", "--wait", "--export=ALL", "--output=/dev/null"},
            settings.distribution.value().sbatch_options);
@@ -25,8 +26,9 @@ public:
       : Step(distribute_listing(*settings)), m_settings(settings) {}
 
   void run(Execution& execution) const override {
-    const Path folder = tree::state_folder(m_settings->configuration.build_dir) / "slurm";
-    remove_tree(folder);
+    const Path& build_dir = m_settings->configuration.build_dir;
+    const Path folder = tree::state_folder(build_dir) / "slurm";
+    tree::remove_state(build_dir, folder.filename().string());
     make_folder(folder);
     for (const Action& action : listing().recipe.before) execution.perform(action);
     const slurm::Submitter submitter{
@@ -36,18 +38,21 @@ public:
         [&](const Notice& notice) { execution.tell(notice); }};
 
     LiveBuild live(*m_settings, execution, folder);
+    tree::BuildEnd end;
     for (int wave = 0; wave < k_most_waves; ++wave) {
       // Real errors show again in the build step.
-      const bool is_built = execution.capture(live.command()).exit.ok();
+      const os::Captured answer = execution.capture(live.command());
+      end.has_succeeded = answer.exit.ok();
+      for (const std::string_view line : lines(answer.output)) note_finished_target(line, end);
       live.count_cache_results();
       if (execution.outcome().cache.remote_failed) {
         throw host_error(format("the shared cache does not answer: {}",
                                 m_settings->cache.remote.value().printable_setting()),
                          "start it, or build without --distribute");
       }
-      if (is_built || slurm::submit_deferred(folder, *m_settings, submitter) == 0) break;
+      if (end.has_succeeded || slurm::submit_deferred(folder, *m_settings, submitter) == 0) break;
     }
-    live.finish(false);
+    live.finish(end);
   }
 
 private:

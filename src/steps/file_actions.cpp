@@ -20,8 +20,8 @@ void Copy::perform(const Say& say) const {
       throw failure(format("there is no {} to copy", pattern));
     if (files.empty()) say(format("nothing matches {}", pattern));
     for (const Path& file : files) {
-      const Path unfinished = folder / format("{}.tmp", file.filename());
-      remove_tree(unfinished);
+      const Path unfinished = folder / format(".{}.gpubuild-copy", file.filename());
+      fs::remove(unfinished);
       fs::copy_file(file, unfinished);
       fs::rename(unfinished, folder / file.filename());
       say(format("copied {}", folder / file.filename()));
@@ -31,14 +31,21 @@ void Copy::perform(const Say& say) const {
 
 // A preset must not be able to empty a folder by a slip, so only gpubuild's own are removed whole.
 void Remove::perform(const Say& /*say*/) const {
+  static const Words k_signs_of_sources{"CMakeLists.txt", "gpubuild.toml", ".git"};
+  const std::string hint = "nothing was removed; correct the step's pattern";
+  std::vector<Path> paths;
   for (const std::string& pattern : patterns) {
     for (const Path& path : glob(fs::absolute(pattern))) {
-      if (is_plain_folder(path) && path.parent_path().filename() != ".gpubuild") {
-        throw failure(format("{} is a folder, and only files are removed", path));
+      if (is_plain_folder(path) && path.parent_path().filename() != ".gpubuild")
+        throw failure(format("{} is a folder, and only files are removed", path), hint);
+      if (contains(k_signs_of_sources, path.filename().string()) &&
+          path.filename() != Path(pattern).filename()) {
+        throw failure(format("{} takes in sources, such as {}", pattern, path), hint);
       }
-      remove_tree(path);
+      paths.push_back(path);
     }
   }
+  for (const Path& path : paths) remove_tree(path);
 }
 
 void EditJson::perform(const Say& say) const {

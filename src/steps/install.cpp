@@ -1,5 +1,5 @@
 #include "common.hpp"
-#include "gpubuild/tree/unfinished.hpp"
+#include "gpubuild/tree/install.hpp"
 
 namespace gpubuild::steps {
 namespace {
@@ -10,6 +10,7 @@ Recipe install_recipe(const settings::Settings& settings) {
                                              configuration.build_dir.generic_string()},
                                             build_type_option(settings, "--config")))};
   if (!configuration.destdir.empty()) recipe.command.env["DESTDIR"] = configuration.destdir;
+  recipe.before = {action::BeginInstall{configuration.build_dir, configuration.destdir}};
   recipe.after = {
       action::Prune{configuration.build_dir, configuration.build_root, configuration.destdir}};
   return recipe;
@@ -23,11 +24,12 @@ public:
         m_destdir(settings.configuration.destdir) {}
 
   void run(Execution& execution) const override {
-    Recipe recipe = listing().recipe;
-    // CMake compares times to the second, and would keep a file that was linked again, or left half
-    // copied, within one.
-    if (!tree::begin_install(m_build_dir)) recipe.command.env["CMAKE_INSTALL_ALWAYS"] = "1";
-    execution.execute(recipe);
+    try {
+      execution.execute(listing().recipe);
+    } catch (const Error&) {
+      tree::restore_installed_times(m_build_dir);
+      throw;
+    }
     execution.outcome().installed_in = cmake::install_destination(m_build_dir, m_destdir);
   }
 

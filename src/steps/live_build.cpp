@@ -103,8 +103,21 @@ Path outer_scheduler() {
 }  // namespace
 
 Recipe planned_build(const Settings& settings) {
-  return {build_command(settings, settings.jobs, settings.work.keep_going),
-          {context_action(settings)}};
+  const settings::Configuration& configuration = settings.configuration;
+  Recipe recipe{build_command(settings, settings.jobs, settings.work.keep_going),
+                {context_action(settings)},
+                {action::NoteBuild{configuration.build_dir, configuration.source_dir}}};
+  if (!settings.work.files.empty()) {
+    action::Compile compile{configuration.build_dir, configuration.generator.program};
+    for (const Path& file : settings.work.files) compile.sources.push_back(file.generic_string());
+    recipe.command.argv = action_argv(settings.gpubuild, compile);
+  }
+  return recipe;
+}
+
+void note_finished_target(std::string_view line, tree::BuildEnd& end) {
+  const std::string_view target = trim(split_once(line, "Built target ").second);
+  if (!target.empty()) end.finished_targets.emplace_back(target);
 }
 
 Path planned_context_file(const Path& build_dir) {
@@ -156,13 +169,15 @@ LiveBuild::LiveBuild(const Settings& settings, Execution& execution, const Path&
       compiler.device_tools = probe_device_tools(compiler, environment);
   }
   write_file(m_context_file, context_text(m_context));
-  if (tool_of(settings) == Tool::make) write_file(tree::build_mark(m_context.build_dir), "");
+  tree::begin_build(m_context.build_dir, m_context.source_dir);
+  if (tool_of(settings) == Tool::make)
+    write_file(tree::state_folder(m_context.build_dir) / tree::k_make_mark, "");
 }
 
 // Make tidies up after an error or an interruption, so only being killed leaves the mark.
 LiveBuild::~LiveBuild() {
   std::error_code ignored;
-  std::filesystem::remove(tree::build_mark(m_context.build_dir), ignored);
+  std::filesystem::remove(tree::state_folder(m_context.build_dir) / tree::k_make_mark, ignored);
 }
 
 void LiveBuild::connect(bool keeps_going) {
@@ -203,10 +218,11 @@ void LiveBuild::put_under_scheduler() {
   if (tool_of(m_settings) == Tool::make)
     m_context.restored["MAKEFLAGS"] = format("-j{}", m_settings.jobs);
   m_command.env["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(m_settings.jobs);
+  const Path launcher = tree::launcher_of(m_context.build_dir);
   for (const char* language : {"C", "CXX", "CUDA", "HIP"}) {
     const std::string name = format("CMAKE_{}_COMPILER_LAUNCHER", language);
     if (!os::environment().contains(name))
-      m_command.env.emplace(name, format("{};launch", m_settings.gpubuild));
+      m_command.env.emplace(name, format("{};launch", launcher));
   }
 }
 
@@ -226,9 +242,11 @@ void LiveBuild::count_cache_results() {
                std::max<int64_t>(0, m_sccache_totals.misses - before.misses)});
 }
 
-schedule::Timeline LiveBuild::finish(bool is_complete) {
+schedule::Timeline LiveBuild::finish(const tree::BuildEnd& end) {
+  tree::end_build(m_context.build_dir, m_context.source_dir, end);
   if (m_scheduler == nullptr) return {};
-  return m_scheduler->finish_build(m_context.build_dir, is_complete);
+  return m_scheduler->finish_build(m_context.build_dir,
+                                   end.has_succeeded && m_context.deferral_folder.empty());
 }
 
 // Its server does the work, so the launchers cannot tell a hit.

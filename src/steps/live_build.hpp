@@ -4,6 +4,7 @@
 
 #include "gpubuild/launch/context.hpp"
 #include "gpubuild/steps/execution.hpp"
+#include "gpubuild/tree/outputs.hpp"
 
 namespace gpubuild::steps {
 
@@ -12,6 +13,9 @@ Path planned_context_file(const Path& build_dir);
 launch::Context planned_context(const action::WriteContext& action,
                                 const tree::Configured& configured);
 os::Command with_credentials(os::Command command, const settings::Settings& settings);
+
+// If the line is the one with which Make ends a target.
+void note_finished_target(std::string_view line, tree::BuildEnd& end);
 
 // From its making to its end, the scheduler serves the build's launchers.
 class LiveBuild {
@@ -28,8 +32,8 @@ public:
   schedule::Scheduler* scheduler() const;
   // Adds to the outcome what has happened since the last call.
   void count_cache_results();
-  // Saves the history.
-  schedule::Timeline finish(bool is_complete);
+  // Saves the history, and what the build has made.
+  schedule::Timeline finish(const tree::BuildEnd& end);
 
 private:
   void connect(bool keeps_going);

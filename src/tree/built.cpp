@@ -1,16 +1,12 @@
 #include "gpubuild/tree/built.hpp"
 
 #include "gpubuild/os/file.hpp"
-#include "gpubuild/util/json.hpp"
+#include "records.hpp"
 
 namespace gpubuild::tree {
 namespace {
 
-constexpr int k_built_format = 1;
-
-Path record_file(const Path& build_dir) {
-  return state_folder(build_dir) / "built.json";
-}
+constexpr std::string_view k_built_record = "built.json";
 
 // Ninja logs every command that it runs. Other tools leave no such trace, so then this is empty.
 std::string work_stamp(const Path& build_dir, const Configured& configured) {
@@ -22,34 +18,33 @@ std::string work_stamp(const Path& build_dir, const Configured& configured) {
 }  // namespace
 
 std::optional<Built> recall_built(const Path& build_dir, const Configured& configured) {
-  const Json json = read_json(record_file(build_dir));
   const std::string stamp = work_stamp(build_dir, configured);
-  try {
-    if (stamp.empty() || json.at("format") != k_built_format || json.at("stamp") != stamp)
-      return std::nullopt;
-    return Built{json.at("architectures"), json.at("lacking")};
-  } catch (const Json::exception&) {
-    return std::nullopt;
-  }
+  std::optional<Built> built;
+  read_state(build_dir, k_built_record, [&](const Json& json) {
+    if (!stamp.empty() && json.value("stamp", "") == stamp)
+      built = {json.at("architectures"), json.at("lacking")};
+  });
+  return built;
 }
 
 void record_built(const Path& build_dir, const Configured& configured, const Built& built) {
-  write_file(record_file(build_dir), json_line({{"format", k_built_format},
-                                                {"stamp", work_stamp(build_dir, configured)},
-                                                {"architectures", built.architectures},
-                                                {"lacking", built.lacking}}));
+  write_state(build_dir, k_built_record,
+              {{"stamp", work_stamp(build_dir, configured)},
+               {"architectures", built.architectures},
+               {"lacking", built.lacking}});
 }
 
 void record_failed_build(const Path& build_dir, const Configured& configured) {
-  write_file(record_file(build_dir),
-             json_line({{"format", k_built_format}, {"failed_at", link_stamp(configured)}}));
+  write_state(build_dir, k_built_record, {{"failed_at", link_stamp(configured)}});
 }
 
 bool last_build_failed(const Path& build_dir, const Configured& configured) {
-  const Json json = read_json(record_file(build_dir));
-  if (!json.is_object() || !json.contains("failed_at")) return false;
-  return json["failed_at"] == link_stamp(configured) ||
-         find_where(configured.libraries, [](const Path& file) { return !path_exists(file); });
+  std::string failed_at;
+  read_state(build_dir, k_built_record,
+             [&](const Json& json) { failed_at = json.value("failed_at", ""); });
+  const auto is_missing = [](const Path& file) { return !path_exists(file); };
+  return !failed_at.empty() &&
+         (failed_at == link_stamp(configured) || find_where(configured.libraries, is_missing));
 }
 
 std::string link_stamp(const Configured& configured) {

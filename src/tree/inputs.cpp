@@ -2,10 +2,14 @@
 
 #include <set>
 
+#include "folder_digests.hpp"
+#include "gpubuild/cmake/side_effects.hpp"
 #include "gpubuild/host/compilers.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/tree/ownership.hpp"
 #include "gpubuild/util/embedded.hpp"
+#include "gpubuild/util/glob.hpp"
 
 namespace gpubuild::tree {
 namespace {
@@ -21,8 +25,12 @@ bool cmake_reads(std::string_view name) {
   return contains(k_names, name) || (name.starts_with("CMAKE_") && !only_for_building);
 }
 
+const std::string k_variable_input = "the environment variable ";
+const std::string k_layout_inputs[] = {"the generator", "the source directory",
+                                       "the build directory's place"};
+
 void add_variable(Fingerprints& inputs, const std::string& name, const std::string& value) {
-  inputs["the environment variable " + name] = digest(value);
+  inputs[k_variable_input + name] = digest(value);
 }
 
 // The name that follows each `marker`.
@@ -37,6 +45,28 @@ Words names_after(std::string_view text, std::string_view marker) {
 }
 
 }  // namespace
+
+Reset reset_for(const std::string& object_input) {
+  if (contains(k_layout_inputs, object_input)) return Reset::objects;
+  const bool is_linkers = object_input.starts_with(k_variable_input) &&
+                          host::is_only_for_links(object_input.substr(k_variable_input.size()));
+  return is_linkers || object_input == unfinished_input(Reset::links) ? Reset::links
+                                                                      : Reset::compiles;
+}
+
+std::string unfinished_input(Reset reset) {
+  return reset == Reset::links ? "what the linker reads" : "what the compilers read";
+}
+
+bool is_deliberate(const std::string& changed_input, const settings::Settings& settings) {
+  const settings::Configuration& configuration = settings.configuration;
+  if (changed_input == k_list_input)
+    return settings.architectures.origin.strength == settings::Strength::command_line;
+  if (changed_input.starts_with(k_variable_input))
+    return find_named(configuration.environment, changed_input.substr(k_variable_input.size()));
+  if (changed_input == "--cmake-arg") return !configuration.arguments.empty();
+  return changed_input == k_presets_input || find_named(configuration.variables, changed_input);
+}
 
 Fingerprints configure_inputs(const settings::Settings& settings, const Environment& environment,
                               const Words& project_variables) {
@@ -58,6 +88,8 @@ Fingerprints configure_inputs(const settings::Settings& settings, const Environm
     const Path program = name.empty() ? Path() : os::find_program(name, environment);
     inputs["the program " + name] = digest(program.string() + os::file_stamp(program));
   }
+  if (!configuration.inputs.empty())
+    inputs[k_presets_input] = presets_inputs_digest(configuration, false);
   inputs["gpubuild"] = toolchain_files_digest();
   return inputs;
 }
@@ -69,7 +101,7 @@ Fingerprints pasted_inputs(const std::string& fingerprint, const Environment& en
     append(names, host::compiler_variables(backend));
   Fingerprints inputs{{"the plan", fingerprint}};
   for (const auto& [name, value] : environment) {
-    if (cmake_reads(name) || contains(names, name)) add_variable(inputs, name, value);
+    if (cmake_reads(name) || names_variable(names, name)) add_variable(inputs, name, value);
   }
   return inputs;
 }
@@ -84,10 +116,10 @@ std::string toolchain_files_digest() {
 
 Fingerprints object_inputs(const settings::Settings& settings, const Environment& environment) {
   const settings::Configuration& configuration = settings.configuration;
-  Fingerprints inputs{{"the generator", configuration.generator.name},
+  Fingerprints inputs{{k_layout_inputs[0], configuration.generator.name},
                       {"the backend", backend_name(settings.toolchain.backend)},
-                      {"the source directory", digest(configuration.source_dir.string())},
-                      {"the build directory's place", digest(configuration.build_dir.string())}};
+                      {k_layout_inputs[1], digest(configuration.source_dir.string())},
+                      {k_layout_inputs[2], digest(configuration.build_dir.string())}};
   Environment effective = overlaid(environment, configuration.environment_changes());
   // Naming the root that would be found anyway changes no object.
   effective.emplace("ROCM_PATH", settings.toolchain.root.generic_string());
@@ -99,6 +131,53 @@ Fingerprints object_inputs(const settings::Settings& settings, const Environment
     stamps += os::file_stamp(file);
   inputs["the GPU toolchain"] = digest(stamps);
   return inputs;
+}
+
+std::string presets_inputs_digest(const settings::Configuration& configuration, bool saves) {
+  FolderDigests digests(configuration.build_dir);
+  std::string text;
+  for (const Path& pattern : configuration.inputs) {
+    for (const Path& path : glob(pattern)) text += digests.of(path);
+  }
+  if (saves) digests.save();
+  return configuration.inputs.empty() ? "" : digest(text);
+}
+
+std::vector<Path> files_named_by(const settings::Configuration& configuration) {
+  Words names;
+  for (const settings::Variable& variable : configuration.variables) {
+    if (!variable.name.starts_with("GPUBUILD_")) append(names, split(variable.value, ";"));
+  }
+  std::vector<Path> files;
+  for (const std::string& argument : configuration.arguments) {
+    if (argument.starts_with("-C")) {
+      append(files, cmake::with_included_scripts(
+                        absolute_from(configuration.build_dir, argument.substr(2))));
+    }
+    names.emplace_back(has_text(argument, "=") ? split_once(argument, "=").second : argument);
+  }
+  for (const std::string& name : names) {
+    const Path file = absolute_from(configuration.source_dir, name);
+    if (is_file(file) && !is_within(file, state_folder(configuration.build_dir)))
+      files.push_back(file);
+  }
+  return files;
+}
+
+std::string commit_digest(const Path& source_dir) {
+  Path top = source_dir;
+  while (!path_exists(top / ".git")) {
+    if (!top.has_relative_path()) return {};
+    top = top.parent_path();
+  }
+  const auto git = [&](const Words& words) {
+    return os::capture({with({"git", "--no-optional-locks"}, words), source_dir},
+                       std::chrono::seconds(30))
+        .output;
+  };
+  const bool is_dirty = !git({"status", "--porcelain", "--untracked-files=no"}).empty();
+  return digest(format("{} {}{}", is_dirty, git({"rev-parse", "HEAD", "--abbrev-ref", "HEAD"}),
+                       git({"describe", "--tags", "--always"})));
 }
 
 Words variables_read_by(const std::vector<Path>& files) {

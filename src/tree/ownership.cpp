@@ -2,6 +2,8 @@
 
 #include "gpubuild/cmake/cache.hpp"
 #include "gpubuild/cmake/presets.hpp"
+#include "gpubuild/cmake/project.hpp"
+#include "gpubuild/launch/context.hpp"
 #include "gpubuild/os/system.hpp"
 
 namespace gpubuild::tree {
@@ -16,7 +18,23 @@ std::optional<Path> first_file(const Path& folder) {
   return std::nullopt;
 }
 
+// Another checkout is the same project, and so is this one after a move.
+bool is_same_project(const Owner& owner, const Path& build_dir, const std::string& project_name) {
+  std::string name = lookup(cmake::read_cache(build_dir), "CMAKE_PROJECT_NAME");
+  if (name.empty()) name = cmake::read_project(owner.source_dir, cmake::Depth::top_file).name;
+  if (!name.empty() && !project_name.empty() && !has_text(project_name, "${"))
+    return name == project_name;
+  return !is_folder(owner.source_dir) || real_path(owner.build_dir) != real_path(build_dir);
+}
+
 }  // namespace
+
+Owner owner_of(const Path& build_dir) {
+  const std::string text = read_file(state_folder(build_dir) / launch::k_roots_file).value_or("");
+  if (const auto roots = lines(text); roots.size() == 2) return {roots[0], roots[1]};
+  const TextMap cache = cmake::read_cache(build_dir);
+  return {lookup(cache, "CMAKE_HOME_DIRECTORY"), lookup(cache, "CMAKE_CACHEFILE_DIR")};
+}
 
 void check_ownership(const Path& build_dir, const Path& source_dir,
                      const std::string& project_name) {
@@ -35,7 +53,14 @@ void check_ownership(const Path& build_dir, const Path& source_dir,
   for (const char* sign : {"CMakeLists.txt", ".git"}) {
     if (path_exists(real / sign)) throw refusal(format("it holds sources (there is a {})", sign));
   }
-  if (is_folder(state_folder(real))) return;
+  if (is_folder(state_folder(real))) {
+    const Owner owner = owner_of(real);
+    if (owner.source_dir.empty() || real_path(owner.source_dir) == real_path(source_dir) ||
+        is_same_project(owner, real, project_name)) {
+      return;
+    }
+    throw refusal(format("it is the build directory of {}", owner.source_dir));
+  }
 
   const TextMap cache = cmake::read_cache(real);
   if (const std::string home = lookup(cache, "CMAKE_HOME_DIRECTORY"); !home.empty()) {

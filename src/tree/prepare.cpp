@@ -1,70 +1,22 @@
 #include "gpubuild/tree/prepare.hpp"
 
+#include "discard.hpp"
 #include "gpubuild/cmake/cache.hpp"
 #include "gpubuild/cmake/file_api.hpp"
-#include "gpubuild/cmake/project.hpp"
 #include "gpubuild/launch/context.hpp"
-#include "gpubuild/os/process.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/tree/by_hand.hpp"
+#include "gpubuild/tree/headers.hpp"
+#include "gpubuild/tree/loss.hpp"
+#include "gpubuild/tree/outputs.hpp"
 #include "gpubuild/tree/state.hpp"
 #include "gpubuild/util/embedded.hpp"
-#include "gpubuild/util/glob.hpp"
+#include "inputs.hpp"
 
 namespace gpubuild::tree {
 namespace {
 
-const Words k_reset_names{"none", "cache", "nested", "objects", "all"};
-
-// The build tool knows the outputs of custom commands, wherever they are.
-void clean_outputs(const Path& build_dir) {
-  const TextMap cache = cmake::read_cache(build_dir);
-  const std::string program = lookup(cache, "CMAKE_MAKE_PROGRAM");
-  // In a copied directory the rules still name the original's files.
-  if (program.empty() || real_path(lookup(cache, "CMAKE_CACHEFILE_DIR")) != real_path(build_dir))
-    return;
-  const bool is_ninja = lookup(cache, "CMAKE_GENERATOR").starts_with("Ninja");
-  os::capture({is_ninja ? Words{program, "-t", "clean"} : Words{program, "clean"}, build_dir}, {});
-}
-
-// Nested builds, such as FetchContent's, have the same files.
-void remove_generated(const Path& folder) {
-  const bool is_build =
-      path_exists(folder / "CMakeCache.txt") || path_exists(folder / "CMakeFiles");
-  for (const Path& entry : list_folder(folder)) {
-    if (entry.filename() != "CMakeFiles" && is_plain_folder(entry)) remove_generated(entry);
-  }
-  if (!is_build) return;
-  for (const char* name :
-       {"CMakeCache.txt", "Makefile", "build.ninja", ".ninja_log", ".ninja_deps", "CMakeFiles"}) {
-    remove_tree(folder / name);
-  }
-}
-
-bool has_cached_architectures(const Path& folder) {
-  const TextMap cache = cmake::read_cache(folder);
-  const auto is_cached = [&](const std::string& name) { return cache.contains(name); };
-  return find_where(cmake::k_cuda_architecture_variables, is_cached) ||
-         find_where(cmake::k_hip_architecture_variables, is_cached);
-}
-
-// A nested project takes the list when its cache is made, and ExternalProject configures it again
-// only when the stamp NAME-configure is gone.
-void forget_nested_lists(const Path& build_dir) {
-  bool has_forgotten = false;
-  for (const Path& cache : glob(build_dir / "*/**/CMakeCache.txt")) {
-    if (!is_within(real_path(cache), real_path(build_dir)) ||
-        !has_cached_architectures(cache.parent_path())) {
-      continue;
-    }
-    if (!std::exchange(has_forgotten, true)) {
-      for (const Path& stamp : glob(build_dir / "**/*-configure")) {
-        const std::string name = stamp.string();
-        const std::string project = name.substr(0, name.rfind('-'));
-        if (is_file(project + "-mkdir") && !project.ends_with("-populate")) remove_tree(stamp);
-      }
-    }
-    remove_tree(cache);
-  }
-}
+const Words k_reset_names{"none", "cache", "nested", "links", "compiles", "objects", "all"};
 
 // Objects depend on some of these files.
 void write_if_different(const Path& file, std::string_view contents) {
@@ -78,42 +30,94 @@ void write_toolchain_files(const Path& folder) {
   }
 }
 
+// CMake copies a launcher as it is, into files that each have their own escapes.
+bool needs_escapes(const Path& path) {
+  return path.generic_string().find_first_of("\"$`\\;") != std::string::npos;
+}
+
+// `earlier` stays if it is this binary, since another name would compile everything again.
+Path choose_launcher(const Path& build_dir, const Path& earlier) {
+  const Path link = state_folder(build_dir) / "cmake/gpubuild";
+  if (os::family() == "windows" || needs_escapes(link)) return os::own_path();
+  if (earlier == os::own_path() && !needs_escapes(earlier)) return earlier;
+  remove_state(build_dir, "cmake/gpubuild");
+  std::error_code error;
+  std::filesystem::create_symlink(os::own_path(), link, error);
+  return error ? os::own_path() : link;
+}
+
+void set_launcher(const Path& earlier, Reset reset, Remover& remover) {
+  const Path& build_dir = remover.build_dir();
+  const Path launcher = choose_launcher(build_dir, reset < Reset::compiles ? earlier : Path());
+  if (!earlier.empty() && launcher != earlier) {
+    forget_nested_caches(remover, [&](const TextMap& cache) {
+      return find_where(cache, [&](const auto& entry) {
+        return entry.second.starts_with(earlier.generic_string() + ";launch");
+      });
+    });
+  }
+  write_if_different(state_folder(build_dir) / k_launcher_file, launcher.generic_string());
+}
+
+// They hold for the compilers that CMake would find by itself, and for these toolchain files.
+void check_answers(const Path& build_dir, Reset reset) {
+  std::string circumstances = "1 " + toolchain_files_digest();
+  for (const char* name : {"cmake", "cc", "c++", "gfortran"})
+    circumstances += " " + os::file_stamp(os::find_program(name, os::environment()));
+  const Path file = state_folder(build_dir) / k_answers_folder / "circumstances";
+  if (reset < Reset::links && read_file(file) == circumstances) return;
+  remove_state(build_dir, k_answers_folder);
+  write_file(file, circumstances);
+}
+
 }  // namespace
 
 std::string reset_name(Reset reset) {
-  return k_reset_names[static_cast<size_t>(reset)];
+  return name_in(k_reset_names, reset);
 }
 
 Reset parse_reset(std::string_view name) {
-  const auto found = std::find(k_reset_names.begin(), k_reset_names.end(), name);
-  if (found == k_reset_names.end())
-    throw usage_error(format("unknown reset '{}'", name), did_you_mean(name, k_reset_names));
-  return static_cast<Reset>(found - k_reset_names.begin());
+  if (const auto reset = parse_name<Reset>(k_reset_names, name)) return *reset;
+  throw usage_error(format("unknown reset '{}'", name), did_you_mean(name, k_reset_names));
 }
 
-void prepare(const Path& build_dir, const Path& source_dir, Reset reset) {
+Path launcher_of(const Path& build_dir) {
+  const auto named = read_file(state_folder(build_dir) / k_launcher_file);
+  return named ? *named : lookup(cmake::read_cache(build_dir), "GPUBUILD_LAUNCHER");
+}
+
+std::vector<Path> prepare(const Path& build_dir, const Path& source_dir, Reset reset) {
   make_folder(state_folder(build_dir));
-  forget(build_dir, reset);
-  if (reset == Reset::all) {
-    for (const Path& entry : list_folder(build_dir)) {
-      if (entry != state_folder(build_dir)) remove_tree(entry);
-    }
-  } else if (reset == Reset::objects) {
-    clean_outputs(build_dir);
-    remove_generated(build_dir);
-  } else if (reset == Reset::nested) {
-    forget_nested_lists(build_dir);
+  const Path earlier_launcher = launcher_of(build_dir);
+  if (reset != Reset::all) {
+    catch_up(build_dir, source_dir);
+    note_values_set_by_hand(build_dir);
+    set_headers_aside(build_dir);
+    keep_built_commands(build_dir);
   }
+  forget(build_dir, reset);
+  Remover remover(build_dir);
+  discard_for(reset, remover);
+  if (reset == Reset::all) {
+    for (const Path& entry : list_folder(state_folder(build_dir))) {
+      const std::string name = entry.filename().string();
+      if (name != k_lock_file && name != k_log_file) remove_state(build_dir, name);
+    }
+    set_headers_aside(build_dir);
+  }
+  write_toolchain_files(state_folder(build_dir) / "cmake");
+  set_launcher(earlier_launcher, reset, remover);
   // CMake writes the others only while the project asks for them, and never removes them.
   for (const char* name : {"CMakeCache.txt", "CTestTestfile.cmake", "CPackConfig.cmake",
                            "CPackSourceConfig.cmake", "compile_commands.json"}) {
-    remove_tree(build_dir / name);
+    remover.remove_own(build_dir / name);
   }
-  write_toolchain_files(state_folder(build_dir) / "cmake");
-  remove_tree(state_folder(build_dir) / k_launchers_marker);
+  check_answers(build_dir, reset);
+  remove_state(build_dir, k_launchers_marker);
   write_if_different(state_folder(build_dir) / launch::k_roots_file,
                      format("{}\n{}\n", source_dir, build_dir));
   cmake::request_reply(build_dir);
+  return remover.spared();
 }
 
 }  // namespace gpubuild::tree

@@ -10,15 +10,6 @@ bool matches_any(const std::string& name, std::initializer_list<std::string_view
   return find_where(patterns, [&](std::string_view one) { return matches_pattern(name, one); });
 }
 
-bool holds_no_product(const Path& folder) {
-  if (matches_any(folder.filename().string(),
-                  {".*", "CMakeFiles", "_CPack_Packages", "*_tmp", "tmp"}))
-    return true;
-  if (path_exists(folder / "CMakeCache.txt")) return false;
-  return folder.filename().string().ends_with("-src") || path_exists(folder / "CMakeLists.txt") ||
-         path_exists(folder / ".git") || path_exists(folder / "pyvenv.cfg");
-}
-
 // A suffix alone does not tell: a .so may be a linker script, and a .co anything.
 bool starts_with_any(const Path& file, std::initializer_list<std::string_view> marks) {
   const std::string start = read_file(file, 32).value_or("");
@@ -46,6 +37,15 @@ void add_folder(const Path& folder, const Path& prefix, bool is_nested, Products
 }
 
 }  // namespace
+
+bool holds_no_product(const Path& folder) {
+  if (matches_any(folder.filename().string(),
+                  {".*", "CMakeFiles", "_CPack_Packages", "*_tmp", "tmp"}))
+    return true;
+  if (path_exists(folder / "CMakeCache.txt")) return false;
+  return folder.filename().string().ends_with("-src") || path_exists(folder / "CMakeLists.txt") ||
+         path_exists(folder / ".git") || path_exists(folder / "pyvenv.cfg");
+}
 
 Products find_products(const Path& build_dir) {
   Products products;

@@ -13,8 +13,10 @@ struct Products {
   std::map<Path, std::vector<Path>> kernels;  // files of device code alone, by their folder
 };
 
-// Looks through the build directory, but not into downloaded sources, virtual environments, scratch
-// folders or the install prefix.
+// Downloaded sources, a virtual environment or a scratch folder.
+bool holds_no_product(const Path& folder);
+
+// Looks through the build directory, but not into such folders or the install prefix.
 Products find_products(const Path& build_dir);
 
 }  // namespace gpubuild::tree

@@ -1,16 +1,20 @@
 #include "gpubuild/tree/state.hpp"
 
+#include "gpubuild/cmake/listfile.hpp"
+#include "gpubuild/cmake/side_effects.hpp"
 #include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/host/compilers.hpp"
 #include "gpubuild/os/file.hpp"
+#include "gpubuild/tree/checks.hpp"
+#include "gpubuild/tree/headers.hpp"
+#include "gpubuild/tree/outputs.hpp"
 #include "gpubuild/tree/unfinished.hpp"
-#include "gpubuild/util/json.hpp"
 #include "inputs.hpp"
+#include "records.hpp"
 
 namespace gpubuild::tree {
 namespace {
 
-constexpr int k_format = 1;
 constexpr std::string_view k_configure_record = "configure.json";
 constexpr std::string_view k_objects_record = "objects.json";
 constexpr std::string_view k_pasted_record = "pasted.json";
@@ -30,77 +34,72 @@ struct Record {
   bool has_custom_objects = false;
   Words objection;  // its message, hint and place
   TextMap compiler_ids;
+  std::string commit;
+  Fingerprints scripts;  // by path: of the CMake files without their comments
 };
 
-// A record of another format, or a damaged one, counts as none.
 std::optional<Record> read_record(const Path& build_dir, std::string_view name) {
-  const Json json = read_json(state_folder(build_dir) / name);
-  // A static binary's first exception costs 2 ms, and most runs look for a record that is not
-  // there.
-  if (!json.is_object()) return std::nullopt;
-  try {
-    if (json.at("format") != k_format) return std::nullopt;
-    Record record{.variables = json.at("variables"),
-                  .architectures = json.at("architectures"),
-                  .libraries = json.at("libraries"),
-                  .programs = json.at("programs"),
-                  .wishes = json.value("wishes", ""),
-                  .variants = json.value("variants", Words()),
-                  .has_custom_objects = json.value("has_custom_objects", false),
-                  .objection = json.value("objection", Words())};
+  Record record;
+  const bool is_there = read_state(build_dir, name, [&](const Json& json) {
+    record = {.inputs = pairs_from(json.at("inputs")),
+              .files = pairs_from(json.at("files")),
+              .variables = json.at("variables"),
+              .architectures = json.at("architectures"),
+              .libraries = json.at("libraries"),
+              .programs = json.at("programs"),
+              .wishes = json.value("wishes", ""),
+              .variants = json.value("variants", Words()),
+              .has_custom_objects = json.value("has_custom_objects", false),
+              .objection = json.value("objection", Words()),
+              .commit = json.value("commit", "")};
     if (json.contains("compiler_ids")) json.at("compiler_ids").get_to(record.compiler_ids);
-    for (const Json& pair : json.at("inputs")) record.inputs.emplace(pair.at(0), pair.at(1));
-    for (const Json& pair : json.at("files")) record.files.emplace(pair.at(0), pair.at(1));
-    return record;
-  } catch (const Json::exception&) {
-    return std::nullopt;
-  }
+    if (json.contains("scripts")) record.scripts = pairs_from(json.at("scripts"));
+  });
+  return is_there ? std::optional(std::move(record)) : std::nullopt;
 }
 
 void write_record(const Path& build_dir, std::string_view name, const Record& record) {
-  const auto pairs = [](const Fingerprints& map) {
-    Json list = Json::array();
-    for (const auto& [key, value] : map) list.push_back(Json::array({key, value}));
-    return list;
-  };
-  write_file(state_folder(build_dir) / name,
-             json_line({{"format", k_format},
-                        {"inputs", pairs(record.inputs)},
-                        {"files", pairs(record.files)},
-                        {"variables", record.variables},
-                        {"architectures", record.architectures},
-                        {"libraries", record.libraries},
-                        {"programs", record.programs},
-                        {"wishes", record.wishes},
-                        {"variants", record.variants},
-                        {"has_custom_objects", record.has_custom_objects},
-                        {"objection", record.objection},
-                        {"compiler_ids", record.compiler_ids}}));
+  write_state(build_dir, name,
+              {{"inputs", as_pairs(record.inputs)},
+               {"files", as_pairs(record.files)},
+               {"variables", record.variables},
+               {"architectures", record.architectures},
+               {"libraries", record.libraries},
+               {"programs", record.programs},
+               {"wishes", record.wishes},
+               {"variants", record.variants},
+               {"has_custom_objects", record.has_custom_objects},
+               {"objection", record.objection},
+               {"compiler_ids", record.compiler_ids},
+               {"commit", record.commit},
+               {"scripts", as_pairs(record.scripts)}});
 }
 
-// What changed, in words; empty if nothing did.
-std::string changes(const Record& record, const Fingerprints& now) {
-  constexpr size_t k_most_named = 3;
-  Words changed;
+struct Changes {
+  Words inputs;
+  Words files;
+
+  bool empty() const { return inputs.empty() && files.empty(); }
+  std::string describe() const {
+    constexpr size_t k_most_named = 3;
+    return format("{} changed", inputs.empty() ? files[0] : first_few(inputs, k_most_named));
+  }
+};
+
+Changes changes(const Record& record, const Fingerprints& now) {
+  Changes changed;
   for (const auto& entry : overlaid(record.inputs, now)) {
     if (lookup(record.inputs, entry.first) != lookup(now, entry.first))
-      changed.push_back(entry.first);
+      changed.inputs.push_back(entry.first);
   }
   for (const auto& [file, stamp] : record.files) {
-    if (changed.empty() && os::file_stamp(file) != stamp) changed.push_back(file);
+    if (os::file_stamp(file) != stamp) changed.files.push_back(file);
   }
-  if (changed.size() > k_most_named) {
-    const size_t more = changed.size() - k_most_named;
-    changed.resize(k_most_named);
-    return format("{} and {} more changed", join(changed, ", "), more);
-  }
-  return changed.empty() ? "" : format("{} changed", join(changed, ", "));
+  return changed;
 }
 
-Words as_words(const std::vector<Path>& paths) {
-  Words words;
-  for (const Path& path : paths) words.push_back(path.generic_string());
-  return words;
+std::string script_digest(const Path& file) {
+  return digest(cmake::without_comments(read_file(file).value_or("")));
 }
 
 // The same variables may have passed for a run that asked for less.
@@ -164,6 +163,7 @@ std::string plan_fingerprint(const settings::Settings& settings) {
     for (const settings::Variable& variable : *list) parts.push_back(variable.argument());
   }
   append(parts, configuration.arguments);
+  for (const Path& file : files_named_by(configuration)) parts.push_back(os::file_stamp(file));
   return digest(join(parts, "\n"));
 }
 
@@ -174,6 +174,61 @@ bool is_pasted_and_current(const settings::Settings& settings, const Environment
              .empty();
 }
 
+// Without a record, CMake's cache is all that tells how the directory is laid out.
+Staleness assess_unrecorded(const settings::Configuration& configuration) {
+  const Path& build_dir = configuration.build_dir;
+  if (!path_exists(build_dir / "CMakeFiles")) return {Reset::cache, "first run"};
+  const TextMap cache = cmake::read_cache(build_dir);
+  const bool fits = lookup(cache, "CMAKE_GENERATOR") == configuration.generator.name &&
+                    lookup(cache, "CMAKE_CACHEFILE_DIR") == build_dir &&
+                    lookup(cache, "CMAKE_HOME_DIRECTORY") == configuration.source_dir;
+  return {.reset = fits ? Reset::compiles : Reset::objects,
+          .reason = "gpubuild has not finished configuring this directory before",
+          .is_deliberate = false};
+}
+
+Staleness assess_objects(const Changes& changed) {
+  Reset reset = changed.files.empty() ? Reset::links : Reset::compiles;
+  for (const std::string& input : changed.inputs) reset = std::max(reset, reset_for(input));
+  return {.reset = reset,
+          .reason = format("{}, so everything is {}", changed.describe(),
+                           reset == Reset::links ? "linked again" : "rebuilt"),
+          .is_deliberate = false};
+}
+
+Staleness assess_cache(const Record& configured, const settings::Settings& settings,
+                       const Environment& environment) {
+  const settings::Work& work = settings.work;
+  const Changes changed =
+      changes(configured, configure_inputs(settings, environment, configured.variables));
+  const auto is_accidental = [&](const std::string& name) { return !is_deliberate(name, settings); };
+  const auto has_other_commands = [&](const std::string& file) {
+    return lookup(configured.scripts, file) != script_digest(file);
+  };
+  Staleness staleness{
+      .reset = contains(changed.inputs, k_list_input) ? Reset::nested : Reset::cache,
+      .is_deliberate = !find_where(changed.inputs, is_accidental)};
+  const bool wishes_differ = configured.wishes != describe_wishes(settings);
+  if (work.reconfigure) {
+    staleness.reason = "--reconfigure";
+  } else if (!changed.empty()) {
+    staleness.reason = changed.describe();
+    staleness.only_comments = changed.inputs.empty() && !wishes_differ &&
+                              !find_where(changed.files, has_other_commands);
+  } else if (wishes_differ) {
+    staleness.reason = "what is asked for changed";
+  } else if (!configured.objection.empty() && work.checks_targets) {
+    // Its cause may be one that is not tracked, such as a package that was missing.
+    staleness.reason = "the last configure did not give what was asked for";
+  } else if (!work.package_formats.empty() &&
+             configured.commit != commit_digest(settings.configuration.source_dir)) {
+    staleness.reason = "the commit changed, and a package may name it";
+  } else {
+    return {};
+  }
+  return staleness;
+}
+
 Staleness assess_configuration(const settings::Settings& settings, const Environment& environment) {
   const Path& build_dir = settings.configuration.build_dir;
   if (settings.work.fresh) return {Reset::all, "--fresh"};
@@ -182,44 +237,70 @@ Staleness assess_configuration(const settings::Settings& settings, const Environ
                                      : Staleness{.was_pasted = true};
   }
   const auto objects = read_record(build_dir, k_objects_record);
-  if (!objects) {
-    if (!path_exists(build_dir / "CMakeFiles")) return {Reset::cache, "first run"};
-    return {Reset::objects, "gpubuild has not finished configuring this directory before"};
-  }
-  if (auto changed = changes(*objects, object_inputs(settings, environment)); !changed.empty()) {
-    return {Reset::objects, changed + ", so everything is rebuilt"};
+  if (!objects) return assess_unrecorded(settings.configuration);
+  if (const Changes changed = changes(*objects, object_inputs(settings, environment));
+      !changed.empty()) {
+    return assess_objects(changed);
   }
   const auto configured = read_record(build_dir, k_configure_record);
-  if (!configured) {
-    return {Reset::nested,
-            settings.work.reconfigure ? "--reconfigure" : "the last configure did not finish"};
+  if (configured) return assess_cache(*configured, settings, environment);
+  return {Reset::nested,
+          settings.work.reconfigure ? "--reconfigure" : "the last configure did not finish"};
+}
+
+// The files that CMake read, and those that it does not know it depends on.
+void add_input_files(Record& record, const settings::Configuration& configuration,
+                     const cmake::Reply& reply, std::filesystem::file_time_type started) {
+  const Path& build_dir = configuration.build_dir;
+  std::vector<Path> data = cmake::side_effects_of(reply.inputs, configuration.source_dir).read;
+  append(data, headers_read_by_checks(build_dir));
+  std::vector<Path> files = files_named_by(configuration);
+  append(files, reply.inputs);
+  append(files, data);
+  // A project that rewrites one of its inputs would look edited every time, so that counts once.
+  const bool was_edited = path_exists(state_folder(build_dir) / k_edited);
+  remove_state(build_dir, k_edited);
+  for (const Path& file : files) {
+    std::error_code ignored;
+    const auto written = std::filesystem::last_write_time(file, ignored);
+    const bool edited = !was_edited && !is_within(file, build_dir) && written > started &&
+                        written < std::filesystem::file_time_type::clock::now();
+    if (edited) write_file(state_folder(build_dir) / k_edited, "");
+    record.files[file.generic_string()] = edited ? k_edited : os::file_stamp(file);
+    if (!edited && cmake::is_script(file) && is_within(file, configuration.source_dir) &&
+        !contains(data, file)) {
+      record.scripts[file.generic_string()] = script_digest(file);
+    }
   }
-  const Fingerprints now = configure_inputs(settings, environment, configured->variables);
-  const bool has_new_list = lookup(now, k_list_input) != lookup(configured->inputs, k_list_input);
-  const Reset reset = has_new_list ? Reset::nested : Reset::cache;
-  if (settings.work.reconfigure) return {reset, "--reconfigure"};
-  std::string changed = changes(*configured, now);
-  if (changed.empty() && configured->wishes != describe_wishes(settings))
-    changed = "what is asked for changed";
-  // Its cause may be one that is not tracked, such as a package that was missing.
-  if (changed.empty() && !configured->objection.empty() && settings.work.checks_targets)
-    changed = "the last configure did not give what was asked for";
-  return {changed.empty() ? Reset::none : reset, changed};
+}
+
+// The preset's inputs are also those of every custom command.
+cmake::BuildGraph survey(const settings::Configuration& configuration, const cmake::Reply& reply) {
+  const Path file = state_folder(configuration.build_dir) / "presets-inputs";
+  const std::string now = "1 " + presets_inputs_digest(configuration, true);
+  cmake::BuildGraph graph = survey_outputs(configuration.build_dir, configuration.source_dir,
+                                           reply.inputs, read_file(file).value_or(now) != now);
+  write_file(file, now);
+  return graph;
 }
 
 }  // namespace
 
 Staleness assess(const settings::Settings& settings, const Environment& environment) {
   Staleness staleness = assess_configuration(settings, environment);
-  staleness.build_was_killed = path_exists(build_mark(settings.configuration.build_dir));
+  staleness.build_was_killed = path_exists(state_folder(settings.configuration.build_dir) / k_make_mark);
   if (staleness.reset != Reset::none) staleness.fingerprint = plan_fingerprint(settings);
   return staleness;
 }
 
-void record_configure(const settings::Settings& settings, const project::Fitted& fitted,
+void record_configure(const settings::Settings& settings, project::Fitted fitted,
                       const Environment& environment, std::filesystem::file_time_type started) {
   const Path& build_dir = settings.configuration.build_dir;
   const cmake::Reply& reply = fitted.answer.reply;
+  const int jobs = settings.kept_jobs.value_or(settings.jobs);
+  const cmake::BuildGraph graph = survey(settings.configuration, reply);
+  const auto takes_jobs = [&](const cmake::Edge& edge) { return takes_number(edge, jobs); };
+  fitted.findings.jobs = find_where(graph, takes_jobs) ? std::optional(jobs) : std::nullopt;
   project::write_findings(settings::findings_file(build_dir), fitted.findings);
 
   // Objects of a compiler that is no longer chosen may be used again, so it stays on the list.
@@ -238,20 +319,11 @@ void record_configure(const settings::Settings& settings, const project::Fitted&
   if (const auto& error = fitted.objection)
     configured.objection = {error->what(), error->hint(), error->place()};
   configured.inputs = configure_inputs(settings, environment, configured.variables);
-  // A project that rewrites one of its inputs would look edited every time, so that counts once.
-  const Path edit_marker = state_folder(build_dir) / k_edited;
-  const bool was_edited = std::filesystem::remove(edit_marker);
-  for (const Path& file : reply.inputs) {
-    std::error_code ignored;
-    const auto written = std::filesystem::last_write_time(file, ignored);
-    const bool edited = !was_edited && !is_within(file, build_dir) && written > started &&
-                        written < std::filesystem::file_time_type::clock::now();
-    if (edited) write_file(edit_marker, "");
-    configured.files[file.generic_string()] = edited ? k_edited : os::file_stamp(file);
-  }
+  configured.commit = commit_digest(settings.configuration.source_dir);
+  add_input_files(configured, settings.configuration, reply, started);
   add_cmakes_outputs(configured, build_dir, reply);
   write_record(build_dir, k_configure_record, configured);
-  remove_tree(state_folder(build_dir) / k_pasted_record);
+  remove_state(build_dir, k_pasted_record);
 }
 
 void record_pasted_configure(const Path& build_dir, const std::string& build_type,
@@ -262,6 +334,8 @@ void record_pasted_configure(const Path& build_dir, const std::string& build_typ
   if (reply.index.empty() || !is_file(cache) ||
       std::filesystem::last_write_time(reply.index) < std::filesystem::last_write_time(cache))
     return;
+  settle_headers(build_dir, owner_of(build_dir).source_dir, reply.inputs);
+  survey_outputs(build_dir, owner_of(build_dir).source_dir, reply.inputs, false);
   Record pasted = record_of(reply);
   pasted.inputs = pasted_inputs(fingerprint, environment, pasted.variables);
   for (const auto* files : {&reply.inputs, &reply.compilers}) {
@@ -272,9 +346,20 @@ void record_pasted_configure(const Path& build_dir, const std::string& build_typ
 }
 
 void forget(const Path& build_dir, Reset reset) {
-  remove_tree(state_folder(build_dir) / k_configure_record);
-  remove_tree(state_folder(build_dir) / k_pasted_record);
-  if (reset >= Reset::objects) remove_tree(state_folder(build_dir) / k_objects_record);
+  remove_state(build_dir, k_configure_record);
+  remove_state(build_dir, k_pasted_record);
+  if (reset >= Reset::objects) return remove_state(build_dir, k_objects_record);
+  auto objects = reset >= Reset::links ? read_record(build_dir, k_objects_record) : std::nullopt;
+  if (!objects) return;
+  objects->inputs[unfinished_input(reset)] = "unfinished";
+  if (reset == Reset::compiles) objects->files.clear();
+  write_record(build_dir, k_objects_record, *objects);
+}
+
+bool is_cache_as_recorded(const Path& build_dir) {
+  const Path cache = build_dir / "CMakeCache.txt";
+  const auto record = read_record(build_dir, k_configure_record);
+  return record && lookup(record->files, cache.generic_string()) == os::file_stamp(cache);
 }
 
 std::optional<Configured> read_configured(const Path& build_dir) {

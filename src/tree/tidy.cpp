@@ -1,8 +1,7 @@
 #include "gpubuild/tree/tidy.hpp"
 
-#include <set>
-
-#include "gpubuild/cmake/cache.hpp"
+#include "discard.hpp"
+#include "gpubuild/tree/outputs.hpp"
 #include "gpubuild/tree/ownership.hpp"
 #include "gpubuild/util/glob.hpp"
 #include "gpubuild/util/units.hpp"
@@ -10,66 +9,46 @@
 namespace gpubuild::tree {
 namespace {
 
-namespace fs = std::filesystem;
-
-int64_t size_of(const Path& path) {
-  if (is_link(path)) return 0;
-  int64_t bytes = is_file(path) ? static_cast<int64_t>(fs::file_size(path)) : 0;
-  for (const Path& entry : list_folder(path)) bytes += size_of(entry);
-  return bytes;
-}
-
-// An object outside CMakeFiles is a product, such as a kernel or something installed.
-int64_t remove_below(const Path& folder, const Words& patterns, bool holds_objects) {
-  int64_t bytes = 0;
+void remove_matching(const Path& folder, const Words& patterns, Remover& remover) {
   for (const Path& entry : list_folder(folder)) {
     const std::string name = entry.filename().string();
-    const bool is_object =
-        holds_objects && contains(Words{".o", ".obj", ".gch", ".pch"}, entry.extension().string());
-    if (is_object || find_where(patterns, [&](const std::string& pattern) {
-          return matches_pattern(name, pattern);
-        })) {
-      bytes += size_of(entry);
-      remove_tree(entry);
+    if (find_where(patterns, [&](const std::string& one) { return matches_pattern(name, one); })) {
+      remover.remove_own(entry);
     } else if (is_plain_folder(entry)) {
-      bytes += remove_below(entry, patterns, holds_objects || name == "CMakeFiles");
+      remove_matching(entry, patterns, remover);
     }
   }
-  return bytes;
 }
 
 }  // namespace
 
-void prune_installed(const Path& build_dir, const Path& build_root, const std::string& destdir,
-                     const Say& say) {
-  const Path root = real_path(build_root);
-  const auto is_in_build_tree = [&](const Path& file) {
-    return is_within(real_path(file.parent_path()), root);
-  };
-  const Path prefix = cmake::install_destination(build_dir, destdir);
-  if (!is_within(real_path(prefix), root)) return;
-
-  std::set<std::string> installed;
-  for (const std::string& name :
-       split(read_file(build_dir / "install_manifest.txt").value_or(""), "\n"))
-    installed.insert(cmake::staged(destdir, name));
-  const Path record = state_folder(build_dir) / format("installed-{}.txt", digest(prefix.string()));
-  for (const std::string& file : split(read_file(record).value_or(""), "\n")) {
-    std::error_code ignored;
-    if (installed.contains(file) || !is_in_build_tree(file) || !fs::remove(file, ignored)) continue;
-    say("-- No longer installed: " + file);
-    for (Path folder = Path(file).parent_path(); folder != prefix && is_within(folder, prefix) &&
-                                                 !is_link(folder) && fs::remove(folder, ignored);) {
-      folder = folder.parent_path();
-    }
-  }
-  write_file(record, join({installed.begin(), installed.end()}, "\n"));
+void clean(const Path& source_dir, Remover& remover) {
+  if (!remover.only_lists()) catch_up(remover.build_dir(), source_dir);
+  discard_built(remover);
 }
 
 void remove_intermediates(const Path& build_dir, const Words& patterns, const Say& say) {
   if (!is_folder(state_folder(build_dir)))
     throw usage_error(format("{} is not one of gpubuild's build directories", build_dir));
-  say(format("freed {}", format_size(remove_below(build_dir, patterns, false))));
+  for (const std::string& pattern : patterns) {
+    if (matches_pattern("CMakeCache.txt", pattern) ||
+        matches_pattern(settings::k_state_folder, pattern)) {
+      throw failure(format("the pattern '{}' takes in the configuration", pattern),
+                    "nothing was removed; correct `intermediates` in the preset");
+    }
+  }
+  Remover remover(absolute_here(build_dir));
+  discard_objects(remover);
+  remove_matching(remover.build_dir(), patterns, remover);
+  say(format("freed {}", format_size(remover.bytes())));
+}
+
+std::string describe_spared(const std::vector<Path>& files, const Path& build_dir) {
+  constexpr size_t k_most_named = 5;
+  Words names;
+  for (const Path& file : files) append_new(names, cmake::name_in_graph(build_dir, file));
+  return format("not removed, since no build left {} this way: {}", names.size() == 1 ? "it" : "them",
+                first_few(names, k_most_named));
 }
 
 }  // namespace gpubuild::tree

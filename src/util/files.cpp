@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <fstream>
 #include <random>
 
@@ -45,6 +46,14 @@ void write_file(const Path& file, std::string_view contents) {
   }
 }
 
+void write_through(const Path& file, std::string_view contents) {
+  if (file.has_parent_path()) make_folder(file.parent_path());
+  std::ofstream stream(file, std::ios::binary);
+  stream.write(contents.data(), static_cast<std::streamsize>(contents.size()));
+  stream.close();
+  if (!stream) throw failure(format("cannot write {}: {}", file, std::strerror(errno)));
+}
+
 bool path_exists(const Path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
@@ -73,6 +82,18 @@ std::vector<Path> list_folder(const Path& folder) {
   }
   std::sort(entries.begin(), entries.end());
   return entries;
+}
+
+std::vector<Path> files_below(const Path& folder, const std::function<bool(const Path&)>& enters) {
+  std::vector<Path> files;
+  for (const Path& entry : list_folder(folder)) {
+    if (!is_plain_folder(entry)) {
+      files.push_back(entry);
+    } else if (!enters || enters(entry)) {
+      append(files, files_below(entry, enters));
+    }
+  }
+  return files;
 }
 
 Path absolute_from(const Path& base, const Path& path) {

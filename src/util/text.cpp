@@ -98,6 +98,13 @@ std::string counted(size_t count, std::string_view noun) {
   return format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string first_few(Words items, size_t most) {
+  if (items.size() <= most) return join(items, ", ");
+  const size_t more = items.size() - most;
+  items.resize(most);
+  return join(items, ", ") + " and " + std::to_string(more) + " more";
+}
+
 std::string digest(std::string_view text) {
   uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;

@@ -23,6 +23,9 @@ std::optional<Definition> parse_definition(std::string_view text);
 // CMake option, and an option is joined to its value: "-G Ninja -D A=1 2" is -GNinja and "-DA=1 2".
 Words split_arguments(std::string_view text, Quoting quoting);
 
+// With the files of -C and --toolchain made absolute, where they are in the working directory.
+Words with_absolute_files(Words arguments);
+
 // If the definition names a compiler or a toolkit, sets the environment variable that does the
 // same.
 void export_toolchain(const Definition& definition, Environment& environment);

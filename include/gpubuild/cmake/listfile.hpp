@@ -15,4 +15,7 @@ struct Call {
 // Never fails: what is malformed is left for CMake to report.
 std::vector<Call> parse_listfile(std::string_view text);
 
+// Equal for two texts that differ only in their comments and their layout.
+std::string without_comments(std::string_view text);
+
 }  // namespace gpubuild::cmake

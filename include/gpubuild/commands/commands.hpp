@@ -10,6 +10,7 @@ int dispatch(const Words& words);
 
 // These take the options of a build.
 int build(const options::Invocation& invocation);
+int clean(const options::Invocation& invocation);
 int doctor(const options::Invocation& invocation);
 int explain(const options::Invocation& invocation);
 int matrix(const options::Invocation& invocation);
@@ -23,9 +24,13 @@ int init(const Words& words);
 int completion(const Words& words);
 int manpage(const Words& words);
 int action(const Words& words);
+int launch(const Words& words);
 
 // For a command that changes nothing: what would stop a build is printed as warnings.
 settings::Settings planned_settings(settings::Resolver& resolver);
+
+// What --output names; empty if nothing. Only the user may aim it, so a project's is ignored.
+Path output_file(settings::Resolver& resolver);
 
 // Throws a failure if standard output cannot take the text.
 void print(std::string_view text);

@@ -7,6 +7,8 @@ namespace gpubuild::host {
 
 // The environment variables that change what the backend's compilers and linkers produce.
 Words compiler_variables(Backend backend);
+// Of those.
+bool is_only_for_links(std::string_view variable);
 
 // The compiler itself where the path is one of ccache's links, which never change; else the path.
 Path behind_masquerade(const Path& compiler, const Environment& environment);

@@ -3,6 +3,7 @@
 //   launch [LAUNCHER...] COMPILER ARGS...   waits its turn, uses the cache, repairs the depfile
 //   launch --link PROGRAM ARGS...           waits its turn
 //   launch --turn|--recipe|--exports ...    for a custom command: see custom_command.hpp
+//   launch --check STORE PROGRAM ARGS...    for a try_compile: see check.hpp
 //
 // One compile is a chain of processes:
 //
@@ -13,12 +14,15 @@
 //    names itself as ccache's prefix command, with a context of its own for this one compile.
 // 4. On a miss ccache starts that second launcher. It runs the original command, repairs the
 //    depfile before ccache reads it, and adds to its context how the compiler did.
-// 5. The first launcher reports to the scheduler, prints the output of the last attempt, and ends
+// 5. The object gets the time at which the compile started, so that a file which was saved
+//    meanwhile is newer.
+// 6. The first launcher reports to the scheduler, prints the output of the last attempt, and ends
 //    as the compiler did.
 //
 // Outside a build by gpubuild there are no turns, and a cache only if the command names one.
 #pragma once
 
+#include "gpubuild/util/files.hpp"
 #include "gpubuild/util/text.hpp"
 
 namespace gpubuild::launch {
@@ -30,7 +34,10 @@ inline constexpr std::string_view k_cancelled_line = "gpubuild: not started, aft
 // Whether ccache has started this process on a miss; all its arguments are then for launch.
 bool is_called_by_cache();
 
+// Called when a custom command of a build by gpubuild is about to run, with its first output.
+using BeforeCustomCommand = std::function<void(const Path& build_dir, const Path& output)>;
+
 // Returns the command's exit status, or dies of the signal that the command died of.
-int launch(const Words& words);
+int launch(const Words& words, const BeforeCustomCommand& before);
 
 }  // namespace gpubuild::launch

@@ -12,7 +12,9 @@ inline constexpr std::string_view k_core_options[] = {"architecture",
                                                       "debug",
                                                       "relwithdebinfo",
                                                       "target",
-                                                      "target_check",
+                                                      "file",
+"configure_only",
+"target_check",
                                                       "cmake_darg",
                                                       "cmake_arg",
                                                       "ninja",
@@ -21,7 +23,8 @@ inline constexpr std::string_view k_core_options[] = {"architecture",
                                                       "scheduler",
                                                       "keep_going",
                                                       "cache",
-                                                      "fresh",
+                                                      "again",
+"fresh",
                                                       "reconfigure",
                                                       "verbose",
                                                       "dependencies",
@@ -60,7 +63,7 @@ inline constexpr std::string_view k_build_settings[] = {
     "source",       "directory",  "folders", "toolchain_file", "uses_architectures",
     "expands_all",  "generators", "needs",   "turns_on_tests", "skip",
     "dependencies", "tests",      "install", "package",        "cleanup",
-    "intermediates"};
+    "intermediates", "inputs"};
 
 // Not constexpr, so reaching it from a consteval constructor is the compile error.
 void this_name_is_not_in_keys_hpp();

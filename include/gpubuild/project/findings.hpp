@@ -49,6 +49,8 @@ struct Findings {
   std::optional<bool> has_own_list;
   // That list without the targets that the compiler lacks, if there are any such.
   Words buildable;
+  // The job count that one of its custom commands was handed. Another would run that again.
+  std::optional<int> jobs;
 
   bool operator==(const Findings&) const = default;
 };

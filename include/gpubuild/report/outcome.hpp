@@ -26,7 +26,8 @@ struct Outcome {
   schedule::CacheFigures cache;
   schedule::Timeline timeline;
   bool gpu_was_asked_for = false;
-  Words built_architectures;  // as read from the binaries
+  bool has_read_binaries = false;
+  Words built_architectures;  // as read from them
   std::vector<Path> libraries;
   std::vector<Path> packages;
   Path installed_in;

@@ -1,9 +1,13 @@
 // One real run in a build directory, from taking its lock to its last step.
 #pragma once
 
+#include "gpubuild/os/file.hpp"
 #include "gpubuild/steps/execution.hpp"
 
 namespace gpubuild::run {
+
+// Waits for another gpubuild there, and says so.
+os::FileLock lock_directory(const Path& build_dir);
 
 // Plans, and runs each step whose turn has come. Fills in the outcome as it goes, and throws if a
 // step fails.

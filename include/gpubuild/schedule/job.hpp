@@ -24,18 +24,6 @@ inline const Words k_role_names{"compile", "link", "custom"};
 inline const Words k_ending_names{"done", "hit", "unmeasured", "failed", "killed", "stopped"};
 inline const Words k_cache_result_names{"not-asked", "hit", "miss", "bypass"};
 
-template <typename Enum>
-const std::string& name_in(const Words& names, Enum value) {
-  return names[static_cast<size_t>(value)];
-}
-
-template <typename Enum>
-std::optional<Enum> parse_name(const Words& names, std::string_view name) {
-  const auto found = std::find(names.begin(), names.end(), name);
-  return found == names.end() ? std::nullopt
-                              : std::optional(static_cast<Enum>(found - names.begin()));
-}
-
 // What a launcher asks for.
 struct JobSpec {
   Role role = Role::compile;

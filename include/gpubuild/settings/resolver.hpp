@@ -48,6 +48,7 @@ private:
   std::string install_dir();
   std::string text_of(preset::Fact fact) { return m_scope.get(fact).value.text(); }
   void explain_labels();
+  void keep_jobs(Settings& settings);
 
   Setting fact(preset::Fact fact) override;
   preset::Value inspect(const std::string& function, const Words& arguments,
@@ -62,6 +63,7 @@ private:
   std::optional<BackendChoice> m_backend;
   std::optional<ArchitectureChoice> m_architectures;
   std::optional<Configuration> m_configuration;
+  std::optional<int> m_pinned_jobs;
 };
 
 }  // namespace gpubuild::settings

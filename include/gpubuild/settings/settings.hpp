@@ -62,6 +62,7 @@ struct Configuration {
   Variables variables;
   Words arguments;        // whatever else the user passes on
   Variables environment;  // of every step
+  std::vector<Path> inputs;  // patterns of what CMake and the custom commands read unseen
 
   Path build_root;  // --build_dir, or the build directory itself where that would take in the
                     // sources
@@ -110,6 +111,8 @@ struct Work {
   bool verbose = false;
   bool keep_going = false;
   bool checks_targets = true;
+  bool configure_only = false;
+  std::vector<Path> files;  // that are compiled, and nothing else
   Words targets;
   bool test = false;
   bool install = false;
@@ -121,6 +124,7 @@ struct Work {
   Words system_install;  // the packages' format, and the command that takes them
   std::vector<ExtraStep> extra_steps;
 
+  bool builds_targets() const { return !configure_only && files.empty(); }
   bool installs_dependencies() const { return dependencies && !dependencies->commands.empty(); }
 };
 
@@ -155,6 +159,8 @@ struct Settings {
   Words own_flags;  // those of the preset's options that were typed
   int jobs = 1;
   Origin jobs_origin;
+  // The earlier count that the variables hold, because another would run a generator again.
+  std::optional<int> kept_jobs;
   Configuration configuration;
   Work work;
   Cache cache;

@@ -13,7 +13,7 @@ namespace action {
 
 struct Prepare {
   static constexpr std::string_view k_usage =
-      "prepare cache|nested|objects|all BUILD_DIR SOURCE_DIR";
+      "prepare cache|nested|links|compiles|objects|all BUILD_DIR SOURCE_DIR";
   static auto fields(auto& self) { return std::tie(self.reset, self.build_dir, self.source_dir); }
   void perform(const Say& say) const;
 
@@ -35,6 +35,7 @@ struct NoteConfigure {
   std::string fingerprint;
 };
 
+// Begins a pasted build.
 struct WriteContext {
   static constexpr std::string_view k_usage = "context BUILD_DIR SOURCE_DIR [CACHE] [old]";
   static auto fields(auto& self) {
@@ -46,6 +47,27 @@ struct WriteContext {
   Path source_dir;
   Path cache;
   std::string age;
+};
+
+// Ends a pasted build.
+struct NoteBuild {
+  static constexpr std::string_view k_usage = "built BUILD_DIR SOURCE_DIR";
+  static auto fields(auto& self) { return std::tie(self.build_dir, self.source_dir); }
+  void perform(const Say& say) const;
+
+  Path build_dir;
+  Path source_dir;
+};
+
+// For a pasted --file, since only the configure tells which objects that means.
+struct Compile {
+  static constexpr std::string_view k_usage = "compile BUILD_DIR BUILD_TOOL SOURCE...";
+  static auto fields(auto& self) { return std::tie(self.build_dir, self.tool, self.sources); }
+  void perform(const Say& say) const;
+
+  Path build_dir;
+  std::string tool;
+  Words sources;
 };
 
 struct Discard {
@@ -89,6 +111,15 @@ struct EditJson {
 
   Path pattern;
   Words edits;
+};
+
+struct BeginInstall {
+  static constexpr std::string_view k_usage = "installing BUILD_DIR [DESTDIR]";
+  static auto fields(auto& self) { return std::tie(self.build_dir, self.destdir); }
+  void perform(const Say& say) const;
+
+  Path build_dir;
+  std::string destdir;
 };
 
 // Ends an install.
@@ -146,8 +177,8 @@ struct SystemInstall {
 }  // namespace action
 
 using Action =
-    std::variant<action::Prepare, action::NoteConfigure, action::WriteContext, action::Discard,
-                 action::Write, action::Copy, action::Remove, action::EditJson, action::Prune,
+    std::variant<action::Prepare, action::NoteConfigure, action::WriteContext, action::NoteBuild, action::Compile, action::Discard,
+                 action::Write, action::Copy, action::Remove, action::EditJson, action::BeginInstall, action::Prune,
                  action::CleanUp, action::CompileShare, action::Publish, action::SystemInstall>;
 
 // Its name and its arguments.

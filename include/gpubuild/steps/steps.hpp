@@ -9,6 +9,8 @@ namespace gpubuild::steps {
 // One for each of the package manager's commands.
 std::vector<StepPointer> dependency_steps(const SharedSettings& settings);
 StepPointer recover_step(const SharedSettings& settings);
+// What the configure step otherwise begins with.
+StepPointer reset_step(const SharedSettings& settings, const tree::Staleness& staleness);
 StepPointer configure_step(const SharedSettings& settings, const tree::Staleness& staleness);
 StepPointer distribute_step(const SharedSettings& settings);
 StepPointer build_step(const SharedSettings& settings);

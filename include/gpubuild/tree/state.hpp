@@ -5,10 +5,11 @@
 // `assess` compares them with the present, from the gravest change to the least:
 //
 // 1. objects.json has what no command line shows: the generator, the compilers' files, and the
-//    variables that compilers read. If any differs, the objects go.
+//    variables that compilers and linkers read. If one differs, what can depend on it goes.
 // 2. configure.json has CMake's arguments, the variables that it reads, the files that it read, and
-//    what was asked for. If any differs, CMake runs from an empty cache; for a new list of
-//    architectures, in nested projects too. The objects stay, for the build tool to judge.
+//    what was asked for; for a package, also the commit. If any differs, CMake runs from an empty
+//    cache; for a new list of architectures, in nested projects too. The objects stay, for the build
+//    tool to judge, and so does what the compilers answered (toolchains/answers.cmake).
 // 3. Otherwise CMake does not run.
 //
 // A record is removed before the thing that it describes is touched, so an interrupted run is never
@@ -28,6 +29,8 @@ struct Staleness {
   bool build_was_killed = false;
   bool was_pasted = false;  // so the records are still to be made
   std::string fingerprint;  // if CMake has to run: of what it is given
+  bool is_deliberate = true;   // the user has typed or edited all that changed
+  bool only_comments = false;  // so every check is the same
 };
 
 // What the last configure recorded.
@@ -45,13 +48,16 @@ struct Configured {
 Staleness assess(const settings::Settings& settings, const Environment& environment);
 
 // Call after CMake succeeded. It was started at `started`.
-void record_configure(const settings::Settings& settings, const project::Fitted& fitted,
+void record_configure(const settings::Settings& settings, project::Fitted fitted,
                       const Environment& environment, std::filesystem::file_time_type started);
 // Does nothing unless CMake has just succeeded. `fingerprint` is the Staleness's.
 void record_pasted_configure(const Path& build_dir, const std::string& build_type,
                              const std::string& fingerprint, const Environment& environment);
-// Removes the records that the reset is about to make false.
+// Takes out of the records what the reset is about to make false.
 void forget(const Path& build_dir, Reset reset);
+
+// Whether nobody has run CMake since the last configure.
+bool is_cache_as_recorded(const Path& build_dir);
 
 std::optional<Configured> read_configured(const Path& build_dir);
 

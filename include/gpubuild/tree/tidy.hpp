@@ -1,17 +1,18 @@
-// Removes what a build tree no longer needs.
+// Removes what builds have made, where the user asks for that.
 #pragma once
 
-#include "gpubuild/util/files.hpp"
+#include "gpubuild/tree/remover.hpp"
 #include "gpubuild/util/notices.hpp"
-#include "gpubuild/util/text.hpp"
 
 namespace gpubuild::tree {
 
-// What an earlier run installed inside the build tree, and the last one did not. Nothing else.
-void prune_installed(const Path& build_dir, const Path& build_root, const std::string& destdir,
-                     const Say& say);
+// All but the configuration, downloads, packages and what was installed.
+void clean(const Path& source_dir, Remover& remover);
 
 // The objects, and whatever has a name that fits one of the patterns.
 void remove_intermediates(const Path& build_dir, const Words& patterns, const Say& say);
+
+// For outputs that a remover has spared.
+std::string describe_spared(const std::vector<Path>& files, const Path& build_dir);
 
 }  // namespace gpubuild::tree

@@ -1,19 +1,15 @@
-// A step that is killed outright can leave half a file that looks newer than its inputs. Ninja
-// notices that; Make and `cmake --install` do not.
+// A build that is killed outright can leave half a file that looks newer than its inputs. Ninja
+// notices that; Make does not.
 #pragma once
 
 #include "gpubuild/util/files.hpp"
 
 namespace gpubuild::tree {
 
-// A file that stands from the start of Make until it is known to have ended.
-Path build_mark(const Path& build_dir);
-// Removes those of Make's outputs that were written since the mark, and the mark.
-void discard_unfinished(const Path& build_dir);
+// In the state folder. It stands from the start of Make until that is known to have ended.
+inline constexpr std::string_view k_make_mark = "building";
 
-// True if the last install ran to its end, and nothing has been configured or linked since.
-// From now on that is false, until finish_install.
-bool begin_install(const Path& build_dir);
-void finish_install(const Path& build_dir);
+// Has Make's outputs that were written since the mark made again, and removes the mark.
+void discard_unfinished(const Path& build_dir);
 
 }  // namespace gpubuild::tree

@@ -1,6 +1,7 @@
 // Whole files and paths.
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <optional>
 #include <string>
@@ -19,6 +20,8 @@ std::optional<std::string> read_file(const Path& file,
 // Replaces the file in one step, creating its folder: a reader sees the old or the new contents.
 // Throws, leaving the old file, when that fails.
 void write_file(const Path& file, std::string_view contents);
+// For a file that the user has named: writes to where a link leads, and into a device or a pipe.
+void write_through(const Path& file, std::string_view contents);
 
 // These never throw; what cannot be examined does not exist.
 bool path_exists(const Path& path);
@@ -30,6 +33,9 @@ bool is_link(const Path& path);
 bool is_plain_folder(const Path& path);
 // The folder's entries, sorted.
 std::vector<Path> list_folder(const Path& folder);
+// All that is no folder, at any depth. Follows no link, and enters only the folders that pass.
+std::vector<Path> files_below(const Path& folder,
+                              const std::function<bool(const Path&)>& enters = {});
 
 // The path made absolute from `base`, without ".", ".." or a trailing separator.
 Path absolute_from(const Path& base, const Path& path);

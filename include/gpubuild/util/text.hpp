@@ -36,6 +36,8 @@ std::optional<int64_t> parse_integer(std::string_view text);
 std::string strip_escapes(std::string_view text);
 // "1 job", "2 jobs".
 std::string counted(size_t count, std::string_view noun);
+// "a, b, c and 2 more".
+std::string first_few(Words items, size_t most);
 // A short fingerprint that tells accidental changes apart. Not cryptographic.
 std::string digest(std::string_view text);
 
@@ -80,9 +82,27 @@ Words names_of(const Range& range) {
   return names;
 }
 
+// `names` are in the order of the enumerators.
+template <typename Enum>
+const std::string& name_in(const Words& names, Enum value) {
+  return names[static_cast<size_t>(value)];
+}
+
+template <typename Enum>
+std::optional<Enum> parse_name(const Words& names, std::string_view name) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  return found == names.end() ? std::nullopt
+                              : std::optional(static_cast<Enum>(found - names.begin()));
+}
+
 template <typename Item>
 void append(std::vector<Item>& list, const std::vector<Item>& more) {
   list.insert(list.end(), more.begin(), more.end());
+}
+
+inline Words with(Words words, const Words& more) {
+  append(words, more);
+  return words;
 }
 
 template <typename Item>

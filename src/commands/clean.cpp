@@ -1,0 +1,60 @@
+#include "gpubuild/commands/commands.hpp"
+#include "gpubuild/report/messages.hpp"
+#include "gpubuild/run/session.hpp"
+#include "gpubuild/tree/tidy.hpp"
+#include "gpubuild/util/json.hpp"
+#include "gpubuild/util/units.hpp"
+
+namespace gpubuild::commands {
+namespace {
+
+std::string removal_json(const tree::Remover& remover) {
+  const auto names = [](const std::vector<Path>& files) {
+    Json list = Json::array();
+    for (const Path& file : files) list.push_back(file.generic_string());
+    return list;
+  };
+  return json_text({{"schema", 1},
+                    {"build_dir", remover.build_dir().generic_string()},
+                    {"dry_run", remover.only_lists()},
+                    {"bytes", remover.bytes()},
+                    {"removed", names(remover.removed())},
+                    {"spared", names(remover.spared())}});
+}
+
+std::string removal_text(const tree::Remover& remover) {
+  std::string text;
+  if (remover.only_lists()) {
+    for (const Path& file : remover.removed()) text += format("{}\n", file);
+  }
+  return text + format("{} {} ({}) from {}\n", remover.only_lists() ? "would remove" : "removed",
+                       counted(remover.removed().size(), "file"), format_size(remover.bytes()),
+                       remover.build_dir());
+}
+
+}  // namespace
+
+int clean(const options::Invocation& invocation) {
+  using Mode = tree::Remover::Mode;
+  settings::Resolver resolver(invocation, settings::Purpose::plan);
+  const Path build_dir = resolver.build_dir();
+  tree::check_ownership(build_dir, resolver.source_dir(), resolver.project_name());
+  report::print_notices(invocation.notices);
+
+  tree::Remover remover(build_dir, invocation.has("dry_run") ? Mode::only_lists : Mode::removes);
+  if (is_folder(build_dir / "CMakeFiles")) {
+    const auto lock =
+        remover.only_lists() ? std::nullopt : std::optional(run::lock_directory(build_dir));
+    tree::clean(resolver.source_dir(), remover);
+  } else {
+    report::print_notice({Notice::Level::note,
+                          format("nothing has been built in {}; for another build, give its -g, -k "
+                                 "or --build_dir", build_dir)});
+  }
+  if (!remover.spared().empty())
+    report::print_notice({Notice::Level::note, tree::describe_spared(remover.spared(), build_dir)});
+  print(invocation.has("json") ? removal_json(remover) : removal_text(remover));
+  return 0;
+}
+
+}  // namespace gpubuild::commands

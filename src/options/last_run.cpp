@@ -1,0 +1,88 @@
+#include "gpubuild/options/last_run.hpp"
+
+#include "gpubuild/cmake/arguments.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/util/error.hpp"
+#include "gpubuild/util/json.hpp"
+
+namespace gpubuild::options {
+namespace {
+
+using preset::Key;
+
+constexpr int k_last_run_format = 1;
+
+Path last_run_file(const Path& folder, const Environment& environment) {
+  const Path cache = os::cache_folder(environment);
+  return cache.empty() ? cache : cache / "last" / (digest(folder.generic_string()) + ".json");
+}
+
+// The next run may start in another folder.
+std::string anchored(const preset::Option& option, const std::string& value) {
+  if (option.type == preset::OptionType::path)
+    return convert(option, value, std::filesystem::current_path()).text();
+  if (option.key == Key("core.cmake_arg").text()) {
+    const Words arguments = cmake::split_arguments(value, os::quoting());
+    const Words absolute = cmake::with_absolute_files(arguments);
+    if (absolute == arguments) return value;
+    return os::quoting() == Quoting::posix ? shell_join(absolute)
+                                           : format("\"{}\"", join(absolute, "\" \""));
+  }
+  const bool names_place = (option.key == Key("core.preset").text() && is_file(value)) ||
+                           (option.key == Key("core.remote_cache").text() && is_folder(value));
+  return names_place ? absolute_here(value).generic_string() : value;
+}
+
+}  // namespace
+
+void remember_run(const Invocation& invocation) {
+  std::vector<Flag> flags = invocation.flags;
+  for (Flag& flag : flags) flag.value = anchored(invocation.preset.options[flag.option], flag.value);
+  std::vector<Key> left_out{"core.again", "core.fresh",   "core.reconfigure", "core.configure_only",
+                            "core.file",  "core.dry_run", "core.json"};
+  if (const auto* remote = invocation.typed("remote_cache");
+      remote != nullptr && remote->value.text().find_first_of("@|") != std::string::npos) {
+    left_out.push_back(Key("core.remote_cache"));
+  }
+  const std::string text = json_text({{"format", k_last_run_format},
+                                      {"home", invocation.home.generic_string()},
+                                      {"words", canonical_words(flags, invocation.preset, left_out)}});
+  try {
+    for (const Path& folder : {invocation.source_dir, real_path(invocation.home)}) {
+      const Path file = last_run_file(folder, invocation.environment);
+      if (!file.empty() && read_file(file) != text) write_file(file, text);
+    }
+  } catch (const Error&) {
+    // A build does not need a home that can be written to.
+  }
+}
+
+LastRun recall_run(const Invocation& invocation) {
+  try {
+    const Json json = read_json(last_run_file(invocation.source_dir, invocation.environment));
+    if (json.at("format") == k_last_run_format)
+      return {json.at("words"), json.at("home").get<std::string>()};
+  } catch (const Json::exception&) {
+    // Missing or damaged.
+  }
+  throw usage_error(format("no earlier run is known in {}", invocation.source_dir),
+                    "give the options once, without --again")
+      .at("--again");
+}
+
+std::vector<Flag> flags_to_keep(std::vector<Flag> earlier, const std::vector<Flag>& typed,
+                                const preset::Preset& preset) {
+  const auto is_build_type = [](const preset::Option& option) {
+    return option.key == Key("core.debug").text() || option.key == Key("core.relwithdebinfo").text();
+  };
+  std::erase_if(earlier, [&](const Flag& old) {
+    const preset::Option& option = preset.options[old.option];
+    return find_where(typed, [&](const Flag& flag) {
+      if (flag.option == old.option) return option.type != preset::OptionType::arguments;
+      return is_build_type(option) && is_build_type(preset.options[flag.option]);
+    });
+  });
+  return earlier;
+}
+
+}  // namespace gpubuild::options

@@ -1,0 +1,48 @@
+#include "gpubuild/os/file.hpp"
+
+#include "gpubuild/util/error.hpp"
+#include "gpubuild/util/hash.hpp"
+
+namespace gpubuild::os {
+namespace {
+
+// The owner holds this lock. It gets its name only then, so that nobody finds it free too early.
+constexpr std::string_view k_owners_lock = "gpubuild.lock";
+
+}  // namespace
+
+std::string content_digest(const Path& file) {
+  try {
+    return is_file(file) ? strong_digest(MappedFile(file).bytes()) : "";
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+PrivateFolder::PrivateFolder() : m_path(create()) {
+  std::error_code ignored;
+  m_lock.emplace(m_path / "new", [] {});
+  std::filesystem::rename(m_path / "new", m_path / k_owners_lock, ignored);
+  remove_abandoned();
+}
+
+PrivateFolder::~PrivateFolder() {
+  std::error_code ignored;
+  m_lock.reset();
+  std::filesystem::remove_all(m_path, ignored);
+}
+
+void PrivateFolder::remove_abandoned() const {
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(m_path.parent_path(), error), end;
+       !error && entry != end; entry.increment(error)) {
+    const Path& folder = entry->path();
+    if (folder.filename().string().starts_with("gpubuild-") && folder != m_path &&
+        is_this_users(folder) && FileLock::is_free(folder / k_owners_lock)) {
+      std::error_code ignored;
+      std::filesystem::remove_all(folder, ignored);
+    }
+  }
+}
+
+}  // namespace gpubuild::os
