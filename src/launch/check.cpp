@@ -86,9 +86,9 @@ bool is_understood(const compile::Command& command) {
   using Kind = compile::CompilerKind;
   static const Words k_extensions{".c", ".cc", ".cpp", ".cxx", ".cu", ".hip"};
   const compile::Flags& flags = command.flags;
-  // CMake reads what the compiler prints about its own set-up from that one.
+  // From CompilerABI, CMake reads what the compiler says of its own set-up.
   const auto is_special = [](const std::string& word) {
-    return word.starts_with("-M") || has_text(word, "CompilerABI") || has_text(word, "native");
+    return (word.starts_with("-M") && !contains(Words{"-MD", "-MT", "-MF"}, word)) || has_text(word, "CompilerABI") || has_text(word, "native");
   };
   return command.identity.kind != Kind::unknown && command.identity.kind != Kind::msvc &&
          !flags.output.empty() && !find_where(command.compiler, is_special) &&
@@ -107,6 +107,7 @@ void note_sources_read(const Path& store, const Words& files) {
   }
 }
 
+// A check is built once, so its build tool can do without the file.
 Words take_prerequisites(const Path& depfile) {
   const auto rules = compile::parse_depfile(read_file(depfile).value_or(""));
   std::error_code ignored;
@@ -160,10 +161,11 @@ Attempt run_check(const Path& store, const compile::Command& command, const Answ
   Words read;
   Attempt attempt;
   if (command.flags.compiles_only) {
-    const Path depfile = Path(command.flags.output).concat(".d");
-    const Words argv = with(full_command(command), {"-MD", "-MF", depfile.string()});
-    attempt = compile_directly(compile::read_command(argv, os::environment()), conditions);
-    read = take_prerequisites(depfile);
+    Words argv = full_command(command);
+    if (command.flags.depfile.empty()) append(argv, {"-MD", "-MF", format("{}.d", command.flags.output)});
+    const compile::Command listing = compile::read_command(argv, os::environment());
+    attempt = compile_directly(listing, conditions);
+    read = take_prerequisites(listing.flags.depfile);
     note_sources_read(store, read.empty() ? Words{command.flags.source.string()} : read);
   } else {
     attempt = run_program(full_command(command), conditions);

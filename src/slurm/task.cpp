@@ -59,8 +59,14 @@ void fill_cache(const Path& file, const launch::Context& context, const Say& say
 void compile_share(const Path& list, const Say& say) {
   const launch::Context context = launch::read_context(os::environment());
   const Path folder = std::filesystem::current_path();
-  for (const std::string& name : split(read_file(list).value_or("")))
-    fill_cache(folder / name, context, say);
+  for (const std::string& name : split(read_file(list).value_or(""))) {
+    try {
+      fill_cache(folder / name, context, say);
+    } catch (const Error& error) {
+      if (error.exit_status() > k_exit_signal) throw;
+      say(error.what());  // that one is compiled at home
+    }
+  }
 }
 
 }  // namespace gpubuild::slurm

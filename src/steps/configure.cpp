@@ -244,6 +244,7 @@ private:
         start, {configure, [&](const Notice& notice) { execution.tell(notice); }});
 
     const Settings& settings = current(execution);
+    tree::complete_compile_commands(settings);
     tree::record_configure(settings, fitted, os::environment(), started);
     for (const auto& [name, folder] : cmake::found_packages(fitted.answer.cache))
       execution.say(format("-- Package {}: {}", name, folder));
@@ -278,6 +279,7 @@ private:
       tree::record_configure(*m_settings, fitted, os::environment(),
                              std::filesystem::file_time_type::clock::now());
       tree::note_cache_as_left(m_build_dir);
+      tree::complete_compile_commands(*m_settings);
       return true;
     } catch (const NeedsCMake&) {
       return false;

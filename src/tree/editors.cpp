@@ -1,8 +1,41 @@
 #include "gpubuild/tree/editors.hpp"
 
+#include "gpubuild/compile/identity.hpp"
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/tree/remover.hpp"
+#include "gpubuild/util/json.hpp"
 
 namespace gpubuild::tree {
+namespace {
+
+std::string with_hip_flags(std::string command, const Path& source, const host::Toolchain& toolchain) {
+  const std::vector<ShellWord> words = scan_shell_words(command, os::quoting());
+  const bool is_implied = !words.empty() &&
+                          compile::kind_by_name(words[0].text) == compile::CompilerKind::hipcc &&
+                          contains(Words{".cpp", ".cxx", ".cc", ".cu", ".hip"}, source.extension().string()) &&
+                          !has_text(command, " -x");
+  if (!is_implied && !has_text(command, " -x hip") && !has_text(command, " -xhip")) return command;
+  std::string flags = is_implied ? " -x hip" : "";
+  for (const auto& [option, folder] : {std::pair{"--rocm-path=", toolchain.root},
+                                       {"--hip-device-lib-path=", toolchain.device_libraries}}) {
+    if (!folder.empty() && !has_text(command, option)) flags += format(" \"{}{}\"", option, folder);
+  }
+  return command.insert(words[0].end, flags);
+}
+
+}  // namespace
+
+void complete_compile_commands(const settings::Settings& settings) {
+  if (settings.toolchain.backend != host::Backend::hip) return;
+  const Path file = settings.configuration.build_dir / "compile_commands.json";
+  Json entries = read_json(file);
+  if (!entries.is_array()) return;
+  for (Json& entry : entries) {
+    if (!entry.contains("command")) continue;
+    entry["command"] = with_hip_flags(entry["command"], entry.value("file", ""), settings.toolchain);
+  }
+  write_file(file, json_text(entries));
+}
 
 void link_compile_commands(const settings::Configuration& configuration) {
   const Path& root = configuration.build_root;

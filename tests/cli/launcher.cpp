@@ -81,8 +81,9 @@ TEST_CASE("a build directory works with plain ninja, and keeps the project's own
   CHECK(box.build("--ninja").out == Has{"slowest: "});
   CHECK(box.shell("ninja -C build/release").out == Has{"no work to do"});
   const std::string commands = box.shell("ninja -C build/release -t commands").out;
-  CHECK(commands.starts_with("\"" GPUBUILD_BINARY "\" launch theirs /"));
-  CHECK(commands != Has{"--link \"" GPUBUILD_BINARY});
+  const Path launcher = box.path("build/release/.gpubuild/cmake/gpubuild");
+  CHECK(commands.starts_with(format("\"{}\" launch theirs /", launcher)));
+  CHECK(commands != Has{format("--link \"{}", launcher)});
   box.write("p.h", "int q;");
   CHECK(box.shell("ninja -C build/release").status == 0);
   CHECK(box.read("../calls") == "ran\nran\n");

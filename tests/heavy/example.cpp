@@ -56,4 +56,19 @@ TEST_CASE_FIXTURE(Example, "the example builds with nvcc for the GPU that is pre
   CHECK(stamp("build/release/clients/CMakeFiles/tinyblas-test.dir/test.cpp.o") == client);
 }
 
+TEST_CASE_FIXTURE(Example, "a GPU compiler is identified once, with the result of a first run") {
+  for (const auto& [compiler, target] : {std::pair{"hipcc", "gfx90a"}, {"nvcc", "sm_80"}}) {
+    if (!available(compiler)) continue;
+    const std::string flags = format("-a {} -c --ninja --configure-only", target);
+    const auto configuration = [&] {
+      return read("build/release/CMakeCache.txt") + shell("ninja -C build/release -t commands").out;
+    };
+    CHECK(build(flags + " --fresh").out == Has{"compiler identification"});
+    const std::string first = configuration();
+    write("CMakeLists.txt", read("CMakeLists.txt") + "set(EDITED 1)\n");
+    CHECK(build(flags).out != Has{"compiler identification"});
+    CHECK(configuration() == first);
+  }
+}
+
 }  // namespace gpubuild::test

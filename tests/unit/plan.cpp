@@ -64,7 +64,7 @@ TEST_CASE_FIXTURE(FakeRun, "steps run in the plan's order, with the preset's own
   settings.work.extra_steps = {{"note", "build", false, "write", {"file", "line"}},
                                {"fetch", "configure", true, "command", {"fetcher"}}};
   run_plan();
-  CHECK(runner.seen == Words{"fetcher", "prepare", "cmake", "ninja", "write", "ctest", "cmake",
+  CHECK(runner.seen == Words{"fetcher", "prepare", "cmake", "ninja", "write", "ctest", "installing", "cmake",
                              "prune", "remove", "cpack", "publish"});
   runner.seen.clear();
   settings.work = {};
@@ -118,7 +118,7 @@ TEST_CASE_FIXTURE(FakeRun, "each action of a plan is read back from the words th
       }
     }
   }
-  CHECK(count == 6);
+  CHECK(count == 8);
   CHECK(error_of([] { steps::parse_action({"copy", "folder"}); }) == Has{"FOLDER PATTERN..."});
 }
 

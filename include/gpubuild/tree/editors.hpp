@@ -1,11 +1,16 @@
-// Editors look for compile_commands.json in a project's `build` folder, and not below that.
+// compile_commands.json, as editors need it.
 #pragma once
 
 #include "gpubuild/settings/settings.hpp"
 
 namespace gpubuild::tree {
 
-// Links to this directory's file from the folder above, unless someone has a file there.
+// Spells out what hipcc adds by itself, or ROCm's clang knows, since clangd runs neither. Call after
+// a configure.
+void complete_compile_commands(const settings::Settings& settings);
+
+// Editors look in a project's `build` folder, and not below that. So this links to the file from
+// there, unless someone has a file of that name.
 void link_compile_commands(const settings::Configuration& configuration);
 
 }  // namespace gpubuild::tree

@@ -1,0 +1,111 @@
+#include "gpubuild/os/system.hpp"
+#include "programs.hpp"
+
+namespace gpubuild::test {
+
+TEST_CASE("a header that is no longer generated hides no other") {
+  for (const std::string& generator : k_generator_flags) {
+    for (const std::string writer :
+         {"configure_file(v.in gen/v.h)", "file(WRITE ${CMAKE_BINARY_DIR}/gen/v.h \"#define V 1\")",
+          "add_custom_command(OUTPUT gen/v.h COMMAND mkdir -p gen COMMAND cp ${CMAKE_SOURCE_DIR}/v.in gen/v.h)\n"
+          "target_sources(p PRIVATE gen/v.h)"}) {
+      CAPTURE(generator);
+      CAPTURE(writer);
+      const PrintsV box;
+      box.source("#include <v.h>");
+      box.write("v.in", "#define V 1");
+      box.write("later/v.h", "#define V 2");
+      const std::string program =
+          "add_executable(p m.c)\ntarget_include_directories(p PRIVATE ${CMAKE_BINARY_DIR}/gen later)\n";
+      box.project("p C", program + writer);
+      CHECK(box.value_after(generator) == "1");
+      CHECK(box.build(generator + " -DUNRELATED=1").out != Has{"Building C"});
+      box.project("p C", program);
+      CHECK(box.value_after(generator) == "2");
+    }
+  }
+}
+
+TEST_CASE("a header that is saved while its compile runs is compiled again") {
+  for (const std::string flags : {"--ninja", "--no-ninja", "--ninja --no-scheduler"}) {
+    PrintsV box;
+    box.env["CC"] = box.tool("slowcc", R"sh(cc "$@" || exit
+case "$*" in *-c*/m.c)
+  grep -q 1 ../../v.h && sleep 0.02 && echo '#define V 2' >../../v.h && sleep 0.02
+  touch CMakeFiles/p.dir/m.c.o
+esac)sh").string();
+    box.project("p C", "add_executable(p m.c)");
+    box.source("#include \"v.h\"");
+    box.write("v.h", "#define V 1");
+    CHECK(box.value_after(flags) == "1");
+    CHECK(box.value_after(flags) == "2");
+    CHECK(box.build(flags).out != Has{"Building C"});
+  }
+}
+
+TEST_CASE_FIXTURE(PrintsV, "a file that the command line hands to CMake is an input") {
+  project("p C", "add_executable(p m.c)\nif(TABLE)\nfile(READ ${TABLE} V)\nendif()\n"
+                 "target_compile_definitions(p PRIVATE V=${V})");
+  for (const std::string value : {"1", "2"}) {
+    write("cmake/values.cmake", format("set(V {} CACHE STRING \"\")", value));
+    CHECK(value_after("--ninja --cmake-arg '-C cmake/values.cmake'") == value);
+  }
+  write("cmake/values.cmake", "set(V 3 CACHE STRING \"\")");
+  CHECK(shell("cd cmake; gpubuild --again && ../build/release/p >../said").status == 0);
+  CHECK(read("said") == "3");
+  for (const std::string value : {"4", "5"}) {
+    write("../table", value);
+    CHECK(value_after(format("--ninja -DTABLE={}", path("../table"))) == value);
+  }
+}
+
+TEST_CASE("a package has the commit and the version of its sources, and the build type that it has") {
+  NEEDS("git");
+  Sandbox box;
+  box.env["PATH"] += ":" + lookup(os::environment(), "PATH");
+  box.project("p NONE", R"(execute_process(COMMAND git log -1 --format=%s WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
+  OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE)
+file(STRINGS VERSION version)
+install(FILES VERSION DESTINATION share)
+set(CPACK_PACKAGE_FILE_NAME p-${version}-${commit})
+include(CPack))");
+  const auto commit = [&](const std::string& name) {
+    REQUIRE(box.shell("git init -q; git add VERSION; git -c user.name=a -c user.email=a@example.org "
+                      "commit --allow-empty -qm " + name).status == 0);
+  };
+  const auto manifest = [&] {
+    box.build("--ninja --package=tgz -DCMAKE_BUILD_TYPE=Debug");
+    return Json::parse(box.read("build/release/manifest.json"));
+  };
+  box.write("VERSION", "1");
+  commit("first");
+  CHECK(manifest()["packages"][0]["file"] == "p-1-first.tar.gz");
+  commit("second");
+  CHECK(manifest()["packages"][0]["file"] == "p-1-second.tar.gz");
+  box.write("VERSION", "2");
+  CHECK(manifest()["packages"][0]["file"] == "p-2-second.tar.gz");
+  CHECK(manifest()["build_type"] == "Debug");
+}
+
+TEST_CASE("moving the binary breaks no nested project, and compiles nothing") {
+  const Sandbox box;
+  box.write("e/CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(e C)\nadd_library(e f.c)");
+  box.write("e/f.c", "int f;");
+  box.write("a.c", "int a;");
+  box.project("p C", "add_library(p a.c)\ninclude(ExternalProject)\n"
+                     "ExternalProject_Add(e SOURCE_DIR ${CMAKE_SOURCE_DIR}/e INSTALL_COMMAND \"\" BUILD_ALWAYS ON)");
+  REQUIRE(box.shell("cp ../basics/gpubuild ../gpubuild && ../gpubuild --ninja && rm ../gpubuild").status == 0);
+  box.write("e/f.c", "int g;");
+  const std::string out = box.build("--ninja").out;
+  CHECK(out == Has{"f.c.o"});
+  CHECK(out != Has{"a.c.o"});
+}
+
+TEST_CASE("install_dir cannot be read before the variables are known") {
+  const Sandbox box;
+  box.project("p NONE");
+  box.write("gpubuild.toml", "format = 1\n[cmake]\nDATA = '{install_dir}/share'\n");
+  CHECK(box.refusal("--dry-run") == Has{"gpubuild.toml:3: install_dir is not known yet"});
+}
+
+}  // namespace gpubuild::test
