@@ -69,7 +69,8 @@ Words with_absolute_files(Words arguments) {
                                : argument.starts_with("--toolchain=") ? "--toolchain="
                                                                       : "";
     const Path file = argument.substr(option.size());
-    const bool names_file = std::exchange(file_follows, argument == "--toolchain") || !option.empty();
+    const bool names_file =
+        std::exchange(file_follows, argument == "--toolchain") || !option.empty();
     if (names_file && is_file(file)) argument = option + absolute_here(file).generic_string();
   }
   return arguments;

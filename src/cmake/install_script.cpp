@@ -35,7 +35,8 @@ private:
       const auto found = std::find(words.begin(), words.end() - 1, keyword);
       return found == words.end() - 1 ? "" : found[1];
     };
-    const std::string named = replace_all(after("DESTINATION"), "${CMAKE_INSTALL_PREFIX}", m_prefix);
+    const std::string named =
+        replace_all(after("DESTINATION"), "${CMAKE_INSTALL_PREFIX}", m_prefix);
     if (named.empty() || has_text(named, "${")) return;
     const Path folder = absolute_from(m_build_dir, named);
     const auto files = std::find(words.begin(), words.end() - 1, "FILES");

@@ -49,7 +49,8 @@ int clean(const options::Invocation& invocation) {
   } else {
     report::print_notice({Notice::Level::note,
                           format("nothing has been built in {}; for another build, give its -g, -k "
-                                 "or --build_dir", build_dir)});
+                                 "or --build_dir",
+                                 build_dir)});
   }
   if (!remover.spared().empty())
     report::print_notice({Notice::Level::note, tree::describe_spared(remover.spared(), build_dir)});

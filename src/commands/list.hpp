@@ -17,7 +17,8 @@ struct Command {
 inline constexpr Command k_commands[] = {
     {"build", "[options]", "Configure, build, and what else the options ask (the default)", build,
      nullptr},
-    {"clean", "[options]", "Remove what the build made, and keep the configuration", clean, nullptr},
+    {"clean", "[options]", "Remove what the build made, and keep the configuration", clean,
+     nullptr},
     {"detect", "[--json]", "Show the system, usable cores and memory, GPUs and toolchains", nullptr,
      detect},
     {"doctor", "[options]", "List what would stop this build, each with its fix", doctor, nullptr},

@@ -23,8 +23,8 @@ int matrix(const options::Invocation& invocation) {
                       "choose from: json, github, gitlab");
   }
 
-  std::vector<preset::Key> left_out{"core.json",  "core.format",  "core.output",
-                                    "core.split", "core.dry_run", "core.host_file", "core.again"};
+  std::vector<preset::Key> left_out{"core.json",    "core.format",    "core.output", "core.split",
+                                    "core.dry_run", "core.host_file", "core.again"};
   if (!targets.empty()) left_out.push_back(preset::Key("core.architecture"));
   if (const auto& remote = settings.cache.remote;
       remote && remote->printable_setting() != remote->secret_setting()) {

@@ -39,7 +39,8 @@ int report(const settings::Invocation& invocation) {
     return 0;
   }
   if (file.empty()) {
-    write_file(file = build_dir / (as_trace ? "gpubuild-trace.json" : "gpubuild-report.html"), text);
+    write_file(file = build_dir / (as_trace ? "gpubuild-trace.json" : "gpubuild-report.html"),
+               text);
   } else {
     write_through(file, text);
   }

@@ -31,7 +31,8 @@ std::string without_random_names(std::string_view text) {
 std::string fingerprint_of(const Path& file) {
   constexpr uintmax_t k_largest_read = 256 << 10;
   std::error_code error;
-  const bool is_read = !file.string().starts_with("/usr/") && fs::file_size(file, error) <= k_largest_read;
+  const bool is_read =
+      !file.string().starts_with("/usr/") && fs::file_size(file, error) <= k_largest_read;
   return is_read ? os::content_digest(file) : os::file_stamp(file);
 }
 
@@ -52,7 +53,9 @@ std::string library_stamps(const Words& words) {
   Words names{"c"};
   for (size_t at = 1; at < words.size(); ++at) {
     const std::string& word = words[at];
-    const std::string value = word.size() > 2 ? word.substr(2) : at + 1 < words.size() ? words[at + 1] : "";
+    const std::string value = word.size() > 2         ? word.substr(2)
+                              : at + 1 < words.size() ? words[at + 1]
+                                                      : "";
     if (word.starts_with("-L")) folders.emplace_back(value);
     if (word.starts_with("-l")) names.push_back(value);
   }
@@ -88,7 +91,8 @@ bool is_understood(const compile::Command& command) {
   const compile::Flags& flags = command.flags;
   // From CompilerABI, CMake reads what the compiler says of its own set-up.
   const auto is_special = [](const std::string& word) {
-    return (word.starts_with("-M") && !contains(Words{"-MD", "-MT", "-MF"}, word)) || has_text(word, "CompilerABI") || has_text(word, "native");
+    return (word.starts_with("-M") && !contains(Words{"-MD", "-MT", "-MF"}, word)) ||
+           has_text(word, "CompilerABI") || has_text(word, "native");
   };
   return command.identity.kind != Kind::unknown && command.identity.kind != Kind::msvc &&
          !flags.output.empty() && !find_where(command.compiler, is_special) &&
@@ -162,7 +166,8 @@ Attempt run_check(const Path& store, const compile::Command& command, const Answ
   Attempt attempt;
   if (command.flags.compiles_only) {
     Words argv = full_command(command);
-    if (command.flags.depfile.empty()) append(argv, {"-MD", "-MF", format("{}.d", command.flags.output)});
+    if (command.flags.depfile.empty())
+      append(argv, {"-MD", "-MF", format("{}.d", command.flags.output)});
     const compile::Command listing = compile::read_command(argv, os::environment());
     attempt = compile_directly(listing, conditions);
     read = take_prerequisites(listing.flags.depfile);

@@ -205,8 +205,8 @@ bool begin_custom_command(os::ProcessId shell, const Path& output, const Context
 int launch_turn(const Words& words, const Context& context, const BeforeCustomCommand& before) {
   const std::string outputs = words.empty() ? "" : words[0] == "-" ? all_input() : words[0];
   const Path first = split_once(outputs, ",").first;
-  const bool may_run = begin_custom_command(os::parent_process(),
-                                         first.empty() ? first : absolute_here(first), context, before);
+  const bool may_run = begin_custom_command(
+      os::parent_process(), first.empty() ? first : absolute_here(first), context, before);
   return may_run ? 0 : leave_cancelled();
 }
 
@@ -229,7 +229,8 @@ bool is_called_by_cache() {
 int launch(const Words& words, const BeforeCustomCommand& before) {
   const std::string mode = words.empty() || !words[0].starts_with("--") ? "" : words[0];
   const Words rest(words.begin() + (mode.empty() ? 0 : 1), words.end());
-  const bool is_complete = mode == "--turn" || mode == "--exports" || (mode == "--check" && rest.size() > 1) ||
+  const bool is_complete = mode == "--turn" || mode == "--exports" ||
+                           (mode == "--check" && rest.size() > 1) ||
                            (!rest.empty() && contains(Words{"", "--", "--link", "--recipe"}, mode));
   if (!is_complete && !is_called_by_cache()) {
     throw usage_error("launch takes a compiler and its arguments",

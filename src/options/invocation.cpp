@@ -77,9 +77,10 @@ Invocation on_top_of_last_run(const Invocation& typed) {
   if (is_folder(last_run.home)) invocation.home = last_run.home;
   const preset::Preset& preset = invocation.preset;
   const std::vector<Flag> flags = parse_command_line(typed.words, preset);
-  invocation.flags = flags_to_keep(at_place("the last run's options",
-                                            [&] { return parse_command_line(last_run.words, preset); }),
-                                   flags, preset);
+  invocation.flags =
+      flags_to_keep(at_place("the last run's options",
+                             [&] { return parse_command_line(last_run.words, preset); }),
+                    flags, preset);
   const Words kept = canonical_words(invocation.flags, preset, {});
   if (!kept.empty()) invocation.notices.note("from the last run: " + shell_join(kept));
   append(invocation.flags, flags);

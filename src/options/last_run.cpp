@@ -37,16 +37,18 @@ std::string anchored(const preset::Option& option, const std::string& value) {
 
 void remember_run(const Invocation& invocation) {
   std::vector<Flag> flags = invocation.flags;
-  for (Flag& flag : flags) flag.value = anchored(invocation.preset.options[flag.option], flag.value);
+  for (Flag& flag : flags)
+    flag.value = anchored(invocation.preset.options[flag.option], flag.value);
   std::vector<Key> left_out{"core.again", "core.fresh",   "core.reconfigure", "core.configure_only",
                             "core.file",  "core.dry_run", "core.json"};
   if (const auto* remote = invocation.typed("remote_cache");
       remote != nullptr && remote->value.text().find_first_of("@|") != std::string::npos) {
     left_out.push_back(Key("core.remote_cache"));
   }
-  const std::string text = json_text({{"format", k_last_run_format},
-                                      {"home", invocation.home.generic_string()},
-                                      {"words", canonical_words(flags, invocation.preset, left_out)}});
+  const std::string text =
+      json_text({{"format", k_last_run_format},
+                 {"home", invocation.home.generic_string()},
+                 {"words", canonical_words(flags, invocation.preset, left_out)}});
   try {
     for (const Path& folder : {invocation.source_dir, real_path(invocation.home)}) {
       const Path file = last_run_file(folder, invocation.environment);
@@ -73,7 +75,8 @@ LastRun recall_run(const Invocation& invocation) {
 std::vector<Flag> flags_to_keep(std::vector<Flag> earlier, const std::vector<Flag>& typed,
                                 const preset::Preset& preset) {
   const auto is_build_type = [](const preset::Option& option) {
-    return option.key == Key("core.debug").text() || option.key == Key("core.relwithdebinfo").text();
+    return option.key == Key("core.debug").text() ||
+           option.key == Key("core.relwithdebinfo").text();
   };
   std::erase_if(earlier, [&](const Flag& old) {
     const preset::Option& option = preset.options[old.option];

@@ -68,7 +68,8 @@ std::string summary(const Outcome& outcome, os::Channel channel) {
                             times.size() > 1 ? format(" ({})", join(times, ", ")) : "");
   if (const Words& built = outcome.built_architectures; !built.empty()) {
     text += format("  built for: {}\n", join(built, " "));
-  } else if (outcome.has_read_binaries && (outcome.overview.backend != "cpu" || outcome.gpu_was_asked_for)) {
+  } else if (outcome.has_read_binaries &&
+             (outcome.overview.backend != "cpu" || outcome.gpu_was_asked_for)) {
     text += "  built for: no GPU; there is no GPU code in what was built\n";
   }
   if (const auto& cache = outcome.cache; cache.hits + cache.misses + cache.bypassed > 0) {

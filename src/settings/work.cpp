@@ -130,10 +130,12 @@ private:
       return;
     }
     const std::string pattern = join(evaluate(field), ";");
-    if (pattern.find_first_of("/*?") != 0 || pattern.find_first_of("*?") == std::string::npos) return;
-    throw usage_error(format("the step {} would remove '{}', because the start of its pattern is empty",
-                             m_step.name, pattern),
-                      "give that a value, or add a `when` to the step")
+    if (pattern.find_first_of("/*?") != 0 || pattern.find_first_of("*?") == std::string::npos)
+      return;
+    throw usage_error(
+        format("the step {} would remove '{}', because the start of its pattern is empty",
+               m_step.name, pattern),
+        "give that a value, or add a `when` to the step")
         .at(field.place);
   }
 

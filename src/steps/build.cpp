@@ -55,7 +55,8 @@ private:
     for (const Notice& notice : notices.all()) execution.tell(notice);
   }
 
-  void run_build_tool(const LiveBuild& live, const Words& arguments, Execution& execution, tree::BuildEnd& end) const {
+  void run_build_tool(const LiveBuild& live, const Words& arguments, Execution& execution,
+                      tree::BuildEnd& end) const {
     schedule::Scheduler* const scheduler = live.scheduler();
     BuildOutput output(
         [&](std::string_view line) {

@@ -68,7 +68,8 @@ Recipe cmake_recipe(const Settings& settings, tree::Reset reset) {
 Recipe first_recipe(const Settings& settings, tree::Reset reset) {
   Recipe recipe = cmake_recipe(settings, reset);
   if (settings.work.reconfigure && reset != tree::Reset::none) {
-    const Path answers = tree::state_folder(settings.configuration.build_dir) / tree::k_answers_folder;
+    const Path answers =
+        tree::state_folder(settings.configuration.build_dir) / tree::k_answers_folder;
     recipe.before.insert(recipe.before.begin(), action::Remove{{answers.generic_string()}});
   }
   return recipe;
@@ -121,11 +122,12 @@ project::Answer run_cmake(const Settings& settings, const Recipe& recipe, Execut
 
 // Nothing if that shows: a project may do more in a check's branch than set the result.
 std::optional<project::Answer> run_with_known_checks(const Settings& settings, Recipe recipe,
-                                                     Execution& execution, UnusedVariables& unused) {
+                                                     Execution& execution,
+                                                     UnusedVariables& unused) {
   const Path& build_dir = settings.configuration.build_dir;
   const TextMap before = cmake::read_cache(build_dir);
-  recipe.before.emplace_back(action::Write{build_dir / "CMakeCache.txt",
-                                           tree::check_results(cmake::read_cache_entries(build_dir))});
+  recipe.before.emplace_back(action::Write{
+      build_dir / "CMakeCache.txt", tree::check_results(cmake::read_cache_entries(build_dir))});
   project::Answer answer = run_cmake(settings, recipe, execution, unused);
   if (answer.failure || cmake::read_cache(build_dir) != before || tree::lacks_a_header(build_dir))
     return std::nullopt;

@@ -1,5 +1,6 @@
-#include "common.hpp"
 #include "gpubuild/tree/install.hpp"
+
+#include "common.hpp"
 
 namespace gpubuild::steps {
 namespace {

@@ -15,11 +15,10 @@ void warn_of_loss(const tree::Loss& loss, const std::string& reason, bool can_be
   constexpr std::chrono::seconds k_time_to_interrupt(10);
   if (loss.seconds < k_seconds_worth_a_word) return;
   const bool waits = can_be_saved && execution.services().is_on_terminal;
-  execution.warn(format("throwing away {}, about {} of compiling: {}{}", counted(loss.files, "file"),
-                        format_whole_duration(loss.seconds), reason,
-                        waits ? format("\n  Ctrl-C within {} seconds keeps them",
-                                       k_time_to_interrupt.count())
-                              : ""));
+  execution.warn(format(
+      "throwing away {}, about {} of compiling: {}{}", counted(loss.files, "file"),
+      format_whole_duration(loss.seconds), reason,
+      waits ? format("\n  Ctrl-C within {} seconds keeps them", k_time_to_interrupt.count()) : ""));
   if (waits) std::this_thread::sleep_for(k_time_to_interrupt);
 }
 
@@ -60,8 +59,9 @@ void warn_of_reset(const settings::Settings& settings, const tree::Staleness& st
 void warn_of_new_commands(const settings::Settings& settings, const std::string& reason,
                           Execution& execution) {
   const settings::Configuration& configuration = settings.configuration;
-  warn_of_loss(tree::loss_by_new_commands(configuration.build_dir, settings.scheduling.history_file),
-               reason, configuration.generator.kind == settings::Generator::Kind::ninja, execution);
+  warn_of_loss(
+      tree::loss_by_new_commands(configuration.build_dir, settings.scheduling.history_file), reason,
+      configuration.generator.kind == settings::Generator::Kind::ninja, execution);
 }
 
 StepPointer reset_step(const SharedSettings& settings, const tree::Staleness& staleness) {

@@ -24,9 +24,10 @@ Words check_results(const cmake::Cache& cache) {
 }
 
 std::vector<Path> headers_read_by_checks(const Path& build_dir) {
-  const Words names = split(
-      read_file(state_folder(build_dir) / k_answers_folder / launch::k_checked_headers).value_or(""),
-      "\n");
+  const Words names =
+      split(read_file(state_folder(build_dir) / k_answers_folder / launch::k_checked_headers)
+                .value_or(""),
+            "\n");
   const std::set<Path> files(names.begin(), names.end());
   return {files.begin(), files.end()};
 }

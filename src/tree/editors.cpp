@@ -8,12 +8,13 @@
 namespace gpubuild::tree {
 namespace {
 
-std::string with_hip_flags(std::string command, const Path& source, const host::Toolchain& toolchain) {
+std::string with_hip_flags(std::string command, const Path& source,
+                           const host::Toolchain& toolchain) {
   const std::vector<ShellWord> words = scan_shell_words(command, os::quoting());
-  const bool is_implied = !words.empty() &&
-                          compile::kind_by_name(words[0].text) == compile::CompilerKind::hipcc &&
-                          contains(Words{".cpp", ".cxx", ".cc", ".cu", ".hip"}, source.extension().string()) &&
-                          !has_text(command, " -x");
+  const bool is_implied =
+      !words.empty() && compile::kind_by_name(words[0].text) == compile::CompilerKind::hipcc &&
+      contains(Words{".cpp", ".cxx", ".cc", ".cu", ".hip"}, source.extension().string()) &&
+      !has_text(command, " -x");
   if (!is_implied && !has_text(command, " -x hip") && !has_text(command, " -xhip")) return command;
   std::string flags = is_implied ? " -x hip" : "";
   for (const auto& [option, folder] : {std::pair{"--rocm-path=", toolchain.root},
@@ -32,7 +33,8 @@ void complete_compile_commands(const settings::Settings& settings) {
   if (!entries.is_array()) return;
   for (Json& entry : entries) {
     if (!entry.contains("command")) continue;
-    entry["command"] = with_hip_flags(entry["command"], entry.value("file", ""), settings.toolchain);
+    entry["command"] =
+        with_hip_flags(entry["command"], entry.value("file", ""), settings.toolchain);
   }
   write_file(file, json_text(entries));
 }

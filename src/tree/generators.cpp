@@ -125,10 +125,10 @@ void find_generators(const Path& build_dir, const Path& source_dir, const cmake:
     const cmake::Edge& edge = graph[at];
     const bool is_plain = makers[at] == Maker::file_tools;
     if (edge.is_utility() || (makers[at] != Maker::any_command && !is_plain)) continue;
-    Generator generator{edge.outputs,
-                        edge.inputs.empty() ? folders_named_by(edge, source_dir, build_dir)
-                                            : edge.inputs,
-                        command_digest(edge), Path(edge.target_folder).stem().string()};
+    Generator generator{
+        edge.outputs,
+        edge.inputs.empty() ? folders_named_by(edge, source_dir, build_dir) : edge.inputs,
+        command_digest(edge), Path(edge.target_folder).stem().string()};
     std::erase_if(generator.input_folders, [&](const Path& input) {
       return !is_folder(input) || outputs.contains(input) || path_exists(input / "CMakeFiles");
     });
@@ -199,8 +199,9 @@ void settle_generators(const Path& build_dir, const BuildEnd& end) {
   const TextMap log = read_ninja_log(build_dir);
   for (Generator& generator : all) {
     const std::string line = lookup(log, cmake::name_in_graph(build_dir, generator.outputs[0]));
-    const bool has_started = generator.writes_folder &&
-                             !path_exists(state_folder(build_dir) / mark_name(generator.outputs[0]));
+    const bool has_started =
+        generator.writes_folder &&
+        !path_exists(state_folder(build_dir) / mark_name(generator.outputs[0]));
     const bool has_finished = end.has_succeeded || (!line.empty() && line != generator.log_line) ||
                               contains(end.finished_targets, generator.target);
     if (has_started && !has_finished) generator.made_from = k_unfinished;

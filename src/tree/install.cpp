@@ -162,7 +162,8 @@ void finish_install(const Path& build_dir, const Path& build_root, const std::st
   for (const Path& file : installed_files(build_dir, destdir)) {
     if (stamps.contains(file.generic_string()) || !remover.reaches(file)) continue;
     remover.remove_own(file);
-    remover.remove_empty_folders(file.parent_path(), cmake::install_destination(build_dir, destdir));
+    remover.remove_empty_folders(file.parent_path(),
+                                 cmake::install_destination(build_dir, destdir));
     say(format("-- No longer installed: {}", file));
   }
   write_state(build_dir, installed_name(build_dir, destdir, "json"),

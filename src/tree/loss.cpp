@@ -77,7 +77,8 @@ Loss loss_by_new_commands(const Path& build_dir, const Path& history_file) {
 void keep_built_commands(const Path& build_dir) {
   const Path kept = state_folder(build_dir) / k_built_commands;
   std::error_code ignored;
-  if (!path_exists(kept)) std::filesystem::rename(build_dir / "compile_commands.json", kept, ignored);
+  if (!path_exists(kept))
+    std::filesystem::rename(build_dir / "compile_commands.json", kept, ignored);
 }
 
 }  // namespace gpubuild::tree

@@ -40,7 +40,9 @@ void MadeFiles::save() const {
   for (const auto& [file, stamp] : m_stamps)
     stamps[cmake::name_in_graph(m_build_dir, file)] = stamp;
   write_state(m_build_dir, k_made_record,
-              {{"build_dir", m_build_dir.generic_string()}, {"outputs", as_pairs(outputs)}, {"stamps", as_pairs(stamps)}});
+              {{"build_dir", m_build_dir.generic_string()},
+               {"outputs", as_pairs(outputs)},
+               {"stamps", as_pairs(stamps)}});
 }
 
 void MadeFiles::declare(const cmake::BuildGraph& graph, const std::vector<Maker>& makers) {

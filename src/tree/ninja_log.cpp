@@ -24,7 +24,9 @@ TextMap read_ninja_log(const Path& build_dir) {
 }
 
 double seconds_in(std::string_view log_line) {
-  const auto time = [&](int index) { return parse_integer(log_field(log_line, index)).value_or(0); };
+  const auto time = [&](int index) {
+    return parse_integer(log_field(log_line, index)).value_or(0);
+  };
   return (static_cast<double>(time(1)) - static_cast<double>(time(0))) / 1000;
 }
 

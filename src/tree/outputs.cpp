@@ -120,8 +120,7 @@ void end_build(const Path& build_dir, const Path& source_dir, const BuildEnd& en
   const auto started = os::times_of(state_folder(build_dir) / k_started);
   const bool ninja_was_idle =
       end.has_succeeded && path_exists(ninja_log(build_dir)) && is_settled(build_dir);
-  if (started && !ninja_was_idle)
-    settle(build_dir, source_dir, {started->modified}, end);
+  if (started && !ninja_was_idle) settle(build_dir, source_dir, {started->modified}, end);
   remove_state(build_dir, k_started);
 }
 

@@ -201,7 +201,9 @@ Staleness assess_cache(const Record& configured, const settings::Settings& setti
   const settings::Work& work = settings.work;
   const Changes changed =
       changes(configured, configure_inputs(settings, environment, configured.variables));
-  const auto is_accidental = [&](const std::string& name) { return !is_deliberate(name, settings); };
+  const auto is_accidental = [&](const std::string& name) {
+    return !is_deliberate(name, settings);
+  };
   const auto has_other_commands = [&](const std::string& file) {
     return lookup(configured.scripts, file) != script_digest(file);
   };
@@ -213,8 +215,8 @@ Staleness assess_cache(const Record& configured, const settings::Settings& setti
     staleness.reason = "--reconfigure";
   } else if (!changed.empty()) {
     staleness.reason = changed.describe();
-    staleness.only_comments = changed.inputs.empty() && !wishes_differ &&
-                              !find_where(changed.files, has_other_commands);
+    staleness.only_comments =
+        changed.inputs.empty() && !wishes_differ && !find_where(changed.files, has_other_commands);
   } else if (wishes_differ) {
     staleness.reason = "what is asked for changed";
   } else if (!configured.objection.empty() && work.checks_targets) {
@@ -288,7 +290,8 @@ cmake::BuildGraph survey(const settings::Configuration& configuration, const cma
 
 Staleness assess(const settings::Settings& settings, const Environment& environment) {
   Staleness staleness = assess_configuration(settings, environment);
-  staleness.build_was_killed = path_exists(state_folder(settings.configuration.build_dir) / k_make_mark);
+  staleness.build_was_killed =
+      path_exists(state_folder(settings.configuration.build_dir) / k_make_mark);
   if (staleness.reset != Reset::none) staleness.fingerprint = plan_fingerprint(settings);
   return staleness;
 }

@@ -31,7 +31,8 @@ endif())");
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Installable, "dependencies: only what is missing, by this distribution's manager") {
+TEST_CASE_FIXTURE(Installable,
+                  "dependencies: only what is missing, by this distribution's manager") {
   write("gpubuild.toml", R"([packages]
 debian = ["have", "lack"]
 fedora = ["lack-devel"]

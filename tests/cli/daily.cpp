@@ -46,7 +46,8 @@ TEST_CASE("configure only, one file, the same again, and clean, from a subfolder
 
     CHECK(box.in_src("clean -g --dry-run").out == Has{"libp.a\n"});
     CHECK(box.objects() == "a.c.o\nb.c.o");
-    CHECK(json_line(Json::parse(box.in_src("clean --again --json").out)["removed"]) == Has{"src/made.h"});
+    CHECK(json_line(Json::parse(box.in_src("clean --again --json").out)["removed"]) ==
+          Has{"src/made.h"});
     CHECK(box.objects().empty());
     CHECK(box.plan("--again").step("configure").contains("skip"));
 
@@ -90,7 +91,8 @@ TEST_CASE("--again keeps no password, and remembers where the last run stood") {
   const Sandbox box;
   box.project("p NONE");
   box.tool("ccache", "echo ccache version 4.8");
-  REQUIRE(box.shell("cd ..; gpubuild --src_path project --remote-cache redis://:hush@127.0.0.1:1").status == 0);
+  REQUIRE(box.shell("cd ..; gpubuild --src_path project --remote-cache redis://:hush@127.0.0.1:1")
+              .status == 0);
   CHECK(box.shell("cat $HOME/.cache/gpubuild/last/*").out != Has{"hush"});
   CHECK(box.plan("--again").text("build_dir") == box.path("../build/release").string());
   CHECK(box.shell("cd ..; gpubuild --again").status == 0);

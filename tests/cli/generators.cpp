@@ -91,7 +91,8 @@ TEST_CASE_FIXTURE(KernelGenerator, "a new -j runs no generator again, and reache
   CHECK(runs() == "3 2 4 1 5");
 }
 
-TEST_CASE_FIXTURE(KernelGenerator, "a preset names further inputs, such as a generator's checkout") {
+TEST_CASE_FIXTURE(KernelGenerator,
+                  "a preset names further inputs, such as a generator's checkout") {
   append_to("gpubuild.toml", "[build]\ninputs = ['../tool']");
   CHECK(installed_after("--ninja") == "a-old=1");
   CHECK(installed_after("--ninja") == "a-old=1");

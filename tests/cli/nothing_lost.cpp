@@ -4,14 +4,17 @@
 namespace gpubuild::test {
 namespace {
 
-const std::string k_plain_program = "add_executable(p m.c)\ntarget_compile_definitions(p PRIVATE V=1)\n";
+const std::string k_plain_program =
+    "add_executable(p m.c)\ntarget_compile_definitions(p PRIVATE V=1)\n";
 
 struct SlowToCompile : PrintsV {
   explicit SlowToCompile(const std::string& arguments) {
     project("p C", k_plain_program);
     build(arguments);
     // As if the one object had taken ten minutes.
-    REQUIRE(shell(R"(sed -i 's|^[0-9.]*\(\t.*m\.c\.o\)|600000\1|' "$HOME"/.cache/gpubuild/history/*)").status == 0);
+    REQUIRE(
+        shell(R"(sed -i 's|^[0-9.]*\(\t.*m\.c\.o\)|600000\1|' "$HOME"/.cache/gpubuild/history/*)")
+            .status == 0);
   }
 };
 
@@ -24,8 +27,8 @@ add_custom_target(retune DEPENDS ${CMAKE_SOURCE_DIR}/tuning.yaml)
 set_property(DIRECTORY PROPERTY ADDITIONAL_CLEAN_FILES ${CMAKE_SOURCE_DIR}/m.c))");
   write("tuning.yaml", "hours");
   REQUIRE(shell("cmake -B build/release").status == 0);
-  for (const char* command : {"gpubuild", "CPATH=/opt/x gpubuild", "gpubuild clean", "gpubuild --ninja",
-                              "gpubuild clean", "gpubuild --cleanup"}) {
+  for (const char* command : {"gpubuild", "CPATH=/opt/x gpubuild", "gpubuild clean",
+                              "gpubuild --ninja", "gpubuild clean", "gpubuild --cleanup"}) {
     CAPTURE(command);
     CHECK(shell(command).status == 0);
     CHECK(read("tuning.yaml") == "hours");
@@ -33,14 +36,16 @@ set_property(DIRECTORY PROPERTY ADDITIONAL_CLEAN_FILES ${CMAKE_SOURCE_DIR}/m.c))
   }
 }
 
-TEST_CASE_FIXTURE(PrintsV, "an output that someone has replaced is theirs, and no link is followed") {
+TEST_CASE_FIXTURE(PrintsV,
+                  "an output that someone has replaced is theirs, and no link is followed") {
   project("p C", k_plain_program + R"(
 add_custom_command(OUTPUT table.csv COMMAND p > table.csv DEPENDS p)
 add_custom_command(OUTPUT data/made.txt COMMAND mkdir -p data COMMAND touch data/made.txt)
 add_custom_target(tables ALL DEPENDS table.csv data/made.txt))");
   build("--ninja");
   write("build/release/table.csv", "measured by hand");
-  REQUIRE(shell("mv build/release/data ../kept; ln -s ../../../kept build/release/data").status == 0);
+  REQUIRE(shell("mv build/release/data ../kept; ln -s ../../../kept build/release/data").status ==
+          0);
   CHECK(build("clean").err == Has{"not removed, since no build left it this way: table.csv"});
   CHECK(read("build/release/table.csv") == "measured by hand");
   CHECK(exists("../kept/made.txt"));
@@ -51,8 +56,9 @@ TEST_CASE("another project's build directory is refused, by every command that d
   const Sandbox box;
   for (const std::string name : {"alpha", "beta"}) {
     box.write(name + "/a.c", "int a;");
-    box.write(name + "/CMakeLists.txt",
-              format("cmake_minimum_required(VERSION 3.21)\nproject({0} C)\nadd_library({0} a.c)", name));
+    box.write(
+        name + "/CMakeLists.txt",
+        format("cmake_minimum_required(VERSION 3.21)\nproject({0} C)\nadd_library({0} a.c)", name));
   }
   box.build("--ninja --src_path alpha --build_dir out");
   for (const std::string command : {"", "--fresh", "clean"}) {
@@ -68,7 +74,8 @@ TEST_CASE("a remove step is checked whole before anything goes") {
   box.write("A.txt", "");
   box.write("z/file", "");
   const auto removing = [&](const std::string& pattern) {
-    box.write("gpubuild.toml", format("format = 1\n[[steps]]\nname = 'tidy'\nremove = {}\n", pattern));
+    box.write("gpubuild.toml",
+              format("format = 1\n[[steps]]\nname = 'tidy'\nremove = {}\n", pattern));
   };
   for (const char* pattern : {"'{env.STAGE}*'", "['A.txt', '{env.STAGE}/*.txt']"}) {
     removing(pattern);

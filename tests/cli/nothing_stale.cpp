@@ -7,7 +7,8 @@ TEST_CASE("a header that is no longer generated hides no other") {
   for (const std::string& generator : k_generator_flags) {
     for (const std::string writer :
          {"configure_file(v.in gen/v.h)", "file(WRITE ${CMAKE_BINARY_DIR}/gen/v.h \"#define V 1\")",
-          "add_custom_command(OUTPUT gen/v.h COMMAND mkdir -p gen COMMAND cp ${CMAKE_SOURCE_DIR}/v.in gen/v.h)\n"
+          "add_custom_command(OUTPUT gen/v.h COMMAND mkdir -p gen COMMAND cp "
+          "${CMAKE_SOURCE_DIR}/v.in gen/v.h)\n"
           "target_sources(p PRIVATE gen/v.h)"}) {
       CAPTURE(generator);
       CAPTURE(writer);
@@ -15,8 +16,8 @@ TEST_CASE("a header that is no longer generated hides no other") {
       box.source("#include <v.h>");
       box.write("v.in", "#define V 1");
       box.write("later/v.h", "#define V 2");
-      const std::string program =
-          "add_executable(p m.c)\ntarget_include_directories(p PRIVATE ${CMAKE_BINARY_DIR}/gen later)\n";
+      const std::string program = "add_executable(p m.c)\ntarget_include_directories(p PRIVATE "
+                                  "${CMAKE_BINARY_DIR}/gen later)\n";
       box.project("p C", program + writer);
       CHECK(box.value_after(generator) == "1");
       CHECK(box.build(generator + " -DUNRELATED=1").out != Has{"Building C"});
@@ -33,7 +34,8 @@ TEST_CASE("a header that is saved while its compile runs is compiled again") {
 case "$*" in *-c*/m.c)
   grep -q 1 ../../v.h && sleep 0.02 && echo '#define V 2' >../../v.h && sleep 0.02
   touch CMakeFiles/p.dir/m.c.o
-esac)sh").string();
+esac)sh")
+                        .string();
     box.project("p C", "add_executable(p m.c)");
     box.source("#include \"v.h\"");
     box.write("v.h", "#define V 1");
@@ -59,19 +61,25 @@ TEST_CASE_FIXTURE(PrintsV, "a file that the command line hands to CMake is an in
   }
 }
 
-TEST_CASE("a package has the commit and the version of its sources, and the build type that it has") {
+TEST_CASE(
+    "a package has the commit and the version of its sources, and the build type that it has") {
   NEEDS("git");
   Sandbox box;
   box.env["PATH"] += ":" + lookup(os::environment(), "PATH");
-  box.project("p NONE", R"(execute_process(COMMAND git log -1 --format=%s WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
+  box.project(
+      "p NONE",
+      R"(execute_process(COMMAND git log -1 --format=%s WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
   OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE)
 file(STRINGS VERSION version)
 install(FILES VERSION DESTINATION share)
 set(CPACK_PACKAGE_FILE_NAME p-${version}-${commit})
 include(CPack))");
   const auto commit = [&](const std::string& name) {
-    REQUIRE(box.shell("git init -q; git add VERSION; git -c user.name=a -c user.email=a@example.org "
-                      "commit --allow-empty -qm " + name).status == 0);
+    REQUIRE(
+        box.shell("git init -q; git add VERSION; git -c user.name=a -c user.email=a@example.org "
+                  "commit --allow-empty -qm " +
+                  name)
+            .status == 0);
   };
   const auto manifest = [&] {
     box.build("--ninja --package=tgz -DCMAKE_BUILD_TYPE=Debug");
@@ -89,12 +97,15 @@ include(CPack))");
 
 TEST_CASE("moving the binary breaks no nested project, and compiles nothing") {
   const Sandbox box;
-  box.write("e/CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(e C)\nadd_library(e f.c)");
+  box.write("e/CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.21)\nproject(e C)\nadd_library(e f.c)");
   box.write("e/f.c", "int f;");
   box.write("a.c", "int a;");
   box.project("p C", "add_library(p a.c)\ninclude(ExternalProject)\n"
-                     "ExternalProject_Add(e SOURCE_DIR ${CMAKE_SOURCE_DIR}/e INSTALL_COMMAND \"\" BUILD_ALWAYS ON)");
-  REQUIRE(box.shell("cp ../basics/gpubuild ../gpubuild && ../gpubuild --ninja && rm ../gpubuild").status == 0);
+                     "ExternalProject_Add(e SOURCE_DIR ${CMAKE_SOURCE_DIR}/e INSTALL_COMMAND \"\" "
+                     "BUILD_ALWAYS ON)");
+  REQUIRE(box.shell("cp ../basics/gpubuild ../gpubuild && ../gpubuild --ninja && rm ../gpubuild")
+              .status == 0);
   box.write("e/f.c", "int g;");
   const std::string out = box.build("--ninja").out;
   CHECK(out == Has{"f.c.o"});

@@ -30,7 +30,8 @@ target_compile_definitions(p PRIVATE V=$<BOOL:${{HOLDS}}>))",
 
 }  // namespace
 
-TEST_CASE("an edit asks the compiler nothing that it has answered, and leaves a first run's cache") {
+TEST_CASE(
+    "an edit asks the compiler nothing that it has answered, and leaves a first run's cache") {
   for (const std::string& generator : k_generator_flags) {
     CAPTURE(generator);
     const Checked box;
@@ -47,7 +48,8 @@ TEST_CASE("an edit asks the compiler nothing that it has answered, and leaves a 
   }
 }
 
-TEST_CASE_FIXTURE(Checked, "a check is never answered from before when anything in it has changed") {
+TEST_CASE_FIXTURE(Checked,
+                  "a check is never answered from before when anything in it has changed") {
   CHECK(value_after("--ninja") == "1");
   check("!FEATURE");
   CHECK(value_after("--ninja") == "0");
@@ -73,7 +75,8 @@ TEST_CASE_FIXTURE(PrintsV, "the compiler is identified again for other flags") {
 set(CMAKE_C_FLAGS {})
 project(p C)
 add_executable(p m.c)
-target_compile_definitions(p PRIVATE V=${{CMAKE_C_STANDARD_COMPUTED_DEFAULT}}))", flags));
+target_compile_definitions(p PRIVATE V=${{CMAKE_C_STANDARD_COMPUTED_DEFAULT}}))",
+                                   flags));
     return value_after("--ninja");
   };
   CHECK(with_flags("-std=c99") == "99");
@@ -81,7 +84,8 @@ target_compile_definitions(p PRIVATE V=${{CMAKE_C_STANDARD_COMPUTED_DEFAULT}}))"
   CHECK(with_flags("-std=c99") == "99");
 }
 
-TEST_CASE_FIXTURE(PrintsV, "what a project does only in a check's first run is done for a comment too") {
+TEST_CASE_FIXTURE(PrintsV,
+                  "what a project does only in a check's first run is done for a comment too") {
   source("#include \"v.h\"");
   project("p C", R"(include(CheckIncludeFile)
 if(NOT DEFINED HAS_STDIO)
@@ -119,7 +123,8 @@ add_custom_target(environment ALL DEPENDS venv/ready))");
 }
 
 TEST_CASE_FIXTURE(PrintsV, "an install touches only the files whose contents changed") {
-  project("p C", "add_executable(p m.c)\ninstall(TARGETS p)\ninstall(FILES a.h b.h DESTINATION include)");
+  project("p C",
+          "add_executable(p m.c)\ninstall(TARGETS p)\ninstall(FILES a.h b.h DESTINATION include)");
   const std::string flags = "--ninja --install --prefix ../prefix";
   const auto time_of = [&](const char* name) {
     return std::filesystem::last_write_time(path("../prefix") / name);

@@ -57,7 +57,8 @@ unshare --map-root-user --root=../empty /bin/gpubuild presets)") == Has{"rocblas
             : "chown -R 65534 . ../tmp; setpriv --reuid=65534 --regid=65534 --clear-groups";
     output_of(format("{} gpubuild -a gfx90a -c --ninja --install --prefix out", become));
     CHECK(output_of("gpubuild verify") == Has{"holds gfx90a"});
-    CHECK(real_path(path("build/release/.gpubuild/cmake/gpubuild")).string() == Has{"system/usr/bin/gpubuild"});
+    CHECK(real_path(path("build/release/.gpubuild/cmake/gpubuild")).string() ==
+          Has{"system/usr/bin/gpubuild"});
     CHECK(exists("out/include/tinyblas/tinyblas.hpp"));
   }
 

@@ -5,26 +5,33 @@
 namespace gpubuild::test {
 namespace {
 
-const Words k_decoys{"decoy.o", "logic/decoy.txt", "build/out/decoy", "build/out/lib/decoy.a",
-                     "build/release/decoy.h", "build/release/results/decoy.csv"};
+const Words k_decoys{"decoy.o",
+                     "logic/decoy.txt",
+                     "build/out/decoy",
+                     "build/out/lib/decoy.a",
+                     "build/release/decoy.h",
+                     "build/release/results/decoy.csv"};
 
 class Day : PrintsV {
 public:
   explicit Day(unsigned seed) : m_random(seed) {
     tool("reach", format(R"sh(grep -sqx "$1" {0}/place || exit 0
 rm {0}/place; [ -z "$2" ] || echo half >"$2"
-kill -9 "$(cat {0}/pid)"; sleep 30)sh", root));
+kill -9 "$(cat {0}/pid)"; sleep 30)sh",
+                         root));
     tool("wrap", R"sh(place=$1; shift
 for word; do [ "$last" = -o ] && reach $place "$word"; last=$word; done
 exec "$@")sh");
     tool("generate", R"sh(mkdir -p kernels
 for file in "$1"/*.yaml; do cp "$file" "kernels/$(basename "$file" .yaml)-$2"; reach generate; done)sh");
-    source("#include <a.h>\n#include <gen.h>\n#include <module.h>\n#define V (A + 10 * GEN + 100 * (OPT + HOLDS + MODULE))");
+    source("#include <a.h>\n#include <gen.h>\n#include <module.h>\n#define V (A + 10 * GEN + 100 * "
+           "(OPT + HOLDS + MODULE))");
     write("a.h", "#define A 0");
     write("gen.in", "#define GEN 1");
     write("later/gen.h", "#define GEN 2");
     write("logic/a.yaml", "0");
-    for (const char* name : {"0", "1"}) write(format("module{}/module.h", name), format("#define MODULE {}", name));
+    for (const char* name : {"0", "1"})
+      write(format("module{}/module.h", name), format("#define MODULE {}", name));
     env["CPATH"] = path("module0").string();
     write_project();
     build(flags("build"));
@@ -53,8 +60,8 @@ private:
   size_t pick(size_t count) { return m_random() % count; }
 
   std::string flags(const std::string& folder) const {
-    return format("{0} -j{1} -DGPU=g{2} {3} --build_dir {4} --install --prefix {4}/out", m_generator,
-                  m_jobs, m_gpu, m_option, folder);
+    return format("{0} -j{1} -DGPU=g{2} {3} --build_dir {4} --install --prefix {4}/out",
+                  m_generator, m_jobs, m_gpu, m_option, folder);
   }
 
   std::string result_in(const std::string& folder) const {
@@ -95,7 +102,10 @@ install(DIRECTORY ${{CMAKE_BINARY_DIR}}/kernels DESTINATION lib))x",
         {"header", [&] { write("a.h", format("#define A {}", number)); }},
         {"template", [&] { write("gen.in", format("#define GEN {}", number)); }},
         {"logic", [&] { write("logic/a.yaml", std::to_string(number)); }},
-        {"more logic", [&] { exists("logic/b.yaml") ? remove_tree(path("logic/b.yaml")) : write("logic/b.yaml", "b"); }},
+        {"more logic",
+         [&] {
+           exists("logic/b.yaml") ? remove_tree(path("logic/b.yaml")) : write("logic/b.yaml", "b");
+         }},
         {"comment", [&] { append_to("CMakeLists.txt", "# so"); }},
         {"default", editing(m_default, number)},
         {"check", editing(m_check_holds, !m_check_holds)},
@@ -126,7 +136,8 @@ install(DIRECTORY ${{CMAKE_BINARY_DIR}}/kernels DESTINATION lib))x",
 
 }  // namespace
 
-TEST_CASE("after any edits, options and kills the result is a fresh build's, and every decoy is whole") {
+TEST_CASE(
+    "after any edits, options and kills the result is a fresh build's, and every decoy is whole") {
   const int64_t days = parse_integer(lookup(os::environment(), "GPUBUILD_TEST_DAYS")).value_or(3);
   for (unsigned seed = 1; seed <= days; ++seed) {
     CAPTURE(seed);

@@ -64,8 +64,8 @@ TEST_CASE_FIXTURE(FakeRun, "steps run in the plan's order, with the preset's own
   settings.work.extra_steps = {{"note", "build", false, "write", {"file", "line"}},
                                {"fetch", "configure", true, "command", {"fetcher"}}};
   run_plan();
-  CHECK(runner.seen == Words{"fetcher", "prepare", "cmake", "ninja", "write", "ctest", "installing", "cmake",
-                             "prune", "remove", "cpack", "publish"});
+  CHECK(runner.seen == Words{"fetcher", "prepare", "cmake", "ninja", "write", "ctest", "installing",
+                             "cmake", "prune", "remove", "cpack", "publish"});
   runner.seen.clear();
   settings.work = {};
   run_plan();

@@ -60,8 +60,8 @@ struct Configuration {
   std::string build_type;
   Generator generator;
   Variables variables;
-  Words arguments;        // whatever else the user passes on
-  Variables environment;  // of every step
+  Words arguments;           // whatever else the user passes on
+  Variables environment;     // of every step
   std::vector<Path> inputs;  // patterns of what CMake and the custom commands read unseen
 
   Path build_root;  // --build_dir, or the build directory itself where that would take in the

@@ -177,9 +177,10 @@ struct SystemInstall {
 }  // namespace action
 
 using Action =
-    std::variant<action::Prepare, action::NoteConfigure, action::WriteContext, action::NoteBuild, action::Compile, action::Discard,
-                 action::Write, action::Copy, action::Remove, action::EditJson, action::BeginInstall, action::Prune,
-                 action::CleanUp, action::CompileShare, action::Publish, action::SystemInstall>;
+    std::variant<action::Prepare, action::NoteConfigure, action::WriteContext, action::NoteBuild,
+                 action::Compile, action::Discard, action::Write, action::Copy, action::Remove,
+                 action::EditJson, action::BeginInstall, action::Prune, action::CleanUp,
+                 action::CompileShare, action::Publish, action::SystemInstall>;
 
 // Its name and its arguments.
 Words action_words(const Action& action);

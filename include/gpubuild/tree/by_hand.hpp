@@ -1,5 +1,5 @@
-// Values that someone has put into the cache with cmake -D or ccmake. A configure starts without the
-// cache, so that only the command line and the presets decide; what that loses is named.
+// Values that someone has put into the cache with cmake -D or ccmake. A configure starts without
+// the cache, so that only the command line and the presets decide; what that loses is named.
 #pragma once
 
 #include "gpubuild/settings/settings.hpp"

@@ -5,8 +5,8 @@
 
 namespace gpubuild::tree {
 
-// Spells out what hipcc adds by itself, or ROCm's clang knows, since clangd runs neither. Call after
-// a configure.
+// Spells out what hipcc adds by itself, or ROCm's clang knows, since clangd runs neither. Call
+// after a configure.
 void complete_compile_commands(const settings::Settings& settings);
 
 // Editors look in a project's `build` folder, and not below that. So this links to the file from

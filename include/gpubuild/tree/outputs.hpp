@@ -11,7 +11,8 @@ namespace gpubuild::tree {
 // came. Call before anything is removed.
 void catch_up(const Path& build_dir, const Path& source_dir);
 
-// After a configure. `remakes_all`: an input of every custom command has changed. Returns the graph.
+// After a configure. `remakes_all`: an input of every custom command has changed. Returns the
+// graph.
 cmake::BuildGraph survey_outputs(const Path& build_dir, const Path& source_dir,
                                  const std::vector<Path>& cmake_inputs, bool remakes_all);
 

@@ -5,8 +5,8 @@
 
 namespace gpubuild::tree {
 
-// In the state folder. The files of toolchains/ know the first three: the marker is written when the
-// launchers are in place, and the answers are those of compilers and checks.
+// In the state folder. The files of toolchains/ know the first three: the marker is written when
+// the launchers are in place, and the answers are those of compilers and checks.
 inline constexpr std::string_view k_launchers_marker = "has-launchers";
 inline constexpr std::string_view k_launcher_file = "launcher";
 inline constexpr std::string_view k_answers_folder = "answers";
@@ -25,8 +25,8 @@ struct Owner {
 };
 Owner owner_of(const Path& build_dir);
 
-// Throws a usage error unless the directory is missing, empty, a build directory of the same project,
-// or a configure preset's with its toolchain file. Changes nothing.
+// Throws a usage error unless the directory is missing, empty, a build directory of the same
+// project, or a configure preset's with its toolchain file. Changes nothing.
 void check_ownership(const Path& build_dir, const Path& source_dir,
                      const std::string& project_name);
 

@@ -8,8 +8,8 @@
 //    variables that compilers and linkers read. If one differs, what can depend on it goes.
 // 2. configure.json has CMake's arguments, the variables that it reads, the files that it read, and
 //    what was asked for; for a package, also the commit. If any differs, CMake runs from an empty
-//    cache; for a new list of architectures, in nested projects too. The objects stay, for the build
-//    tool to judge, and so does what the compilers answered (toolchains/answers.cmake).
+//    cache; for a new list of architectures, in nested projects too. The objects stay, for the
+//    build tool to judge, and so does what the compilers answered (toolchains/answers.cmake).
 // 3. Otherwise CMake does not run.
 //
 // A record is removed before the thing that it describes is touched, so an interrupted run is never
@@ -27,8 +27,8 @@ struct Staleness {
   Reset reset = Reset::none;  // none: CMake need not run
   std::string reason;
   bool build_was_killed = false;
-  bool was_pasted = false;  // so the records are still to be made
-  std::string fingerprint;  // if CMake has to run: of what it is given
+  bool was_pasted = false;     // so the records are still to be made
+  std::string fingerprint;     // if CMake has to run: of what it is given
   bool is_deliberate = true;   // the user has typed or edited all that changed
   bool only_comments = false;  // so every check is the same
 };
