@@ -69,6 +69,21 @@ TEST_CASE_FIXTURE(Checked,
   CHECK(value_after("--ninja -DOTHER=1") == "0");
 }
 
+TEST_CASE("the answers serve however the compiler is named, under old policies too") {
+  for (const std::string way : {"-DCMAKE_C_COMPILER=gcc", "--cmake-arg --toolchain=own.cmake"}) {
+    CAPTURE(way);
+    const PrintsV box;
+    box.write("own.cmake", "set(CMAKE_C_COMPILER gcc)");
+    box.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.10)\nproject(p C)\n"
+                                "add_executable(p m.c)\nadd_definitions(-DV=${V})\n");
+    box.build("--ninja -DV=1 " + way);
+    const std::string cache = box.read("build/release/CMakeCache.txt");
+    box.append_to("CMakeLists.txt", "set(EDITED 1)");
+    CHECK(box.build("--ninja -DV=1 " + way).out != Has{"compiler identification"});
+    CHECK(box.read("build/release/CMakeCache.txt") == cache);
+  }
+}
+
 TEST_CASE_FIXTURE(PrintsV, "the compiler is identified again for other flags") {
   const auto with_flags = [&](const std::string& flags) {
     write("CMakeLists.txt", format(R"(cmake_minimum_required(VERSION 3.21)
