@@ -33,7 +33,10 @@ list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CMAKE_PROJECT_CMAKE_TRY_COMPILE
 
 function(gpubuild_stamp_of program result)
   get_filename_component(program "${program}" PROGRAM)
-  file(TIMESTAMP "${program}" time "%s")
+  set(time "")
+  if(program)  # no name would be the source folder, whose time an editor changes
+    file(TIMESTAMP "${program}" time "%s")
+  endif()
   get_filename_component(file "${program}" REALPATH)
   set(${result} "${file} ${time}" PARENT_SCOPE)
 endfunction()
