@@ -1,4 +1,4 @@
-#include "gpubuild/launch/launcher.hpp"
+#include "gpubuild/cache/store.hpp"
 #include "gpubuild/options/command_line.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/messages.hpp"
@@ -59,7 +59,7 @@ int run_command(Words words) {
 int dispatch(const Words& words) {
   try {
     os::handle_stop_signals();
-    return launch::is_called_by_cache() ? launch(words) : run_command(words);
+    return cache::is_called_by_ccache() ? cache::serve_ccache(words) : run_command(words);
   } catch (const std::exception& exception) {
     const Error error = as_error(exception);
     report::print_error(error);

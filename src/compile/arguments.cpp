@@ -32,17 +32,14 @@ constexpr Option k_options[] = {
     {"-MD", lists_all_headers, Form::flag},
     {"-MG", lists_missing_headers, Form::flag},
     {"-MMD", lists_own_headers, Form::flag},
-    {"--generate-dependencies-with-compile", lists_own_headers, Form::flag},
+    {"--generate-dependencies-with-compile", lists_all_headers, Form::flag},
     {"--generate-nonsystem-dependencies-with-compile", lists_own_headers, Form::flag},
-    {"-G", device_debug_info, Form::flag},
-    {"--device-debug", device_debug_info, Form::flag},
-    {"-lineinfo", device_debug_info, Form::flag},
-    {"--generate-line-info", device_debug_info, Form::flag},
     {"--options-file", response_file, Form::value},
     {"-optf", response_file, Form::value},
     {"-MF", depfile, Form::attached},
     {"--dependency-output", depfile, Form::value},
     {"-MT", depfile_target, Form::value},
+    {"--dependency-target-name", depfile_target, Form::value},
     {"-MQ", depfile_target, Form::value},
     {"-o", output, Form::value},
     {"--output-file", output, Form::value},
@@ -102,6 +99,8 @@ public:
         if (option->form != Form::flag && *word == option->name && word + 1 != words.end())
           argument.words.push_back(argument.value = *++word);
         if (argument.meaning == response_file) read_files(split(argument.value, ","), argument);
+      } else if (word->starts_with("-Xarch_") && word + 1 != words.end()) {
+        argument.words.push_back(argument.value = *++word);
       } else if (word->starts_with('@')) {
         argument = {response_file, {*word}, word->substr(1)};
         read_files({argument.value}, argument);

@@ -60,7 +60,7 @@ Flags flags_of(const Arguments& arguments) {
       append_new(flags.architectures, std::string(split_once(value, ",").first));
       break;
     case Meaning::hipcc_targets: flags.hipcc_targets = value; break;
-    case Meaning::device_debug_info: flags.has_device_debug_info = true; break;
+    case Meaning::depfile_target: flags.depfile_targets.push_back(value); break;
     case Meaning::host_compiler: flags.host_compiler = value; break;
     case Meaning::inner_jobs:
       flags.inner_jobs =
@@ -77,6 +77,8 @@ Flags flags_of(const Arguments& arguments) {
   append(flags.include_folders, system_folders);
   return flags;
 }
+
+}  // namespace
 
 Words flags_from_environment(CompilerKind kind, const Environment& environment) {
   Words flags;
@@ -95,7 +97,9 @@ Words flags_from_environment(CompilerKind kind, const Environment& environment) 
   return flags;
 }
 
-}  // namespace
+Words full_command(const Command& command) {
+  return with(command.wrappers, command.compiler);
+}
 
 Command read_command(const Words& words, const Environment& environment,
                      const std::vector<Identity>& known) {

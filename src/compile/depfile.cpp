@@ -102,4 +102,9 @@ std::string depfile_text(const Depfile& depfile) {
   return text;
 }
 
+Words read_prerequisites(const Path& file) {
+  const auto rules = parse_depfile(read_file(file).value_or(""));
+  return rules && !rules->empty() ? rules->front().prerequisites : Words();
+}
+
 }  // namespace gpubuild::compile

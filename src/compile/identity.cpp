@@ -6,15 +6,12 @@
 #include "gpubuild/os/system.hpp"
 
 namespace gpubuild::compile {
-namespace {
 
 bool is_script(const Path& program) {
   std::string start(2, ' ');
   std::ifstream(program, std::ios::binary).read(start.data(), std::ssize(start));
   return start == "#!" || contains(Words{".bat", ".cmd"}, lower(program.extension().string()));
 }
-
-}  // namespace
 
 std::string program_name(std::string_view word) {
   if (const std::string name = lower(word); name.ends_with(".exe") || name.ends_with(".bat"))

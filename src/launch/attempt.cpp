@@ -1,5 +1,7 @@
 #include "gpubuild/launch/attempt.hpp"
 
+#include "gpubuild/compile/depfile.hpp"
+
 namespace gpubuild::launch {
 namespace {
 
@@ -53,26 +55,21 @@ bool needs_repair(const Command& command) {
          (!command.is_plain_host_compile() || confuses_ninja(current_path().string()));
 }
 
-Words full_command(const Command& command) {
-  Words argv = command.wrappers;
-  append(argv, command.compiler);
-  return argv;
-}
-
 std::string name_for_build_tool(const std::string& name) {
   if (!confuses_ninja(name)) return name;
   const std::string relative = Path(name).lexically_proximate(current_path()).generic_string();
   return confuses_ninja(relative) || !path_exists(relative) ? name : relative;
 }
 
-Compiled compile_directly(const Command& command, const Conditions& conditions,
-                          const std::function<void(Repair&)>& adjust) {
+Compiled compile_directly(const Command& command, const Conditions& conditions) {
   Words argv = full_command(command);
   if (!conditions.extra_flag.empty()) argv.push_back(conditions.extra_flag);
 
   // Each of clang's passes overwrites the depfile, but appends to this listing.
   Conditions listing_headers = conditions;
-  const bool lists_headers = command.is_offloading_clang() && !command.flags.depfile.empty();
+  const bool may_offload =
+      command.is_offloading_clang() || command.identity.kind == compile::CompilerKind::unknown;
+  const bool lists_headers = may_offload && !command.flags.depfile.empty();
   const Path listing =
       lists_headers ? std::filesystem::absolute(command.flags.depfile).concat(".headers") : Path();
   if (lists_headers) {
@@ -82,12 +79,24 @@ Compiled compile_directly(const Command& command, const Conditions& conditions,
   }
 
   Compiled result{run_program(argv, listing_headers)};
-  Repair repair{!command.is_plain_host_compile(),
-                lists_headers ? take_listed_headers(listing) : Words(), name_for_build_tool};
-  if (!result.exit.ok() || (!adjust && !needs_repair(command))) return result;
-  if (adjust) adjust(repair);
+  const Repair repair{!command.is_plain_host_compile(),
+                      lists_headers ? take_listed_headers(listing) : Words(), name_for_build_tool};
+  if (!result.exit.ok() || !needs_repair(command)) return result;
   result.repaired = repair_depfile(command.flags, repair);
   return result;
+}
+
+void write_depfile(const Command& command, const Words& files_read) {
+  const compile::Flags& flags = command.flags;
+  if (flags.depfile.empty()) return;
+  compile::Depfile rules{{flags.depfile_targets.empty() ? Words{flags.output.generic_string()}
+                                                        : flags.depfile_targets}};
+  for (const std::string& file : files_read) {
+    rules[0].prerequisites.push_back(name_for_build_tool(file));
+    if (contains(command.compiler, "-MP") && file != flags.source)
+      rules.push_back({{rules[0].prerequisites.back()}});
+  }
+  write_file(flags.depfile, depfile_text(rules));
 }
 
 }  // namespace gpubuild::launch

@@ -113,10 +113,9 @@ void note_sources_read(const Path& store, const Words& files) {
 
 // A check is built once, so its build tool can do without the file.
 Words take_prerequisites(const Path& depfile) {
-  const auto rules = compile::parse_depfile(read_file(depfile).value_or(""));
+  Words files = compile::read_prerequisites(depfile);
   std::error_code ignored;
   fs::remove(depfile, ignored);
-  Words files = rules && !rules->empty() ? rules->front().prerequisites : Words();
   for (std::string& file : files) file = without_random_names(file);
   return files;
 }

@@ -9,12 +9,16 @@ namespace {
 constexpr std::string_view k_header = "gpubuild context 1\n";
 
 const std::pair<const char*, Path Context::*> k_paths[] = {
-    {"source-dir", &Context::source_dir}, {"build-dir", &Context::build_dir},
-    {"roots-file", &Context::roots_file}, {"cache", &Context::cache},
-    {"socket", &Context::socket_file},    {"deferral-folder", &Context::deferral_folder}};
+    {"source-dir", &Context::source_dir},
+    {"build-dir", &Context::build_dir},
+    {"cache", &Context::cache},
+    {"socket", &Context::socket_file},
+    {"deferral-folder", &Context::deferral_folder}};
 
 const std::pair<const char*, bool Context::*> k_switches[] = {
-    {"cache-is-old", &Context::cache_is_old}, {"takes-turns", &Context::takes_turns}};
+    {"cache-is-old", &Context::cache_is_old},
+    {"takes-turns", &Context::takes_turns},
+    {"per-gpu", &Context::is_per_gpu}};
 
 // A quoted word may hold line ends of its own.
 std::vector<Words> entries_of(std::string_view text) {
@@ -44,9 +48,9 @@ void take_entry(Context& context, const std::string& key, const Words& values) {
     context.compilers.push_back({value(0), kind.value_or(compile::CompilerKind::unknown)});
     if (values.size() > 2) context.compilers.back().device_tools = {value(2), value(3)};
   }
-  if (key == "miss") context.miss = Miss{.extra_flag = value(0), .only_looks = value(1) == "look"};
-  if (key == "miss-compiler" && context.miss) context.miss->compiler = values;
-  if (key == "miss-wrappers" && context.miss) context.miss->wrappers = values;
+  if (key == "cores")
+    context.cores =
+        static_cast<int>(std::clamp<int64_t>(parse_integer(value(0)).value_or(1), 1, 1024));
 }
 
 }  // namespace
@@ -70,11 +74,7 @@ std::string context_text(const Context& context) {
       append(values, {tools->compiler.generic_string(), tools->libraries.generic_string()});
     add("compiler", values);
   }
-  if (const auto& miss = context.miss) {
-    add("miss", {miss->extra_flag, miss->only_looks ? "look" : "compile"});
-    add("miss-compiler", miss->compiler);
-    add("miss-wrappers", miss->wrappers);
-  }
+  add("cores", {std::to_string(context.cores)});
   return text;
 }
 

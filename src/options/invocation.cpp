@@ -21,7 +21,8 @@ Words early_values(const Words& words, std::string_view name, size_t shortest) {
       const std::string value = value_follows ? words[at + 1] : std::string(attached);
       if (!value.starts_with("--")) values.push_back(value);
     }
-    if (typed == "cmake_arg" && value_follows) ++at;  // CMake has a --preset of its own
+    // CMake has a --preset of its own, and sbatch a --profile.
+    if ((typed == "cmake_arg" || typed == "sbatch_arg") && value_follows) ++at;
   }
   return values;
 }

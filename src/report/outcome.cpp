@@ -77,6 +77,12 @@ std::string summary(const Outcome& outcome, os::Channel channel) {
                    cache.misses, cache.misses == 1 ? "" : "es",
                    cache.bypassed == 0 ? "" : format(", {} compiled without it", cache.bypassed));
   }
+  for (const auto& [reason, count] : outcome.cache.bypass_reasons)
+    text += format("    {} because {}\n", count, reason);
+  for (const schedule::GpuFigures& gpu : outcome.timeline.by_gpu()) {
+    text += format("  {}: {} compiled and {} in {}, {} at most\n", gpu.name, gpu.compiled,
+                   counted(gpu.hits, "hit"), format_duration(gpu.seconds), format_size(gpu.peak));
+  }
   if (!outcome.timeline.spans.empty())
     text += memory_line(outcome.timeline) + slowest_line(outcome.timeline);
   text += format("  build directory: {}\n", outcome.overview.build_dir);
@@ -105,6 +111,7 @@ std::string outcome_json(const Outcome& outcome) {
              {{"hits", outcome.cache.hits},
               {"misses", outcome.cache.misses},
               {"bypassed", outcome.cache.bypassed},
+              {"bypass_reasons", outcome.cache.bypass_reasons},
               {"remote_failed", outcome.cache.remote_failed}}},
             {"peak_memory_bytes", outcome.timeline.peak()},
             {"steps", Json::array()}};
@@ -112,6 +119,14 @@ std::string outcome_json(const Outcome& outcome) {
     json["steps"].push_back({{"name", result.step.name},
                              {"status", result.status_name()},
                              {"seconds", result.seconds}});
+  }
+  json["gpus"] = Json::array();
+  for (const schedule::GpuFigures& gpu : outcome.timeline.by_gpu()) {
+    json["gpus"].push_back({{"name", gpu.name},
+                            {"compiled", gpu.compiled},
+                            {"hits", gpu.hits},
+                            {"seconds", gpu.seconds},
+                            {"peak_memory_bytes", gpu.peak}});
   }
   json["artefacts"] = Json::array();
   const auto add_artefacts = [&](const char* kind, const std::vector<Path>& paths) {

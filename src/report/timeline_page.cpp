@@ -64,12 +64,13 @@ public:
 <b class="custom">&#9632;</b> custom command <b class="stopped">&#9632;</b> stopped for memory <b class="failed">&#9632;</b> failed</p>
 <h2>Memory</h2>
 {4}
-<div class="tables">{5}{6}</div>
+<div class="tables">{5}{6}{7}</div>
 </body></html>
 )",
         escaped(m_timeline.title), k_style, figures(), jobs_chart(), memory_chart(),
         table("Slowest", [](const Span& span) { return span.seconds; }),
-        table("Largest", [](const Span& span) { return static_cast<double>(span.peak); }));
+        table("Largest", [](const Span& span) { return static_cast<double>(span.peak); }),
+        gpu_table());
   }
 
 private:
@@ -173,6 +174,19 @@ private:
     return format(
         "<div><h2>{}</h2><table><tr><th>File</th><th>Time</th><th>Memory</th></tr>{}</table></div>",
         heading, rows);
+  }
+
+  std::string gpu_table() const {
+    std::string rows;
+    for (const schedule::GpuFigures& gpu : m_timeline.by_gpu()) {
+      rows += format("\n<tr><td>{}</td><td>{}</td><td>{}</td><td>{} of {}</td></tr>",
+                     escaped(gpu.name), format_duration(gpu.seconds), format_size(gpu.peak),
+                     gpu.hits, gpu.hits + gpu.compiled);
+    }
+    if (rows.empty()) return {};
+    return format("<div><h2>GPUs</h2><table><tr><th>GPU</th><th>Time</th><th>Memory</th><th>Hits</"
+                  "th></tr>{}</table></div>",
+                  rows);
   }
 
   const Timeline& m_timeline;

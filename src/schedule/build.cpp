@@ -14,7 +14,8 @@ std::string Build::short_name(const std::string& name) const {
 
 std::optional<Cost> Build::known_cost(const JobSpec& spec) {
   if (!m_history) m_history = read_history(m_setup.history_file);
-  const auto found = m_history->find(spec.name);
+  auto found = m_history->find(spec.name);
+  if (found == m_history->end()) found = m_history->find(object_in(spec.name));
   if (found == m_history->end()) return std::nullopt;
   return found->second.for_architectures(spec.architectures);
 }
@@ -66,13 +67,28 @@ bool Build::can_be_left_out(const Job& job) const {
   return job.parent == 0 && !continues;
 }
 
+// So that a file is ranked by all its work. Its parts for other GPUs may have been hits.
+void Build::add_costs_of_divided_files() {
+  History wholes;
+  for (const auto& [name, cost] : m_learned) {
+    const std::string part = part_in(name);
+    if (part.empty()) continue;
+    Cost& whole = wholes.try_emplace(object_in(name), Cost{0, 0, 0}).first->second;
+    whole = {whole.seconds + cost.seconds, std::max(whole.bytes, cost.bytes),
+             whole.architectures + (part == k_host_part ? 0 : 1)};
+  }
+  for (const auto& [name, cost] : wholes) {
+    if (cost.architectures > 0) m_learned[name] = cost;
+  }
+}
+
 // For `matrix`. Only a build that compiled nearly everything tells what an architecture costs.
 void Build::add_processor_costs() {
   if (m_learned.empty() || m_timeline.count(Ending::hit) > 0 ||
       m_learned.size() * 3 < m_history.value_or(History()).size() * 2)
     return;
   double seconds = 0;
-  for (const auto& [name, cost] : m_learned) seconds += cost.seconds;
+  for (const auto& [name, cost] : m_learned) seconds += part_in(name).empty() ? cost.seconds : 0;
   for (const std::string& processor : m_setup.processors) {
     m_learned[processor_entry(processor)] = {seconds /
                                              static_cast<double>(m_setup.processors.size())};
@@ -86,6 +102,7 @@ Timeline Build::finish(bool is_complete) {
     span->ending = Ending::failed;
     m_learned.erase(span->name);
   }
+  add_costs_of_divided_files();
   if (is_complete) add_processor_costs();
   update_history(m_setup.history_file, m_learned);
   return m_timeline;

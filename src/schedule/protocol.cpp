@@ -25,9 +25,9 @@ std::string text_of(const About<Order>& about) {
 
 std::string text_of(const About<Report>& about) {
   const Report& report = about.body;
-  return format("end {} {} {} {} {:d}", about.job, name_in(k_ending_names, report.ending),
+  return format("end {} {} {} {} {:d} {}", about.job, name_in(k_ending_names, report.ending),
                 report.largest_process, name_in(k_cache_result_names, report.cache_result),
-                report.remote_failed);
+                report.remote_failed, shell_quote(report.bypass_reason));
 }
 
 std::string text_of(const CountQuery& query) {
@@ -35,8 +35,11 @@ std::string text_of(const CountQuery& query) {
 }
 
 std::string text_of(const CacheFigures& figures) {
-  return format("counts {} {} {} {:d}", figures.hits, figures.misses, figures.bypassed,
-                figures.remote_failed);
+  std::string text = format("counts {} {} {} {:d}", figures.hits, figures.misses, figures.bypassed,
+                            figures.remote_failed);
+  for (const auto& [reason, count] : figures.bypass_reasons)
+    text += format(" {} {}", shell_quote(reason), count);
+  return text;
 }
 
 class Reader {
@@ -53,11 +56,11 @@ public:
     } else if (verb == "end") {
       message = About<Report>{number(),
                               {choice<Ending>(k_ending_names), number(),
-                               choice<CacheResult>(k_cache_result_names), flag()}};
+                               choice<CacheResult>(k_cache_result_names), flag(), word()}};
     } else if (verb == "count") {
       message = CountQuery{word()};
     } else if (verb == "counts") {
-      message = CacheFigures{number(), number(), number(), flag()};
+      message = figures();
     }
     return m_is_damaged || m_next != m_words.size() ? std::nullopt : message;
   }
@@ -76,6 +79,15 @@ private:
     while (m_next < m_words.size()) spec.after.push_back(number());
     m_is_damaged = m_is_damaged || spec.process <= 1;
     return spec;
+  }
+
+  CacheFigures figures() {
+    CacheFigures figures{number(), number(), number(), flag()};
+    while (m_next < m_words.size()) {
+      const std::string reason = word();
+      figures.bypass_reasons[reason] = number();
+    }
+    return figures;
   }
 
   std::string word() { return ++m_next <= m_words.size() ? m_words[m_next - 1] : ""; }

@@ -106,6 +106,12 @@ JobId Scheduler::submit(JobSpec spec, Answer on_order) {
   // Longest first needs a choice, so a build's first jobs wait for the rest to arrive.
   if (ticket.build->is_untouched()) m_gathers_until = arrival + k_longest_gathering;
   m_last_arrival = arrival;
+  // As FindHIP and FindCUDA do, from a script that takes no launcher.
+  const bool compiles =
+      spec.role == Role::custom && (spec.name.ends_with(".o") || spec.name.ends_with(".obj"));
+  if (compiles && ticket.build->setup().has_cache)
+    m_cache_figures[spec.build_dir].add(
+        {.bypassed = 1, .bypass_reasons = {{"a custom command compiles it", 1}}});
   spec.name = ticket.build->short_name(spec.name);
   m_queue->add({.id = id, .spec = spec, .known = ticket.build->known_cost(spec), .parent = parent});
   return id;
@@ -158,6 +164,7 @@ void Scheduler::end(JobId id, const Report& report) {
   figures.add({.hits = report.cache_result == CacheResult::hit ? 1 : 0,
                .misses = report.cache_result == CacheResult::miss ? 1 : 0,
                .bypassed = report.cache_result == CacheResult::bypass ? 1 : 0});
+  if (report.cache_result == CacheResult::bypass) ++figures.bypass_reasons[report.bypass_reason];
   answer(id, Order::Kind::over);
   m_tickets.erase(id);
 }

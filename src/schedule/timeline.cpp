@@ -84,7 +84,26 @@ std::optional<Timeline> read_timeline(const Path& file) {
   }
 }
 
+std::vector<GpuFigures> Timeline::by_gpu() const {
+  std::map<std::string, GpuFigures> figures;
+  for (const Span& span : spans) {
+    const std::string part = part_in(span.name);
+    if (part.empty() || part == k_host_part || span.role != Role::compile) continue;
+    GpuFigures& one = figures.try_emplace(part, GpuFigures{part}).first->second;
+    one.seconds += span.seconds;
+    one.peak = std::max(one.peak, span.peak);
+    one.hits += span.ending == Ending::hit ? 1 : 0;
+    one.compiled += span.ending == Ending::done || span.ending == Ending::unmeasured ? 1 : 0;
+  }
+  std::vector<GpuFigures> list;
+  list.reserve(figures.size());
+  for (const auto& [name, one] : figures) list.push_back(one);
+  return list;
+}
+
 std::string display_name(std::string_view name) {
+  if (const std::string part = part_in(name); !part.empty())
+    return part_name(display_name(object_in(name)), part);
   const auto [folder, rest] = split_once(name, "CMakeFiles/");
   const std::string_view object = split_once(rest, ".dir/").second;
   if (object.empty()) return std::string(name);

@@ -4,12 +4,48 @@
 
 namespace gpubuild::settings {
 
-RemoteCache::RemoteCache(const std::string& address, bool read_only) {
-  const auto [location, attributes] = split_once(trim(address), "|");
+namespace {
+
+// From 4.13 on, ccache also takes attributes after a space.
+bool is_attribute(const std::string& word) {
+  const std::string_view name = split_once(word, "=").first;
+  return word == "read-only" ||
+         (name != word && name.find_first_of("/:") == std::string_view::npos);
+}
+
+std::string with_bars(std::string_view address) {
+  std::string text(trim(address));
+  std::string attributes;
+  for (size_t space = 0;
+       (space = text.rfind(' ')) != std::string::npos && is_attribute(text.substr(space + 1));) {
+    attributes.insert(0, "|" + text.substr(space + 1));
+    text = trim(text.substr(0, space));
+  }
+  return text + attributes;
+}
+
+}  // namespace
+
+RemoteCache RemoteCache::read_only_form_of(std::string_view setting) {
+  Words addresses;
+  for (const std::string& word : split(setting)) {
+    const bool continues = !addresses.empty() && is_attribute(word);
+    continues ? addresses.back() += "|" + word : addresses.emplace_back(word);
+  }
+  RemoteCache remote;
+  remote.m_setting = join(addresses, "|read-only ") + "|read-only";
+  return remote;
+}
+
+RemoteCache::RemoteCache(const std::string& address, bool read_only, const HasHelper& has_helper) {
+  const std::string plain = with_bars(address);
+  const auto [location, attributes] = split_once(plain, "|");
   const std::string_view scheme = split_once(location, "://").first;
   const bool is_server =
       contains(Words{"redis", "redis+unix", "http"}, scheme) || location.starts_with("redis+unix:");
-  if (is_server) {
+  const bool is_helpers = !is_server && scheme != location && scheme != "file" && has_helper &&
+                          has_helper(std::string(scheme));
+  if (is_server || is_helpers) {
     if (location.find_first_of(k_whitespace) != std::string_view::npos)
       throw usage_error("the address holds a space", "write it as %20");
     m_setting = location;
@@ -21,8 +57,10 @@ RemoteCache::RemoteCache(const std::string& address, bool read_only) {
     const std::string folder = absolute_here(replace_all(name, "%20", " ")).generic_string();
     m_setting = "file:" + replace_all(replace_all(folder, "%", "%25"), " ", "%20");
   } else {
-    throw usage_error("this is not an address that ccache can use",
-                      "give redis://HOST:PORT, http://HOST/PATH or a folder; ccache has no TLS");
+    throw usage_error(
+        "this is not an address that ccache can use",
+        "give redis://HOST:PORT, http://HOST/PATH or a folder; for TLS, ccache 4.13 needs "
+        "a helper on PATH, such as ccache-storage-https");
   }
   // ccache would wait ten seconds for a server that has stopped answering. The user's attributes
   // come later, and win.
@@ -32,16 +70,21 @@ RemoteCache::RemoteCache(const std::string& address, bool read_only) {
 }
 
 std::string RemoteCache::printable_setting() const {
-  Words parts = split(m_setting, "|");
-  const size_t at = parts[0].rfind('@');
-  if (at != std::string::npos && folder().empty())
-    parts[0] = format("{}://***{}", split_once(parts[0], ":").first, parts[0].substr(at));
-  for (auto part = parts.begin() + 1; part != parts.end(); ++part) {
-    const std::string name(split_once(*part, "=").first);
-    if (name == "header" || has_text(name, "token") || has_text(*part, "@"))
-      *part = has_text(*part, "@") ? "***" : name + "=***";
+  Words addresses = split(replace_all(m_setting, "|read-only ", "|read-only\n"), "\n");
+  for (std::string& address : addresses) {
+    Words parts = split(address, "|");
+    const size_t at = parts.empty() ? std::string::npos : parts[0].rfind('@');
+    if (at != std::string::npos && !parts[0].starts_with("file:"))
+      parts[0] = format("{}://***{}", split_once(parts[0], ":").first, parts[0].substr(at));
+    for (size_t index = 1; index < parts.size(); ++index) {
+      std::string& part = parts[index];
+      const std::string name(split_once(part, "=").first);
+      if (name == "header" || has_text(name, "token") || has_text(part, "@"))
+        part = has_text(part, "@") ? "***" : name + "=***";
+    }
+    address = join(parts, "|");
   }
-  return join(parts, "|");
+  return join(addresses, " ");
 }
 
 bool RemoteCache::is_read_only() const {

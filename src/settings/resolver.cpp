@@ -140,6 +140,11 @@ Setting Resolver::fact(Fact fact) {
   }
   case Fact::project_name:
     return {source_dir() == m_invocation.source_dir ? m_invocation.top_file.name : project().name};
+  case Fact::launcher:
+    // A link, so that the value stays when gpubuild moves.
+    if (host().system().family == "windows") return {""};
+    return {shell_quote((build_dir() / k_state_folder / k_launcher_link).generic_string()) +
+            " launch"};
   case Fact::project_version: {
     const Setting& given = m_scope.get("core.project_version");
     return given.value.is_true() ? given : Setting{m_invocation.top_file.version};

@@ -55,10 +55,24 @@ Cache choose_cache(Scope& scope, host::Host& host, host::Backend backend, Notice
   if (choice == "off") return {};
   const std::string name = choice == "auto" ? "ccache" : choice;
   Cache cache{host.prober().find(name)};
+  const bool is_read_only = scope.is_true("core.remote_cache_read_only");
+  const auto has_helper = [&](const std::string& scheme) {
+    return !host.prober().find("ccache-storage-" + scheme).empty();
+  };
   if (address.value.is_true() && name == "ccache") {
     cache.remote = at_place(address.origin.text, [&] {
-      return RemoteCache(address.value.text(), scope.is_true("core.remote_cache_read_only"));
+      return RemoteCache(address.value.text(), is_read_only, has_helper);
     });
+  } else if (is_read_only && name == "ccache" && !cache.program.empty() && !host.is_saved()) {
+    // Not through the prober, which would write a password down.
+    const os::Captured own =
+        os::capture({{cache.program.string(), "--get-config", "remote_storage"},
+                     {},
+                     scope.environment(),
+                     false},
+                    std::chrono::seconds(10));
+    if (own.exit.ok() && !trim(own.output).empty())
+      cache.remote = RemoteCache::read_only_form_of(own.output);
   }
   if (cache.program.empty() && (choice != "auto" || cache.remote)) {
     cache.problem = host_error(format("{} is not installed", name),
@@ -75,6 +89,7 @@ Scheduling choose_scheduling(Scope& scope, const host::Limits& limits, int jobs,
   const bool keeps_job_count = scope.is_true("core.jobs") || cache.program.stem() == "sccache" ||
                                os::usage_of(os::current_process()).bytes == 0;
   Scheduling scheduling{.enabled = scope.is_true("core.scheduler"),
+                        .is_per_gpu = scope.is_true("core.per_gpu"),
                         .cores = keeps_job_count ? jobs
                                                  : static_cast<int>(std::min(host::k_most_jobs,
                                                                              limits.cores.amount))};

@@ -2,6 +2,7 @@
 
 #include "gpubuild/launch/deferred.hpp"
 #include "gpubuild/schedule/history.hpp"
+#include "gpubuild/schedule/job.hpp"
 #include "gpubuild/schedule/partition.hpp"
 #include "gpubuild/slurm/slurm.hpp"
 #include "gpubuild/util/shell_words.hpp"
@@ -32,6 +33,8 @@ Batch gather(const Path& folder, const settings::Settings& settings) {
     batch.files.push_back(file);
     batch.names.push_back(
         compile->output.lexically_proximate(settings.configuration.build_dir).generic_string());
+    if (!compile->gpu.empty())
+      batch.names.back() = schedule::part_name(batch.names.back(), compile->gpu);
     const auto known = history.find(batch.names.back());
     const schedule::Cost cost =
         known != history.end() ? known->second : schedule::Cost{1, k_unknown_need};
@@ -96,12 +99,17 @@ size_t submit_deferred(const Path& folder, const settings::Settings& settings,
   const Batch batch = gather(folder, settings);
   if (batch.files.empty()) return 0;
   const Words array = write_tasks(folder, batch, settings);
-  const std::string memory = format("--mem={}M", batch.bytes * 5 / 4 / k_mebibyte + 256);
+  // Slurm refuses --mem beside its relatives.
+  const bool is_users =
+      find_where(settings.distribution->sbatch_options,
+                 [](const std::string& word) { return word.starts_with("--mem-per-"); });
+  const std::string memory =
+      is_users ? "" : format("--mem={}M", batch.bytes * 5 / 4 / k_mebibyte + 256);
   submitter.say(format("submitting {}: sbatch {} {}", counted(batch.files.size(), "compile"),
                        array[0], memory));
 
-  os::Captured answer = run_sbatch(submitter, {memory}, array);
-  if (has_text(answer.output, "Memory specification can not be satisfied")) {
+  os::Captured answer = run_sbatch(submitter, split(memory), array);
+  if (!is_users && has_text(answer.output, "Memory specification can not be satisfied")) {
     submitter.tell(
         {Notice::Level::note,
          format("no node offers {}, so the tasks ask for no particular amount", memory)});

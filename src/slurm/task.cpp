@@ -1,4 +1,4 @@
-#include "gpubuild/launch/cache.hpp"
+#include "gpubuild/launch/compilation.hpp"
 #include "gpubuild/launch/deferred.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/loop.hpp"
@@ -12,27 +12,26 @@ namespace {
 
 using schedule::CacheResult;
 
-compile::Command writing_into(const Path& folder, const launch::DeferredCompile& deferred,
-                              const launch::Context& context) {
-  const auto command = compile::read_command(deferred.words, os::environment(), context.compilers);
-  Words words(deferred.words.begin(), deferred.words.end() - std::ssize(command.compiler) + 1);
-  append(words, rewrite(command.arguments, [&](const compile::Argument& argument) {
-           const bool is_written = argument.meaning == compile::Meaning::output ||
-                                   argument.meaning == compile::Meaning::depfile;
-           return is_written
-                      ? argument.with_value((folder / Path(argument.value).filename()).string())
-                      : argument.words;
-         }));
-  return compile::read_command(words, os::environment(), context.compilers);
+launch::Attempt compile_one(const launch::DeferredCompile& deferred,
+                            launch::Compilation& compilation,
+                            const launch::Conditions& conditions) {
+  launch::Attempt attempt = compilation.begin(conditions);
+  if (!attempt.is_divided) return attempt;
+  const Words gpus = compilation.gpus();
+  const auto part = std::find(gpus.begin(), gpus.end(), deferred.gpu);
+  return part == gpus.end()
+             ? compilation.finish_here(conditions)
+             : compilation.run_part(static_cast<size_t>(part - gpus.begin()), conditions);
 }
 
 void fill_cache(const Path& file, const launch::Context& context, const Say& say) {
   const auto deferred = launch::read_deferred(file);
   if (!deferred) return;
-  say(deferred->output.string());
+  say(format("{} {}", deferred->output, deferred->gpu));
   const os::PrivateFolder scratch;
   std::filesystem::current_path(deferred->cwd);
-  const compile::Command command = writing_into(scratch.path(), *deferred, context);
+  const compile::Command command =
+      compile::read_command(deferred->words, os::environment(), context.compilers);
 
   schedule::Cost cost{0, 0, deferred->architectures};
   launch::Conditions conditions{launch::compilers_environment(command, context, os::environment())};
@@ -41,7 +40,9 @@ void fill_cache(const Path& file, const launch::Context& context, const Say& say
     cost.bytes = std::max(cost.bytes, os::usage_below(os::current_process()).bytes);
   };
   const auto started = std::chrono::steady_clock::now();
-  const launch::Attempt attempt = attempt_compile(command, context, conditions);
+  launch::Compilation compilation(command, context, conditions.environment);
+  compilation.write_into(scratch.path());
+  const launch::Attempt attempt = compile_one(*deferred, compilation, conditions);
   cost.seconds = os::Seconds(std::chrono::steady_clock::now() - started).count();
   for (const std::string& output : {attempt.out, attempt.err}) {
     for (const std::string_view line : lines(output)) say(line);
@@ -49,9 +50,10 @@ void fill_cache(const Path& file, const launch::Context& context, const Say& say
 
   if (!attempt.exit.ok() || attempt.cache_result == CacheResult::bypass || attempt.remote_failed)
     return;
-  write_file(beside(file, ".done"), attempt.cache_result == CacheResult::miss
-                                        ? schedule::history_text({{"compile", cost}})
-                                        : "");
+  write_file(beside(file, ".done"),
+             attempt.cache_result != CacheResult::hit && !attempt.is_unmeasured
+                 ? schedule::history_text({{"compile", cost}})
+                 : "");
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 namespace gpubuild::steps {
 namespace {
 
-constexpr int k_most_waves = 4;
+constexpr int k_most_waves = 8;
 
 Listing distribute_listing(const settings::Settings& settings) {
   Listing listing{

@@ -1,6 +1,7 @@
 #include "live_build.hpp"
 
 #include "common.hpp"
+#include "gpubuild/cache/store.hpp"
 #include "gpubuild/host/limits.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/schedule/client.hpp"
@@ -38,13 +39,14 @@ os::Command build_command(const Settings& settings, int jobs, bool keeps_going) 
   if (const Path& file = configuration.nested_toolchain_file; !file.empty())
     command.env.emplace("CMAKE_TOOLCHAIN_FILE", file.generic_string());
   if (settings.cache.remote && !settings.cache.program.empty())
-    command.env[launch::k_remote_variable] = settings.cache.remote->printable_setting();
+    command.env[cache::k_remote_variable] = settings.cache.remote->printable_setting();
   return command;
 }
 
 action::WriteContext context_action(const Settings& settings) {
   return {settings.configuration.build_dir, settings.configuration.source_dir,
-          settings.cache.program, settings.cache.is_old ? "old" : ""};
+          settings.cache.program, settings.cache.is_old ? "old" : "",
+          settings.scheduling.is_per_gpu ? "" : "whole"};
 }
 
 // How many jobs wait beside the running ones. More find the long ones earlier, but each costs a
@@ -60,7 +62,7 @@ int lookahead(const Settings& settings) {
   const int64_t for_running = (cores + 1) * k_processes_per_running_job;
   const int64_t processes =
       host::spare_processes(os::environment(), for_running + wanted * k_processes_per_waiting_job);
-  const int64_t for_others = k_descriptors_for_other_uses + 2 * cores;
+  const int64_t for_others = k_descriptors_for_other_uses + 6 * cores;
   return static_cast<int>(
       std::max<int64_t>(0, std::min((processes - for_running) / k_processes_per_waiting_job,
                                     os::descriptor_limit(for_others + wanted) - for_others)));
@@ -127,9 +129,8 @@ Path planned_context_file(const Path& build_dir) {
 // A cache that the user has chained gets the same care, so the folders are given without one too.
 launch::Context planned_context(const action::WriteContext& action,
                                 const tree::Configured& configured) {
-  launch::Context context{action.source_dir, action.build_dir,
-                          tree::state_folder(action.build_dir) / launch::k_roots_file, action.cache,
-                          action.age == "old"};
+  launch::Context context{action.source_dir, action.build_dir, action.cache, action.age == "old",
+                          action.form != "whole"};
   for (const auto& [program, id] : configured.compiler_ids)
     context.compilers.push_back(compile::identify(program, id));
   return context;
@@ -137,7 +138,7 @@ launch::Context planned_context(const action::WriteContext& action,
 
 os::Command with_credentials(os::Command command, const Settings& settings) {
   if (settings.cache.remote)
-    command.env[launch::k_remote_variable] = settings.cache.remote->secret_setting();
+    command.env[cache::k_remote_variable] = settings.cache.remote->secret_setting();
   return command;
 }
 
@@ -149,6 +150,7 @@ LiveBuild::LiveBuild(const Settings& settings, Execution& execution, const Path&
       m_sccache_totals(sccache_totals()) {
   const bool keeps_going = settings.work.keep_going || !deferral_folder.empty();
   m_context.deferral_folder = deferral_folder;
+  m_context.cores = settings.scheduling.cores;
   connect(keeps_going);
   const int jobs =
       scheduler() != nullptr ? settings.scheduling.cores + lookahead(settings) : settings.jobs;
@@ -209,6 +211,7 @@ void LiveBuild::connect(bool keeps_going) {
                             .history_file = settings.scheduling.history_file,
                             .processors = processor_of_each_pass(settings.architectures.targets),
                             .keeps_going = keeps_going || make_goes_on,
+                            .has_cache = !m_context.cache.empty(),
                             .is_scheduled = m_context.takes_turns});
 }
 

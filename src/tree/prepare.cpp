@@ -37,13 +37,13 @@ bool needs_escapes(const Path& path) {
 
 // `earlier` stays if it is this binary, since another name would compile everything again.
 Path choose_launcher(const Path& build_dir, const Path& earlier) {
-  const Path link = state_folder(build_dir) / "cmake/gpubuild";
-  if (os::family() == "windows" || needs_escapes(link)) return os::own_path();
-  if (earlier == os::own_path() && !needs_escapes(earlier)) return earlier;
-  remove_state(build_dir, "cmake/gpubuild");
+  if (os::family() == "windows") return os::own_path();
+  const Path link = state_folder(build_dir) / settings::k_launcher_link;
+  remove_state(build_dir, settings::k_launcher_link);
   std::error_code error;
   std::filesystem::create_symlink(os::own_path(), link, error);
-  return error ? os::own_path() : link;
+  const bool keeps_earlier = earlier == os::own_path() && !needs_escapes(earlier);
+  return error || keeps_earlier || needs_escapes(link) ? os::own_path() : link;
 }
 
 void set_launcher(const Path& earlier, Reset reset, Remover& remover) {

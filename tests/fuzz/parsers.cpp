@@ -1,11 +1,15 @@
 #include "parsers.hpp"
 
+#include "../support/accounts.hpp"
 #include "binaries.hpp"
+#include "gpubuild/cache/store.hpp"
 #include "gpubuild/cmake/arguments.hpp"
 #include "gpubuild/cmake/listfile.hpp"
 #include "gpubuild/cmake/presets.hpp"
 #include "gpubuild/compile/command.hpp"
 #include "gpubuild/compile/depfile.hpp"
+#include "gpubuild/compile/division.hpp"
+#include "gpubuild/compile/traits.hpp"
 #include "gpubuild/gpu/device_code.hpp"
 #include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/host/gpu_listing.hpp"
@@ -140,7 +144,14 @@ void read_commands(std::string_view text) {
   const Words words = shell_split(text);
   promise(shell_split(shell_join(words)) == words, "quoted words read back");
   promise(shell_split(windows_join(words), Quoting::windows) == words, "a Windows line reads back");
-  if (!words.empty()) compile::read_command(words, {});
+  if (!words.empty()) traits_of(compile::read_command(words, {}), {});
+}
+
+void read_account(std::string_view text) {
+  compile::divide(text, "/t");
+  compile::merge_messages({std::string(text), std::string(text)});
+  if (const auto record = cache::unpack(text))
+    promise(cache::unpack(cache::pack(*record)) == record, "a record reads back");
 }
 
 Words samples(std::initializer_list<const char*> patterns) {
@@ -203,6 +214,7 @@ const std::vector<Parser>& parsers() {
        read_history,
        {"gpubuild history 1\n1500\t1048576\t2\tCMakeFiles/a.dir/a.o\n0\t0\t1\tprocessor 90\n",
         "want compile 12 1 4 4 50000 /b/a.o"}},
+      {"accounts", read_account, {k_hip_account, k_cuda_account, cache::pack({"a", "", "b\n"})}},
       {"commands",
        read_commands,
        {"ccache nvcc -ccbin g++ -t 4 --generate-code=arch=a,code=b -I'a b' -MD -MFa.d -c a.cu -o a",

@@ -118,9 +118,94 @@ TEST_CASE_FIXTURE(Marked, "the launcher alone sees another compiler behind the s
   };
   const std::string first = compile();
   CHECK(compile() == first);
-  CHECK(shell("ccache --print-stats").out == Has{"direct_cache_hit\t1"});
+  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t2"});  // index and result
   edit(behind, "\"$@\"", "-DFLAG=5 \"$@\"");
   CHECK(compile() == Has{"flag_5"});
+}
+
+TEST_CASE_FIXTURE(Marked, "a flag for one side or one GPU is applied, and is in the key") {
+  NEEDS("ccache hipcc");
+  set_up(true, "--ninja");
+  write(
+      "k.cpp",
+      k_marked + "#ifdef __HIP_DEVICE_COMPILE__\n__device__ int MARK(on_device_, FLAG);\n#endif\n");
+  int value = 0;
+  for (const char* option : {"-Xarch_device", "-Xarch_device", "-Xarch_host", "-Xarch_gfx90a"}) {
+    const std::string flags = format("{} -DFLAG={}", option, ++value);
+    const auto marks_in = [&](const std::string& file) {
+      return shell("grep -aoE '(flag|on_device)_[0-9]' " + file + " | sort -u").out;
+    };
+    hip_project("", format("target_compile_options(k PRIVATE \"SHELL:{}\")", flags));
+    build(arguments);
+    REQUIRE(
+        shell(format("hipcc -x hip --offload-arch=gfx906 --offload-arch=gfx90a {} -c k.cpp", flags))
+            .status == 0);
+    CHECK(marks_in("build/release/libk.a") == marks_in("k.o"));
+  }
+}
+
+TEST_CASE_FIXTURE(Marked, "behind a site's script, a header that only a GPU reads still counts") {
+  NEEDS("ccache hipcc");
+  set_up(true, "--ninja --fresh");
+  env["CXX"] = tool("CC", R"(exec hipcc "$@")").string();
+  hip_project(
+      "", "target_compile_options(k PRIVATE -xhip --offload-arch=gfx906 --offload-arch=gfx90a)");
+  CHECK(reaches("target_0"));
+  edit("one_target.h", "target_0", "target_1");
+  CHECK(reaches("target_1"));
+}
+
+TEST_CASE_FIXTURE(Marked, "a script that calls nvcc is not answered from another toolkit") {
+  NEEDS("ccache nvcc");
+  set_up(false, "");
+  const Path script = tool("wrapper", R"(exec "$TOOLKIT/nvcc" "$@")");
+  for (const char* flag : {"1", "2"}) {
+    env["TOOLKIT"] =
+        tool(format("toolkit{}/nvcc", flag), format(R"(exec nvcc -DFLAG={} "$@")", flag))
+            .parent_path()
+            .string();
+    build(format("launch ccache {} -c k.cu -o k.o", script));
+    CHECK(has_text(read("k.o"), format("flag_{}", flag)));
+  }
+}
+
+TEST_CASE_FIXTURE(Marked, "nvcc's long options are cached, and a hit brings its side files") {
+  NEEDS("ccache nvcc");
+  set_up(false, "");
+  for (int round = 0; round < 2; ++round) {
+    shell("rm -f k.o k.gcno listed");
+    build("launch ccache nvcc -Xcompiler=--coverage --generate-dependencies-with-compile "
+          "--dependency-output listed --compile k.cu --output-file k.o");
+    CHECK(read("listed") == Has{"common.h"});
+    CHECK(exists("k.gcno"));
+  }
+  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t2"});
+}
+
+TEST_CASE_FIXTURE(Marked, "a path in compressed device code is not handed to another checkout") {
+  NEEDS("ccache nvcc");
+  const auto device_code_in = [&](const char* folder) {
+    dir = root / folder;
+    cuda_project("", "target_compile_options(k PRIVATE -Xfatbin=-compress-all)");
+    write("k.cu", "#ifdef __CUDA_ARCH__\n#define NAME __FILE__\n#else\n#define NAME \"\"\n#endif\n"
+                  "__global__ void k(char* out, int at) { *out = NAME[at]; }");
+    CHECK(build("--ninja -a sm_80,sm_90").out == Has{"cache: 0 hits"});
+    shell("objcopy -O binary -j .nv_fatbin build/release/CMakeFiles/k.dir/k.cu.o code");
+    return digest(read("code"));
+  };
+  CHECK(device_code_in("one") != device_code_in("two"));
+}
+
+TEST_CASE_FIXTURE(RealCompilers, "two objects of one source keep their own IDs") {
+  NEEDS("ccache clang++-19");
+  env["CXX"] = "clang++-19";
+  project("p CXX", R"(foreach(name a b)
+  add_library(${name} OBJECT k.cpp)
+  target_compile_options(${name} PRIVATE -xhip --offload-arch=gfx90a -nogpulib -nogpuinc -fPIC)
+endforeach()
+add_library(k SHARED $<TARGET_OBJECTS:a> $<TARGET_OBJECTS:b>))");
+  write("k.cpp", "static int unused;");
+  CHECK(build("--ninja --backend cpu -j1").out == Has{"cache: 0 hits, 2 misses"});
 }
 
 TEST_CASE_FIXTURE(Marked, "with sccache too, or it is bypassed with a note") {

@@ -31,11 +31,11 @@ TEST_CASE_FIXTURE(RealCompilers,
   CHECK(has_text(read("build/release/libk.a"), "after_the_edit"));
 }
 
-TEST_CASE_FIXTURE(RealCompilers, "idle cores change neither the device code nor the cache key") {
+TEST_CASE_FIXTURE(RealCompilers, "idle cores change neither a whole compile's code nor its key") {
   NEEDS("ccache nvcc");
   cuda_project();
   const auto device_code = [&](const std::string& arguments) {
-    build("-a sm_80,sm_86,sm_90 --ninja --fresh " + arguments);
+    build("-a sm_80,sm_86,sm_90 --ninja --fresh --no-per-gpu " + arguments);
     REQUIRE(shell("objcopy -O binary -j .nv_fatbin build/release/CMakeFiles/k.dir/k.cu.o code")
                 .status == 0);
     return digest(read("code"));
@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(RealCompilers, "idle cores change neither the device code nor 
   const std::string in_parallel = device_code("-j2");
   CHECK(build("report --json").out == Has{"\"threads\":2"});
   CHECK(device_code("-j1 --cache off") == in_parallel);
-  CHECK(build("-a sm_80,sm_86,sm_90 --ninja --fresh -j1").out == Has{"cache: 1 hit"});
+  CHECK(build("-a sm_80,sm_86,sm_90 --ninja --fresh --no-per-gpu -j1").out == Has{"cache: 1 hit"});
   // The hit is not what the file costs.
   CHECK(read("../home/.cache/gpubuild/history/k-cuda-release.tsv") ==
         Has{"\t3\tCMakeFiles/k.dir/k.cu.o"});

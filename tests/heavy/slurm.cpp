@@ -68,6 +68,21 @@ TEST_CASE_FIXTURE(Cluster, "array tasks do every GPU compile") {
   CHECK(build("verify --build_dir hip").out == Has{"holds gfx90a"});
 }
 
+TEST_CASE_FIXTURE(Cluster, "a file's GPUs are shared out, and sbatch gets the user's options") {
+  NEEDS(k_needs);
+  start();
+  project("k CUDA", "add_library(k k.cu)");
+  remove_tree(path("gpubuild.toml"));
+  write("k.cu", "__global__ void k(int* x) { *x = 1; }");
+  const std::string output =
+      build(k_distributed +
+            "-a sm_80,sm_90 --sbatch-arg=--mem-per-cpu=1G --sbatch-arg --profile=none")
+          .out;
+  CHECK(output == Has{"submitting 2 compiles"});
+  CHECK(output == Has{"cache: 1 hit, 0 misses"});
+  CHECK(read("../home/.cache/gpubuild/history/k-cuda-release.tsv") == Has{"k.cu.o [sm_90]"});
+}
+
 TEST_CASE_FIXTURE(Cluster, "nodes that cannot see gpubuild are named as the cause") {
   NEEDS(k_needs);
   start();

@@ -24,7 +24,6 @@ enum class Meaning {
   offload_architectures,  // clang's: a list
   nvcc_architecture,
   hipcc_targets,  // gpubuild's own definition, which stands for HCC_AMDGPU_TARGET
-  device_debug_info,
   host_compiler,
   inner_jobs
 };

@@ -14,7 +14,7 @@ struct Flags {
   bool lists_every_header = false;     // -MD, not -MMD
   bool lists_missing_headers = false;  // -MG
   bool offloads = false;
-  bool has_device_debug_info = false;
+  Words depfile_targets;
   std::vector<Path> include_folders;  // in the order of the search
   Words architectures;
   std::optional<int> inner_jobs;  // --threads or -parallel-jobs; 0 is one for each core
@@ -40,6 +40,12 @@ struct Command {
            (identity.kind == CompilerKind::clang && !flags.offloads);
   }
 };
+
+// Those that reach nvcc, hipcc or clang through variables.
+Words flags_from_environment(CompilerKind kind, const Environment& environment);
+
+// The user's launchers and the compiler.
+Words full_command(const Command& command);
 
 // `words` are any launchers, the compiler and its arguments. Response files are read, and so are
 // the variables through which flags reach nvcc and hipcc.

@@ -24,6 +24,7 @@ struct Identity {
 
 // "g++" for "/usr/bin/g++" and "C:\bin\g++.exe".
 std::string program_name(std::string_view word);
+bool is_script(const Path& program);
 // Only a hint, for a program that CMake has not identified.
 CompilerKind kind_by_name(std::string_view word);
 // `cmake_id` is CMAKE_<LANG>_COMPILER_ID.

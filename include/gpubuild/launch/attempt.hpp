@@ -12,9 +12,11 @@ struct Attempt {
   std::string out;  // both empty unless the output was held back
   std::string err;
   schedule::CacheResult cache_result = schedule::CacheResult::not_asked;
-  bool ran_elsewhere = false;
+  std::string bypass_reason;
+  bool is_unmeasured = false;  // its time is not what the compile costs
   bool remote_failed = false;
   bool was_left_out = false;  // it only looked, and missed
+  bool is_divided = false;    // its parts are still to run
 };
 
 struct Conditions {
@@ -33,16 +35,16 @@ Attempt run_program(const Words& argv, const Conditions& conditions);
 
 // Whether anything is left to do after the compiler has run.
 bool needs_repair(const compile::Command& command);
-// The user's launchers and the compiler.
-Words full_command(const compile::Command& command);
 
-// Runs the compiler, calls `adjust` if it succeeded, and repairs the depfile. `repaired` is false
-// if that file is not as it should be.
+// Runs the compiler, and repairs the depfile. `repaired` is false if that file is not as it should
+// be.
 struct Compiled : Attempt {
   bool repaired = true;
 };
-Compiled compile_directly(const compile::Command& command, const Conditions& conditions,
-                          const std::function<void(compile::Repair&)>& adjust = {});
+Compiled compile_directly(const compile::Command& command, const Conditions& conditions);
+
+// For a compile whose compiler has not written it.
+void write_depfile(const compile::Command& command, const Words& files_read);
 
 // The name by which the build tool should know a dependency.
 std::string name_for_build_tool(const std::string& name);

@@ -10,38 +10,25 @@
 namespace gpubuild::launch {
 
 inline const std::string k_context_variable = "GPUBUILD_CONTEXT";
-// ccache's own. It may hold a password, so it is in no file.
-inline const std::string k_remote_variable = "CCACHE_REMOTE_STORAGE";
 
-// In a build's state folder. It names the source and the build directory, so an object that depends
-// on it is served to no other checkout.
+// In a build's state folder. It names the source and the build directory.
 inline constexpr std::string_view k_roots_file = "place";
-
-// For the launcher that ccache starts in the compiler's place.
-struct Miss {
-  // From 4.10 on, ccache would have the compiler see the relative names that it hashes.
-  Words compiler;
-  Words wrappers;
-  std::string extra_flag;
-  bool only_looks = false;
-};
 
 struct Context {
   Path source_dir;
   Path build_dir;
-  Path roots_file;
   Path cache;                 // ccache or sccache
   bool cache_is_old = false;  // an sccache that cannot be trusted with nvcc
+  bool is_per_gpu = false;
   std::vector<compile::Identity> compilers;
 
   // The rest is empty in a pasted dry run.
   Path socket_file;
-  bool takes_turns = false;   // without, the scheduler only hears how the cache did
+  bool takes_turns = false;  // without, the scheduler only hears how the cache did
+  int cores = 1;
   std::string parallel_flag;  // "--threads=" or "-parallel-jobs=", if the GPU compiler has one
   Environment restored;       // variables that the build tool has other values of than its commands
   Path deferral_folder;       // a compile that misses the cache is written down here, and fails
-
-  std::optional<Miss> miss;
 };
 
 std::string context_text(const Context& context);

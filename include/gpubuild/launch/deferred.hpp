@@ -10,7 +10,8 @@ struct DeferredCompile {
   Path cwd;
   Path output;  // absolute
   int architectures = 1;
-  Words words;  // for `gpubuild launch`
+  std::string gpu;  // of one part; empty for the whole
+  Words words;      // for `gpubuild launch`
 };
 
 // The file for that object in the folder.

@@ -5,19 +5,16 @@
 //   launch --turn|--recipe|--exports ...    for a custom command: see custom_command.hpp
 //   launch --check STORE PROGRAM ARGS...    for a try_compile: see check.hpp
 //
-// One compile is a chain of processes:
+// One compile:
 //
 // 1. The launcher reads the build's Context, and classifies the command.
 // 2. It asks the scheduler for a turn. It may first be told to only look in the cache, and it runs
 //    again from here if its compiler is stopped to make room.
-// 3. Without a cache, it runs the user's launchers and the compiler. With ccache, it runs that, and
-//    names itself as ccache's prefix command, with a context of its own for this one compile.
-// 4. On a miss ccache starts that second launcher. It runs the original command, repairs the
-//    depfile before ccache reads it, and adds to its context how the compiler did.
-// 5. The object gets the time at which the compile started, so that a file which was saved
+// 3. A Compilation takes the object from the cache, compiles it whole, or divides it. Then each GPU
+//    gets a `launch --part` with a turn of its own, and the host's code a last one.
+// 4. The object gets the time at which the compile started, so that a file which was saved
 //    meanwhile is newer.
-// 6. The first launcher reports to the scheduler, prints the output of the last attempt, and ends
-//    as the compiler did.
+// 5. The launcher prints the output of the last attempt, and ends as the compiler did.
 //
 // Outside a build by gpubuild there are no turns, and a cache only if the command names one.
 #pragma once
@@ -30,9 +27,6 @@ namespace gpubuild::launch {
 // How a launcher ends whose job is not run because the build has failed.
 inline constexpr int k_exit_cancelled = 75;
 inline constexpr std::string_view k_cancelled_line = "gpubuild: not started, after an error";
-
-// Whether ccache has started this process on a miss; all its arguments are then for launch.
-bool is_called_by_cache();
 
 // Called when a custom command of a build by gpubuild is about to run, with its first output.
 using BeforeCustomCommand = std::function<void(const Path& build_dir, const Path& output)>;

@@ -23,6 +23,7 @@ inline constexpr std::string_view k_core_options[] = {"architecture",
                                                       "scheduler",
                                                       "keep_going",
                                                       "cache",
+                                                      "per_gpu",
                                                       "again",
                                                       "fresh",
                                                       "reconfigure",
@@ -122,7 +123,8 @@ enum class Fact {
   source_dir,
   binary_dir,
   project_name,
-  project_version
+  project_version,
+  launcher
 };
 
 struct FactName {
@@ -150,6 +152,7 @@ inline const std::vector<FactName> k_facts{
     {Fact::binary_dir, "binary_dir"},
     {Fact::project_name, "project_name"},
     {Fact::project_version, "project_version"},
+    {Fact::launcher, "gpubuild_launcher"},
 };
 
 }  // namespace gpubuild::preset

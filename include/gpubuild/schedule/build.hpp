@@ -17,6 +17,7 @@ struct BuildSetup {
   Path history_file;
   Words processors;  // of each architecture that the compiles are for
   bool keeps_going = false;
+  bool has_cache = false;
   bool is_scheduled = true;  // if not, every job runs at once, and only the cache's results count
 };
 
@@ -50,6 +51,7 @@ public:
 private:
   bool can_be_left_out(const Job& job) const;
   void note_capacity(Capacity capacity);
+  void add_costs_of_divided_files();
   void add_processor_costs();
 
   BuildSetup m_setup;

@@ -12,7 +12,7 @@ enum class Role { compile, link, custom };
 enum class Ending {
   done,
   hit,         // taken from the cache
-  unmeasured,  // done by a cache's server, out of sight
+  unmeasured,  // done out of sight, or only in part
   failed,
   killed,  // by the system
   stopped  // by the scheduler
@@ -23,6 +23,13 @@ enum class CacheResult { not_asked, hit, miss, bypass };
 inline const Words k_role_names{"compile", "link", "custom"};
 inline const Words k_ending_names{"done", "hit", "unmeasured", "failed", "killed", "stopped"};
 inline const Words k_cache_result_names{"not-asked", "hit", "miss", "bypass"};
+
+// A part of a divided compile is named "a.o [gfx90a]", or "a.o [host]".
+inline constexpr std::string_view k_host_part = "host";
+std::string part_name(std::string_view object, std::string_view part);
+// For any other job, the first is empty and the second is its name.
+std::string part_in(std::string_view name);
+std::string object_in(std::string_view name);
 
 // What a launcher asks for.
 struct JobSpec {
@@ -58,6 +65,7 @@ struct Report {
   int64_t largest_process = 0;  // bytes
   CacheResult cache_result = CacheResult::not_asked;
   bool remote_failed = false;
+  std::string bypass_reason;
 };
 
 struct CacheFigures {
@@ -65,11 +73,9 @@ struct CacheFigures {
   int64_t misses = 0;
   int64_t bypassed = 0;
   bool remote_failed = false;
+  std::map<std::string, int64_t> bypass_reasons;
 
-  void add(const CacheFigures& more) {
-    *this = {hits + more.hits, misses + more.misses, bypassed + more.bypassed,
-             remote_failed || more.remote_failed};
-  }
+  void add(const CacheFigures& more);
 };
 
 }  // namespace gpubuild::schedule

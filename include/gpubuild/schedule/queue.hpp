@@ -3,7 +3,8 @@
 //
 // 1. Each job has an estimate: its history, or else what jobs of its kind have needed in this run.
 // 2. Waiting jobs are ranked: those of nested builds, whose command holds its turn meanwhile; then
-//    links and custom commands, which other work waits for; then compiles, the longest first.
+//    links and custom commands, which other work waits for; then the parts of compiles that have
+//    begun; then the other compiles. Within each, the longest comes first.
 // 3. A job starts when its cores and memory are free. The first that is blocked gets a reservation,
 //    which a later one may overtake only if that does not delay it. Large jobs leave enough memory
 //    for small ones to keep the other cores busy.

@@ -20,6 +20,15 @@ struct MemorySample {
   int64_t bytes = 0;
 };
 
+// Of the parts of divided compiles.
+struct GpuFigures {
+  std::string name;
+  double seconds = 0;
+  int64_t peak = 0;  // of one part
+  size_t hits = 0;
+  size_t compiled = 0;
+};
+
 struct Timeline {
   std::string title;
   Capacity capacity;
@@ -29,6 +38,7 @@ struct Timeline {
   double seconds() const;
   int64_t peak() const;
   size_t count(Ending ending) const;
+  std::vector<GpuFigures> by_gpu() const;
   // Keeps the number of samples bounded, and every peak.
   void add_sample(MemorySample sample);
 };

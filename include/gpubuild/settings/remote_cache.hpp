@@ -7,9 +7,14 @@ namespace gpubuild::settings {
 
 class RemoteCache {
 public:
+  // Whether ccache has a program for another kind of address, such as https.
+  using HasHelper = std::function<bool(const std::string& scheme)>;
+
   // A folder, or a redis:, http: or file: URL, perhaps with ccache's "|attributes". Throws a usage
   // error that does not repeat the address.
-  RemoteCache(const std::string& address, bool read_only);
+  RemoteCache(const std::string& address, bool read_only, const HasHelper& has_helper = {});
+  // Of ccache's own setting, which may have several addresses.
+  static RemoteCache read_only_form_of(std::string_view setting);
 
   // ccache's remote_storage setting. Only for a child's environment.
   const std::string& secret_setting() const { return m_setting; }
@@ -20,6 +25,8 @@ public:
   Path folder() const;
 
 private:
+  RemoteCache() = default;
+
   std::string m_setting;
 };
 

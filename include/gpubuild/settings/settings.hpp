@@ -17,6 +17,8 @@ using preset::Strength;
 
 // gpubuild's own files in a build directory.
 inline constexpr std::string_view k_state_folder = ".gpubuild";
+// In there.
+inline constexpr std::string_view k_launcher_link = "cmake/gpubuild";
 
 inline Path findings_file(const Path& build_dir) {
   return build_dir / k_state_folder / "findings.json";
@@ -143,6 +145,7 @@ struct Distribution {
 
 struct Scheduling {
   bool enabled = true;
+  bool is_per_gpu = true;
   int cores = 1;
   std::optional<int64_t> memory;  // by default, what is available when the build starts
   Path history_file;

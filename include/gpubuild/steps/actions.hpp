@@ -37,9 +37,9 @@ struct NoteConfigure {
 
 // Begins a pasted build.
 struct WriteContext {
-  static constexpr std::string_view k_usage = "context BUILD_DIR SOURCE_DIR [CACHE] [old]";
+  static constexpr std::string_view k_usage = "context BUILD_DIR SOURCE_DIR [CACHE] [old] [whole]";
   static auto fields(auto& self) {
-    return std::tie(self.build_dir, self.source_dir, self.cache, self.age);
+    return std::tie(self.build_dir, self.source_dir, self.cache, self.age, self.form);
   }
   void perform(const Say& say) const;
 
@@ -47,6 +47,7 @@ struct WriteContext {
   Path source_dir;
   Path cache;
   std::string age;
+  std::string form;
 };
 
 // Ends a pasted build.

@@ -1,0 +1,208 @@
+#include "parts.hpp"
+
+#include <set>
+
+#include "gpubuild/compile/depfile.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/util/format.hpp"
+#include "gpubuild/util/hash.hpp"
+
+namespace gpubuild::launch {
+namespace {
+
+using compile::Stage;
+using schedule::CacheResult;
+
+void add_to(Attempt& total, const Attempt& more) {
+  total.exit = more.exit;
+  total.out += more.out;
+  total.err += more.err;
+}
+
+// C text names its files in the lines that start with '#'.
+std::string changing_line_marks(std::string_view text,
+                                const std::function<std::string(std::string_view)>& change) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    const bool is_mark = text.starts_with('#');
+    const size_t end = std::min(text.size() - 1, text.find(is_mark ? "\n" : "\n#")) + 1;
+    is_mark ? result.append(change(text.substr(0, end))) : result.append(text.substr(0, end));
+    text.remove_prefix(end);
+  }
+  return result;
+}
+
+bool is_c_text(const Path& file) {
+  return file.extension() == ".ii" || file.extension() == ".c";
+}
+
+class PartMaker {
+public:
+  PartMaker(const compile::Division& division, const compile::Part& part, const PartCache& cache,
+            const Conditions& conditions)
+      : m_division(division), m_part(part), m_cache(cache), m_conditions(conditions) {}
+
+  Attempt make() {
+    const os::FileTime started = std::chrono::system_clock::now();
+    const Path& code = m_part.stages.back().outputs[0];
+    std::optional<cache::Entry> entry;
+    if (m_cache.store != nullptr && !m_division.is_cuda) {
+      std::vector<Words> commands = m_part.stages[0].commands;
+      commands.push_back(m_part.front);
+      entry.emplace(*m_cache.store, m_cache.roots,
+                    key_for(commands, os::content_digest(m_part.front.back())),
+                    m_cache.include_folders);
+      if (const auto result = entry->find(); result && result->contents.size() == 1) {
+        write_file(code, result->contents[0]);
+        write_file(m_part.listing, compile::depfile_text({{{"part"}, result->files_read}}));
+        return {.out = result->out, .err = result->err, .cache_result = CacheResult::hit};
+      }
+    }
+
+    Attempt attempt = run_commands({m_part.front}, m_division, m_conditions);
+    size_t hits = 0;
+    for (const Stage& stage : m_part.stages) {
+      if (!attempt.exit.ok()) break;
+      const Attempt more = make_stage(stage);
+      hits += more.cache_result == CacheResult::hit ? 1 : 0;
+      add_to(attempt, more);
+    }
+    if (!attempt.exit.ok()) {
+      attempt.err += format("gpubuild: that was in the code for {}\n", m_part.gpu);
+      return attempt;
+    }
+    attempt.is_unmeasured = hits > 0;
+    if (m_division.is_cuda && hits == m_part.stages.size()) attempt.cache_result = CacheResult::hit;
+    if (entry) {
+      const cache::Result result{compile::files_in(m_part.listing),
+                                 attempt.out,
+                                 attempt.err,
+                                 {read_file(code).value_or("")}};
+      entry->add(result, m_cache.roots.are_named_in(result.contents[0]), started);
+    }
+    return attempt;
+  }
+
+private:
+  // The intermediate files have other names for each list of GPUs.
+  std::string key_for(const std::vector<Words>& commands, const std::string& input) const {
+    const Environment environment = overlaid(m_conditions.environment, m_division.environment);
+    Words parts{"part 1", input,
+                m_cache.roots.marked(std::filesystem::current_path().generic_string())};
+    for (const char* name : {"LANG", "LC_ALL", "LC_MESSAGES"})
+      parts.push_back(lookup(environment, name));
+    for (const Words& argv : commands) {
+      parts.push_back(m_cache.toolmarks->of_file(os::find_program(argv[0], environment)));
+      for (auto word = argv.begin() + 1; word != argv.end(); ++word) {
+        const bool is_intermediate = has_text(*word, m_cache.folder.string());
+        parts.push_back(is_intermediate ? "" : m_cache.roots.marked(*word));
+        const bool is_source = word[-1].starts_with("--orig_src") || word[-1] == "hip" ||
+                               word[-1] == "-main-file-name";
+        const Path file = word->starts_with('-') ? split_once(*word, "=").second : *word;
+        if (is_intermediate || is_source || !is_file(file)) continue;
+        parts.push_back(file.extension() == ".bc" ? m_cache.toolmarks->of_file(file)
+                                                  : os::content_digest(file));
+      }
+    }
+    return strong_digest(cache::pack(parts));
+  }
+
+  std::string portable(const Path& file) const {
+    const std::string bytes = read_file(file).value_or("");
+    if (!is_c_text(file)) return bytes;
+    return changing_line_marks(bytes, [&](std::string_view line) {
+      return m_cache.roots.marked(replace_all(line, m_cache.folder.string(), "."));
+    });
+  }
+
+  void restore(const Path& file, const std::string& bytes) const {
+    const auto unmark = [&](std::string_view line) { return m_cache.roots.unmarked(line); };
+    write_file(file, is_c_text(file) ? changing_line_marks(bytes, unmark) : bytes);
+  }
+
+  // Its record is the two streams and then the outputs. Its key is the narrowest of three that it
+  // needs: for any place; for the same module ID, which starts with a hash of the source's path;
+  // and for this place only.
+  Attempt make_stage(const Stage& stage) const {
+    const std::string input = m_cache.store != nullptr ? portable(stage.input) : "";
+    if (m_cache.store == nullptr || (!m_division.is_cuda && embeds_a_file()))
+      return run_commands(stage.commands, m_division, m_conditions);
+    const std::string id =
+        is_c_text(stage.input) ? read_file(m_division.module_id).value_or("") : "";
+    const std::string anywhere = key_for(stage.commands, strong_digest(input));
+    const std::string with_id = anywhere + id;
+    const std::string here = with_id + m_cache.roots.place();
+    for (const std::string& key : std::set{anywhere, with_id, here}) {
+      const auto record = m_cache.store->get(key);
+      if (!record || record->size() != stage.outputs.size() + 2) continue;
+      for (size_t at = 0; at < stage.outputs.size(); ++at)
+        restore(stage.outputs[at], (*record)[at + 2]);
+      return {.out = m_cache.roots.unmarked((*record)[0]),
+              .err = m_cache.roots.unmarked((*record)[1]),
+              .cache_result = CacheResult::hit};
+    }
+
+    Attempt attempt = run_commands(stage.commands, m_division, m_conditions);
+    if (!attempt.exit.ok()) return attempt;
+    constexpr size_t k_start_of_id = 9;
+    Words record{m_cache.roots.marked(attempt.out), m_cache.roots.marked(attempt.err)};
+    bool names_place = false;
+    bool names_id = false;
+    for (const Path& file : stage.outputs) {
+      const std::string& bytes = record.emplace_back(portable(file));
+      names_place = names_place || m_cache.roots.are_named_in(bytes);
+      names_id = names_id || has_text(bytes, id.substr(0, k_start_of_id));
+    }
+    m_cache.store->put(names_place ? here : names_id ? with_id : anywhere, record);
+    return attempt;
+  }
+
+  // The bitcode would hold only that file's name.
+  bool embeds_a_file() const {
+    const Words files = compile::files_in(m_part.listing);
+    return find_where(files, [](const std::string& file) {
+      return !file.starts_with("/usr/") &&
+             !cache::obstacle_in(read_file(file).value_or(""), false).empty();
+    });
+  }
+
+  const compile::Division& m_division;
+  const compile::Part& m_part;
+  const PartCache& m_cache;
+  const Conditions& m_conditions;
+};
+
+}  // namespace
+
+Attempt run_commands(const std::vector<Words>& commands, const compile::Division& division,
+                     const Conditions& conditions) {
+  Conditions holding{.environment = overlaid(conditions.environment, division.environment),
+                     .hold_output = true,
+                     .on_tick = conditions.on_tick};
+  holding.environment["CCACHE_DISABLE"] = "1";
+  Attempt attempt;
+  for (auto argv = commands.begin(); argv != commands.end() && attempt.exit.ok(); ++argv) {
+    // Some releases of clang remove the folders of their account.
+    const auto option = std::find(argv->begin(), argv->end() - 1, "-o");
+    if (option != argv->end() - 1 && Path(option[1]).is_absolute())
+      make_folder(Path(option[1]).parent_path());
+    add_to(attempt, run_program(*argv, holding));
+    if (attempt.exit.signal != 0 && !attempt.exit.was_killed())
+      attempt.err += format("gpubuild: {} ended with {}\n", argv->front(), attempt.exit.describe());
+  }
+  return attempt;
+}
+
+Attempt make_part(const compile::Division& division, const compile::Part& part,
+                  const PartCache& cache, const Conditions& conditions) {
+  return PartMaker(division, part, cache, conditions).make();
+}
+
+bool code_names_roots(const compile::Part& part, const cache::Roots& roots) {
+  return find_where(part.stages, [&](const Stage& stage) {
+    return roots.are_named_in(read_file(stage.outputs[0]).value_or(""));
+  });
+}
+
+}  // namespace gpubuild::launch

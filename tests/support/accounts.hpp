@@ -1,0 +1,30 @@
+// Made-up accounts, in the forms that clang's -### and nvcc's --dryrun print.
+#pragma once
+
+#include <string>
+
+namespace gpubuild::test {
+
+inline const std::string k_hip_account = R"(clang version 15
+clang: warning: argument unused during compilation: '-x'
+ "/c/clang" "-cc1" "-triple" "amdgcn-amd-amdhsa" "-emit-obj" "-fcuda-is-device" "-mlink-builtin-bitcode" "/c/hip.bc" "-target-cpu" "gfx90a" "-target-feature" "-xnack" "-dependency-file" "k.d" "-MT" "k.o" "-o" "/t/k-1.o" "-x" "hip" "k.cpp"
+ "/c/lld" "-shared" "-o" "/t/k-1.out" "/t/k-1.o"
+ "/c/clang" "-cc1" "-triple" "amdgcn-amd-amdhsa" "-emit-llvm-bc" "-fcuda-is-device" "-target-cpu" "gfx906" "-o" "/t/k-2.bc" "-x" "hip" "k.cpp"
+ "/c/lld" "-shared" "-o" "/t/k-2.out" "/t/k-2.bc"
+ "/c/clang-offload-bundler" "-input=/t/k-1.out" "-input=/t/k-2.out" "-output=/t/k.hipfb"
+ "/c/clang" "-cc1" "-triple" "x86_64" "-emit-obj" "-fcuda-include-gpubinary" "/t/k.hipfb" "-o" "k.o" "-x" "hip" "k.cpp"
+)";
+
+inline const std::string k_cuda_account = R"(#$ _HERE_=/n/bin
+#$ CICC_PATH=/n/nvvm
+#$ gcc -E -x c++ "k.cu" -o "/t/k.cpp4.ii"
+#$ cudafe++ --gen_module_id_file --module_id_file_name "/t/k.module_id" "/t/k.cpp4.ii"
+#$ gcc -D__CUDA_ARCH__=800 -E -x c++ "k.cu" -o "/t/k.cpp1.ii"
+#$ "$CICC_PATH/cicc" -arch compute_80 --stub_file_name "/t/k.stub.c" "/t/k.cpp1.ii" -o "/t/k.ptx"
+#$ ptxas -arch=sm_80 "/t/k.ptx" -o "/t/k.80.cubin"
+#$ ptxas -arch=sm_86 "/t/k.ptx" -o "/t/k.86.cubin"
+#$ fatbinary --embedded-fatbin="/t/k.fatbin.c"
+#$ gcc -c -x c++ "/t/k.cudafe1.cpp" -o "k.o"
+)";
+
+}  // namespace gpubuild::test
