@@ -53,9 +53,14 @@ std::string folder_of(const std::string& file) {
 }  // namespace
 
 std::string obstacle_in(std::string_view text, bool is_the_projects) {
-  for (const char* directive : {".incbin", ".include \\\""}) {
-    if (has_text(text, directive)) return "it embeds a file through the assembler";
-  }
+  const auto has_directive = [&](std::string_view name) {
+    for (std::string_view rest = text; !(rest = split_once(rest, name).second).empty();) {
+      const size_t next = rest.find_first_not_of(" \t\\");
+      if (next != std::string_view::npos && rest[next] == '"') return true;
+    }
+    return false;
+  };
+  if (has_text(text, ".incbin") || has_directive(".include")) return "it embeds a file through the assembler";
   for (const char* macro : {"__DATE__", "__TIME__", "__TIMESTAMP__"}) {
     if (is_the_projects && has_text(text, macro)) return format("it uses {}", macro);
   }

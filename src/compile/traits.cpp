@@ -61,7 +61,7 @@ std::string obstacle_of_form(const Command& command, const Environment& environm
   const std::string first = command.compiler.size() > 1 ? command.compiler[1] : "";
   if (command.identity.kind == CompilerKind::msvc) return "its compiler is MSVC";
   if (!flags.compiles_only || flags.source.empty() || flags.output.empty())
-    return "it makes no object from a C or C++ source";
+    return "it makes no object from one source";
   if (command.wrappers.size() > 1 ||
       (!first.empty() && kind_by_name(first) != CompilerKind::unknown && !is_source_name(first))) {
     return "its launcher takes arguments or a second compiler";

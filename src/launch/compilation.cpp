@@ -185,8 +185,11 @@ Attempt Compilation::stored(Attempt attempt, const Words& files_read, bool is_bo
 
 Attempt Compilation::compile_whole(const Conditions& conditions) {
   if (!m_is_cached) return compile_directly(m_running, conditions);
+  // The assembler lists nothing, and reads nothing else without a directive that the entry refuses.
+  const bool is_assembly = m_command.flags.source.extension() == ".s" && m_command.flags.depfile.empty() &&
+                           !has_text(join(m_command.compiler, " "), "-with-cpp");
   Command listing = m_running;
-  if (listing.flags.depfile.empty()) {
+  if (listing.flags.depfile.empty() && !is_assembly) {
     listing = with_arguments(
         m_running, with(arguments_of(m_running), {"-MD", "-MF", (folder() / "whole.d").string()}),
         m_environment);
@@ -194,6 +197,7 @@ Attempt Compilation::compile_whole(const Conditions& conditions) {
   Conditions uncached = holding_output(conditions);
   uncached.environment["CCACHE_DISABLE"] = "1";  // the compiler's name may be one of its links
   const Compiled compiled = compile_directly(listing, uncached);
+  if (is_assembly) return stored(compiled, {m_command.flags.source.string()}, m_traits.hides_text);
   return stored(compiled,
                 compiled.repaired ? compile::read_prerequisites(listing.flags.depfile) : Words(),
                 m_traits.hides_text);

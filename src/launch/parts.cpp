@@ -109,7 +109,7 @@ private:
   }
 
   std::string portable(const Path& file) const {
-    const std::string bytes = read_file(file).value_or("");
+    std::string bytes = read_file(file).value_or("");
     if (!is_c_text(file)) return bytes;
     return changing_line_marks(bytes, [&](std::string_view line) {
       return m_cache.roots.marked(replace_all(line, m_cache.folder.string(), "."));

@@ -80,7 +80,7 @@ std::string RemoteCache::printable_setting() const {
       std::string& part = parts[index];
       const std::string name(split_once(part, "=").first);
       if (name == "header" || has_text(name, "token") || has_text(part, "@"))
-        part = has_text(part, "@") ? "***" : name + "=***";
+        part = has_text(part, "@") ? "***" : format("{}=***", name);
     }
     address = join(parts, "|");
   }

@@ -39,6 +39,24 @@ extern const char TEXT[];)",
   CHECK(freshly_says() == "new");
 }
 
+TEST_CASE_FIXTURE(Printing, "a generator's assembly is cached, unless it includes a file") {
+  NEEDS("ccache");
+  const auto assembled = [&] {
+    build("launch ccache cc -x assembler -c -o k.o k.s");
+    return read("k.o");
+  };
+  for (const char* text : {"first", "second", "first"}) {
+    write("k.s", format(".ascii \"{}\"\n", text));
+    CHECK(has_text(assembled(), text));
+  }
+  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t3"});  // 2 indexes, 1 result
+  write("k.s", ".include\t\"part.s\"\n");
+  for (const char* text : {"third", "fourth"}) {
+    write("part.s", format(".ascii \"{}\"\n", text));
+    CHECK(has_text(assembled(), text));
+  }
+}
+
 TEST_CASE_FIXTURE(Printing, "a header that has newly appeared is seen") {
   NEEDS("ccache");
   project("p C", "add_executable(p m.c)\ntarget_include_directories(p PRIVATE first second)");

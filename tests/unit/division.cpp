@@ -40,13 +40,13 @@ TEST_CASE("an account of another shape is not divided") {
                                         {"offload-bundler", "offload-packager"},
                                         {"warning:", "error:"},
                                         {"amdgcn-amd", "spirv64-amd"}}) {
-    CHECK_MESSAGE(!compile::divide(replace_all(k_hip_account, from, to), "/t"), to);
+    CHECK(!compile::divide(replace_all(k_hip_account, from, to), "/t"));
   }
   for (const auto& [from, to] : TextMap{{"-x c++", "-DA=$HOME"},
                                         {"-arch=sm_86", "--compile-only"},
                                         {"gcc -c", "gcc * -c"},
                                         {"fatbinary", "nvlink"}}) {
-    CHECK_MESSAGE(!compile::divide(replace_all(k_cuda_account, from, to), "/t"), to);
+    CHECK(!compile::divide(replace_all(k_cuda_account, from, to), "/t"));
   }
 }
 
