@@ -60,7 +60,8 @@ std::string obstacle_in(std::string_view text, bool is_the_projects) {
     }
     return false;
   };
-  if (has_text(text, ".incbin") || has_directive(".include")) return "it embeds a file through the assembler";
+  if (has_text(text, ".incbin") || has_directive(".include"))
+    return "it embeds a file through the assembler";
   for (const char* macro : {"__DATE__", "__TIME__", "__TIMESTAMP__"}) {
     if (is_the_projects && has_text(text, macro)) return format("it uses {}", macro);
   }

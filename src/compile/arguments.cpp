@@ -127,8 +127,8 @@ private:
 }  // namespace
 
 bool is_source_name(std::string_view word) {
-  constexpr std::string_view k_extensions[] = {".c", ".cc",  ".cpp", ".cxx",
-                                               ".C", ".c++", ".cu",  ".hip", ".s"};
+  constexpr std::string_view k_extensions[] = {".c",   ".cc", ".cpp", ".cxx", ".C",
+                                               ".c++", ".cu", ".hip", ".s"};
   const size_t dot = word.rfind('.');
   return !word.starts_with('-') && dot != std::string_view::npos &&
          contains(k_extensions, word.substr(dot));

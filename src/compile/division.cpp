@@ -71,6 +71,7 @@ std::optional<Part> hip_part(const Words& pass, const Words& link, const Path& s
   }
   if (!contains(pass, "-emit-obj")) return part;
 
+  part.in_one_pass = {part.front, link};
   part.front =
       inserted(replaced(replaced(part.front, object, bitcode), "-emit-obj", "-emit-llvm-bc"), 2,
                {"-emit-llvm-uselists", "-disable-llvm-passes"});
@@ -195,7 +196,25 @@ std::optional<Division> divide_cuda(std::string_view account) {
   return is_whole ? std::optional(division) : std::nullopt;
 }
 
-// As in: # 12 "dir/a.h" 2
+// A line mark has a name as a C string, in which clang writes all but ASCII in octal.
+std::string unescaped(std::string_view name) {
+  std::string plain;
+  for (size_t at = 0; at < name.size(); ++at) {
+    const bool is_escape = name[at] == '\\' && at + 1 < name.size();
+    char character = is_escape ? name[++at] : name[at];
+    if (is_escape && is_digit(character) && at + 2 < name.size()) {
+      character =
+          static_cast<char>((character - '0') * 64 + (name[at + 1] - '0') * 8 + name[at + 2] - '0');
+      at += 2;
+    } else if (is_escape && character == 't') {
+      character = '\t';
+    }
+    plain += character;
+  }
+  return plain;
+}
+
+// As in: # 1 "dir/a.h" 1, whose last 1 says that it was entered. Any other may be a #line's name.
 Words files_in_preprocessed(std::string_view text) {
   std::set<std::string_view> seen;
   Words files;
@@ -208,8 +227,9 @@ Words files_in_preprocessed(std::string_view text) {
       continue;
     const std::string_view name = line.substr(open + 1, close - open - 1);
     if (!seen.insert(name).second) continue;
-    std::string file = replace_all(replace_all(name, "\\\"", "\""), "\\\\", "\\");
-    if (is_file(file)) files.push_back(std::move(file));
+    std::string file = unescaped(name);
+    const bool was_entered = line.substr(close + 1).starts_with(" 1") && !name.starts_with('<');
+    if (was_entered || is_file(file)) files.push_back(std::move(file));
   }
   return files;
 }

@@ -13,7 +13,7 @@ constexpr std::string_view k_uncacheable =
     "-fprofile-sample-use|-fauto-profile|-fbranch-probabilities|-fmemory-profile-use|-save-temps|"
     "--save-temps|-keep |--keep |-fdump-|-ftime-trace|-ftime-report|-fsave-optimization-record|"
     "-fsyntax-only|-fdiagnostics-format|-fplugin|--analyze|-specs|--specs|-B|-E |-M |-MM |-MG |-MJ|"
-    "-MMD |--generate-nonsystem-|-emit-pch|-dryrun|--dryrun|-### |-time |--time |-fdevice-time|"
+    "-MMD |-emit-pch|-dryrun|--dryrun|-### |-time |--time |-fdevice-time|"
     "--fdevice-time|-dumpdir|-dumpbase|-wrapper|-index-store-path|--config";
 constexpr std::string_view k_with_side_files =
     "--coverage|-coverage|-ftest-coverage|-fprofile-arcs|-fprofile-generate|-gsplit-dwarf|"
@@ -90,6 +90,7 @@ Traits traits_of(const Command& command, const Environment& environment) {
     const bool is_plain =
         argument.meaning == Meaning::source || argument.meaning == Meaning::output ||
         argument.meaning == Meaning::depfile || argument.meaning == Meaning::depfile_target ||
+        argument.meaning == Meaning::lists_own_headers ||
         argument.meaning == Meaning::include_folder || argument.meaning == Meaning::system_folder ||
         first.starts_with("-D");
     if (is_plain || was_for_ptxas || passes_to_ptxas(first)) return;

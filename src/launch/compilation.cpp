@@ -26,12 +26,25 @@ Command with_arguments(Command command, const Words& arguments, const Environmen
   return changed;
 }
 
-Words arguments_of(const Command& command) {
-  return {command.compiler.begin() + 1, command.compiler.end()};
+// Into its own depfile, if it has one.
+Command listing_every_header(const Command& command, const Path& depfile,
+                             const Environment& environment) {
+  if (command.flags.lists_every_header) return command;
+  const Words arguments = rewrite(command.arguments, [](const compile::Argument& argument) {
+    return argument.meaning == compile::Meaning::lists_own_headers ? Words() : argument.words;
+  });
+  const Path& file = command.flags.depfile.empty() ? depfile : command.flags.depfile;
+  return with_arguments(command, with(arguments, {"-MD", "-MF", file.string()}), environment);
 }
 
 Conditions holding_output(Conditions conditions) {
   conditions.hold_output = true;
+  return conditions;
+}
+
+// A compiler's name may be one of its links.
+Conditions without_ccache(Conditions conditions) {
+  conditions.environment["CCACHE_DISABLE"] = "1";
   return conditions;
 }
 
@@ -186,17 +199,13 @@ Attempt Compilation::stored(Attempt attempt, const Words& files_read, bool is_bo
 Attempt Compilation::compile_whole(const Conditions& conditions) {
   if (!m_is_cached) return compile_directly(m_running, conditions);
   // The assembler lists nothing, and reads nothing else without a directive that the entry refuses.
-  const bool is_assembly = m_command.flags.source.extension() == ".s" && m_command.flags.depfile.empty() &&
+  const bool is_assembly = m_command.flags.source.extension() == ".s" &&
+                           m_command.flags.depfile.empty() &&
                            !has_text(join(m_command.compiler, " "), "-with-cpp");
-  Command listing = m_running;
-  if (listing.flags.depfile.empty() && !is_assembly) {
-    listing = with_arguments(
-        m_running, with(arguments_of(m_running), {"-MD", "-MF", (folder() / "whole.d").string()}),
-        m_environment);
-  }
-  Conditions uncached = holding_output(conditions);
-  uncached.environment["CCACHE_DISABLE"] = "1";  // the compiler's name may be one of its links
-  const Compiled compiled = compile_directly(listing, uncached);
+  const Command listing =
+      is_assembly ? m_running
+                  : listing_every_header(m_running, folder() / "whole.d", m_environment);
+  const Compiled compiled = compile_directly(listing, without_ccache(holding_output(conditions)));
   if (is_assembly) return stored(compiled, {m_command.flags.source.string()}, m_traits.hides_text);
   return stored(compiled,
                 compiled.repaired ? compile::read_prerequisites(listing.flags.depfile) : Words(),
@@ -206,9 +215,8 @@ Attempt Compilation::compile_whole(const Conditions& conditions) {
 // Older releases of nvcc take no ID.
 bool Compilation::ask_for_division(const Conditions& conditions) {
   if (!may_divide()) return false;
-  Conditions asking = holding_output(conditions);
+  Conditions asking = without_ccache(holding_output(conditions));
   asking.environment["TMPDIR"] = folder().string();
-  asking.environment["CCACHE_DISABLE"] = "1";
   const std::string id =
       object_id(m_command.flags.output, m_command.flags.source, m_command.identity.kind, m_roots);
   Attempt account = run_program(account_command(m_running, m_folder, id), asking);
@@ -223,15 +231,9 @@ bool Compilation::ask_for_division(const Conditions& conditions) {
 
 Attempt Compilation::begin(const Conditions& conditions) {
   m_started = std::chrono::system_clock::now();
-  if (!m_cache.empty() && !m_traits.obstacle.empty()) {
-    // For a host compiler the cache's own defaults are right.
-    Command as_typed = m_running;
-    if (as_typed.is_plain_host_compile() && !as_typed.cache.empty() &&
-        !os::find_program(m_cache, m_environment).empty()) {
-      as_typed.wrappers.push_back(m_cache);
-    }
-    return counted_as_bypass(compile_directly(as_typed, conditions), m_traits.obstacle);
-  }
+  if (!m_cache.empty() && !m_traits.obstacle.empty())
+    return counted_as_bypass(compile_directly(m_running, without_ccache(conditions)),
+                             m_traits.obstacle);
   if (is_sccache(m_cache))
     return compile_with_sccache(m_cache, m_running, m_context, conditions, folder());
 
@@ -299,7 +301,9 @@ Attempt Compilation::finish(const std::vector<Attempt>& parts, const Conditions&
     add_files_in(part.listing);
     is_bound = is_bound || (m_is_cached && code_names_roots(part, m_roots));
   }
-  write_depfile(m_running, files_read);
+  Words present = files_read;
+  std::erase_if(present, [](const std::string& file) { return !is_file(file); });
+  write_depfile(m_running, present);
   return stored(attempt, files_read, is_bound);
 }
 

@@ -65,6 +65,11 @@ public:
     for (const Stage& stage : m_part.stages) {
       if (!attempt.exit.ok()) break;
       const Attempt more = make_stage(stage);
+      const bool has_messages = !more.exit.was_killed() && (!more.exit.ok() || !more.err.empty());
+      if (has_messages && !m_part.in_one_pass.empty()) {
+        attempt = run_commands(m_part.in_one_pass, m_division, m_conditions);
+        break;
+      }
       hits += more.cache_result == CacheResult::hit ? 1 : 0;
       add_to(attempt, more);
     }

@@ -49,12 +49,24 @@ TEST_CASE_FIXTURE(Printing, "a generator's assembly is cached, unless it include
     write("k.s", format(".ascii \"{}\"\n", text));
     CHECK(has_text(assembled(), text));
   }
-  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t3"});  // 2 indexes, 1 result
+  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t2"});  // index and result
   write("k.s", ".include\t\"part.s\"\n");
   for (const char* text : {"third", "fourth"}) {
     write("part.s", format(".ascii \"{}\"\n", text));
     CHECK(has_text(assembled(), text));
   }
+}
+
+TEST_CASE_FIXTURE(Printing, "a system header counts under -MMD too") {
+  NEEDS("ccache");
+  source("#include <text.h>");
+  for (const char* text : {"old", "new", "old"}) {
+    write("system/text.h", format("#define TEXT \"{}\"\n", text));
+    build("launch ccache cc -isystem system -MMD -c m.c -o m.o");
+    CHECK(shell("cc m.o -o m && ./m").out == text);
+    CHECK(read("m.d").starts_with("m.o:"));
+  }
+  CHECK(shell("ccache --print-stats").out != Has{"preprocessed_cache_hit\t0"});
 }
 
 TEST_CASE_FIXTURE(Printing, "a header that has newly appeared is seen") {

@@ -176,6 +176,30 @@ target_link_libraries(both "$<$<BOOL:${libraries}>:${libraries}>" -Wl,--whole-ar
   build("verify");
 }
 
+TEST_CASE_FIXTURE(Divided, "the optimiser's warnings have their place, and heed a pragma") {
+  NEEDS("ccache hipcc");
+  set_up(true);
+  const std::string loop = "#include <hip/hip_runtime.h>\n__global__ void k(volatile int* x) {\n"
+                           "#pragma clang loop distribute(enable)\nwhile (*x) x[1] = 1;\n}\n";
+  write("k.cpp", loop);
+  CHECK(build(first(2)).out == Has{"k.cpp:2:17: warning: loop not distributed"});
+  write("k.cpp", "#pragma clang diagnostic ignored \"-Wpass-failed\"\n" + loop);
+  CHECK(build(first(2) + " -D CMAKE_CXX_FLAGS=-Werror").out != Has{"loop not"});
+}
+
+TEST_CASE_FIXTURE(Divided, "a header is found by a name that the host's compiler escapes") {
+  NEEDS("ccache nvcc clang++-19");
+  set_up(false);
+  write("k.cu", "#include \"é/factor.h\"\n__global__ void k(int* x) { *x = FACTOR; }");
+  const auto code_with = [&](int factor) {
+    write("é/factor.h", format("#define FACTOR {}\n", factor));
+    build(first(1) + " -D CMAKE_CUDA_HOST_COMPILER=clang++-19");
+    return device_code(object());
+  };
+  const std::string before = code_with(1);
+  CHECK(code_with(2) != before);
+}
+
 TEST_CASE_FIXTURE(Divided, "relocatable device code is compiled and cached whole") {
   if (!set_up_either(
           "target_compile_options(k PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-rdc=true,-fgpu-rdc>)"))

@@ -27,6 +27,9 @@ struct Part {
   Words front;
   Path listing;
   std::vector<Stage> stages;
+  // The same work, where clang's pass was halved. Only so do messages about the generated code have
+  // their place in the source, and heed its pragmas.
+  std::vector<Words> in_one_pass;
 };
 
 struct Division {
