@@ -18,9 +18,10 @@ constexpr std::string_view k_uncacheable =
 constexpr std::string_view k_with_side_files =
     "--coverage|-coverage|-ftest-coverage|-fprofile-arcs|-fprofile-generate|-gsplit-dwarf|"
     "-fstack-usage|-fcallgraph-info";
+constexpr std::string_view k_hiding_text_in_parts =
+    "-gz|--compress-debug|-emit-llvm|-fembed-bitcode|-fcoverage-mapping";
 constexpr std::string_view k_hiding_text =
-    "-gz|--compress-debug|--offload-compress|-flto|-foffload-lto|-emit-llvm|-fembed-bitcode|"
-    "-fgpu-rdc|-fcoverage-mapping|--offload-new-driver|-fopenmp-targets";
+    "--offload-compress|-flto|-foffload-lto|-fgpu-rdc|--offload-new-driver|-fopenmp-targets";
 constexpr std::string_view k_only_whole =
     "-fgpu-rdc|-flto|-foffload-lto|--offload-new-driver|-dc |--device-c |-dlto|--dlink-time-opt|"
     "-ewp|--extensible-whole-program|-R|-v |--verbose |-H ";
@@ -43,7 +44,8 @@ void note_word(const std::string& word, Traits& traits) {
   for (const std::string& part : split(word, ",= \"")) {
     if (is_among(k_uncacheable, part)) traits.obstacle = "it has " + part;
     traits.writes_side_files |= is_among(k_with_side_files, part);
-    traits.hides_text |= is_among(k_hiding_text, part);
+    traits.hides_text_in_parts |= is_among(k_hiding_text_in_parts, part);
+    traits.hides_text |= traits.hides_text_in_parts || is_among(k_hiding_text, part);
     traits.must_stay_whole |= is_among(k_only_whole, part);
     if (!part.starts_with('-')) traits.names.push_back(part);
     if (part == "native" &&

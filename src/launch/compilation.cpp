@@ -264,11 +264,18 @@ Words Compilation::gpus() const {
   return names;
 }
 
+PartCache Compilation::part_cache() {
+  return {m_store ? &*m_store : nullptr,
+          m_toolmarks ? &*m_toolmarks : nullptr,
+          m_roots,
+          cache::include_folders_of(m_command, m_environment),
+          m_folder,
+          m_traits.hides_text_in_parts};
+}
+
 Attempt Compilation::run_part(size_t index, const Conditions& conditions) {
   if (!m_entry) open_cache(conditions, format("store-{}", index));
-  const PartCache cache{m_store ? &*m_store : nullptr, m_toolmarks ? &*m_toolmarks : nullptr,
-                        m_roots, cache::include_folders_of(m_command, m_environment), m_folder};
-  Attempt attempt = make_part(m_division, m_division.parts.at(index), cache, conditions);
+  Attempt attempt = make_part(m_division, m_division.parts.at(index), part_cache(), conditions);
   attempt.remote_failed = m_store && m_store->remote_failed();
   return attempt;
 }
@@ -283,7 +290,7 @@ Attempt Compilation::with_all_messages(const std::vector<Attempt>& parts) const 
 
 Attempt Compilation::finish(const std::vector<Attempt>& parts, const Conditions& conditions) {
   std::vector<Attempt> all = parts;
-  all.push_back(run_commands(m_division.after, m_division, conditions));
+  all.push_back(make_host_part(m_division, m_running.flags.output, part_cache(), conditions));
   Attempt attempt = with_all_messages(all);
   if (!attempt.exit.ok()) return stored(attempt, {}, true);
 
@@ -295,8 +302,7 @@ Attempt Compilation::finish(const std::vector<Attempt>& parts, const Conditions&
     }
   };
   add_files_in(m_division.listing);
-  bool is_bound =
-      find_where(m_command.compiler, [](const std::string& word) { return has_text(word, "-gz"); });
+  bool is_bound = m_traits.hides_text_in_parts;
   for (const compile::Part& part : m_division.parts) {
     add_files_in(part.listing);
     is_bound = is_bound || (m_is_cached && code_names_roots(part, m_roots));

@@ -39,57 +39,77 @@ bool is_c_text(const Path& file) {
 
 class PartMaker {
 public:
-  PartMaker(const compile::Division& division, const compile::Part& part, const PartCache& cache,
-            const Conditions& conditions)
-      : m_division(division), m_part(part), m_cache(cache), m_conditions(conditions) {}
+  PartMaker(const compile::Division& division, const PartCache& cache, const Conditions& conditions)
+      : m_division(division), m_cache(cache), m_conditions(conditions) {}
 
-  Attempt make() {
+  Attempt make_gpu_part(const compile::Part& part) const {
+    if (m_cache.store == nullptr || m_division.is_cuda) return make_stages(part);
+    std::vector<Words> commands = part.stages[0].commands;
+    commands.push_back(part.front);
+    return through_entry(commands, part.listing, part.stages.back().outputs[0],
+                         [&] { return make_stages(part); });
+  }
+
+  Attempt make_host_part(const Path& object) const {
+    const std::vector<Words>& commands = m_division.after;
+    if (m_cache.store == nullptr || m_division.is_cuda || commands.size() != 2)
+      return run(commands);
+    Attempt attempt = run({commands[0]});
+    if (attempt.exit.ok())
+      add_to(attempt, through_entry({commands[1]}, m_division.listing, object,
+                                    [&] { return run({commands[1]}); }));
+    return attempt;
+  }
+
+private:
+  Attempt run(const std::vector<Words>& commands) const {
+    return run_commands(commands, m_division, m_conditions);
+  }
+
+  // For HIP, by the files that are read. The last command is clang's pass over the source.
+  Attempt through_entry(const std::vector<Words>& commands, const Path& listing, const Path& output,
+                        const std::function<Attempt()>& make) const {
     const os::FileTime started = std::chrono::system_clock::now();
-    const Path& code = m_part.stages.back().outputs[0];
-    std::optional<cache::Entry> entry;
-    if (m_cache.store != nullptr && !m_division.is_cuda) {
-      std::vector<Words> commands = m_part.stages[0].commands;
-      commands.push_back(m_part.front);
-      entry.emplace(*m_cache.store, m_cache.roots,
-                    key_for(commands, os::content_digest(m_part.front.back())),
-                    m_cache.include_folders);
-      if (const auto result = entry->find(); result && result->contents.size() == 1) {
-        write_file(code, result->contents[0]);
-        write_file(m_part.listing, compile::depfile_text({{{"part"}, result->files_read}}));
-        return {.out = result->out, .err = result->err, .cache_result = CacheResult::hit};
-      }
+    cache::Entry entry(*m_cache.store, m_cache.roots,
+                       key_for(commands, os::content_digest(commands.back().back())),
+                       m_cache.include_folders);
+    if (const auto result = entry.find(); result && result->contents.size() == 1) {
+      write_file(output, result->contents[0]);
+      write_file(listing, compile::depfile_text({{{"part"}, result->files_read}}));
+      return {.out = result->out, .err = result->err, .cache_result = CacheResult::hit};
     }
+    Attempt attempt = make();
+    const std::string made = attempt.exit.ok() ? read_file(output).value_or("") : "";
+    // A host's object that has kernels holds the bundle, which is in no key.
+    if (!made.empty() && !has_text(made, ".hip_fatbin")) {
+      entry.add({compile::files_in(listing), attempt.out, attempt.err, {made}},
+                m_cache.hides_text || m_cache.roots.are_named_in(made), started);
+    }
+    return attempt;
+  }
 
-    Attempt attempt = run_commands({m_part.front}, m_division, m_conditions);
+  Attempt make_stages(const compile::Part& part) const {
+    Attempt attempt = run({part.front});
+    const bool is_cached = m_cache.store != nullptr && (m_division.is_cuda || !embeds_a_file(part));
     size_t hits = 0;
-    for (const Stage& stage : m_part.stages) {
+    for (const Stage& stage : part.stages) {
       if (!attempt.exit.ok()) break;
-      const Attempt more = make_stage(stage);
+      const Attempt more = is_cached ? make_stage(stage) : run(stage.commands);
       const bool has_messages = !more.exit.was_killed() && (!more.exit.ok() || !more.err.empty());
-      if (has_messages && !m_part.in_one_pass.empty()) {
-        attempt = run_commands(m_part.in_one_pass, m_division, m_conditions);
+      if (has_messages && !part.in_one_pass.empty()) {
+        attempt = run(part.in_one_pass);
         break;
       }
       hits += more.cache_result == CacheResult::hit ? 1 : 0;
       add_to(attempt, more);
     }
-    if (!attempt.exit.ok()) {
-      attempt.err += format("gpubuild: that was in the code for {}\n", m_part.gpu);
-      return attempt;
-    }
+    if (!attempt.exit.ok())
+      attempt.err += format("gpubuild: that was in the code for {}\n", part.gpu);
     attempt.is_unmeasured = hits > 0;
-    if (m_division.is_cuda && hits == m_part.stages.size()) attempt.cache_result = CacheResult::hit;
-    if (entry) {
-      const cache::Result result{compile::files_in(m_part.listing),
-                                 attempt.out,
-                                 attempt.err,
-                                 {read_file(code).value_or("")}};
-      entry->add(result, m_cache.roots.are_named_in(result.contents[0]), started);
-    }
+    if (m_division.is_cuda && hits == part.stages.size()) attempt.cache_result = CacheResult::hit;
     return attempt;
   }
 
-private:
   // The intermediate files have other names for each list of GPUs.
   std::string key_for(const std::vector<Words>& commands, const std::string& input) const {
     const Environment environment = overlaid(m_conditions.environment, m_division.environment);
@@ -130,12 +150,9 @@ private:
   // needs: for any place; for the same module ID, which starts with a hash of the source's path;
   // and for this place only.
   Attempt make_stage(const Stage& stage) const {
-    const std::string input = m_cache.store != nullptr ? portable(stage.input) : "";
-    if (m_cache.store == nullptr || (!m_division.is_cuda && embeds_a_file()))
-      return run_commands(stage.commands, m_division, m_conditions);
     const std::string id =
         is_c_text(stage.input) ? read_file(m_division.module_id).value_or("") : "";
-    const std::string anywhere = key_for(stage.commands, strong_digest(input));
+    const std::string anywhere = key_for(stage.commands, strong_digest(portable(stage.input)));
     const std::string with_id = anywhere + id;
     const std::string here = with_id + m_cache.roots.place();
     for (const std::string& key : std::set{anywhere, with_id, here}) {
@@ -148,11 +165,11 @@ private:
               .cache_result = CacheResult::hit};
     }
 
-    Attempt attempt = run_commands(stage.commands, m_division, m_conditions);
+    Attempt attempt = run(stage.commands);
     if (!attempt.exit.ok()) return attempt;
     constexpr size_t k_start_of_id = 9;
     Words record{m_cache.roots.marked(attempt.out), m_cache.roots.marked(attempt.err)};
-    bool names_place = false;
+    bool names_place = m_cache.hides_text;
     bool names_id = false;
     for (const Path& file : stage.outputs) {
       const std::string& bytes = record.emplace_back(portable(file));
@@ -164,8 +181,8 @@ private:
   }
 
   // The bitcode would hold only that file's name.
-  bool embeds_a_file() const {
-    const Words files = compile::files_in(m_part.listing);
+  static bool embeds_a_file(const compile::Part& part) {
+    const Words files = compile::files_in(part.listing);
     return find_where(files, [](const std::string& file) {
       return !file.starts_with("/usr/") &&
              !cache::obstacle_in(read_file(file).value_or(""), false).empty();
@@ -173,7 +190,6 @@ private:
   }
 
   const compile::Division& m_division;
-  const compile::Part& m_part;
   const PartCache& m_cache;
   const Conditions& m_conditions;
 };
@@ -201,7 +217,12 @@ Attempt run_commands(const std::vector<Words>& commands, const compile::Division
 
 Attempt make_part(const compile::Division& division, const compile::Part& part,
                   const PartCache& cache, const Conditions& conditions) {
-  return PartMaker(division, part, cache, conditions).make();
+  return PartMaker(division, cache, conditions).make_gpu_part(part);
+}
+
+Attempt make_host_part(const compile::Division& division, const Path& object,
+                       const PartCache& cache, const Conditions& conditions) {
+  return PartMaker(division, cache, conditions).make_host_part(object);
 }
 
 bool code_names_roots(const compile::Part& part, const cache::Roots& roots) {

@@ -176,6 +176,20 @@ target_link_libraries(both "$<$<BOOL:${libraries}>:${libraries}>" -Wl,--whole-ar
   build("verify");
 }
 
+TEST_CASE_FIXTURE(Divided, "the host's code of a HIP file without kernels serves every list") {
+  NEEDS("ccache hipcc");
+  set_up(true);
+  write("k.cpp", "#include \"host.h\"\nint answer() { return HOST; }");
+  build(first(2));
+  shell("ccache --zero-stats");
+  build(first(1));
+  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t4"});  // both parts
+  const std::string before = section(object(), ".text");
+  write("host.h", "#define HOST 7\n");
+  build(first(1));
+  CHECK(section(object(), ".text") != before);
+}
+
 TEST_CASE_FIXTURE(Divided, "the optimiser's warnings have their place, and heed a pragma") {
   NEEDS("ccache hipcc");
   set_up(true);

@@ -12,6 +12,8 @@ struct Traits {
   bool writes_side_files = false;
   // It compresses or encodes text, so a search of the object does not find a path.
   bool hides_text = false;
+  // Also before the bundling.
+  bool hides_text_in_parts = false;
   bool is_for_this_cpu = false;
   // Its GPU code is finished only by the link, or it reports from the middle of a pass.
   bool must_stay_whole = false;

@@ -19,6 +19,8 @@
 
 namespace gpubuild::launch {
 
+struct PartCache;
+
 class Compilation {
 public:
   // The context must outlive it. `environment` is the compiler's.
@@ -54,6 +56,7 @@ public:
 
 private:
   void open_cache(const Conditions& conditions, const std::string& subfolder = {});
+  PartCache part_cache();
   std::optional<Attempt> take_from_cache();
   Attempt compile_whole(const Conditions& conditions);
   Attempt stored(Attempt attempt, const Words& files_read, bool is_bound);
