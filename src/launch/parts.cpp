@@ -122,10 +122,11 @@ private:
       for (auto word = argv.begin() + 1; word != argv.end(); ++word) {
         const bool is_intermediate = has_text(*word, m_cache.folder.string());
         parts.push_back(is_intermediate ? "" : m_cache.roots.marked(*word));
-        const bool is_source = word[-1].starts_with("--orig_src") || word[-1] == "hip" ||
-                               word[-1] == "-main-file-name";
+        // The source counts elsewhere, and the object is the result.
+        const bool is_no_input = contains(Words{"hip", "-main-file-name", "-o"}, word[-1]) ||
+                                 word[-1].starts_with("--orig_src");
         const Path file = word->starts_with('-') ? split_once(*word, "=").second : *word;
-        if (is_intermediate || is_source || !is_file(file)) continue;
+        if (is_intermediate || is_no_input || !is_file(file)) continue;
         parts.push_back(file.extension() == ".bc" ? m_cache.toolmarks->of_file(file)
                                                   : os::content_digest(file));
       }
