@@ -156,10 +156,10 @@ std::string Entry::add(const Result& result, bool is_bound, os::FileTime started
     if (std::string obstacle = obstacle_in(*text, is_the_projects); !obstacle.empty())
       return obstacle;
     add_probes(*text, is_the_projects, probes);
+    m_digests[line.files.back()] = strong_digest(*text);
   }
   probes.erase("");
   line.probes.assign(probes.begin(), probes.end());
-  m_digests.clear();
   const Words rivals = rivals_of(line);
   line.key = key_for(line, rivals);
   const auto is_newer = [&](const std::string& file) {

@@ -19,6 +19,12 @@ void add_to(Attempt& total, const Attempt& more) {
   total.err += more.err;
 }
 
+Attempt naming_gpu(Attempt attempt, const compile::Part& part) {
+  if (!attempt.exit.ok())
+    attempt.err += format("gpubuild: that was in the code for {}\n", part.gpu);
+  return attempt;
+}
+
 // C text names its files in the lines that start with '#'.
 std::string changing_line_marks(std::string_view text,
                                 const std::function<std::string(std::string_view)>& change) {
@@ -89,6 +95,8 @@ private:
   }
 
   Attempt make_stages(const compile::Part& part) const {
+    const bool is_halved = !part.in_one_pass.empty();
+    if (is_halved && m_cache.store == nullptr) return naming_gpu(run(part.in_one_pass), part);
     Attempt attempt = run({part.front});
     const bool is_cached = m_cache.store != nullptr && (m_division.is_cuda || !embeds_a_file(part));
     size_t hits = 0;
@@ -96,18 +104,16 @@ private:
       if (!attempt.exit.ok()) break;
       const Attempt more = is_cached ? make_stage(stage) : run(stage.commands);
       const bool has_messages = !more.exit.was_killed() && (!more.exit.ok() || !more.err.empty());
-      if (has_messages && !part.in_one_pass.empty()) {
+      if (has_messages && is_halved) {
         attempt = run(part.in_one_pass);
         break;
       }
       hits += more.cache_result == CacheResult::hit ? 1 : 0;
       add_to(attempt, more);
     }
-    if (!attempt.exit.ok())
-      attempt.err += format("gpubuild: that was in the code for {}\n", part.gpu);
     attempt.is_unmeasured = hits > 0;
     if (m_division.is_cuda && hits == part.stages.size()) attempt.cache_result = CacheResult::hit;
-    return attempt;
+    return naming_gpu(attempt, part);
   }
 
   // The intermediate files have other names for each list of GPUs.
@@ -155,7 +161,9 @@ private:
         is_c_text(stage.input) ? read_file(m_division.module_id).value_or("") : "";
     const std::string anywhere = key_for(stage.commands, strong_digest(portable(stage.input)));
     const std::string with_id = anywhere + id;
-    const std::string here = with_id + m_cache.roots.place();
+    // Any other input is not marked, so it already differs by each name that could reach the
+    // output.
+    const std::string here = is_c_text(stage.input) ? with_id + m_cache.roots.place() : anywhere;
     for (const std::string& key : std::set{anywhere, with_id, here}) {
       const auto record = m_cache.store->get(key);
       if (!record || record->size() != stage.outputs.size() + 2) continue;
