@@ -56,6 +56,10 @@ BuildTarget read_target(const Json& json, const Path& source_dir, const Path& bu
                      .source_dir = path(source_dir, json.at("paths").at("source"))};
   if (json.contains("artifacts"))
     target.artifact = path(build_dir, json.at("artifacts").at(0).at("path"));
+  if (target.kind == BuildTarget::Kind::objects) {
+    for (const Json& artifact : json.value("artifacts", Json::array()))
+      target.objects.push_back(path(build_dir, artifact.at("path")));
+  }
   for (const Json& group : json.value("compileGroups", Json::array()))
     target.groups.push_back(read_group(group));
   for (const Json& source : json.value("sources", Json::array())) {

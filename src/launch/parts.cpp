@@ -87,7 +87,7 @@ private:
     Attempt attempt = make();
     const std::string made = attempt.exit.ok() ? read_file(output).value_or("") : "";
     // A host's object that has kernels holds the bundle, which is in no key.
-    if (!made.empty() && !has_text(made, ".hip_fatbin")) {
+    if (made.starts_with("\177ELF") && !has_text(made, ".hip_fatbin")) {
       entry.add({compile::files_in(listing), attempt.out, attempt.err, {made}},
                 m_cache.hides_text || m_cache.roots.are_named_in(made), started);
     }

@@ -1,5 +1,6 @@
 #include "gpubuild/tree/verify.hpp"
 
+#include "gpubuild/cmake/file_api.hpp"
 #include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/gpu/device_code.hpp"
 #include "gpubuild/os/file.hpp"
@@ -98,6 +99,11 @@ std::vector<Verdict> verify(const Path& build_dir, const Configured& configured)
     add_verdict(folder, files, configured, verdicts);
   if (verdicts.empty() || !lacking_in_all(verdicts, configured).empty()) {
     for (const Path& file : products.programs) add_verdict(file, {file}, configured, verdicts);
+  }
+  // Where nothing is linked, the objects are the product.
+  if (products.libraries.empty() && products.programs.empty()) {
+    for (const cmake::BuildTarget& target : cmake::read_reply(build_dir, "").targets)
+      add_verdict(build_dir / target.name, target.objects, configured, verdicts);
   }
   return verdicts;
 }

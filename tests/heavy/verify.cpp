@@ -13,6 +13,13 @@ TEST_CASE_FIXTURE(RealCompilers, "a project that drops a requested HIP target is
   CHECK(build("verify -a gfx90a").out == Has{"ok"});
 }
 
+TEST_CASE_FIXTURE(RealCompilers, "a project of object libraries alone reports their code") {
+  NEEDS("nvcc");
+  project("k CUDA", "add_library(k OBJECT k.cu)");
+  CHECK(Json::parse(build("-a sm_80 --ninja --json").out)["built_architectures"] == Json{"sm_80"});
+  CHECK(build("verify").out == Has{"holds sm_80"});
+}
+
 TEST_CASE_FIXTURE(RealCompilers, "a project that swaps a requested CUDA target is caught") {
   NEEDS("nvcc");
   cuda_project("set(CMAKE_CUDA_ARCHITECTURES 80-real 86-real)");

@@ -19,8 +19,9 @@ struct BuildTarget {
 
   std::string name;
   Kind kind = Kind::utility;
-  Path artifact;    // of a library or a program
-  Path source_dir;  // of the CMakeLists.txt that has it
+  Path artifact;              // of a library or a program
+  Path source_dir;            // of the CMakeLists.txt that has it
+  std::vector<Path> objects;  // of an object library
   std::vector<CompileGroup> groups;
   std::vector<Path> generated;  // sources that CMake does not compile, such as objects
 };
