@@ -133,7 +133,8 @@ public:
     if (!json.is_object() || json.value("format", 0) != k_answer_format) return std::nullopt;
     const Json files = json.value("files", Json::array());
     for (const Json& file : files) {
-      if (fingerprint_of(file.at(0).get<std::string>()) != file.at(1)) return std::nullopt;
+      if (fingerprint_of(file.at(0).get<std::string>()) != file.at(1).get<std::string>())
+        return std::nullopt;
     }
     std::error_code error;
     fs::copy_file(m_copy, m_output, fs::copy_options::overwrite_existing, error);

@@ -3,6 +3,7 @@
 
 #include "gpubuild/tree/prepare.hpp"
 #include "gpubuild/tree/remover.hpp"
+#include "gpubuild/util/environment.hpp"
 
 namespace gpubuild::tree {
 
