@@ -42,9 +42,11 @@ int clean(const options::Invocation& invocation) {
   report::print_notices(invocation.notices);
 
   tree::Remover remover(build_dir, invocation.has("dry_run") ? Mode::only_lists : Mode::removes);
-  if (is_folder(build_dir / "CMakeFiles")) {
-    const auto lock =
-        remover.only_lists() ? std::nullopt : std::optional(run::lock_directory(build_dir));
+  const bool is_configured = is_folder(build_dir / "CMakeFiles");
+  if (is_configured && remover.only_lists()) {
+    tree::clean(resolver.source_dir(), remover);
+  } else if (is_configured) {
+    const os::FileLock lock = run::lock_directory(build_dir);
     tree::clean(resolver.source_dir(), remover);
   } else {
     report::print_notice({Notice::Level::note,
