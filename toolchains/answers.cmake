@@ -9,6 +9,8 @@
 # 2. Otherwise the variable is set twice: after the identification, whose cache entries are noted,
 #    and after the compiler's test, when the file is complete and is stored.
 #
+# CMake 4.4 no longer reads the variable, so there nothing is offered or stored.
+#
 # The commands of try_compile get a launcher, which launch/check.hpp explains.
 
 get_filename_component(gpubuild_state "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)

@@ -1,4 +1,5 @@
 #include "programs.hpp"
+#include "versions.hpp"
 
 namespace gpubuild::test {
 namespace {
@@ -35,15 +36,17 @@ TEST_CASE(
   for (const std::string& generator : k_generator_flags) {
     CAPTURE(generator);
     const Checked box;
-    CHECK(box.compiles_for(generator) > 4);
+    const auto first = box.compiles_for(generator);
+    CHECK(first > 4);
     const std::string cache = box.read("build/release/CMakeCache.txt");
     box.append_to("CMakeLists.txt", "# a comment");
     CHECK(box.build(generator + " --cache off").out != Has{"Performing Test"});
     CHECK(box.read("build/release/CMakeCache.txt") == cache);
     box.append_to("CMakeLists.txt", "message(STATUS \"a real edit with $ENV{CC}\")");
-    CHECK(box.compiles_for(generator) == 0);
+    const auto again = box.compiles_for(generator);
+    CHECK((can_keep_identification(box) ? again == 0 : again < first));
     CHECK(box.read("build/release/CMakeCache.txt") == cache);
-    CHECK(box.compiles_for(generator + " -DOTHER=1") == 0);
+    CHECK(box.compiles_for(generator + " -DOTHER=1") == again);
     CHECK(box.compiles_for(generator + " --reconfigure") > 2);
   }
 }
@@ -79,7 +82,8 @@ TEST_CASE("the answers serve however the compiler is named, under old policies t
     box.build("--ninja -DV=1 " + way);
     const std::string cache = box.read("build/release/CMakeCache.txt");
     box.append_to("CMakeLists.txt", "set(EDITED 1)");
-    CHECK(box.build("--ninja -DV=1 " + way).out != Has{"compiler identification"});
+    const std::string output = box.build("--ninja -DV=1 " + way).out;
+    if (can_keep_identification(box)) CHECK(output != Has{"compiler identification"});
     CHECK(box.read("build/release/CMakeCache.txt") == cache);
   }
 }

@@ -1,4 +1,4 @@
-#include "sandbox.hpp"
+#include "versions.hpp"
 
 namespace gpubuild::test {
 namespace {
@@ -66,7 +66,8 @@ TEST_CASE_FIXTURE(Example, "a GPU compiler is identified once, with the result o
     CHECK(build(flags + " --fresh").out == Has{"compiler identification"});
     const std::string first = configuration();
     write("CMakeLists.txt", read("CMakeLists.txt") + "set(EDITED 1)\n");
-    CHECK(build(flags).out != Has{"compiler identification"});
+    const std::string output = build(flags).out;
+    if (can_keep_identification(*this)) CHECK(output != Has{"compiler identification"});
     CHECK(configuration() == first);
   }
 }
