@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpubuild/util/units.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
