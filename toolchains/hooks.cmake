@@ -19,6 +19,9 @@ endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/launchers.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/answers.cmake")
+if(GPUBUILD_WITH OR GPUBUILD_AWAITED)
+  include("${CMAKE_CURRENT_LIST_DIR}/stack.cmake")
+endif()
 
 # What cpack.cmake needs to package a project that has no CPack set-up of its own.
 function(gpubuild_describe_project)
@@ -40,4 +43,4 @@ endforeach()
 # These are set for whichever of them the project reads; reading them here keeps CMake from
 # reporting the others as unused.
 set(gpubuild_unused "${AMDGPU_TARGETS}${CMAKE_HIP_ARCHITECTURES}${CMAKE_CUDA_ARCHITECTURES}${GPU_TARGETS}${GPUBUILD_HIPCC_TARGETS}")
-set(gpubuild_unused "${TORCH_CUDA_ARCH_LIST}${PYTORCH_ROCM_ARCH}${GPUBUILD_LAUNCHER}")
+set(gpubuild_unused "${TORCH_CUDA_ARCH_LIST}${PYTORCH_ROCM_ARCH}${GPUBUILD_LAUNCHER}${CMAKE_PREFIX_PATH}")

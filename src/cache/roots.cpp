@@ -5,11 +5,13 @@
 
 namespace gpubuild::cache {
 
-Roots::Roots(const Path& source_dir, const Path& build_dir) {
+Roots::Roots(const Path& source_dir, const Path& build_dir, const Path& stack_dir) {
   if (source_dir.empty() || build_dir.empty()) return;
   m_roots = {{source_dir.generic_string(), "\1source\1"},
              {build_dir.generic_string(), "\1build\1"}};
-  if (m_roots[0].name.size() < m_roots[1].name.size()) std::swap(m_roots[0], m_roots[1]);
+  if (!stack_dir.empty()) m_roots.push_back({stack_dir.generic_string(), "\1stack\1"});
+  std::stable_sort(m_roots.begin(), m_roots.end(),
+                   [](const Root& a, const Root& b) { return a.name.size() > b.name.size(); });
 }
 
 std::string Roots::marked(std::string_view text) const {

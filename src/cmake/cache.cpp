@@ -42,8 +42,7 @@ TextMap found_packages(const Cache& cache) {
   constexpr std::string_view k_suffix = "_DIR";
   TextMap folders;
   for (const CacheEntry& entry : cache) {
-    const bool is_package = has_text(entry.help, "containing a CMake configuration file");
-    if (is_package && entry.name.ends_with(k_suffix) && is_true(entry.value))
+    if (entry.is_package_folder() && entry.name.ends_with(k_suffix) && is_true(entry.value))
       folders[entry.name.substr(0, entry.name.size() - k_suffix.size())] = entry.value;
   }
   return folders;

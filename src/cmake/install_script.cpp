@@ -8,8 +8,9 @@ namespace {
 
 class InstallReader {
 public:
-  explicit InstallReader(const Path& build_dir)
-      : m_build_dir(build_dir), m_prefix(install_destination(build_dir, "").generic_string()) {}
+  InstallReader(const Path& build_dir, const std::string& prefix)
+      : m_build_dir(build_dir),
+        m_prefix(prefix.empty() ? install_destination(build_dir, "").generic_string() : prefix) {}
 
   InstallRules read() {
     add_script(m_build_dir / "cmake_install.cmake");
@@ -22,6 +23,8 @@ private:
     m_scripts.push_back(script);
     const std::string text = read_file(script).value_or("");
     m_rules.digest = digest(m_rules.digest + text);
+    if (has_text(text, "CMAKE_ABSOLUTE_DESTINATION_FILES"))
+      m_rules.has_absolute_destinations = true;
     for (const Call& call : parse_listfile(text)) {
       if (call.arguments.empty()) continue;
       if (call.name == "include") add_script(call.arguments[0]);
@@ -67,8 +70,8 @@ private:
 
 }  // namespace
 
-InstallRules read_install_rules(const Path& build_dir) {
-  return InstallReader(build_dir).read();
+InstallRules read_install_rules(const Path& build_dir, const std::string& prefix) {
+  return InstallReader(build_dir, prefix).read();
 }
 
 }  // namespace gpubuild::cmake

@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "gpubuild/cmake/packages.hpp"
 #include "gpubuild/util/format.hpp"
 #include "gpubuild/util/units.hpp"
 
@@ -104,6 +105,7 @@ private:
   void read_call(const Call& call, const File& file) {
     const Words& words = call.arguments;
     const Use use = call.conditional || file.conditional ? Use::sometimes : Use::always;
+    read_packages(call, file, use);
     if (call.name == "project" || call.name == "enable_language") {
       if (call.name == "project" && m_project.name.empty()) read_identity(words);
       const auto languages = std::span(words).subspan(call.name == "project" ? 1 : 0);
@@ -121,6 +123,31 @@ private:
       if (call.name == "set" && words.size() > 1) m_variables["${" + words[0] + "}"] = words[1];
       read_list(m_project.hip, call, k_hip_architecture_variables);
       read_list(m_project.cuda, call, k_cuda_architecture_variables);
+    }
+  }
+
+  // Wrappers such as CPMFindPackage(NAME x) and rapids_cpm_find(x) are known by their names.
+  void read_packages(const Call& call, const File& file, Use use) {
+    const Words& words = call.arguments;
+    const auto seek = [&](std::string_view name, bool is_certain) {
+      m_project.sought.push_back(
+          {lower(name), is_certain,
+           format("{}:{}", file.path.lexically_proximate(m_root), call.line)});
+    };
+    if (call.name == "find_library" || call.name == "pkg_check_modules") {
+      for (const std::string& word : std::span(words).subspan(1))
+        seek(word.substr(0, word.find_first_of("<>=")), false);
+    } else if (call.name.ends_with("package") ? has_text(call.name, "find")
+                                              : call.name.ends_with("_find")) {
+      const bool is_plain = call.name == "find_package";
+      seek(expanded(words[words[0] == "NAME" && words.size() > 1 ? 1 : 0]),
+           is_plain && use == Use::always);
+    } else if (call.name == "install" || call.name.starts_with("configure_")) {
+      const bool is_export = words[0] == "EXPORT" && words.size() > 1;
+      for (const std::string& word : is_export ? with(words, {words[1] + ".cmake"}) : words) {
+        if (const std::string name = package_of(word); !name.empty() && !has_text(name, "$"))
+          append_new(m_project.exported, name);
+      }
     }
   }
 

@@ -47,17 +47,46 @@ settings::Settings ready_settings(settings::Resolver&& resolver, bool has_instal
 
 void build_for_real(const settings::Invocation& invocation, os::Channel channel,
                     report::Outcome& outcome) {
-  const settings::Settings settings = ready_settings({invocation, settings::Purpose::build}, false);
-  report::print_notices(settings.notices);
-  if (!settings.skip.empty())
-    return report::print_notice({Notice::Level::note, "nothing is built: " + settings.skip});
-  options::remember_run(invocation);
-  report::print_text(channel, report::opening_line(settings, channel));
-  const auto refresh = [&](const project::Findings& findings) {
-    return ready_settings({invocation, settings::Purpose::build, findings}, true);
+  stack::Stack stack(invocation, settings::Purpose::build);
+  if (stack.has_members()) report::print_notices(invocation.notices);
+  const auto resolve = [](const auto& project, const std::optional<project::Findings>& findings) {
+    return findings ? ready_settings({project, settings::Purpose::build, *findings}, true)
+                    : ready_settings({project, settings::Purpose::build}, false);
   };
-  run::run_session(settings, refresh, channel, outcome);
-  report::print_text(channel, report::summary(outcome, channel));
+  run::run_session(
+      stack, resolve, [&] { options::remember_run(invocation); }, channel, outcome);
+  if (!outcome.log.empty()) report::print_text(channel, report::summary(outcome, channel));
+}
+
+// A stack's is one plan, in the order in which it can be pasted.
+void print_plan(const settings::Invocation& invocation) {
+  const stack::Stack stack(invocation, settings::Purpose::plan);
+  plan::Plan whole;
+  Notices notices;
+  Json members = Json::array();
+  bool is_windows = false;
+  if (stack.has_members()) {
+    report::print_notices(invocation.notices);
+    whole.overview = {.preset = invocation.preset.name,
+                      .source_dir = invocation.source_dir,
+                      .build_dir = stack.home()};
+  }
+  for (const options::Invocation* project : stack.projects()) {
+    settings::Resolver resolver(*project, settings::Purpose::plan);
+    const settings::Settings settings =
+        at_place(project->membership.name, [&] { return planned_settings(resolver); });
+    const plan::Plan own = plan::make_plan(settings, tree::assess(settings, os::environment()));
+    stack.has_members() ? whole.add_member(own) : void(whole = own);
+    notices.add(settings.notices);
+    is_windows = settings.system.family == "windows";
+    members.push_back({{"name", settings.membership.name}, {"needs", settings.membership.needs}});
+    members.back().update(plan_json(own, settings.notices));
+    for (const char* key : {"schema", "steps"}) members.back().erase(key);
+  }
+  if (!invocation.has("json")) return print(report::defused(plan_script(whole, is_windows)));
+  Json json = plan_json(whole, notices);
+  if (stack.has_members()) json["members"] = members;
+  print(json_text(json));
 }
 
 }  // namespace
@@ -70,18 +99,15 @@ settings::Settings planned_settings(settings::Resolver& resolver) {
     for (const Error& problem : doctor::quick_problems(resolver, settings))
       settings.notices.warn(report::describe(problem));
   }
-  report::print_notices(settings.notices);
+  for (const Notice& notice : settings.notices.all())
+    report::print_notice(report::about_member(settings.membership.name, notice));
   return settings;
 }
 
 int build(const settings::Invocation& invocation) {
   const bool json = invocation.has("json");
   if (invocation.has("dry_run")) {
-    settings::Resolver resolver(invocation, settings::Purpose::plan);
-    const settings::Settings settings = planned_settings(resolver);
-    const plan::Plan plan = plan::make_plan(settings, tree::assess(settings, os::environment()));
-    print(json ? plan_json(plan, settings.notices)
-               : report::defused(plan_script(plan, settings.system.family == "windows")));
+    print_plan(invocation);
     return 0;
   }
 
@@ -92,7 +118,7 @@ int build(const settings::Invocation& invocation) {
     report::print_error(outcome.error.emplace(as_error(exception)));
   }
   report::write_step_summary(outcome);
-  if (json) print(report::outcome_json(outcome));
+  if (json) print(json_text(report::outcome_json(outcome)));
   return outcome.exit_status();
 }
 

@@ -4,22 +4,23 @@
 #include "gpubuild/tree/tidy.hpp"
 #include "gpubuild/util/json.hpp"
 #include "gpubuild/util/units.hpp"
+#include "members.hpp"
 
 namespace gpubuild::commands {
 namespace {
 
-std::string removal_json(const tree::Remover& remover) {
+Json removal_json(const tree::Remover& remover) {
   const auto names = [](const std::vector<Path>& files) {
     Json list = Json::array();
     for (const Path& file : files) list.push_back(file.generic_string());
     return list;
   };
-  return json_text({{"schema", 1},
-                    {"build_dir", remover.build_dir().generic_string()},
-                    {"dry_run", remover.only_lists()},
-                    {"bytes", remover.bytes()},
-                    {"removed", names(remover.removed())},
-                    {"spared", names(remover.spared())}});
+  return Json({{"schema", 1},
+               {"build_dir", remover.build_dir().generic_string()},
+               {"dry_run", remover.only_lists()},
+               {"bytes", remover.bytes()},
+               {"removed", names(remover.removed())},
+               {"spared", names(remover.spared())}});
 }
 
 std::string removal_text(const tree::Remover& remover) {
@@ -32,21 +33,18 @@ std::string removal_text(const tree::Remover& remover) {
                        remover.build_dir());
 }
 
-}  // namespace
-
-int clean(const options::Invocation& invocation) {
+std::optional<Answer> clean_project(const options::Invocation& invocation) {
   using Mode = tree::Remover::Mode;
+  if (!invocation.membership.is_selected) return std::nullopt;
   settings::Resolver resolver(invocation, settings::Purpose::plan);
   const Path build_dir = resolver.build_dir();
   tree::check_ownership(build_dir, resolver.source_dir(), resolver.project_name());
   report::print_notices(invocation.notices);
-
   tree::Remover remover(build_dir, invocation.has("dry_run") ? Mode::only_lists : Mode::removes);
-  const bool is_configured = is_folder(build_dir / "CMakeFiles");
-  if (is_configured && remover.only_lists()) {
-    tree::clean(resolver.source_dir(), remover);
-  } else if (is_configured) {
-    const os::FileLock lock = run::lock_directory(build_dir);
+  if (is_folder(build_dir / "CMakeFiles")) {
+    const auto lock = remover.only_lists()
+                          ? nullptr
+                          : std::make_unique<os::FileLock>(run::lock_directory(build_dir));
     tree::clean(resolver.source_dir(), remover);
   } else {
     report::print_notice({Notice::Level::note,
@@ -56,8 +54,13 @@ int clean(const options::Invocation& invocation) {
   }
   if (!remover.spared().empty())
     report::print_notice({Notice::Level::note, tree::describe_spared(remover.spared(), build_dir)});
-  print(invocation.has("json") ? removal_json(remover) : removal_text(remover));
-  return 0;
+  return Answer{removal_text(remover), removal_json(remover)};
+}
+
+}  // namespace
+
+int clean(const options::Invocation& invocation) {
+  return answer_for_each({invocation, settings::Purpose::plan}, clean_project);
 }
 
 }  // namespace gpubuild::commands

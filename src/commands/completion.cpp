@@ -41,7 +41,14 @@ Words candidates(const Words& before, const std::string& current) {
 
   // The last word may be an option that still lacks its value.
   const std::string last = before.empty() ? "" : before.back();
-  const preset::Preset preset = options::find_preset(before, os::environment()).preset;
+  const options::Invocation invocation = options::find_preset(before, os::environment());
+  const preset::Preset& preset = invocation.preset;
+  if (last == "--project" && !invocation.members.empty()) {
+    Words names;
+    for (const options::Invocation& member : invocation.members)
+      names.push_back(member.membership.name);
+    return names;
+  }
   Words flags;
   for (const preset::Option& option : preset.options) {
     if (option.taken_over) continue;

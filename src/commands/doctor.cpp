@@ -4,6 +4,7 @@
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/tree/ownership.hpp"
 #include "gpubuild/util/json.hpp"
+#include "members.hpp"
 
 namespace gpubuild::commands {
 namespace {
@@ -41,7 +42,7 @@ Json as_json(const std::vector<Error>& errors) {
   return list;
 }
 
-std::string as_json(const std::vector<Check>& checks, size_t problems) {
+Json as_json(const std::vector<Check>& checks, size_t problems) {
   Json json{{"schema", 1}, {"ready", problems == 0}, {"checks", Json::array()}};
   for (const Check& check : checks) {
     const Json entry{{"subject", check.subject},
@@ -50,12 +51,10 @@ std::string as_json(const std::vector<Check>& checks, size_t problems) {
                      {"warnings", as_json(check.warnings)}};
     json["checks"].push_back(entry);
   }
-  return json_text(json);
+  return json;
 }
 
-}  // namespace
-
-int doctor(const options::Invocation& invocation) {
+Answer doctor_project(const options::Invocation& invocation) {
   settings::Resolver resolver(invocation, settings::Purpose::diagnose);
   const settings::Settings settings = resolver.resolve();
   std::vector<Check> checks = check_readiness(resolver, settings, doctor::Thoroughness::full);
@@ -77,8 +76,13 @@ int doctor(const options::Invocation& invocation) {
   size_t problems = 0;
   for (const Check& check : checks) problems += check.problems.size();
   report::print_notices(settings.notices);
-  print(invocation.has("json") ? as_json(checks, problems) : as_text(checks, problems));
-  return problems == 0 ? 0 : k_exit_host;
+  return {as_text(checks, problems), as_json(checks, problems), problems == 0 ? 0 : k_exit_host};
+}
+
+}  // namespace
+
+int doctor(const options::Invocation& invocation) {
+  return answer_for_each({invocation, settings::Purpose::diagnose}, doctor_project);
 }
 
 }  // namespace gpubuild::commands

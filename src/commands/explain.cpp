@@ -3,6 +3,7 @@
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/tree/state.hpp"
 #include "gpubuild/util/json.hpp"
+#include "members.hpp"
 
 namespace gpubuild::commands {
 namespace {
@@ -41,31 +42,31 @@ Json as_json(const Variables& variables) {
   return list;
 }
 
-}  // namespace
-
-int explain(const options::Invocation& invocation) {
+Answer explain_project(const options::Invocation& invocation) {
   settings::Resolver resolver(invocation, settings::Purpose::plan);
   const settings::Settings settings = planned_settings(resolver);
   const settings::Configuration& configuration = settings.configuration;
   const tree::Staleness staleness = tree::assess(settings, os::environment());
   const bool would_run = staleness.reset != tree::Reset::none;
-  if (invocation.has("json")) {
-    print(json_text({{"schema", 1},
-                     {"preset", settings.preset},
-                     {"files", invocation.preset.files},
-                     {"decisions", as_json(decisions(settings))},
-                     {"variables", as_json(configuration.variables)},
-                     {"environment", as_json(configuration.environment)},
-                     {"configure", {{"would_run", would_run}, {"reason", staleness.reason}}}}));
-    return 0;
-  }
-  print(format("Preset {}: {}\n\n", settings.preset, join(invocation.preset.files, ", ")) +
-        section("Decisions", decisions(settings)) +
-        section("CMake variables", configuration.variables) +
-        section("Environment", configuration.environment) +
-        (would_run ? format("CMake would run: {}\n", staleness.reason)
-                   : "CMake would not run: nothing has changed\n"));
-  return 0;
+  return {format("Preset {}: {}\n\n", settings.preset, join(invocation.preset.files, ", ")) +
+              section("Decisions", decisions(settings)) +
+              section("CMake variables", configuration.variables) +
+              section("Environment", configuration.environment) +
+              (would_run ? format("CMake would run: {}\n", staleness.reason)
+                         : "CMake would not run: nothing has changed\n"),
+          {{"schema", 1},
+           {"preset", settings.preset},
+           {"files", invocation.preset.files},
+           {"decisions", as_json(decisions(settings))},
+           {"variables", as_json(configuration.variables)},
+           {"environment", as_json(configuration.environment)},
+           {"configure", {{"would_run", would_run}, {"reason", staleness.reason}}}}};
+}
+
+}  // namespace
+
+int explain(const options::Invocation& invocation) {
+  return answer_for_each({invocation, settings::Purpose::plan}, explain_project);
 }
 
 }  // namespace gpubuild::commands

@@ -5,6 +5,7 @@
 #include "gpubuild/project/first_preset.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/util/glob.hpp"
+#include "gpubuild/util/json.hpp"
 
 namespace gpubuild::commands {
 namespace {
@@ -32,25 +33,56 @@ std::vector<project::Move> moves_of_earlier_builds(const Path& source_dir) {
   return moves;
 }
 
+// In the folder or one level further down, as in projects/rocblas.
+Words checkouts_in(const Path& top) {
+  Words names;
+  for (const char* pattern : {"*/CMakeLists.txt", "*/*/CMakeLists.txt"}) {
+    for (const Path& file : glob(top / pattern)) {
+      const Path folder = file.parent_path();
+      const Path name = folder.lexically_relative(top);
+      const Path first = *name.begin();
+      const bool is_part =
+          first != name && (is_file(top / first / "CMakeLists.txt") || first == "build");
+      if (!is_part && !first.string().starts_with('.') &&
+          !cmake::read_project(folder, cmake::Depth::top_file).name.empty()) {
+        names.push_back(json_line(name.generic_string()));
+      }
+    }
+  }
+  return names;
+}
+
+std::string workspace_text(const Path& top) {
+  const Words members = checkouts_in(top);
+  if (members.empty()) {
+    throw usage_error(format("there is no CMakeLists.txt in {}, and no checkout below it", top),
+                      "run it in a project's top folder, or in a folder of checkouts");
+  }
+  return format("format = 1\n\n[workspace]\nmembers = [\n  {},\n]\n", join(members, ",\n  "));
+}
+
+std::string preset_text(const Path& top) {
+  const cmake::Project project = cmake::read_project(top, cmake::Depth::whole_tree);
+  const preset::Preset base = preset::load_preset({.project_name = project.name});
+  return project::first_preset(project, base,
+                               base.name == "cmake" ? default_cache(top) : cmake::Cache(),
+                               moves_of_earlier_builds(top));
+}
+
 }  // namespace
 
 int init(const Words& words) {
-  if (!words.empty())
-    throw usage_error("init takes no arguments", "run it in the project's top folder");
+  if (!words.empty() && words != Words{"--workspace"})
+    throw usage_error("init takes --workspace and nothing else",
+                      "run it in the project's top folder");
   const Path here = std::filesystem::current_path();
   const Path file = here / preset::k_project_file;
-  if (!is_file(here / "CMakeLists.txt"))
-    throw usage_error(format("there is no CMakeLists.txt in {}", here),
-                      "run it in the project's top folder");
   if (std::filesystem::exists(std::filesystem::symlink_status(file))) {
     throw usage_error(format("{} exists already", file),
                       "nothing was changed; move it away to start again");
   }
-  const cmake::Project project = cmake::read_project(here, cmake::Depth::whole_tree);
-  const preset::Preset base = preset::load_preset({.project_name = project.name});
-  write_file(file, project::first_preset(
-                       project, base, base.name == "cmake" ? default_cache(here) : cmake::Cache(),
-                       moves_of_earlier_builds(here)));
+  const bool is_project = words.empty() && is_file(here / "CMakeLists.txt");
+  write_file(file, is_project ? preset_text(here) : workspace_text(here));
   print(format("wrote {}\n", file));
   return 0;
 }

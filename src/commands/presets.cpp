@@ -1,4 +1,5 @@
 #include "gpubuild/commands/commands.hpp"
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/preset/load.hpp"
 #include "gpubuild/util/embedded.hpp"
 
@@ -17,6 +18,14 @@ int presets(const Words& words) {
   } else {
     // A file without `extends` adds to the preset of the project beside it.
     const Path folder = std::filesystem::absolute(words[0]).parent_path();
+    if (const auto workspace = preset::read_workspace(folder);
+        workspace && workspace->file == absolute_here(words[0])) {
+      const size_t count =
+          options::find_preset({"--src_path", folder.string()}, os::environment()).members.size();
+      print(format("# {} is valid. It has {}\n\n{}", words[0], counted(count, "member"),
+                   read_file(words[0]).value_or("")));
+      return 0;
+    }
     const preset::Preset loaded = preset::load_preset(
         {.preset = words[0],
          .project_name = cmake::read_project(folder, cmake::Depth::top_file).name});

@@ -2,6 +2,7 @@
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/report/timeline_report.hpp"
 #include "gpubuild/settings/resolver.hpp"
+#include "gpubuild/stack/stack.hpp"
 #include "gpubuild/tree/ownership.hpp"
 
 namespace gpubuild::commands {
@@ -17,8 +18,8 @@ Path output_file(settings::Resolver& resolver) {
 }
 
 int report(const settings::Invocation& invocation) {
-  settings::Resolver resolver(invocation, settings::Purpose::plan);
-  const Path build_dir = resolver.build_dir();
+  settings::Resolver resolver(invocation, settings::Purpose::plan, {});
+  const Path build_dir = stack::Stack(invocation, settings::Purpose::plan).home();
   const auto timeline =
       schedule::read_timeline(tree::state_folder(build_dir) / tree::k_timeline_file);
   if (!timeline) {

@@ -6,12 +6,13 @@
 #include "gpubuild/settings/resolver.hpp"
 #include "gpubuild/tree/built.hpp"
 #include "gpubuild/util/json.hpp"
+#include "members.hpp"
 
 namespace gpubuild::commands {
 namespace {
 
-std::string as_json(const Words& requested, const std::vector<tree::Verdict>& verdicts,
-                    bool has_failed, bool ok) {
+Json as_json(const Words& requested, const std::vector<tree::Verdict>& verdicts, bool has_failed,
+             bool ok) {
   Json json{{"schema", 1},
             {"ok", ok},
             {"requested", requested},
@@ -27,21 +28,21 @@ std::string as_json(const Words& requested, const std::vector<tree::Verdict>& ve
     if (!verdict.unreadable.empty()) entry["error"] = verdict.unreadable;
     json["files"].push_back(entry);
   }
-  return json_text(json);
+  return json;
 }
 
-void print_failed_build(const Path& build_dir, const tree::Configured& configured) {
+std::string failed_build_text(const Path& build_dir, const tree::Configured& configured) {
   const std::string mark = report::paint(os::Channel::output, report::Colour::red, "FAIL");
+  std::string text;
   for (const Path& file : configured.libraries) {
     if (!path_exists(file))
-      print(format("{} {} was not built\n", mark, file.lexically_proximate(build_dir)));
+      text += format("{} {} was not built\n", mark, file.lexically_proximate(build_dir));
   }
-  print(format("{} the last build did not finish, so what is there may be out of date\n", mark));
+  return text +
+         format("{} the last build did not finish, so what is there may be out of date\n", mark);
 }
 
-}  // namespace
-
-int verify(const options::Invocation& invocation) {
+Answer verify_project(const options::Invocation& invocation) {
   settings::Resolver resolver(invocation, settings::Purpose::plan);
   const Path build_dir = resolver.build_dir();
   auto configured = tree::read_configured(build_dir);
@@ -57,26 +58,31 @@ int verify(const options::Invocation& invocation) {
   const Words& requested = configured->architectures;
   const std::vector<tree::Verdict> verdicts = tree::verify(build_dir, *configured);
   const bool has_failed = tree::last_build_failed(build_dir, *configured);
+  // In a stack, a member of headers or of host code is no fault.
+  const bool may_have_none = gpu::parse_target_names(requested).empty() ||
+                             (!invocation.membership.name.empty() && !configured->has_gpu_code);
   const bool is_right = verdicts.empty()
-                            ? gpu::parse_target_names(requested).empty()
+                            ? may_have_none
                             : !find_where(verdicts, [](const auto& v) { return !v.ok(); });
   const bool ok = is_right && !has_failed;
-  if (invocation.has("json")) {
-    print(as_json(requested, verdicts, has_failed, ok));
-    return ok ? 0 : k_exit_failed;
-  }
-  print(format("requested: {}\n",
-               requested.empty() ? "nothing in particular" : join(requested, " ")));
+  std::string text =
+      format("requested: {}\n", requested.empty() ? "nothing in particular" : join(requested, " "));
   for (const tree::Verdict& verdict : verdicts) {
-    print(format("{} {} {}\n",
-                 report::paint(os::Channel::output,
-                               verdict.ok() ? report::Colour::green : report::Colour::red,
-                               verdict.ok() ? "ok  " : "FAIL"),
-                 verdict.file.lexically_proximate(build_dir), verdict.describe()));
+    text += format("{} {} {}\n",
+                   report::paint(os::Channel::output,
+                                 verdict.ok() ? report::Colour::green : report::Colour::red,
+                                 verdict.ok() ? "ok  " : "FAIL"),
+                   verdict.file.lexically_proximate(build_dir), verdict.describe());
   }
-  if (has_failed) print_failed_build(build_dir, *configured);
-  if (verdicts.empty()) print("no built library or program holds device code\n");
-  return ok ? 0 : k_exit_failed;
+  if (has_failed) text += failed_build_text(build_dir, *configured);
+  if (verdicts.empty()) text += "no built library or program holds device code\n";
+  return {text, as_json(requested, verdicts, has_failed, ok), ok ? 0 : k_exit_failed};
+}
+
+}  // namespace
+
+int verify(const options::Invocation& invocation) {
+  return answer_for_each({invocation, settings::Purpose::plan}, verify_project);
 }
 
 }  // namespace gpubuild::commands

@@ -42,7 +42,11 @@ public:
         m_configuration(settings.configuration),
         m_needs(resolver.scope().list("build.needs")),
         m_source_dir(m_scratch.path() / "trial"),
-        m_build_dir(m_scratch.path() / "build") {}
+        m_build_dir(m_scratch.path() / "build") {
+    std::erase_if(m_needs, [&](const std::string& name) {
+      return contains(settings.membership.supplied, lower(name));
+    });
+  }
 
   std::vector<Check> run() {
     write_file(m_source_dir / "CMakeLists.txt", embedded_file("toolchains/trial.txt"));

@@ -77,7 +77,7 @@ Compilation::Compilation(Command command, const Context& context, Environment en
       m_context(context),
       m_environment(std::move(environment)),
       m_cache(m_command.cache.empty() ? context.cache.string() : m_command.cache),
-      m_roots(context.source_dir, context.build_dir) {
+      m_roots(context.source_dir, context.build_dir, context.stack_dir) {
   if (!m_cache.empty() && !is_sccache(m_cache) && m_command.wrappers.empty())
     m_command.wrappers = split(lookup(m_environment, "CCACHE_PREFIX"));
   m_running = m_command;

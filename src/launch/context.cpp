@@ -9,11 +9,9 @@ namespace {
 constexpr std::string_view k_header = "gpubuild context 1\n";
 
 const std::pair<const char*, Path Context::*> k_paths[] = {
-    {"source-dir", &Context::source_dir},
-    {"build-dir", &Context::build_dir},
-    {"cache", &Context::cache},
-    {"socket", &Context::socket_file},
-    {"deferral-folder", &Context::deferral_folder}};
+    {"source-dir", &Context::source_dir}, {"build-dir", &Context::build_dir},
+    {"stack-dir", &Context::stack_dir},   {"cache", &Context::cache},
+    {"socket", &Context::socket_file},    {"deferral-folder", &Context::deferral_folder}};
 
 const std::pair<const char*, bool Context::*> k_switches[] = {
     {"cache-is-old", &Context::cache_is_old},

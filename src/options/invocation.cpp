@@ -5,6 +5,8 @@
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/preset/load.hpp"
 #include "gpubuild/util/error.hpp"
+#include "member_flags.hpp"
+#include "members.hpp"
 
 namespace gpubuild::options {
 namespace {
@@ -122,12 +124,20 @@ Invocation find_preset(const Words& words, const Environment& environment) {
     invocation.top_file = cmake::read_project(top, cmake::Depth::top_file);
     invocation.notices.note(format("this folder is part of the project in {}", top));
   }
-  invocation.preset =
-      preset::load_preset({.preset = last(early_values(words, "preset", 6)),
-                           .project_name = invocation.top_file.name,
-                           .source_dir = invocation.source_dir,
-                           .config_folder = os::config_folder(environment),
-                           .profiles = split(join(early_values(words, "profile", 7), ","), ",;")});
+  const preset::Selection selection{
+      .preset = last(early_values(words, "preset", 6)),
+      .project_name = invocation.top_file.name,
+      .source_dir = invocation.source_dir,
+      .config_folder = os::config_folder(environment),
+      .profiles = split(join(early_values(words, "profile", 7), ","), ",;")};
+  std::vector<Path> siblings;
+  for (const std::string& name : early_values(words, "with", 4))
+    siblings.push_back(source_folder(name));
+  if (const auto workspace = find_workspace(invocation.source_dir, named_folders.empty())) {
+    open_workspace(*workspace, selection, siblings, invocation);
+  } else {
+    open_project(selection, siblings, invocation);
+  }
   return invocation;
 }
 
@@ -139,7 +149,15 @@ Invocation read_invocation(const Words& words, const Environment& environment) {
     invocation.flags = parse_command_line(words, invocation.preset);
   }
   invocation.given = given_options(invocation.flags, invocation.preset);
-  add_cmake_preset(invocation);
+  if (!invocation.members.empty()) {
+    share_flags(invocation);
+  } else if (invocation.has("project")) {
+    throw usage_error("this project is in no workspace",
+                      "`gpubuild init` writes one in a folder of checkouts")
+        .at("--project");
+  }
+  for (Invocation& member : invocation.members) add_cmake_preset(member);
+  if (invocation.members.empty()) add_cmake_preset(invocation);
   return invocation;
 }
 

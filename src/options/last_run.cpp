@@ -19,8 +19,10 @@ Path last_run_file(const Path& folder, const Environment& environment) {
 
 // The next run may start in another folder.
 std::string anchored(const preset::Option& option, const std::string& value) {
-  if (option.type == preset::OptionType::path)
-    return convert(option, value, std::filesystem::current_path()).text();
+  if (option.type == preset::OptionType::path || option.key == Key("core.with").text())
+    return preset::convert({.type = preset::OptionType::path}, value,
+                           std::filesystem::current_path())
+        .text();
   if (option.key == Key("core.cmake_arg").text()) {
     const Words arguments = cmake::split_arguments(value, os::quoting());
     const Words absolute = cmake::with_absolute_files(arguments);

@@ -128,6 +128,11 @@ private:
       const std::string letter(1, word[at]);
       const Option* option =
           find_where(m_preset.options, [&](const Option& o) { return o.letter == letter; });
+      if (option == nullptr && m_preset.ambiguous_letters.contains(letter)) {
+        throw usage_error(
+            format("-{} is {}", letter, join(m_preset.ambiguous_letters.at(letter), ", but ")),
+            "write the long name");
+      }
       if (option == nullptr && word.starts_with("-D") && has_text(word, "=")) {
         throw usage_error(format("unknown option '{}'", word),
                           format("write --cmake-darg {}", word.substr(2)));

@@ -18,6 +18,7 @@ std::string Exit::describe() const {
 Exit run(const Command& command, const RunOptions& options) {
   constexpr Seconds k_tick{0.1};
   Child child(command, options);
+  if (options.on_start) options.on_start(child.id());
 
   Timer ticks([&] {
     ticks.start(k_tick);
@@ -37,6 +38,14 @@ Exit run(const Command& command, const RunOptions& options) {
   if (const auto exit = child.exit()) return *exit;
   child.kill();
   return {.signal = k_kill_signal, .timed_out = true};
+}
+
+void sleep(std::chrono::milliseconds time) {
+  bool is_over = false;
+  Timer timer([&] { is_over = true; });
+  timer.start(time);
+  wait_until([&] { return is_over || g_stop_signal != 0; });
+  if (g_stop_signal != 0) throw Error(k_exit_signal + g_stop_signal, "interrupted");
 }
 
 Usage usage_below(ProcessId process, const std::set<ProcessId>& left_out) {

@@ -112,6 +112,11 @@ void kill_tree(ProcessId process) {
 }
 
 int64_t descriptor_limit(int64_t enough) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < static_cast<rlim_t>(enough)) {
+    limit.rlim_cur = std::min(static_cast<rlim_t>(enough), limit.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
   return std::min(enough, soft_limit(RLIMIT_NOFILE));
 }
 

@@ -27,7 +27,7 @@ Json step_json(const steps::Listing& step, const Path& gpubuild) {
 
 }  // namespace
 
-std::string plan_json(const Plan& plan, const Notices& notices) {
+Json plan_json(const Plan& plan, const Notices& notices) {
   const report::Overview& overview = plan.overview;
   Json json{{"schema", k_schema},
             {"preset", overview.preset},
@@ -38,12 +38,14 @@ std::string plan_json(const Plan& plan, const Notices& notices) {
             {"build_dir", overview.build_dir.generic_string()},
             {"steps", Json::array()},
             {"warnings", Json::array()}};
-  for (const Node& node : plan.nodes)
+  for (const Node& node : plan.nodes) {
     json["steps"].push_back(step_json(plan.listing_of(node), plan.gpubuild));
+    if (!node.id.member.empty()) json["steps"].back()["member"] = node.id.member;
+  }
   for (const Notice& notice : notices.all()) {
     if (notice.level == Notice::Level::warning) json["warnings"].push_back(notice.text);
   }
-  return json_text(json);
+  return json;
 }
 
 }  // namespace gpubuild::plan

@@ -3,35 +3,43 @@
 namespace gpubuild::plan {
 namespace {
 
-std::vector<steps::StepPointer> steps_in_order(const steps::SharedSettings& settings,
-                                               tree::Staleness staleness) {
+std::vector<Node> steps_in_order(const steps::SharedSettings& settings, tree::Staleness staleness) {
   const settings::Work& work = settings->work;
-  std::vector<steps::StepPointer> all;
+  std::vector<Node> all;
+  Phase phase = Phase::prepare;
+  const auto add_alone = [&](const steps::StepPointer& step) {
+    all.push_back({.phase = phase, .step = step});
+  };
   // With the preset's own steps around it.
   const auto add = [&](const steps::StepPointer& step) {
     const auto add_extras = [&](bool before) {
       for (const settings::ExtraStep& extra : work.extra_steps) {
         if (extra.anchor == step->listing().name && extra.runs_before == before)
-          all.push_back(steps::preset_step(settings, extra));
+          add_alone(steps::preset_step(settings, extra));
       }
     };
     add_extras(true);
-    all.push_back(step);
+    add_alone(step);
     add_extras(false);
   };
-  if (work.dependencies) all = steps::dependency_steps(settings);
-  if (staleness.build_was_killed) all.push_back(steps::recover_step(settings));
+  if (work.dependencies) {
+    for (const steps::StepPointer& step : steps::dependency_steps(settings)) add_alone(step);
+  }
+  phase = Phase::build;
+  if (staleness.build_was_killed) add_alone(steps::recover_step(settings));
   const auto readies_configure = [](const settings::ExtraStep& extra) {
     return extra.anchor == "configure" && extra.runs_before;
   };
   if (staleness.reset > tree::Reset::nested && find_where(work.extra_steps, readies_configure)) {
-    all.push_back(steps::reset_step(settings, staleness));
+    add_alone(steps::reset_step(settings, staleness));
     staleness.reset = tree::Reset::cache;
   }
   add(steps::configure_step(settings, staleness));
   if (work.configure_only) return all;
-  if (settings->distribution) all.push_back(steps::distribute_step(settings));
+  if (settings->distribution) add_alone(steps::distribute_step(settings));
   add(steps::build_step(settings));
+  if (settings->membership.is_needed) add_alone(steps::stage_step(settings));
+  phase = Phase::deliver;
   if (work.test) add(steps::test_step(settings));
   if (work.install) add(steps::install_step(settings));
   if (!work.package_formats.empty()) add(steps::package_step(settings));
@@ -62,13 +70,20 @@ steps::Listing Plan::listing_of(const Node& node) const {
   return listing;
 }
 
+void Plan::add_member(const Plan& member) {
+  overview.add_member(member.overview);
+  gpubuild = member.gpubuild;
+  if (member.skip.empty()) append(nodes, member.nodes);
+  std::stable_sort(nodes.begin(), nodes.end(),
+                   [](const Node& a, const Node& b) { return a.phase < b.phase; });
+}
+
 Plan make_plan(const settings::Settings& settings, const tree::Staleness& staleness) {
   Plan plan{report::overview_of(settings), settings.gpubuild, settings.skip};
   std::map<std::string, int> occurrences;
-  for (const steps::StepPointer& step :
-       steps_in_order(std::make_shared<settings::Settings>(settings), staleness)) {
-    const std::string& name = step->listing().name;
-    Node node{{settings.goal.project, name, occurrences[name]++}, {}, step};
+  for (Node& node : steps_in_order(std::make_shared<settings::Settings>(settings), staleness)) {
+    const std::string& name = node.step->listing().name;
+    node.id = {settings.membership.name, name, occurrences[name]++};
     if (!plan.nodes.empty()) node.after = {plan.nodes.back().id};
     plan.nodes.push_back(std::move(node));
   }

@@ -70,7 +70,8 @@ std::string plan_script(const Plan& plan, bool for_windows) {
     const steps::Listing step = plan.listing_of(node);
     const steps::Recipe& recipe = step.recipe;
     const std::string remark = step.skip.empty() ? step.reason : "skipped, " + step.skip;
-    text += "\n" + comment(remark.empty() ? step.name : format("{}: {}", step.name, remark));
+    text += "\n" +
+            comment(remark.empty() ? node.id.label() : format("{}: {}", node.id.label(), remark));
     if (step.kind == steps::k_slurm)
       text += comment("for the compiles that miss the cache: " + shell.line(recipe.command.argv));
     if (!step.skip.empty() || step.kind == steps::k_slurm) continue;

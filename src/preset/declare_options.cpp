@@ -48,12 +48,13 @@ std::string read_letter(const TomlNode& node, const Option& option, bool of_core
 }
 
 void read_fields(const TomlNode& node, Option& option, bool of_core) {
-  Words keys{"type",     "short",    "aliases", "off",        "choices", "default",
-             "implicit", "from_env", "help",    "value_name", "group",   "implies",
-             "cmake",    "env",      "build",   "packages"};
+  Words keys{"type",     "short",    "aliases", "off",        "choices",      "default",
+             "implicit", "from_env", "help",    "value_name", "group",        "implies",
+             "cmake",    "env",      "build",   "packages",   "selected_only"};
   if (of_core) keys.emplace_back("yields");
   node.allow_only(keys);
   if (const auto* field = node.find("yields")) option.yields = field->boolean();
+  if (const auto* field = node.find("selected_only")) option.selected_only = field->boolean();
   if (const auto* field = node.find("choices")) {
     option.choices = field->strings();
     if (option.type == OptionType::flag) option.type = OptionType::choice;

@@ -3,6 +3,7 @@
 #include "declare_options.hpp"
 #include "gpubuild/preset/keys.hpp"
 #include "gpubuild/util/embedded.hpp"
+#include "gpubuild/util/encoding.hpp"
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/units.hpp"
 #include "linker.hpp"
@@ -77,6 +78,8 @@ void complete_chain(Files& chain, const std::string& last_resort) {
 
 // The core, the preset's chain, and the project's file.
 Files read_files(const Selection& selection) {
+  if (!selection.workspace_file.empty() && selection.member.empty())
+    return {read_built_in("_core")};
   const std::string project_name = lower(selection.project_name);
   const std::string matching = contains(built_in_presets(), project_name) ? project_name : "cmake";
   std::optional<PresetFile> project;
@@ -136,7 +139,41 @@ void merge_header(const PresetFile& file, Preset& preset) {
   }
 }
 
-void add_profiles(const Files& files, const Words& chosen, Linker& linker, Preset& preset) {
+// The workspace's keys for all members, unless this project's own file is that one; and those for
+// it alone. What says which project a file is for concerns only a project beside it.
+void add_workspace(const Selection& selection, Files& files) {
+  PresetFile file = read_from_disk(selection.workspace_file, Strength::project);
+  const auto is_same = [&](const PresetFile& other) { return other.label == file.label; };
+  std::erase_if(file.members,
+                [&](const Layer& one) { return lower(one.name) != selection.member; });
+  if (!find_where(files, is_same)) {
+    std::erase_if(file.root.children, [&](const TomlNode& node) {
+      if (!contains(Words{"extends", "name", "description", "backends", "abbreviate"}, node.name))
+        return false;
+      const bool is_harmless = node.name == "name" || node.name == "description";
+      if (is_harmless || is_file(file.layer.folder / "CMakeLists.txt")) return true;
+      throw usage_error(format("'{}' would apply to every member", node.name),
+                        format("move it to the member's own {}", k_project_file))
+          .at(node.place);
+    });
+    files.push_back(file);
+  }
+  find_where(files, is_same)->layer.source = Source::whole_workspace;
+  for (Layer layer : file.members) {
+    layer.strength = Strength::project;
+    layer.source = Source::preset_file;
+    layer.folder = file.layer.folder;
+    files.push_back({.label = format("{} [member.{}]", file.label, layer.name), .layer = layer});
+  }
+}
+
+void link_layer(Layer& layer, const Selection& selection, Linker& linker) {
+  linker.link(layer,
+              layer.source == Source::whole_workspace ? selection.is_another_members : nullptr);
+}
+
+void add_profiles(const Files& files, const Selection& selection, Linker& linker, Preset& preset) {
+  const Words& chosen = selection.profiles;
   std::vector<Layer> profiles;
   for (const PresetFile& file : files) {
     for (Layer profile : file.profiles) {
@@ -146,23 +183,58 @@ void add_profiles(const Files& files, const Words& chosen, Linker& linker, Prese
       profile.strength = Strength::profile;
       profile.source = file.layer.source;
       profile.folder = file.layer.folder;
-      linker.link(profile);
+      link_layer(profile, selection, linker);
       profiles.push_back(std::move(profile));
     }
   }
   for (const std::string& name : chosen) {
-    if (!contains(preset.profiles, name)) {
-      throw usage_error(format("unknown profile '{}'", name),
-                        preset.profiles.empty()
-                            ? format("define it as [profiles.{}] in {}", name, k_project_file)
-                            : did_you_mean(name, preset.profiles));
-    }
+    if (!selection.is_in_stack) check_profile(name, preset);
     std::copy_if(profiles.begin(), profiles.end(), std::back_inserter(preset.layers),
                  [&](const Layer& profile) { return profile.name == name; });
   }
 }
 
 }  // namespace
+
+void check_profile(const std::string& name, const Preset& preset) {
+  if (contains(preset.profiles, name)) return;
+  throw usage_error(format("unknown profile '{}'", name),
+                    preset.profiles.empty()
+                        ? format("define it as [profiles.{}] in {}", name, k_project_file)
+                        : did_you_mean(name, preset.profiles));
+}
+
+std::optional<Workspace> read_workspace(const Path& folder) {
+  // Any folder above a project is asked, and a file that is no workspace is then none of our
+  // business.
+  const Path path = folder / k_project_file;
+  if (!is_file(path) ||
+      !has_text(plain_utf8(read_file(path, k_largest_file).value_or("")), "workspace"))
+    return std::nullopt;
+  const PresetFile file = read_from_disk(path, Strength::project);
+  const TomlNode* table = file.root.find("workspace");
+  if (table == nullptr) return std::nullopt;
+  table->allow_only({"members", "exclude"});
+  const auto strings = [](const TomlNode* node) {
+    return node != nullptr ? node->strings() : Words();
+  };
+  const TomlNode* patterns = table->find("members");
+  Workspace workspace{path, strings(patterns), strings(table->find("exclude")),
+                      (patterns != nullptr ? patterns : table)->place};
+  if (workspace.patterns.empty()) {
+    throw usage_error("the workspace has no members",
+                      R"(list their folders: members = ["a", "libs/*"])")
+        .at(workspace.place);
+  }
+  if (const TomlNode* members = file.root.find("member")) {
+    for (const TomlNode& member : members->table()) {
+      const TomlNode* preset = member.find("preset");
+      workspace.members.push_back({lower(member.name), strings(member.find("needs")),
+                                   preset != nullptr ? preset->string() : "", member.place});
+    }
+  }
+  return workspace;
+}
 
 Words built_in_presets() {
   Words names;
@@ -177,9 +249,10 @@ Preset load_preset(const Selection& selection) {
   Preset preset;
   Linker linker(preset.options);
   Files files = read_files(selection);
+  if (!selection.workspace_file.empty()) add_workspace(selection, files);
   for (PresetFile& file : files) {
     merge_header(file, preset);
-    linker.link(file.layer);
+    link_layer(file.layer, selection, linker);
   }
 
   // Linked last, so that it sees the project's options, but weaker than the project.
@@ -206,7 +279,7 @@ Preset load_preset(const Selection& selection) {
     preset.files.push_back(file.label);
     preset.layers.push_back(file.layer);
   }
-  add_profiles(files, selection.profiles, linker, preset);
+  add_profiles(files, selection, linker, preset);
   return preset;
 }
 

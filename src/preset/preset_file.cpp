@@ -184,7 +184,8 @@ PresetFile parse_preset_file(std::string_view text, const std::string& label) {
   check_format(file.root);
   const Words layer_keys{"description", "defaults", "values", "build", "cmake",
                          "env",         "packages", "rules",  "steps"};
-  Words file_keys{"format", "extends", "name", "backends", "abbreviate", "options", "profiles"};
+  Words file_keys{"format",  "extends",  "name",      "backends", "abbreviate",
+                  "options", "profiles", "workspace", "member"};
   append(file_keys, layer_keys);
   file.root.allow_only(file_keys);
   file.layer = read_layer(file.root);
@@ -192,6 +193,17 @@ PresetFile parse_preset_file(std::string_view text, const std::string& label) {
     for (const TomlNode& profile : profiles->table()) {
       profile.allow_only(layer_keys);
       file.profiles.push_back(read_layer(profile));
+    }
+  }
+  if (const auto* members = file.root.find("member")) {
+    if (file.root.find("workspace") == nullptr) {
+      throw usage_error("only a workspace has members",
+                        R"(add [workspace] with members = ["FOLDER"])")
+          .at(members->place);
+    }
+    for (const TomlNode& member : members->table()) {
+      member.allow_only(with(layer_keys, {"needs", "preset"}));
+      file.members.push_back(read_layer(member));
     }
   }
   return file;

@@ -11,6 +11,7 @@ struct PresetFile {
   TomlNode root;
   Layer layer;
   std::vector<Layer> profiles;
+  std::vector<Layer> members;  // of a workspace, by name
 
   // A top-level string, or nothing.
   std::string text(std::string_view key) const;

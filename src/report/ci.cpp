@@ -94,7 +94,7 @@ void write_step_summary(const Outcome& outcome) {
                                                join(outcome.overview.architectures, " "))),
                             outcome.error ? "failed" : "finished");
   for (const StepResult& result : outcome.steps) {
-    text += format("| {} | {} | {} |\n", as_markdown(result.step.name), result.status_name(),
+    text += format("| {} | {} | {} |\n", as_markdown(result.step.label()), result.status_name(),
                    format_duration(result.seconds));
   }
   if (!outcome.built_architectures.empty())

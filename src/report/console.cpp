@@ -27,9 +27,10 @@ std::string status_line(const Progress& progress, const ActivityProbe& probe, si
     parts.push_back(format("{} of {}", format_size(activity.bytes), format_size(activity.budget)));
   std::string line = join(parts, ", ");
   const char* separator = ": ";
-  for (const auto& [name, seconds] : activity.running) {
-    const std::string entry = format("{}{} {}", std::exchange(separator, ", "),
-                                     Path(name).filename(), format_whole_duration(seconds));
+  for (const schedule::Span& job : activity.running) {
+    const std::string entry = format(
+        "{}{}{}{} {}", std::exchange(separator, ", "), job.member, job.member.empty() ? "" : "/",
+        Path(schedule::display_name(job.name)).filename(), format_whole_duration(job.seconds));
     if (line.size() + entry.size() > width) break;
     line += entry;
   }
@@ -42,32 +43,60 @@ public:
   explicit Console(os::Channel channel) : m_channel(channel) {}
 
   void step_started(const StepId& step, const std::string& reason, const Words& /*argv*/) override {
-    m_progress = {};
-    m_pending += section_start(step.name);
-    m_pending += defused(
-        format("{}{}\n", paint(m_channel, Colour::bold, "==> " + step.name),
-               reason.empty() ? "" : paint(m_channel, Colour::dim, format(" ({})", reason))));
+    if (step.member.empty() || step.name == "build") m_progress.erase(step.member);
+    // Members' steps overlap, and sections cannot.
+    if (step.member.empty()) m_pending += section_start(step.name);
+    add_heading(step, reason);
     flush();
   }
 
   void step_finished(const StepResult& result) override {
-    if (result.status != StepResult::Status::skipped) m_pending += section_end(result.step.name);
+    if (result.status != StepResult::Status::skipped && result.step.member.empty())
+      m_pending += section_end(result.step.name);
     flush();
   }
 
-  void notice(const StepId& /*step*/, const Notice& notice) override {
+  void notice(const StepId& step, const Notice& notice) override {
     flush();
-    print_notice(notice);
+    print_notice(about_member(step.member, notice));
   }
 
-  void unfinished_line(const StepId& /*step*/, std::string_view text) override {
-    if (!os::is_terminal(m_channel) || ci_system() != CiSystem::none) return;
+  void unfinished_line(const StepId& step, std::string_view text) override {
+    if (!step.member.empty() || !os::is_terminal(m_channel) || ci_system() != CiSystem::none)
+      return;
     m_pending += text.substr(std::min(m_already_shown, text.size()));
     flush();
     m_already_shown = text.size();
   }
 
 protected:
+  void add_heading(const StepId& step, const std::string& reason) {
+    m_speaker = step.member;
+    m_pending += defused(
+        format("{}{}\n", paint(m_channel, Colour::bold, "==> " + step.label()),
+               reason.empty() ? "" : paint(m_channel, Colour::dim, format(" ({})", reason))));
+  }
+
+  // A tool's status lines name their member. Editors must find a compiler's as they are, so those
+  // get a heading where another member has spoken last.
+  void add_output(const StepId& step, std::string_view line) {
+    if (step.member.empty()) return add_line(line);
+    if (line.starts_with("-- ") || line.starts_with("ninja: ") || parse_progress(line)) {
+      m_speaker = step.member;
+      return add_line(format("{}: {}", step.member, line));
+    }
+    if (m_speaker != step.member) add_heading(step, "continued");
+    add_line(line);
+  }
+
+  Progress total_progress() const {
+    Progress total;
+    for (const auto& [member, one] : m_progress)
+      total = {total.done + one.done, total.total + one.total, total.in_percent || one.in_percent};
+    if (total.in_percent) total = {total.done * 100 / total.total, 100, true};
+    return total;
+  }
+
   // False unless the start of this line has been shown.
   bool finishes_line(std::string_view line) {
     if (m_already_shown == 0) return false;
@@ -101,8 +130,9 @@ protected:
 
   os::Channel m_channel;
   std::string m_pending;
-  size_t m_already_shown = 0;  // of a line that is unfinished
-  Progress m_progress;
+  size_t m_already_shown = 0;                  // of a line that is unfinished
+  std::map<std::string, Progress> m_progress;  // by member
+  std::string m_speaker;
   Clock::time_point m_last_flush = Clock::now();
 
 private:
@@ -125,9 +155,9 @@ class PlainConsole : public Console {
 public:
   using Console::Console;
 
-  void output(const StepId& /*step*/, std::string_view line) override {
-    m_progress = parse_progress(line).value_or(m_progress);
-    if (!finishes_line(line)) add_line(line);
+  void output(const StepId& step, std::string_view line) override {
+    if (const auto progress = parse_progress(line)) m_progress[step.member] = *progress;
+    if (!finishes_line(line)) add_output(step, line);
   }
 
   // CI systems end a job that is silent for long.
@@ -136,8 +166,8 @@ public:
         parse_integer(lookup(os::environment(), "GPUBUILD_HEARTBEAT")).value_or(60));
     if (m_pending.empty() && k_longest_silence.count() > 0 &&
         Clock::now() - m_last_flush >= k_longest_silence) {
-      m_pending =
-          format("{}\n", defused(trim("still working " + status_line(m_progress, probe, 160))));
+      m_pending = format(
+          "{}\n", defused(trim("still working " + status_line(total_progress(), probe, 160))));
     }
     flush();
   }
@@ -147,19 +177,20 @@ class LiveConsole : public Console {
 public:
   using Console::Console;
 
-  void output(const StepId& /*step*/, std::string_view line) override {
+  void output(const StepId& step, std::string_view line) override {
     if (finishes_line(line)) return;
     if (const auto progress = parse_progress(line)) {
-      m_progress = *progress;
+      m_progress[step.member] = *progress;
     } else if (!line.starts_with("-- Up-to-date: ")) {
-      add_line(line);
+      add_output(step, line);
     }
   }
 
   void tick(const ActivityProbe& probe) override {
     if (m_already_shown > 0) return;
     if (m_pending.empty() && Clock::now() - m_last_flush < std::chrono::milliseconds(90)) return;
-    flush(status_line(m_progress, probe, static_cast<size_t>(os::terminal_width(m_channel) - 1)));
+    flush(status_line(total_progress(), probe,
+                      static_cast<size_t>(os::terminal_width(m_channel) - 1)));
   }
 };
 

@@ -5,29 +5,36 @@
 #include "gpubuild/util/units.hpp"
 
 namespace gpubuild::report {
+namespace {
+
+std::string prefix_of(const StepId& step) {
+  return step.member.empty() ? "" : step.member + ": ";
+}
+
+}  // namespace
 
 void LogFile::step_started(const StepId& step, const std::string& reason, const Words& argv) {
-  m_stream << format("== {}{}{}\n$ {}\n", step.name, reason.empty() ? "" : ": ", reason,
+  m_stream << format("== {}{}{}\n$ {}\n", step.label(), reason.empty() ? "" : ": ", reason,
                      shell_join(argv));
 }
 
-void LogFile::output(const StepId& /*step*/, std::string_view line) {
-  m_stream << strip_escapes(line) << '\n';
+void LogFile::output(const StepId& step, std::string_view line) {
+  m_stream << prefix_of(step) << strip_escapes(line) << '\n';
 }
 
 void LogFile::step_finished(const StepResult& result) {
   using Status = StepResult::Status;
   m_stream << (result.status == Status::skipped
-                   ? format("== {} skipped\n", result.step.name)
-                   : format("== {} {} after {}\n", result.step.name,
-                            result.status == Status::done ? "done" : "failed",
+                   ? format("== {} skipped\n", result.step.label())
+                   : format("== {} {} after {}\n", result.step.label(),
+                            result.status == Status::done ? "done" : result.status_name(),
                             format_duration(result.seconds)))
            << std::flush;
 }
 
-void LogFile::notice(const StepId& /*step*/, const Notice& notice) {
-  m_stream << (notice.level == Notice::Level::warning ? "warning: " : "note: ") << notice.text
-           << '\n';
+void LogFile::notice(const StepId& step, const Notice& notice) {
+  m_stream << prefix_of(step) << (notice.level == Notice::Level::warning ? "warning: " : "note: ")
+           << notice.text << '\n';
 }
 
 }  // namespace gpubuild::report

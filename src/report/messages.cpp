@@ -35,6 +35,11 @@ std::string describe(const Error& error) {
                 error.hint().empty() ? "" : "\n  hint: ", error.hint());
 }
 
+Notice about_member(const std::string& member, Notice notice) {
+  if (!member.empty()) notice.text = format("{}: {}", member, notice.text);
+  return notice;
+}
+
 void print_text(Channel channel, std::string_view text) {
   os::print(channel, defused(text));
 }

@@ -126,14 +126,14 @@ private:
       const Span& span = m_timeline.spans[index];
       const double top = static_cast<double>(rows[index]) * row_height;
       const double width = std::max(0.5, x(span.seconds) - 1);
-      const std::string name = schedule::display_name(span.name);
+      const std::string name = span.label();
       bars += format(
           "\n"
           R"(<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="{}"><title>{}: {}, {}{}</title></rect>)",
           style_of(span), x(span.start), top, width, row_height - 2, escaped(name),
           format_duration(span.seconds), format_size(span.peak),
           span.threads > 1 ? format(", {} threads", span.threads) : "");
-      const std::string label = Path(name).filename().string();
+      const std::string label = Path(schedule::display_name(span.name)).filename().string();
       if (row_height >= 14 && width > static_cast<double>(label.size() + 1) * k_letter_width) {
         bars += format(R"(<text class="name" x="{:.1f}" y="{}">{}</text>)", x(span.start) + 4,
                        top + row_height / 2 + 3, escaped(label));
@@ -167,9 +167,8 @@ private:
     spans.resize(std::min(spans.size(), k_rows_in_table));
     std::string rows;
     for (const Span& span : spans) {
-      rows += format("\n<tr><td>{}</td><td>{}</td><td>{}</td></tr>",
-                     escaped(schedule::display_name(span.name)), format_duration(span.seconds),
-                     format_size(span.peak));
+      rows += format("\n<tr><td>{}</td><td>{}</td><td>{}</td></tr>", escaped(span.label()),
+                     format_duration(span.seconds), format_size(span.peak));
     }
     return format(
         "<div><h2>{}</h2><table><tr><th>File</th><th>Time</th><th>Memory</th></tr>{}</table></div>",

@@ -35,7 +35,7 @@ std::string timeline_trace(const schedule::Timeline& timeline) {
     const schedule::Span& span = timeline.spans[index];
     // Shortened by the rounding of the times: slices of one row must not overlap.
     events.push_back({{"ph", "X"},
-                      {"name", schedule::display_name(span.name)},
+                      {"name", span.label()},
                       {"cat", name_in(schedule::k_role_names, span.role)},
                       {"pid", 1},
                       {"tid", rows[index] + 1},

@@ -20,6 +20,11 @@ std::optional<Cost> Build::known_cost(const JobSpec& spec) {
   return found->second.for_architectures(spec.architectures);
 }
 
+double Build::seconds_behind() {
+  if (!m_seconds_behind) m_seconds_behind = m_setup.seconds_behind ? m_setup.seconds_behind() : 0;
+  return *m_seconds_behind;
+}
+
 void Build::note_capacity(Capacity capacity) {
   m_timeline.capacity = {capacity.cores, std::max(capacity.bytes, largest_budget())};
 }
@@ -34,7 +39,7 @@ void Build::note_end(const Job& job, Ending ending, double now, const std::optio
   const std::string& name = job.spec.name;
   m_timeline.spans.push_back({name.empty() ? "command" : name, job.spec.role, ending,
                               progress.started - m_began, now - progress.started, progress.peak,
-                              progress.threads});
+                              progress.threads, m_setup.member});
   m_last_end = now;
   if (ending == Ending::failed && job.parent == 0 && !m_setup.keeps_going) m_is_suspect = true;
   if (!cost || name.empty()) return;
@@ -105,6 +110,7 @@ Timeline Build::finish(bool is_complete) {
   add_costs_of_divided_files();
   if (is_complete) add_processor_costs();
   update_history(m_setup.history_file, m_learned);
+  m_timeline.began = m_began;
   return m_timeline;
 }
 

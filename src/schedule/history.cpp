@@ -4,6 +4,7 @@
 
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/schedule/job.hpp"
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/units.hpp"
 
@@ -75,6 +76,17 @@ void update_history(const Path& file, const History& learned) {
   } catch (const Error&) {
     // The next build is then as careful as a first one.
   }
+}
+
+double build_seconds(const History& history, int cores) {
+  double longest = 0;
+  double total = 0;
+  for (const auto& [name, cost] : history) {
+    if (name.starts_with(processor_entry("")) || !part_in(name).empty()) continue;
+    longest = std::max(longest, cost.seconds);
+    total += cost.seconds;
+  }
+  return std::max(longest, total / cores);
 }
 
 }  // namespace gpubuild::schedule

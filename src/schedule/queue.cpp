@@ -202,8 +202,8 @@ std::vector<Job*> Queue::ready_in_order() {
     if (job.state != State::waiting || job.is_held || find_where(job.spec.after, is_queued))
       continue;
     ranked.emplace_back(job.parent == 0, job.spec.role == Role::compile,
-                        part_in(job.spec.name).empty(), -estimate(job).seconds, -job.spec.size_hint,
-                        id, &job);
+                        part_in(job.spec.name).empty(), -estimate(job).seconds - job.seconds_behind,
+                        -job.spec.size_hint, id, &job);
   }
   std::sort(ranked.begin(), ranked.end());
   std::vector<Job*> order;

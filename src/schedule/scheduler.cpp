@@ -72,6 +72,15 @@ Timeline Scheduler::finish_build(const Path& build_dir, bool is_complete) {
   return timeline;
 }
 
+bool Scheduler::is_stopping() const {
+  return m_is_stopping ||
+         find_where(m_builds, [](const auto& entry) { return entry.second.has_failed(); });
+}
+
+void Scheduler::attach(JobId id, os::ProcessId process) {
+  if (job(id) != nullptr) m_queue->attach(id, process);
+}
+
 JobId Scheduler::enclosing_job(os::ProcessId process) const {
   std::map<os::ProcessId, JobId> shells;
   for (const auto& [id, candidate] : m_queue->jobs()) {
@@ -113,7 +122,11 @@ JobId Scheduler::submit(JobSpec spec, Answer on_order) {
     m_cache_figures[spec.build_dir].add(
         {.bypassed = 1, .bypass_reasons = {{"a custom command compiles it", 1}}});
   spec.name = ticket.build->short_name(spec.name);
-  m_queue->add({.id = id, .spec = spec, .known = ticket.build->known_cost(spec), .parent = parent});
+  m_queue->add({.id = id,
+                .spec = spec,
+                .known = ticket.build->known_cost(spec),
+                .parent = parent,
+                .seconds_behind = ticket.build->seconds_behind()});
   return id;
 }
 
@@ -131,7 +144,8 @@ bool Scheduler::ends_attempt_only(const Job& job, Ending ending) {
   if (ending != Ending::killed) return ending == Ending::stopped;
   if (++m_tickets.at(job.id).kills > k_most_retries_after_kill) return false;
   m_notices.warn(format("{} was killed at {}, probably for want of memory; trying it again, alone",
-                        display_name(job.spec.name), format_size(job.progress.peak)));
+                        display_name(job.spec.name, m_tickets.at(job.id).build->setup().member),
+                        format_size(job.progress.peak)));
   return true;
 }
 
@@ -156,8 +170,8 @@ void Scheduler::end(JobId id, const Report& report) {
     if (ends_attempt_only(*ended, ending)) return m_queue->retry(id, now());
     if (const int64_t budget = ticket.build->largest_budget(); ended->progress.peak > budget) {
       m_notices.warn(format("{} needs {}, more than the whole budget of {}; it has to run alone",
-                            display_name(ended->spec.name), format_size(ended->progress.peak),
-                            format_size(budget)));
+                            display_name(ended->spec.name, ticket.build->setup().member),
+                            format_size(ended->progress.peak), format_size(budget)));
     }
     m_queue->remove(id, cost);
   }
@@ -179,7 +193,7 @@ void Scheduler::measure() {
   std::vector<JobId> running;
   for (const auto& [id, candidate] : m_queue->jobs()) {
     if (candidate.parent != 0) nested.insert(candidate.spec.process);
-    if (candidate.has_started()) running.push_back(id);
+    if (candidate.has_started() && candidate.spec.process != 0) running.push_back(id);
   }
   for (const JobId id : running) {
     const JobSpec& spec = job(id)->spec;
@@ -207,17 +221,21 @@ void Scheduler::measure() {
 void Scheduler::hold_back_failed_builds() {
   std::set<const Build*> busy;
   std::vector<JobId> cancelled;
+  const bool cancels = is_stopping();
+  const bool holds =
+      find_where(m_builds, [](const auto& entry) { return entry.second.is_suspect(); });
   for (const auto& [id, candidate] : m_queue->jobs()) {
     const Build& build = *m_tickets.at(id).build;
     if (candidate.state != State::waiting) {
       busy.insert(&build);
-    } else if (build.cancels(candidate)) {
+    } else if (cancels && build.can_be_left_out(candidate)) {
       cancelled.push_back(id);
     } else {
-      m_queue->hold(id, build.holds(candidate));
+      m_queue->hold(id, holds && build.can_be_left_out(candidate));
     }
   }
   for (const JobId id : cancelled) {
+    m_tickets.at(id).build->note_cancelled();
     answer(id, Order::Kind::cancel);
     drop(id);
   }
@@ -263,11 +281,12 @@ Activity Scheduler::activity(int64_t unfinished) {
                     m_queue->seconds_left(time, unseen)};
   for (const auto& [id, candidate] : m_queue->jobs()) {
     if (candidate.state == State::running && !candidate.spec.name.empty())
-      activity.running.emplace_back(display_name(candidate.spec.name),
-                                    time - candidate.progress.started);
+      activity.running.push_back({.name = candidate.spec.name,
+                                  .seconds = time - candidate.progress.started,
+                                  .member = m_tickets.at(id).build->setup().member});
   }
   std::sort(activity.running.begin(), activity.running.end(),
-            [](const auto& a, const auto& b) { return a.second > b.second; });
+            [](const Span& a, const Span& b) { return a.seconds > b.seconds; });
   return activity;
 }
 

@@ -114,4 +114,26 @@ void Server::advance() {
   if (const auto delay = m_scheduler.advance()) m_timer.start(os::Seconds(*delay));
 }
 
+Turn::Turn(Server& server, const BuildSetup& setup, const std::string& name)
+    : m_server(server), m_build_dir(setup.build_dir) {
+  server.scheduler().begin_build(setup);
+  m_job = server.scheduler().submit({.role = Role::custom, .name = name, .build_dir = m_build_dir},
+                                    [this](JobId, Order order) {
+                                      if (!m_order) m_order = order.kind;
+                                    });
+  server.advance();
+  os::wait_until([&] { return m_order.has_value(); });
+}
+
+Turn::~Turn() {
+  if (!m_build_dir.empty()) finish(false);
+}
+
+Timeline Turn::finish(bool has_succeeded) {
+  Timeline timeline =
+      m_server.scheduler().finish_build(std::exchange(m_build_dir, {}), has_succeeded);
+  m_server.advance();
+  return timeline;
+}
+
 }  // namespace gpubuild::schedule

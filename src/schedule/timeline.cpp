@@ -46,6 +46,24 @@ void Timeline::add_sample(MemorySample sample) {
   memory = std::move(thinned);
 }
 
+void Timeline::add(const Timeline& other) {
+  if (other.spans.empty()) return;
+  if (spans.empty()) began = other.began;
+  append(spans, other.spans);
+  append(memory, other.memory);
+  const double first = std::min(began, other.began);
+  const auto shift = [&](auto& items, size_t of_other, auto time) {
+    for (size_t at = 0; at < items.size(); ++at)
+      items[at].*time += (at < items.size() - of_other ? began : other.began) - first;
+  };
+  shift(spans, other.spans.size(), &Span::start);
+  shift(memory, other.memory.size(), &MemorySample::time);
+  std::sort(memory.begin(), memory.end(),
+            [](const MemorySample& a, const MemorySample& b) { return a.time < b.time; });
+  began = first;
+  capacity = {other.capacity.cores, std::max(capacity.bytes, other.capacity.bytes)};
+}
+
 void write_timeline(const Path& file, const Timeline& timeline) {
   Json json{{"format", k_format},
             {"title", timeline.title},
@@ -57,6 +75,7 @@ void write_timeline(const Path& file, const Timeline& timeline) {
     json["spans"].push_back(Json::array(
         {span.name, name_in(k_role_names, span.role), name_in(k_ending_names, span.ending),
          in_milliseconds(span.start), in_milliseconds(span.seconds), span.peak, span.threads}));
+    if (!span.member.empty()) json["spans"].back().push_back(span.member);
   }
   for (const MemorySample& sample : timeline.memory)
     json["memory"].push_back(Json::array({in_milliseconds(sample.time), sample.bytes}));
@@ -74,7 +93,8 @@ std::optional<Timeline> read_timeline(const Path& file) {
           {span.at(0),
            parse_name<Role>(k_role_names, span.at(1).get<std::string>()).value_or(Role::custom),
            parse_name<Ending>(k_ending_names, span.at(2).get<std::string>()).value_or(Ending::done),
-           span.at(3), span.at(4), span.at(5), span.at(6)});
+           span.at(3), span.at(4), span.at(5), span.at(6),
+           span.size() > 7 ? span.at(7).get<std::string>() : ""});
     }
     for (const Json& sample : json.at("memory"))
       timeline.memory.push_back({sample.at(0), sample.at(1)});
@@ -101,7 +121,12 @@ std::vector<GpuFigures> Timeline::by_gpu() const {
   return list;
 }
 
-std::string display_name(std::string_view name) {
+std::string Span::label() const {
+  return display_name(name, member);
+}
+
+std::string display_name(std::string_view name, std::string_view member) {
+  if (!member.empty()) return std::string(member) + ": " + display_name(name);
   if (const std::string part = part_in(name); !part.empty())
     return part_name(display_name(object_in(name)), part);
   const auto [folder, rest] = split_once(name, "CMakeFiles/");

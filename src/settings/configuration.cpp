@@ -45,6 +45,7 @@ public:
     add_toolchain_file();
     add_toolchain(m_scope, m_host, m_project, m_build, m_result);
     add_hooks();
+    add_stack();
     return m_result;
   }
 
@@ -172,6 +173,28 @@ private:
       offer(m_result.variables, "GPUBUILD_NO_GPU", "ON", m_scope.get("core.backend").origin.text);
     const Setting& folders = m_scope.get("build.folders");
     offer(m_result.variables, "GPUBUILD_FOLDERS", folders.value.text(), folders.origin.text);
+  }
+
+  // The environment's search path is for nested projects.
+  void add_stack() {
+    const std::string name = "CMAKE_PREFIX_PATH";
+    const std::string reason = "what it is built against";
+    offer(m_result.variables, k_awaited_variable, join(m_build.membership.awaited, ";"),
+          "the members that it is not known to need");
+    Words prefixes;
+    for (const Path& prefix : m_build.membership.prefixes)
+      prefixes.push_back(prefix.generic_string());
+    if (prefixes.empty()) return;
+    offer(m_result.variables, "GPUBUILD_WITH", join(prefixes, ";"), reason);
+    const auto put_first = [&](Variables& variables, const std::string& usual,
+                               const std::string& gap) {
+      const Variable* earlier = find_named(variables, name);
+      const std::string rest = earlier != nullptr ? earlier->value : usual;
+      put(variables, {{name, "", join(prefixes, gap) + (rest.empty() ? "" : gap + rest)},
+                      {Strength::built_in, reason}});
+    };
+    put_first(m_result.variables, "", ";");
+    put_first(m_result.environment, user_variable(name), os::path_separator());
   }
 
   Scope& m_scope;

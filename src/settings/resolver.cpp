@@ -80,7 +80,8 @@ const ArchitectureChoice& Resolver::architecture_choice() {
 }
 
 Build Resolver::build() {
-  return {source_dir(), build_dir(), text_of(Fact::build_type), backend_choice(), architectures()};
+  return {source_dir(),     build_dir(),     text_of(Fact::build_type),
+          backend_choice(), architectures(), m_invocation.membership};
 }
 
 // Any variable may name the prefix, so install_dir derives from the whole configuration.
@@ -189,7 +190,9 @@ void Resolver::keep_jobs(Settings& settings) {
 }
 
 Settings Resolver::resolve() {
-  Settings settings{.preset = m_invocation.preset.name, .findings = findings()};
+  Settings settings{.preset = m_invocation.preset.name,
+                    .membership = m_invocation.membership,
+                    .findings = findings()};
   settings.skip = m_scope.is_true("build.skip") ? m_scope.text("build.skip") : "";
   if (settings.skip.empty() && !is_file(source_dir() / "CMakeLists.txt")) {
     throw usage_error(format("there is no CMakeLists.txt in {}", source_dir()),
@@ -240,7 +243,8 @@ Settings Resolver::resolve() {
   settings.goal.host_problem =
       chosen.host_problem ? chosen.host_problem : backend_choice().host_problem;
   for (const auto& [key, given] : m_invocation.given) {
-    if (!key.starts_with("core.")) settings.own_flags.push_back(given.origin.text);
+    if (!key.starts_with("core.") && !given.origin.text.empty())
+      settings.own_flags.push_back(given.origin.text);
   }
 
   explain_labels();

@@ -10,6 +10,7 @@
 #include "gpubuild/tree/install.hpp"
 #include "gpubuild/tree/outputs.hpp"
 #include "gpubuild/tree/single_files.hpp"
+#include "gpubuild/tree/stage.hpp"
 #include "gpubuild/tree/state.hpp"
 #include "gpubuild/tree/tidy.hpp"
 #include "gpubuild/tree/unfinished.hpp"
@@ -127,11 +128,15 @@ void Discard::perform(const Say& /*say*/) const {
 }
 
 void BeginInstall::perform(const Say& /*say*/) const {
-  tree::begin_install(absolute_here(build_dir), destdir);
+  tree::begin_install(absolute_here(build_dir), {destdir});
 }
 
 void Prune::perform(const Say& say) const {
-  tree::finish_install(absolute_here(build_dir), absolute_here(build_root), destdir, say);
+  tree::finish_install(absolute_here(build_dir), absolute_here(build_root), {destdir}, say);
+}
+
+void Stage::perform(const Say& say) const {
+  tree::stage(absolute_here(build_dir), cmake, build_type, say);
 }
 
 void CleanUp::perform(const Say& say) const {

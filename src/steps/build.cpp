@@ -32,13 +32,17 @@ public:
     tree::BuildEnd end;
     try {
       for (const Words& arguments : runs) run_build_tool(live, arguments, execution, end);
-    } catch (const std::exception&) {
+    } catch (const std::exception& exception) {
+      const bool was_stopped = as_error(exception).exit_status() == k_exit_failed &&
+                               live.scheduler() != nullptr &&
+                               live.scheduler()->was_cut_short(m_build_dir);
       try {
         record(live, execution, end);
         tree::record_failed_build(m_build_dir, configured);
       } catch (const Error&) {
         // On a full disk, the build's own failure is the one to report.
       }
+      if (was_stopped) throw Stopped();
       throw;
     }
     end.has_succeeded = true;
@@ -65,12 +69,14 @@ private:
         },
         [&](const std::string& file) {
           return scheduler != nullptr && scheduler->confirm_failure(m_build_dir, file);
-        });
+        },
+        [&] { return scheduler != nullptr && scheduler->is_stopping(); });
     Execution::Options options{.on_line = [&](std::string_view line) { output.take(line); },
                                .on_tick = [&] { pass_notices_on(live, execution); },
                                .on_exit = [&] { output.flush(); },
                                .is_interactive = true,
-                               .lists_every_error = m_settings->work.keep_going};
+                               .lists_every_error = m_settings->work.keep_going,
+                               .schedules_itself = true};
     if (scheduler != nullptr)
       options.probe = [&](int64_t unfinished) { return scheduler->activity(unfinished); };
     Recipe recipe{live.command()};
@@ -80,7 +86,7 @@ private:
 
   void record(LiveBuild& live, Execution& execution, const tree::BuildEnd& end) const {
     report::Outcome& outcome = execution.outcome();
-    outcome.timeline = live.finish(end);
+    outcome.timeline.add(live.finish(end));
     outcome.timeline.title = report::describe_build(*m_settings);
     pass_notices_on(live, execution);
     live.count_cache_results();

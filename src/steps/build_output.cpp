@@ -47,7 +47,7 @@ bool BuildOutput::is_makes_echo(std::string_view line) {
     return m_cancelled_folders.contains(folder) && !m_failed_folders.contains(folder);
   }
   const bool was_cancelled =
-      m_has_failed && line.ends_with(format(" {}", launch::k_exit_cancelled));
+      expects_cancellations() && line.ends_with(format(" {}", launch::k_exit_cancelled));
   (was_cancelled ? m_cancelled_folders : m_failed_folders).insert(folder_of(rule));
   return was_cancelled;
 }
@@ -57,7 +57,7 @@ void BuildOutput::take(std::string_view line) {
   if (plain == launch::k_cancelled_line) return m_held.clear();
   if (is_makes_echo(plain)) return;
   const auto progress = report::parse_progress(plain);
-  const bool starts_block = m_has_failed && progress && !progress->in_percent;
+  const bool starts_block = expects_cancellations() && progress && !progress->in_percent;
   const bool continues_block =
       m_held.size() == 2 || (m_held.size() == 1 && plain.starts_with(k_ninjas_failure));
   if (!continues_block) flush();
@@ -66,7 +66,9 @@ void BuildOutput::take(std::string_view line) {
     return;
   }
   look_for_failure(plain);
-  m_say(line);
+  const bool reports_failure =
+      plain.starts_with("ninja: build stopped") || !makes_failed_rule(plain).empty();
+  if (m_has_failed || !reports_failure || !expects_cancellations()) m_say(line);
 }
 
 void BuildOutput::flush() {

@@ -102,13 +102,17 @@ project::Answer read_answer(const Settings& settings, const std::optional<Error>
 project::Answer run_cmake(const Settings& settings, const Recipe& recipe, Execution& execution,
                           UnusedVariables& unused) {
   unused = {};
+  bool awaits_member = false;  // what follows is an error only in form
   const auto on_line = [&](std::string_view line) {
     unused.take(line);
-    execution.say(line);
+    awaits_member = awaits_member || line.starts_with("-- gpubuild: waiting for ");
+    if (!awaits_member) execution.say(line);
   };
   std::optional<Error> failure;
   try {
     execution.execute(recipe, {.on_line = on_line});
+  } catch (const Stopped&) {
+    throw;
   } catch (const Error& error) {
     failure = error;
   }
@@ -178,7 +182,7 @@ public:
 
   bool is_needed(Execution& execution) const override {
     if (m_staleness.reset != tree::Reset::none) return true;
-    if (m_staleness.was_pasted && !adopt_pasted_configure()) return true;
+    if (m_staleness.was_pasted && !adopt_pasted_configure(execution)) return true;
     conclude(*m_settings, execution);
     return false;
   }
@@ -229,6 +233,7 @@ private:
     const auto started = std::filesystem::file_time_type::clock::now();
     bool is_first = true;
     UnusedVariables unused;
+    stack::Review review;
     const auto configure = [&](const project::Findings& findings) {
       const tree::Reset least = follow(findings, execution);
       const Settings& settings = current(execution);
@@ -240,6 +245,7 @@ private:
       if (!answer) answer = run_cmake(settings, recipe, execution, unused);
       if (!answer->failure)
         tree::settle_headers(m_build_dir, settings.configuration.source_dir, answer->reply.inputs);
+      review = execution.project().review(*answer);
       return *answer;
     };
     const project::Fitted fitted = project::fit_project(
@@ -248,8 +254,15 @@ private:
     const Settings& settings = current(execution);
     tree::complete_compile_commands(settings);
     tree::record_configure(settings, fitted, os::environment(), started);
-    for (const auto& [name, folder] : cmake::found_packages(fitted.answer.cache))
-      execution.say(format("-- Package {}: {}", name, folder));
+    for (const auto& [name, folder] : cmake::found_packages(fitted.answer.cache)) {
+      const auto is_it = [&, name = lower(name)](const std::string& line) {
+        return line.starts_with(format("-- Package {}:", name));
+      };
+      if (!find_where(review.taken, is_it))
+        execution.say(format("-- Package {}: {}", name, folder));
+    }
+    for (const std::string& line : review.taken) execution.say(line);
+    for (const std::string& warning : review.warnings) execution.warn(warning);
     if (const Words names = ineffective_variables(settings, fitted.answer, unused.names());
         !names.empty()) {
       execution.warn(
@@ -260,7 +273,7 @@ private:
 
   // It stands if the cache has the plan's values, and a run of ours would have had nothing to add
   // or to say.
-  bool adopt_pasted_configure() const {
+  bool adopt_pasted_configure(const Execution& execution) const {
     const TextMap cache = cmake::read_cache(m_build_dir);
     const auto was_altered = [&](const settings::Variable& variable) {
       const std::string value = lookup(cache, variable.name);
@@ -278,6 +291,7 @@ private:
     try {
       const project::Fitted fitted = project::fit_project(
           m_settings->findings, {answer_once, [](const Notice&) { throw NeedsCMake(); }});
+      execution.project().review(fitted.answer);
       tree::record_configure(*m_settings, fitted, os::environment(),
                              std::filesystem::file_time_type::clock::now());
       tree::note_cache_as_left(m_build_dir);

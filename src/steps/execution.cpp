@@ -82,6 +82,11 @@ void Execution::perform(const Action& action) {
 
 os::Exit Execution::run_command(os::Command command, const Options& options) {
   command.env["NINJA_STATUS"] = "[%f/%t] ";  // the form that the console understands
+  std::optional<schedule::Turn> turn;
+  if (m_overlaps && !options.schedules_itself) {
+    turn.emplace(m_services.server(), m_project.setup, format("<{}>", m_step.name));
+    if (!turn->was_given()) throw Stopped();
+  }
   LineSplitter splitter(options.on_line ? options.on_line
                                         : [&](std::string_view line) { say(line); });
   const auto on_output = [&](std::string_view text) {
@@ -97,10 +102,15 @@ os::Exit Execution::run_command(os::Command command, const Options& options) {
   };
   const os::Exit exit = m_services.runner.run(
       command, {.on_output = on_output,
+                .on_start =
+                    [&](os::ProcessId process) {
+                      if (turn) turn->attach(process);
+                    },
                 .on_tick = on_tick,
                 .shares_input = options.is_interactive,
                 .wants_terminal = options.is_interactive && m_services.is_on_terminal,
                 .is_guarded = true});
+  if (turn) outcome().timeline.add(turn->finish(exit.ok()));
   splitter.finish();
   if (options.on_exit) options.on_exit();
   return exit;
@@ -118,7 +128,10 @@ os::Captured Execution::capture(const os::Command& command) {
 }
 
 void Execution::tick(const report::ActivityProbe& probe) {
-  for (auto* observer : m_services.observers) observer->tick(probe);
+  const report::ActivityProbe of_others = [&](int64_t unfinished) {
+    return m_services.server().scheduler().activity(unfinished);
+  };
+  for (auto* observer : m_services.observers) observer->tick(m_overlaps ? of_others : probe);
 }
 
 void Execution::tell(const Notice& notice) {

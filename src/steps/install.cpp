@@ -31,7 +31,7 @@ public:
       tree::restore_installed_times(m_build_dir);
       throw;
     }
-    execution.outcome().installed_in = cmake::install_destination(m_build_dir, m_destdir);
+    execution.outcome().installed_in = {cmake::install_destination(m_build_dir, m_destdir)};
   }
 
 private:

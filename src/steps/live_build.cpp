@@ -49,23 +49,28 @@ action::WriteContext context_action(const Settings& settings) {
           settings.scheduling.is_per_gpu ? "" : "whole"};
 }
 
-// How many jobs wait beside the running ones. More find the long ones earlier, but each costs a
-// descriptor and a few processes. Make runs CMake twice for each job before it waits, so it gets
-// fewer; and none beside a single core, because it gives its input to only one job at a time.
-int lookahead(const Settings& settings) {
+// The build tool's -j. Jobs that wait beside the running ones find the long ones earlier, but each
+// costs a descriptor and a few processes. Make runs CMake twice for each job before it waits, so it
+// gets fewer; and none beside a single core, because it gives its input to only one job at a time.
+// `builds` may run at once, and share what there is.
+int build_width(const Settings& settings, int64_t builds) {
   constexpr int64_t k_processes_per_waiting_job = 4;
   constexpr int64_t k_processes_per_running_job = 12;
   constexpr int64_t k_descriptors_for_other_uses = 40;
   const int64_t cores = settings.scheduling.cores;
-  const int64_t wanted = tool_of(settings) == Tool::ninja ? 192 : cores == 1 ? 0 : 32;
-
-  const int64_t for_running = (cores + 1) * k_processes_per_running_job;
+  const int64_t ahead = tool_of(settings) == Tool::ninja
+                            ? std::clamp<int64_t>(384 / builds, 32, 192)
+                        : cores == 1 ? 0
+                                     : 32;
+  const int64_t wanted = builds * (cores + ahead) - cores;
+  const int64_t for_running = (cores + builds) * k_processes_per_running_job;
   const int64_t processes =
       host::spare_processes(os::environment(), for_running + wanted * k_processes_per_waiting_job);
-  const int64_t for_others = k_descriptors_for_other_uses + 6 * cores;
-  return static_cast<int>(
+  const int64_t for_others = k_descriptors_for_other_uses + 6 * cores + 4 * (builds - 1);
+  const int64_t waiting =
       std::max<int64_t>(0, std::min((processes - for_running) / k_processes_per_waiting_job,
-                                    os::descriptor_limit(for_others + wanted) - for_others)));
+                                    os::descriptor_limit(for_others + wanted) - for_others));
+  return static_cast<int>(std::max<int64_t>(1, (cores + waiting) / builds));
 }
 
 // As in MAKEFLAGS=k, or "-i -j4".
@@ -151,9 +156,11 @@ LiveBuild::LiveBuild(const Settings& settings, Execution& execution, const Path&
   const bool keeps_going = settings.work.keep_going || !deferral_folder.empty();
   m_context.deferral_folder = deferral_folder;
   m_context.cores = settings.scheduling.cores;
+  m_context.stack_dir = settings.membership.stack_dir;
   connect(keeps_going);
-  const int jobs =
-      scheduler() != nullptr ? settings.scheduling.cores + lookahead(settings) : settings.jobs;
+  const int jobs = scheduler() != nullptr
+                       ? build_width(settings, execution.services().builds_at_once)
+                       : settings.jobs;
   m_command = with_credentials(build_command(settings, jobs, keeps_going), settings);
   m_command.env[launch::k_context_variable] = m_context_file.string();
   if (scheduler() != nullptr) put_under_scheduler();
@@ -207,12 +214,12 @@ void LiveBuild::connect(bool keeps_going) {
   const bool make_goes_on = tool_of(settings) == Tool::make &&
                             make_goes_on_after_errors(overlaid(
                                 os::environment(), settings.configuration.environment_changes()));
-  m_scheduler->begin_build({.build_dir = m_context.build_dir,
-                            .history_file = settings.scheduling.history_file,
-                            .processors = processor_of_each_pass(settings.architectures.targets),
-                            .keeps_going = keeps_going || make_goes_on,
-                            .has_cache = !m_context.cache.empty(),
-                            .is_scheduled = m_context.takes_turns});
+  schedule::BuildSetup setup = m_execution.project().setup;
+  setup.processors = processor_of_each_pass(settings.architectures.targets);
+  setup.keeps_going = keeps_going || make_goes_on;
+  setup.has_cache = !m_context.cache.empty();
+  setup.is_scheduled = m_context.takes_turns;
+  m_scheduler->begin_build(setup);
 }
 
 // A nested build gets the safe job count, and if it is CMake's, the launcher too.

@@ -1,7 +1,5 @@
 #include "reset.hpp"
 
-#include <thread>
-
 #include "common.hpp"
 #include "gpubuild/tree/loss.hpp"
 #include "gpubuild/util/units.hpp"
@@ -19,7 +17,7 @@ void warn_of_loss(const tree::Loss& loss, const std::string& reason, bool can_be
       "throwing away {}, about {} of compiling: {}{}", counted(loss.files, "file"),
       format_whole_duration(loss.seconds), reason,
       waits ? format("\n  Ctrl-C within {} seconds keeps them", k_time_to_interrupt.count()) : ""));
-  if (waits) std::this_thread::sleep_for(k_time_to_interrupt);
+  if (waits) os::sleep(k_time_to_interrupt);
 }
 
 class ResetStep : public Step {

@@ -1,7 +1,7 @@
 #include "gpubuild/tree/built.hpp"
 
 #include "gpubuild/os/file.hpp"
-#include "records.hpp"
+#include "gpubuild/tree/records.hpp"
 
 namespace gpubuild::tree {
 namespace {

@@ -1,9 +1,9 @@
 #include "gpubuild/tree/by_hand.hpp"
 
 #include "gpubuild/cmake/cache.hpp"
+#include "gpubuild/tree/records.hpp"
 #include "gpubuild/tree/remover.hpp"
 #include "gpubuild/tree/state.hpp"
-#include "records.hpp"
 
 namespace gpubuild::tree {
 namespace {

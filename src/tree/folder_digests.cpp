@@ -2,9 +2,9 @@
 
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/tree/ownership.hpp"
+#include "gpubuild/tree/records.hpp"
 #include "gpubuild/util/glob.hpp"
 #include "gpubuild/util/hash.hpp"
-#include "records.hpp"
 
 namespace gpubuild::tree {
 namespace {

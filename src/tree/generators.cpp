@@ -4,8 +4,8 @@
 
 #include "folder_digests.hpp"
 #include "gpubuild/tree/ownership.hpp"
+#include "gpubuild/tree/records.hpp"
 #include "ninja_log.hpp"
-#include "records.hpp"
 
 namespace gpubuild::tree {
 namespace {

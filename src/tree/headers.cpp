@@ -2,9 +2,9 @@
 
 #include "gpubuild/cmake/side_effects.hpp"
 #include "gpubuild/tree/ownership.hpp"
+#include "gpubuild/tree/records.hpp"
 #include "gpubuild/tree/remover.hpp"
 #include "products.hpp"
-#include "records.hpp"
 
 namespace gpubuild::tree {
 namespace {

@@ -3,11 +3,13 @@
 #include <set>
 
 #include "folder_digests.hpp"
+#include "gpubuild/cmake/packages.hpp"
 #include "gpubuild/cmake/side_effects.hpp"
 #include "gpubuild/host/compilers.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/tree/ownership.hpp"
+#include "gpubuild/tree/records.hpp"
 #include "gpubuild/util/embedded.hpp"
 #include "gpubuild/util/glob.hpp"
 
@@ -72,8 +74,15 @@ Fingerprints configure_inputs(const settings::Settings& settings, const Environm
                               const Words& project_variables) {
   const settings::Configuration& configuration = settings.configuration;
   Fingerprints inputs;
-  for (const settings::Variable& variable : configuration.variables)
-    inputs[variable.name] = digest(variable.argument());
+  for (const settings::Variable& variable : configuration.variables) {
+    // It only ends a configure early, and one that got through has met none of these.
+    if (variable.name != settings::k_awaited_variable)
+      inputs[variable.name] = digest(variable.argument());
+  }
+  for (const Path& prefix : settings.membership.prefixes) {
+    inputs[format("the packages in {}", prefix)] =
+        digest(join(as_words(cmake::package_files(prefix)), "\n"));
+  }
   inputs["--cmake-arg"] = digest(join(configuration.arguments, "\n"));
   inputs[k_list_input] = digest(join(settings.architectures.names(), ";"));
 

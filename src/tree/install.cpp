@@ -3,8 +3,8 @@
 #include "gpubuild/cmake/cache.hpp"
 #include "gpubuild/cmake/install_script.hpp"
 #include "gpubuild/tree/ownership.hpp"
+#include "gpubuild/tree/records.hpp"
 #include "gpubuild/tree/remover.hpp"
-#include "records.hpp"
 
 namespace gpubuild::tree {
 namespace {
@@ -36,20 +36,25 @@ Path manifest_of(const Path& build_dir) {
   return build_dir / "install_manifest.txt";
 }
 
-std::string installed_name(const Path& build_dir, const std::string& destdir, const char* ending) {
-  return format("installed-{}.{}", digest(cmake::install_destination(build_dir, destdir).string()),
-                ending);
+Path folder_of(const Path& build_dir, const Destination& destination) {
+  return destination.prefix.empty() ? cmake::install_destination(build_dir, destination.destdir)
+                                    : Path(destination.prefix);
 }
 
-Installed read_installed(const Path& build_dir, const std::string& destdir) {
+std::string installed_name(const Path& build_dir, const Destination& destination,
+                           const char* ending) {
+  return format("installed-{}.{}", digest(folder_of(build_dir, destination).string()), ending);
+}
+
+Installed read_installed(const Path& build_dir, const Destination& destination) {
   Installed installed;
   const auto read = [&](const Json& json) {
     installed = {json.at("scripts"), pairs_from(json.at("stamps")),
                  pairs_from(json.at("source_stamps"))};
   };
-  if (read_state(build_dir, installed_name(build_dir, destdir, "json"), read)) return installed;
+  if (read_state(build_dir, installed_name(build_dir, destination, "json"), read)) return installed;
   // The first release kept a list of names.
-  const Path list = state_folder(build_dir) / installed_name(build_dir, destdir, "txt");
+  const Path list = state_folder(build_dir) / installed_name(build_dir, destination, "txt");
   const auto listed = os::times_of(list);
   for (const std::string& file : split(read_file(list).value_or(""), "\n")) {
     const auto times = os::times_of(file);
@@ -109,14 +114,14 @@ bool is_as_installed(const std::string& file, const std::string& stamp) {
 
 }  // namespace
 
-void begin_install(const Path& build_dir, const std::string& destdir) {
+void begin_install(const Path& build_dir, const Destination& destination) {
   restore_installed_times(build_dir);
-  const Installed last = read_installed(build_dir, destdir);
-  const cmake::InstallRules rules = cmake::read_install_rules(build_dir);
+  const Installed last = read_installed(build_dir, destination);
+  const cmake::InstallRules rules = cmake::read_install_rules(build_dir, destination.prefix);
   std::map<std::string, Path> sources;
   for (const auto& [file, stamp] : last.stamps) sources[file] = Path();
   for (const auto& [file, source] : rules.sources)
-    sources[cmake::staged(destdir, file.generic_string())] = source;
+    sources[cmake::staged(destination.destdir, file.generic_string())] = source;
 
   Installing installing{os::file_stamp(manifest_of(build_dir)), rules.digest};
   for (const auto& [file, source] : sources) {
@@ -144,7 +149,7 @@ void restore_installed_times(const Path& build_dir) {
   remove_state(build_dir, k_installing_record);
 }
 
-void finish_install(const Path& build_dir, const Path& build_root, const std::string& destdir,
+void finish_install(const Path& build_dir, const Path& build_root, const Destination& destination,
                     const Say& say) {
   const Installing installing = read_installing(build_dir).value_or(Installing());
   restore_installed_times(build_dir);
@@ -154,28 +159,28 @@ void finish_install(const Path& build_dir, const Path& build_root, const std::st
   TextMap stamps;
   TextMap source_stamps;
   for (const std::string& name : split(read_file(manifest_of(build_dir)).value_or(""), "\n")) {
-    const std::string file = cmake::staged(destdir, Path(name).lexically_normal().generic_string());
+    const std::string file =
+        cmake::staged(destination.destdir, Path(name).lexically_normal().generic_string());
     stamps[file] = os::file_stamp(file);
     source_stamps[file] = lookup(installing.source_stamps, file);
   }
   Remover remover(build_root);
-  for (const Path& file : installed_files(build_dir, destdir)) {
+  for (const Path& file : installed_files(build_dir, destination)) {
     if (stamps.contains(file.generic_string()) || !remover.reaches(file)) continue;
     remover.remove_own(file);
-    remover.remove_empty_folders(file.parent_path(),
-                                 cmake::install_destination(build_dir, destdir));
+    remover.remove_empty_folders(file.parent_path(), folder_of(build_dir, destination));
     say(format("-- No longer installed: {}", file));
   }
-  write_state(build_dir, installed_name(build_dir, destdir, "json"),
+  write_state(build_dir, installed_name(build_dir, destination, "json"),
               {{"scripts", installing.scripts},
                {"stamps", as_pairs(stamps)},
                {"source_stamps", as_pairs(source_stamps)}});
-  remove_state(build_dir, installed_name(build_dir, destdir, "txt"));
+  remove_state(build_dir, installed_name(build_dir, destination, "txt"));
 }
 
-std::vector<Path> installed_files(const Path& build_dir, const std::string& destdir) {
+std::vector<Path> installed_files(const Path& build_dir, const Destination& destination) {
   std::vector<Path> files;
-  for (const auto& [file, stamp] : read_installed(build_dir, destdir).stamps) {
+  for (const auto& [file, stamp] : read_installed(build_dir, destination).stamps) {
     if (is_as_installed(file, stamp)) files.push_back(Path(file).lexically_normal());
   }
   return files;

@@ -1,7 +1,7 @@
 #include "gpubuild/tree/made.hpp"
 
 #include "gpubuild/tree/ownership.hpp"
-#include "records.hpp"
+#include "gpubuild/tree/records.hpp"
 
 namespace gpubuild::tree {
 namespace {

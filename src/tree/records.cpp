@@ -1,4 +1,4 @@
-#include "records.hpp"
+#include "gpubuild/tree/records.hpp"
 
 #include "gpubuild/tree/ownership.hpp"
 

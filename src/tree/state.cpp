@@ -8,9 +8,9 @@
 #include "gpubuild/tree/checks.hpp"
 #include "gpubuild/tree/headers.hpp"
 #include "gpubuild/tree/outputs.hpp"
+#include "gpubuild/tree/records.hpp"
 #include "gpubuild/tree/unfinished.hpp"
 #include "inputs.hpp"
-#include "records.hpp"
 
 namespace gpubuild::tree {
 namespace {
@@ -35,6 +35,7 @@ struct Record {
   Words objection;  // its message, hint and place
   TextMap compiler_ids;
   std::string commit;
+  bool has_gpu_code = true;
   Fingerprints scripts;  // by path: of the CMake files without their comments
 };
 
@@ -51,7 +52,8 @@ std::optional<Record> read_record(const Path& build_dir, std::string_view name) 
               .variants = json.value("variants", Words()),
               .has_custom_objects = json.value("has_custom_objects", false),
               .objection = json.value("objection", Words()),
-              .commit = json.value("commit", "")};
+              .commit = json.value("commit", ""),
+              .has_gpu_code = json.value("has_gpu_code", true)};
     if (json.contains("compiler_ids")) json.at("compiler_ids").get_to(record.compiler_ids);
     if (json.contains("scripts")) record.scripts = pairs_from(json.at("scripts"));
   });
@@ -72,6 +74,7 @@ void write_record(const Path& build_dir, std::string_view name, const Record& re
                {"objection", record.objection},
                {"compiler_ids", record.compiler_ids},
                {"commit", record.commit},
+               {"has_gpu_code", record.has_gpu_code},
                {"scripts", as_pairs(record.scripts)}});
 }
 
@@ -318,6 +321,7 @@ void record_configure(const settings::Settings& settings, project::Fitted fitted
   Record configured = record_of(reply);
   configured.architectures = expected_architectures(settings, fitted);
   configured.wishes = describe_wishes(settings);
+  configured.has_gpu_code = !fitted.answer.compiles.empty();
   configured.variants = added_variants(settings.architectures.targets, fitted.targets);
   if (const auto& error = fitted.objection)
     configured.objection = {error->what(), error->hint(), error->place()};
@@ -374,6 +378,7 @@ std::optional<Configured> read_configured(const Path& build_dir) {
                         {record->libraries.begin(), record->libraries.end()},
                         {record->programs.begin(), record->programs.end()},
                         record->has_custom_objects};
+  configured.has_gpu_code = record->has_gpu_code;
   configured.compiler_ids = record->compiler_ids;
   if (const Words& parts = record->objection; parts.size() == 3)
     configured.objection = Error(k_exit_failed, parts[0], parts[1], parts[2]);

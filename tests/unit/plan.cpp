@@ -1,6 +1,6 @@
 #include "gpubuild/plan/plan.hpp"
 
-#include "gpubuild/run/session.hpp"
+#include "gpubuild/run/project_run.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
@@ -28,7 +28,7 @@ struct FakeRunner : steps::Runner {
 
 struct FakeRun : Sandbox {
   FakeRun() {
-    settings.goal.project = "p";
+    settings.membership.name = "p";
     settings.configuration = {
         .source_dir = dir,
         .build_dir = dir / "build",
@@ -39,15 +39,20 @@ struct FakeRun : Sandbox {
 
   void run_plan() {
     const auto no_server = []() -> schedule::Server& { throw failure("none"); };
-    steps::ProjectState project{[&](const auto&) { return refreshed; }, outcome};
-    run::run_plan(settings, {runner, {}, false, no_server}, project);
+    steps::ProjectState project{.refresh = [&](const auto&) { return refreshed; },
+                                .outcome = outcome,
+                                .review = [](const auto&) { return stack::Review(); }};
+    const steps::Services services{runner, {}, false, no_server};
+    run::ProjectRun run(settings, services, project);
+    for (const auto phase : {plan::Phase::prepare, plan::Phase::build, plan::Phase::deliver})
+      run.run(phase, [] { return false; });
   }
 
   Words results() const {
     Words words;
     for (const report::StepResult& result : outcome.steps)
       words.push_back(
-          format("{}/{} {}", result.step.project, result.step.name, result.status_name()));
+          format("{}/{} {}", result.step.member, result.step.name, result.status_name()));
     return words;
   }
 
@@ -97,7 +102,7 @@ TEST_CASE_FIXTURE(FakeRun, "an exception that is no Error is our bug, and its st
   } catch (const std::exception& exception) {
     outcome.error = as_error(exception);
   }
-  const Json json = parse_json(report::outcome_json(outcome));
+  const Json json = report::outcome_json(outcome);
   CHECK(json["error"].get<std::string>() == Has{"internal error: a bug"});
   CHECK(results().back() == "p/build failed");
 }

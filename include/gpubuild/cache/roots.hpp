@@ -8,8 +8,8 @@ namespace gpubuild::cache {
 
 class Roots {
 public:
-  // Both are empty outside a build.
-  Roots(const Path& source_dir, const Path& build_dir);
+  // All are empty outside a build. `stack_dir` holds the builds of a stack's members.
+  Roots(const Path& source_dir, const Path& build_dir, const Path& stack_dir = {});
 
   std::string marked(std::string_view text) const;
   std::string unmarked(std::string_view text) const;

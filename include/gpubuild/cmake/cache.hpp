@@ -11,6 +11,8 @@ struct CacheEntry : Definition {
 
   // False for a -D that the project never declared, and for what CMake keeps for itself.
   bool is_setting() const { return type == "BOOL" || type == "STRING"; }
+  // As find_package leaves it, also for a package that it did not find.
+  bool is_package_folder() const { return has_text(help, "containing a CMake configuration file"); }
 };
 
 using Cache = std::vector<CacheEntry>;

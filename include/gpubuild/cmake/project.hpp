@@ -34,6 +34,12 @@ struct ProjectOption {
   std::string initial;
 };
 
+struct Sought {
+  std::string name;  // of a package or a library, in lower case
+  bool is_certain = false;
+  std::string place;
+};
+
 struct Project {
   std::string name;
   std::string version;
@@ -41,6 +47,8 @@ struct Project {
   GpuUse hip;
   GpuUse cuda;
   std::vector<ProjectOption> options;
+  std::vector<Sought> sought;
+  Words exported;           // the packages that it may install, in lower case
   std::vector<Path> files;  // that were read
   std::vector<Path> subdirectories;
 };

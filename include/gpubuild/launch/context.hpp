@@ -23,6 +23,7 @@ struct Context {
   std::vector<compile::Identity> compilers;
 
   // The rest is empty in a pasted dry run.
+  Path stack_dir;  // holds the builds of a stack's members
   Path socket_file;
   bool takes_turns = false;  // without, the scheduler only hears how the cache did
   int cores = 1;

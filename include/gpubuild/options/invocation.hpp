@@ -3,6 +3,7 @@
 
 #include "gpubuild/cmake/project.hpp"
 #include "gpubuild/options/command_line.hpp"
+#include "gpubuild/options/membership.hpp"
 #include "gpubuild/util/environment.hpp"
 #include "gpubuild/util/notices.hpp"
 
@@ -19,6 +20,10 @@ struct Invocation {
   // Where the default folders start: the working directory, or from a subfolder the project's top.
   Path home;
   Notices notices;
+  Membership membership;
+  // Of a stack, whose own preset is then only for reading the command line. Empty otherwise.
+  std::vector<Invocation> members;
+  bool is_workspace = false;
 
   // Whether the command line turns this switch of the core on.
   bool has(preset::CoreOption option) const;
@@ -31,5 +36,8 @@ struct Invocation {
 // Both throw a usage error. The first reads only the options that choose the preset.
 Invocation find_preset(const Words& words, const Environment& environment);
 Invocation read_invocation(const Words& words, const Environment& environment);
+
+// Turns the member's `selected_only` options off.
+void deselect(Invocation& member);
 
 }  // namespace gpubuild::options

@@ -26,4 +26,23 @@ private:
   std::shared_ptr<State> m_state;
 };
 
+// A function that waits as if it were alone, while others go on. It has a thread only for its
+// stack: one task or the loop runs at a time, and they change over only in wait_until. Of the tasks
+// that can go on, the oldest does.
+class Task {
+public:
+  // `work` begins at the next wait, and must not throw.
+  explicit Task(std::function<void()> work);
+  Task(const Task&) = delete;
+  // If it is not done, its waits throw until it is.
+  ~Task();
+
+  bool is_done() const;
+
+  struct State;
+
+private:
+  std::unique_ptr<State> m_state;
+};
+
 }  // namespace gpubuild::os

@@ -41,6 +41,7 @@ struct RunOptions {
   // child shares all our streams; otherwise its input is empty, unless `shares_input` is set.
   OutputHandler on_output;
   OutputHandler on_error;
+  std::function<void(ProcessId)> on_start;
   // Called ten times a second.
   std::function<void()> on_tick;
   std::chrono::milliseconds timeout{0};  // 0: none
@@ -87,6 +88,9 @@ private:
 // Runs the command to its end. Throws a host error if it cannot be started. If gpubuild is told to
 // stop meanwhile, ends the command and all that it started, and throws an Error with status 128+N.
 Exit run(const Command& command, const RunOptions& options);
+
+// Lets the loop run meanwhile. Throws as `run` does.
+void sleep(std::chrono::milliseconds time);
 
 struct Captured {
   Exit exit;

@@ -28,7 +28,7 @@ std::vector<ProcessId> descendants(ProcessId process, const std::set<ProcessId>&
 void kill_tree(ProcessId process);
 
 // How many descriptors a process may have, and how many more processes this user may start. Neither
-// is counted beyond `enough`.
+// is counted beyond `enough`, and the first is raised to that where it can be.
 int64_t descriptor_limit(int64_t enough);
 int64_t spare_processes(int64_t enough);
 

@@ -10,8 +10,13 @@ namespace gpubuild::plan {
 
 using report::StepId;
 
+// In a stack, every member is through one phase before any begins the next. Members overlap only
+// while they build: package managers, GPUs and prefixes are not for sharing.
+enum class Phase { prepare, build, deliver };
+
 struct Node {
   StepId id;
+  Phase phase = Phase::build;
   std::vector<StepId> after;
   steps::StepPointer step;
 };
@@ -25,6 +30,8 @@ struct Plan {
   // The steps that are not done, and wait for none that is not.
   std::vector<Node> ready(const std::set<StepId>& done) const;
   steps::Listing listing_of(const Node& node) const;
+  // For showing a stack's plans as one. Give each member after those that it needs.
+  void add_member(const Plan& member);
 };
 
 // A pure function.
@@ -32,6 +39,6 @@ Plan make_plan(const settings::Settings& settings, const tree::Staleness& stalen
 
 // Commands for a POSIX shell, or for cmd.exe.
 std::string plan_script(const Plan& plan, bool for_windows);
-std::string plan_json(const Plan& plan, const Notices& notices);
+Json plan_json(const Plan& plan, const Notices& notices);
 
 }  // namespace gpubuild::plan

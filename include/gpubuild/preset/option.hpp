@@ -23,8 +23,9 @@ struct Option {
   std::string value_name;
   std::string group;
   std::string place;
-  bool yields = false;      // of the core: a preset that gives its name any meaning keeps that
-  bool taken_over = false;  // a preset has an option of this name now
+  bool selected_only = false;  // not for a member that is built only because another needs it
+  bool yields = false;         // of the core: a preset that gives its name any meaning keeps that
+  bool taken_over = false;     // a preset has an option of this name now
 
   bool is_core() const { return key.starts_with("core."); }
 };

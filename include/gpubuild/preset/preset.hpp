@@ -1,6 +1,8 @@
 // A preset with all its layers, checked and ready to evaluate.
 #pragma once
 
+#include <map>
+
 #include "gpubuild/preset/expression.hpp"
 #include "gpubuild/preset/option.hpp"
 
@@ -10,7 +12,7 @@ namespace gpubuild::preset {
 enum class Strength { built_in, user, project, profile, environment, command_line };
 
 // Where an assignment is written.
-enum class Source { other, built_in_preset, preset_file };
+enum class Source { other, built_in_preset, preset_file, whole_workspace };
 
 // After linking, the name of whatever expressions can read is a key: "core.NAME" and "option.NAME"
 // for options, "value.NAME", "build.NAME" and "fact.NAME".
@@ -71,6 +73,8 @@ struct Preset {
   Words profiles;
   std::vector<Option> options;
   std::vector<Layer> layers;  // weakest first
+  // Of a workspace: the letters that its members give different meanings, with those.
+  std::map<std::string, Words> ambiguous_letters;
 
   const Option* option(std::string_view key) const {
     return find_where(options, [&](const Option& candidate) { return candidate.key == key; });

@@ -7,24 +7,26 @@ namespace gpubuild::report {
 
 // It stays the same when the project is planned anew.
 struct StepId {
-  std::string project;
+  std::string member;  // of a stack; else empty
   std::string name;
   int occurrence = 0;  // among the project's steps of that name
 
+  std::string label() const { return member.empty() ? name : member + ": " + name; }
   bool operator<(const StepId& other) const {
-    return std::tie(project, name, occurrence) <
-           std::tie(other.project, other.name, other.occurrence);
+    return std::tie(member, name, occurrence) <
+           std::tie(other.member, other.name, other.occurrence);
   }
 };
 
 struct StepResult {
-  enum class Status { done, skipped, failed };
+  enum class Status { done, skipped, failed, stopped };  // the last by another member
   StepId step;
   Status status = Status::done;
   double seconds = 0;
 
   const char* status_name() const {
-    return status == Status::done ? "ok" : status == Status::failed ? "failed" : "skipped";
+    constexpr const char* k_names[] = {"ok", "skipped", "failed", "stopped"};
+    return k_names[static_cast<int>(status)];
   }
 };
 

@@ -15,6 +15,9 @@ std::string paint(os::Channel channel, Colour colour, std::string_view text);
 // "place: message", and the hint on a line of its own.
 std::string describe(const Error& error);
 
+// With the member's name before it, if there is one.
+Notice about_member(const std::string& member, Notice notice);
+
 void print_text(os::Channel channel, std::string_view text);
 void print_error(const Error& error);
 void print_notice(const Notice& notice);

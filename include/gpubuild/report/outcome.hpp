@@ -4,6 +4,7 @@
 #include "gpubuild/os/terminal.hpp"
 #include "gpubuild/report/events.hpp"
 #include "gpubuild/settings/settings.hpp"
+#include "gpubuild/util/json.hpp"
 
 namespace gpubuild::report {
 
@@ -14,6 +15,9 @@ struct Overview {
   int jobs = 1;
   Path source_dir;
   Path build_dir;
+  options::Membership membership;
+
+  void add_member(const Overview& member);
 };
 
 Overview overview_of(const settings::Settings& settings);
@@ -30,9 +34,15 @@ struct Outcome {
   Words built_architectures;  // as read from them
   std::vector<Path> libraries;
   std::vector<Path> packages;
-  Path installed_in;
+  std::vector<Path> installed_in;
   Path test_results;
 
+  // Of a stack. The rest is then the sum of theirs.
+  std::vector<Outcome> members;
+  double seconds = 0;
+  std::string unfinished;  // of a member without an error of its own: "stopped" or "blocked"
+
+  void add_member(const Outcome& member);
   int exit_status() const { return error ? error->exit_status() : 0; }
 };
 
@@ -40,6 +50,6 @@ struct Outcome {
 std::string describe_build(const settings::Settings& settings);
 std::string opening_line(const settings::Settings& settings, os::Channel channel);
 std::string summary(const Outcome& outcome, os::Channel channel);
-std::string outcome_json(const Outcome& outcome);
+Json outcome_json(const Outcome& outcome);
 
 }  // namespace gpubuild::report

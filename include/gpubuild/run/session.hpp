@@ -1,4 +1,4 @@
-// One real run in a build directory, from taking its lock to its last step.
+// One real run, from taking its locks to its last step.
 #pragma once
 
 #include "gpubuild/os/file.hpp"
@@ -9,14 +9,14 @@ namespace gpubuild::run {
 // Waits for another gpubuild there, and says so.
 os::FileLock lock_directory(const Path& build_dir);
 
-// Plans, and runs each step whose turn has come. Fills in the outcome as it goes, and throws if a
-// step fails.
-void run_plan(const settings::Settings& settings, const steps::Services& services,
-              steps::ProjectState& project);
+// A project's settings, with the findings of its build directory unless others are given. Throws if
+// the host is not ready for them.
+using Resolve = std::function<settings::Settings(const options::Invocation& project,
+                                                 const std::optional<project::Findings>&)>;
 
-// The same once the directory is ours, with real processes, the scheduler, the log and the console.
-// `refresh` is called after dependencies have been installed, and for new findings.
-void run_session(const settings::Settings& settings, const steps::Refresh& refresh,
+// With real processes, the scheduler, the log and the console. Fills in the outcome, and throws if
+// a step fails. `on_start` is called once all settings stand; if it is not, there is nothing to do.
+void run_session(stack::Stack& stack, const Resolve& resolve, const std::function<void()>& on_start,
                  os::Channel channel, report::Outcome& outcome);
 
 }  // namespace gpubuild::run

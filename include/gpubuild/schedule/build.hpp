@@ -2,8 +2,9 @@
 // failed.
 //
 // The tool has started far more launchers than may run, and after an error it waits for them all.
-// So when a job fails, the others are held. They are cancelled only once the tool has reported the
-// failure, for it may be one that the tool ignores, or a compile that was merely tried.
+// So when a job fails, the others are held, in every build. They are cancelled only once the tool
+// has reported the failure, for it may be one that the tool ignores, or a compile that was merely
+// tried.
 #pragma once
 
 #include <set>
@@ -19,6 +20,9 @@ struct BuildSetup {
   bool keeps_going = false;
   bool has_cache = false;
   bool is_scheduled = true;  // if not, every job runs at once, and only the cache's results count
+  std::string member;        // of a stack
+  // The longest chain of work that waits for this build. Asked once, for the first job.
+  std::function<double()> seconds_behind;
 };
 
 class Build {
@@ -29,6 +33,7 @@ public:
   // Relative to the build directory, as in the history and the build tool's messages.
   std::string short_name(const std::string& name) const;
   std::optional<Cost> known_cost(const JobSpec& spec);
+  double seconds_behind();
   bool is_untouched() const { return !m_history; }
   int64_t largest_budget() const { return m_timeline.capacity.bytes; }
 
@@ -42,14 +47,17 @@ public:
   void confirm_failure(const std::string& file);
   // Lets the held jobs go if the tool has said nothing for a while since the last one ended.
   void doubt_failure(double now);
-  bool holds(const Job& job) const { return m_is_suspect && can_be_left_out(job); }
-  bool cancels(const Job& job) const { return m_has_failed && can_be_left_out(job); }
+  bool is_suspect() const { return m_is_suspect; }
+  bool has_failed() const { return m_has_failed; }
+  bool can_be_left_out(const Job& job) const;
+  void note_cancelled() { m_has_cancelled = true; }
+  // Whether it has lost jobs to another build's failure, and has none of its own.
+  bool was_cut_short() const { return m_has_cancelled && m_failed.empty(); }
 
   // Saves the history. `is_complete`: the build ran to its end.
   Timeline finish(bool is_complete);
 
 private:
-  bool can_be_left_out(const Job& job) const;
   void note_capacity(Capacity capacity);
   void add_costs_of_divided_files();
   void add_processor_costs();
@@ -64,6 +72,8 @@ private:
   double m_last_end = 0;
   bool m_is_suspect = false;
   bool m_has_failed = false;
+  bool m_has_cancelled = false;
+  std::optional<double> m_seconds_behind;
 };
 
 // Several commands make an archive, and each is named "libx.a (ranlib)".

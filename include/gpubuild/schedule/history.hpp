@@ -38,6 +38,8 @@ Path history_file(const Environment& environment, const std::string& project,
 // A file of another version counts as empty, and a damaged line is left out.
 History parse_history(std::string_view text);
 std::string history_text(const History& history);
+// How long a build of all its jobs takes, roughly. 0 if it is empty.
+double build_seconds(const History& history, int cores);
 History read_history(const Path& file);
 // Adds to what the file holds now, which another build may have changed. Never throws.
 void update_history(const Path& file, const History& learned);

@@ -4,7 +4,8 @@
 // 1. Each job has an estimate: its history, or else what jobs of its kind have needed in this run.
 // 2. Waiting jobs are ranked: those of nested builds, whose command holds its turn meanwhile; then
 //    links and custom commands, which other work waits for; then the parts of compiles that have
-//    begun; then the other compiles. Within each, the longest comes first.
+//    begun; then the other compiles. Within each, the longest comes first, counted with
+//    the chain of builds that wait for it.
 // 3. A job starts when its cores and memory are free. The first that is blocked gets a reservation,
 //    which a later one may overtake only if that does not delay it. Large jobs leave enough memory
 //    for small ones to keep the other cores busy.
@@ -60,6 +61,7 @@ struct Job {
   std::optional<Cost> known;
   JobId parent = 0;  // the custom command whose nested build this is part of
 
+  double seconds_behind = 0;  // of the builds that wait for this job's
   State state = State::waiting;
   bool is_held = false;  // it may not start
   int children = 0;      // while it has any, they use its core
@@ -80,6 +82,7 @@ public:
 
   void add(const Job& job);
   void hold(JobId id, bool is_held) { m_jobs.at(id).is_held = is_held; }
+  void attach(JobId id, os::ProcessId process) { m_jobs.at(id).spec.process = process; }
   void observe(JobId id, os::Usage usage, double now);
   // `cost` is given if the job ran to its end here.
   void remove(JobId id, const std::optional<Cost>& cost);

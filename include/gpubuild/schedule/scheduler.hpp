@@ -36,8 +36,8 @@ public:
 struct Activity {
   int64_t bytes = 0;
   int64_t budget = 0;
-  double seconds_left = 0;                              // 0 if there is no telling
-  std::vector<std::pair<std::string, double>> running;  // names and seconds, the longest first
+  double seconds_left = 0;    // 0 if there is no telling
+  std::vector<Span> running;  // the longest first
 };
 
 class Scheduler {
@@ -53,6 +53,13 @@ public:
   // Drops its jobs, and saves its history. `is_complete`: it ran to its end.
   Timeline finish_build(const Path& build_dir, bool is_complete);
 
+  // While it is stopping, waiting jobs are cancelled, as after a failure in any of the builds.
+  void set_stopping(bool is_stopping) { m_is_stopping = is_stopping; }
+  bool is_stopping() const;
+  bool was_cut_short(const Path& build_dir) const { return m_builds.at(build_dir).was_cut_short(); }
+
+  // A custom command whose spec has no process is not measured until it is given one.
+  void attach(JobId id, os::ProcessId process);
   JobId submit(JobSpec spec, Answer on_order);
   bool is_queued(JobId id) const { return job(id) != nullptr; }
   // Both ignore a job that is over.
@@ -94,6 +101,7 @@ private:
   std::map<Path, CacheFigures> m_cache_figures;
   std::set<Path> m_lost_their_remote;
   Notices m_notices;
+  bool m_is_stopping = false;
 
   double m_last_reading = 0;  // of the machine's clock
   double m_pauses = 0;        // the seconds that gpubuild has been suspended for

@@ -18,6 +18,8 @@ public:
   // In a folder that only this user can enter, and that is removed with the server.
   Path socket_file() const { return m_folder.path() / "socket"; }
   Scheduler& scheduler() { return m_scheduler; }
+  // Call after changing the scheduler.
+  void advance();
 
 private:
   struct Peer {
@@ -29,7 +31,6 @@ private:
   void accept(const os::Connection& connection);
   void hear(PeerId peer, const std::optional<std::string>& text);
   void submit(PeerId peer, About<JobSpec> wanted);
-  void advance();
 
   os::PrivateFolder m_folder;
   std::unique_ptr<Machine> m_machine;
@@ -39,6 +40,26 @@ private:
   std::map<JobId, os::ProcessWatch> m_shells;  // of the custom commands that run
   os::Timer m_timer;
   os::Listener m_listener;
+};
+
+// One core for a command that gpubuild runs itself, beside other projects' builds.
+class Turn {
+public:
+  // Waits for it. No build may be running in the setup's directory.
+  Turn(Server& server, const BuildSetup& setup, const std::string& name);
+  Turn(const Turn&) = delete;
+  ~Turn();
+
+  // False if the run is stopping.
+  bool was_given() const { return m_order == Order::Kind::run; }
+  void attach(os::ProcessId process) { m_server.scheduler().attach(m_job, process); }
+  Timeline finish(bool has_succeeded);
+
+private:
+  Server& m_server;
+  Path m_build_dir;  // until it is finished
+  JobId m_job = 0;
+  std::optional<Order::Kind> m_order;
 };
 
 }  // namespace gpubuild::schedule

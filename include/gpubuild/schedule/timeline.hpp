@@ -13,6 +13,9 @@ struct Span {
   double seconds = 0;
   int64_t peak = 0;
   int threads = 1;
+  std::string member;  // of a stack
+
+  std::string label() const;
 };
 
 struct MemorySample {
@@ -34,6 +37,7 @@ struct Timeline {
   Capacity capacity;
   std::vector<Span> spans;  // one for each attempt
   std::vector<MemorySample> memory;
+  double began = 0;  // on the scheduler's clock; not stored
 
   double seconds() const;
   int64_t peak() const;
@@ -41,13 +45,15 @@ struct Timeline {
   std::vector<GpuFigures> by_gpu() const;
   // Keeps the number of samples bounded, and every peak.
   void add_sample(MemorySample sample);
+  // Another build of the same run.
+  void add(const Timeline& other);
 };
 
 void write_timeline(const Path& file, const Timeline& timeline);
 // Nothing for a missing or damaged file, or one of another version.
 std::optional<Timeline> read_timeline(const Path& file);
 
-// "CMakeFiles/lib.dir/src/a.cpp.o" as "src/a.cpp".
-std::string display_name(std::string_view name);
+// "CMakeFiles/lib.dir/src/a.cpp.o" as "src/a.cpp", after the member's name if there is one.
+std::string display_name(std::string_view name, std::string_view member = {});
 
 }  // namespace gpubuild::schedule

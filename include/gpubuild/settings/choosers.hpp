@@ -83,7 +83,9 @@ struct Build {
   std::string build_type;
   BackendChoice backend;
   Architectures architectures;
+  options::Membership membership;
 };
+
 Configuration choose_configuration(Scope& scope, host::Host& host, KnownProject& project,
                                    const Build& build, Diagnostics& diagnostics);
 

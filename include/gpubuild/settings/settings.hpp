@@ -4,6 +4,7 @@
 #include "gpubuild/cmake/arguments.hpp"
 #include "gpubuild/host/os_release.hpp"
 #include "gpubuild/host/toolchain.hpp"
+#include "gpubuild/options/membership.hpp"
 #include "gpubuild/preset/setting.hpp"
 #include "gpubuild/project/answer.hpp"
 #include "gpubuild/settings/remote_cache.hpp"
@@ -23,6 +24,9 @@ inline constexpr std::string_view k_launcher_link = "cmake/gpubuild";
 inline Path findings_file(const Path& build_dir) {
   return build_dir / k_state_folder / "findings.json";
 }
+
+// For toolchains/stack.cmake.
+inline const std::string k_awaited_variable = "GPUBUILD_AWAITED";
 
 inline constexpr std::string_view k_oldest_cmake = "3.21";
 // Empty if the path is, or if the program does not tell.
@@ -153,6 +157,7 @@ struct Scheduling {
 
 struct Settings {
   std::string preset;
+  options::Membership membership;
   host::System system;
   host::Toolchain toolchain;  // its backend is the build's
   Origin backend_origin;

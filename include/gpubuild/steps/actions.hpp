@@ -134,6 +134,16 @@ struct Prune {
   std::string destdir;
 };
 
+struct Stage {
+  static constexpr std::string_view k_usage = "stage BUILD_DIR CMAKE [BUILD_TYPE]";
+  static auto fields(auto& self) { return std::tie(self.build_dir, self.cmake, self.build_type); }
+  void perform(const Say& say) const;
+
+  Path build_dir;
+  std::string cmake;
+  std::string build_type;
+};
+
 struct CleanUp {
   static constexpr std::string_view k_usage = "cleanup BUILD_DIR [PATTERN...]";
   static auto fields(auto& self) { return std::tie(self.build_dir, self.patterns); }
@@ -180,8 +190,8 @@ struct SystemInstall {
 using Action =
     std::variant<action::Prepare, action::NoteConfigure, action::WriteContext, action::NoteBuild,
                  action::Compile, action::Discard, action::Write, action::Copy, action::Remove,
-                 action::EditJson, action::BeginInstall, action::Prune, action::CleanUp,
-                 action::CompileShare, action::Publish, action::SystemInstall>;
+                 action::EditJson, action::BeginInstall, action::Prune, action::Stage,
+                 action::CleanUp, action::CompileShare, action::Publish, action::SystemInstall>;
 
 // Its name and its arguments.
 Words action_words(const Action& action);

@@ -14,7 +14,11 @@ public:
   // Gets a file that the tool failed to make, and says whether that is the build's own failure.
   using Confirm = std::function<bool(const std::string& file)>;
 
-  BuildOutput(Say say, Confirm confirm) : m_say(std::move(say)), m_confirm(std::move(confirm)) {}
+  // `is_stopping`: jobs are being cancelled, perhaps for another build's failure.
+  BuildOutput(Say say, Confirm confirm, std::function<bool()> is_stopping = {})
+      : m_say(std::move(say)),
+        m_confirm(std::move(confirm)),
+        m_is_stopping(std::move(is_stopping)) {}
 
   void take(std::string_view line);
   // Passes on what is held back.
@@ -22,10 +26,12 @@ public:
 
 private:
   void look_for_failure(std::string_view line);
+  bool expects_cancellations() const { return m_has_failed || (m_is_stopping && m_is_stopping()); }
   bool is_makes_echo(std::string_view line);
 
   Say m_say;
   Confirm m_confirm;
+  std::function<bool()> m_is_stopping;
   bool m_has_failed = false;
   Words m_held;  // Ninja's progress line, "FAILED: " and the command, as far as they have come
   std::set<std::string> m_failed_folders;  // of Make's targets: "CMakeFiles/lib.dir"

@@ -3,6 +3,7 @@
 
 #include "gpubuild/report/outcome.hpp"
 #include "gpubuild/schedule/server.hpp"
+#include "gpubuild/stack/stack.hpp"
 #include "gpubuild/steps/step.hpp"
 #include "gpubuild/tree/state.hpp"
 
@@ -25,6 +26,7 @@ struct Services {
   bool is_on_terminal = false;
   // Started when first asked for. Throws a failure if it cannot be.
   std::function<schedule::Server&()> server;
+  int builds_at_once = 1;  // at most. If several, every command waits for its turn
 };
 
 // Resolves a project's settings again, and throws if the host is not ready for them.
@@ -37,12 +39,22 @@ struct ProjectState {
   tree::Configured configured;
   // Set by a step that has changed what the settings follow from. The rest is then planned anew.
   std::optional<settings::Settings> new_settings;
+  // Sees each answer of CMake's. It may throw.
+  std::function<stack::Review(const project::Answer&)> review;
+  schedule::BuildSetup setup;  // as far as it is the same for all its commands
+};
+
+// Ends a step that has not failed itself, because the run is stopping.
+class Stopped : public Error {
+public:
+  Stopped() : Error(k_exit_failed, "stopped") {}
 };
 
 class Execution {
 public:
-  Execution(const Services& services, ProjectState& project, report::StepId step)
-      : m_services(services), m_project(project), m_step(std::move(step)) {}
+  // `overlaps`: other members' steps may run meanwhile.
+  Execution(const Services& services, ProjectState& project, report::StepId step, bool overlaps)
+      : m_services(services), m_project(project), m_step(std::move(step)), m_overlaps(overlaps) {}
 
   const Services& services() const { return m_services; }
   ProjectState& project() const { return m_project; }
@@ -55,6 +67,7 @@ public:
     report::ActivityProbe probe;
     bool is_interactive = false;  // it gets our input, and a terminal if we are on one
     bool lists_every_error = false;
+    bool schedules_itself = false;  // its launchers take the turns
   };
 
   // Throws a failure that quotes the command's first real error, or an Error for an interruption.
@@ -76,6 +89,7 @@ private:
   const Services& m_services;
   ProjectState& m_project;
   report::StepId m_step;
+  bool m_overlaps;
   std::string m_output;  // of the last recipe
 };
 

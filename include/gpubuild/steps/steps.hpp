@@ -14,6 +14,8 @@ StepPointer reset_step(const SharedSettings& settings, const tree::Staleness& st
 StepPointer configure_step(const SharedSettings& settings, const tree::Staleness& staleness);
 StepPointer distribute_step(const SharedSettings& settings);
 StepPointer build_step(const SharedSettings& settings);
+// For a member that others are built against.
+StepPointer stage_step(const SharedSettings& settings);
 StepPointer test_step(const SharedSettings& settings);
 StepPointer install_step(const SharedSettings& settings);
 StepPointer package_step(const SharedSettings& settings);

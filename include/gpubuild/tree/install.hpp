@@ -14,14 +14,19 @@
 
 namespace gpubuild::tree {
 
-void begin_install(const Path& build_dir, const std::string& destdir);
+struct Destination {
+  std::string destdir;
+  std::string prefix;  // in place of the configured one
+};
+
+void begin_install(const Path& build_dir, const Destination& destination);
 // For an install that has failed.
 void restore_installed_times(const Path& build_dir);
 // Also removes what the last install put inside `build_root` and this one did not.
-void finish_install(const Path& build_dir, const Path& build_root, const std::string& destdir,
+void finish_install(const Path& build_dir, const Path& build_root, const Destination& destination,
                     const Say& say);
 
 // Of the last whole install into the present prefix: the files that are as it left them.
-std::vector<Path> installed_files(const Path& build_dir, const std::string& destdir);
+std::vector<Path> installed_files(const Path& build_dir, const Destination& destination);
 
 }  // namespace gpubuild::tree

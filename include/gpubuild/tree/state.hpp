@@ -41,6 +41,7 @@ struct Configured {
   std::vector<Path> programs;
   bool has_custom_objects = false;  // that a custom command makes and a target links
   std::optional<Error> objection;   // why the build would not be what was asked for
+  bool has_gpu_code = true;         // in CMake's code model
   TextMap compiler_ids;             // as CMake tells them, by path
 };
 
