@@ -117,7 +117,7 @@ void Outcome::add_member(const Outcome& member) {
   cache.add(member.cache);
   timeline.add(member.timeline);
   gpu_was_asked_for = gpu_was_asked_for || member.gpu_was_asked_for;
-  has_read_binaries = has_read_binaries || member.has_read_binaries;
+  has_read_binaries = member.has_read_binaries && (has_read_binaries || members.size() == 1);
   for (const Path& prefix : member.installed_in) append_new(installed_in, prefix);
   for (const std::string& name : member.built_architectures) append_new(built_architectures, name);
   overview.add_member(member.overview);

@@ -1,0 +1,13 @@
+# Adds sources that include tinyprim to a target, and has them compiled for TINYPRIM_BACKEND.
+macro(tinyprim_add_kernels target)
+  target_sources(${target} PRIVATE ${ARGN})
+  target_link_libraries(${target} PRIVATE tinyprim)
+  if(TINYPRIM_BACKEND STREQUAL "hip")
+    find_package(hip REQUIRED)
+    target_link_libraries(${target} PRIVATE hip::device)
+  elseif(TINYPRIM_BACKEND STREQUAL "cuda")
+    enable_language(CUDA)
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CUDA)
+    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
+  endif()
+endmacro()
