@@ -30,6 +30,8 @@ if(CPACK_SET_DESTDIR)
   endif()
 endif()
 
+list(APPEND CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/package-needs.cmake")
+
 # zstd, if this system's own tools can read it.
 set(CPACK_THREADS 0)
 execute_process(COMMAND dpkg-deb --help OUTPUT_VARIABLE gpubuild_abilities ERROR_QUIET)

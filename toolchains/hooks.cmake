@@ -23,13 +23,17 @@ if(GPUBUILD_WITH OR GPUBUILD_AWAITED)
   include("${CMAKE_CURRENT_LIST_DIR}/stack.cmake")
 endif()
 
-# What cpack.cmake needs to package a project that has no CPack set-up of its own.
+# What cpack.cmake needs to know of the project.
 function(gpubuild_describe_project)
   file(CONFIGURE OUTPUT "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/project.cmake" @ONLY CONTENT [[
 set(GPUBUILD_PROJECT_NAME [=[@PROJECT_NAME@]=])
 set(GPUBUILD_PROJECT_VERSION [=[@PROJECT_VERSION@]=])
 set(GPUBUILD_PROJECT_DESCRIPTION [=[@PROJECT_DESCRIPTION@]=])
 set(GPUBUILD_BINARY_DIR [=[@CMAKE_BINARY_DIR@]=])
+set(GPUBUILD_SOURCE_DIR [=[@CMAKE_SOURCE_DIR@]=])
+set(GPUBUILD_WITH [=[@GPUBUILD_WITH@]=])
+set(GPUBUILD_USED_PREFIXES [=[@GPUBUILD_USED_PREFIXES@]=])
+set(GPUBUILD_OBJDUMP [=[@CMAKE_OBJDUMP@]=])
 set(GPUBUILD_GENERATOR [=[@CMAKE_GENERATOR@]=])
 set(GPUBUILD_SYSTEM [=[@CMAKE_SYSTEM_NAME@]=])
 ]])

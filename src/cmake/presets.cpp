@@ -196,8 +196,9 @@ std::vector<Definition> variables_of(const Json& preset, Macros& expand) {
 
 class PresetFiles {
 public:
-  PresetFiles(Path source_dir, const Environment& environment)
-      : m_source_dir(std::move(source_dir)), m_environment(environment) {
+  // `kind` is "configure" or "test".
+  PresetFiles(Path source_dir, const Environment& environment, std::string kind = "configure")
+      : m_source_dir(std::move(source_dir)), m_environment(environment), m_kind(std::move(kind)) {
     for (const char* file : {"CMakePresets.json", "CMakeUserPresets.json"}) {
       if (path_exists(m_source_dir / file)) add_file(m_source_dir / file);
     }
@@ -224,6 +225,12 @@ public:
     return names;
   }
 
+  // A text field of a preset that exists, with what it inherits.
+  std::string field_of(const std::string& name, const char* key) const {
+    const Declared& preset = *find_named(m_presets, name);
+    return in_file(preset.file, [&] { return merged(preset).value(key, ""); });
+  }
+
 private:
   struct Declared {
     std::string name;
@@ -238,7 +245,7 @@ private:
     if (!text) throw usage_error(format("cannot read {}", file));
     in_file(file, [&] {
       const Json root = parse_json_file(plain_utf8(*text), file.generic_string());
-      for (const Json& preset : root.value("configurePresets", Json::array()))
+      for (const Json& preset : root.value(m_kind + "Presets", Json::array()))
         add_preset(root.value("version", 0) >= 12 ? with_own_folder(preset, file) : preset, file);
       Macros expand(m_source_dir, file, Json::object(), m_environment);
       for (const Json& name : root.value("include", Json::array()))
@@ -256,7 +263,7 @@ private:
   void add_preset(const Json& fields, const Path& file) {
     const std::string name = fields.at("name");
     if (find_named(m_presets, name) != nullptr)
-      throw usage_error(format("there are two configure presets named '{}'", name));
+      throw usage_error(format("there are two {} presets named '{}'", m_kind, name));
     m_presets.push_back({name, file, fields});
   }
 
@@ -265,7 +272,7 @@ private:
                    std::vector<const Declared*>& lineage) const {
     constexpr size_t k_most_generations = 100;
     if (contains(descendants, preset.name) || descendants.size() > k_most_generations)
-      throw usage_error(format("the configure preset '{}' inherits without end", preset.name));
+      throw usage_error(format("the {} preset '{}' inherits without end", m_kind, preset.name));
     if (contains(lineage, &preset)) return;
     lineage.push_back(&preset);
     descendants.push_back(preset.name);
@@ -343,6 +350,7 @@ private:
 
   Path m_source_dir;
   const Environment& m_environment;
+  std::string m_kind;
   std::vector<Path> m_files;
   std::vector<Declared> m_presets;
 };
@@ -352,6 +360,18 @@ private:
 ConfigurePreset read_configure_preset(const Path& source_dir, const std::string& name,
                                       const Environment& environment) {
   return PresetFiles(source_dir, environment).read(name);
+}
+
+Words test_presets_of(const Path& source_dir, const std::string& configure_preset,
+                      const Environment& environment) {
+  const PresetFiles files(source_dir, environment, "test");
+  Words names = files.usable_names();
+  std::erase_if(names, [&](const std::string& name) {
+    return files.field_of(name, "configurePreset") != configure_preset;
+  });
+  std::stable_partition(names.begin(), names.end(),
+                        [&](const std::string& name) { return name == configure_preset; });
+  return names;
 }
 
 bool holds_toolchain_of_preset(const Path& folder, const Path& source_dir,

@@ -2,6 +2,7 @@
 #include "gpubuild/options/command_line.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/messages.hpp"
+#include "gpubuild/util/secrets.hpp"
 #include "list.hpp"
 
 namespace gpubuild::commands {
@@ -40,15 +41,24 @@ int run_command(Words words) {
     return 0;
   }
 
+  Words passed_on;
+  if (const auto dashes = std::find(words.begin(), words.end(), "--");
+      dashes != words.end() && has_text(command->arguments, "-- ARGS")) {
+    passed_on.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+  for (const auto& [name, value] : os::environment()) note_if_secret(name, value);
+
   // Alone, it works beside a broken preset too.
-  const auto invocation = words == Words{"--version"}
-                              ? std::nullopt
-                              : std::optional(options::read_invocation(words, os::environment()));
+  auto invocation = words == Words{"--version"}
+                        ? std::nullopt
+                        : std::optional(options::read_invocation(words, os::environment()));
   if (!invocation || invocation->has("version")) {
     print("gpubuild " GPUBUILD_VERSION "\n");
   } else if (invocation->has("help")) {
     print_help(invocation->preset);
   } else {
+    invocation->passed_on = passed_on;
     return command->with_options(*invocation);
   }
   return 0;

@@ -3,6 +3,7 @@
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/tree/state.hpp"
 #include "gpubuild/util/json.hpp"
+#include "gpubuild/util/secrets.hpp"
 #include "members.hpp"
 
 namespace gpubuild::commands {
@@ -25,7 +26,8 @@ std::string section(std::string_view heading, const Variables& variables) {
   constexpr size_t k_column = 56;
   std::string text = variables.empty() ? "" : format("{}:\n", heading);
   for (const settings::Variable& variable : variables) {
-    const std::string entry = format("  {}={}", variable.name, variable.value);
+    const std::string entry =
+        format("  {}={}", variable.name, redacted_value(variable.name, variable.value));
     const std::string gap = entry.size() + 2 <= k_column ? std::string(k_column - entry.size(), ' ')
                                                          : "\n" + std::string(k_column, ' ');
     text += entry + gap +
@@ -37,8 +39,9 @@ std::string section(std::string_view heading, const Variables& variables) {
 Json as_json(const Variables& variables) {
   Json list = Json::array();
   for (const settings::Variable& variable : variables)
-    list.push_back(
-        {{"name", variable.name}, {"value", variable.value}, {"origin", variable.origin.text}});
+    list.push_back({{"name", variable.name},
+                    {"value", redacted_value(variable.name, variable.value)},
+                    {"origin", variable.origin.text}});
   return list;
 }
 

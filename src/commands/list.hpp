@@ -17,6 +17,8 @@ struct Command {
 inline constexpr Command k_commands[] = {
     {"build", "[options]", "Configure, build, and what else the options ask (the default)", build,
      nullptr},
+    {"test", "[options] [-- ARGS]", "Run the last build's tests, with no toolchain and no building",
+     test, nullptr},
     {"clean", "[options]", "Remove what the build made, and keep the configuration", clean,
      nullptr},
     {"detect", "[--json]", "Show the system, usable cores and memory, GPUs and toolchains", nullptr,

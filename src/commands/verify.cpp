@@ -6,6 +6,7 @@
 #include "gpubuild/settings/resolver.hpp"
 #include "gpubuild/tree/built.hpp"
 #include "gpubuild/util/json.hpp"
+#include "gpubuild/util/units.hpp"
 #include "members.hpp"
 
 namespace gpubuild::commands {
@@ -23,7 +24,9 @@ Json as_json(const Words& requested, const std::vector<tree::Verdict>& verdicts,
     Json entry{{"path", verdict.file.generic_string()},
                {"architectures", verdict.found},
                {"missing", verdict.missing},
-               {"unrequested", verdict.unrequested}};
+               {"unrequested", verdict.unrequested},
+               {"bytes", verdict.bytes}};
+    if (const std::string text = verdict.size_warning(); !text.empty()) entry["warning"] = text;
     if (!verdict.link_time.empty()) entry["link_time"] = verdict.link_time;
     if (!verdict.unreadable.empty()) entry["error"] = verdict.unreadable;
     json["files"].push_back(entry);
@@ -73,6 +76,10 @@ Answer verify_project(const options::Invocation& invocation) {
                                  verdict.ok() ? report::Colour::green : report::Colour::red,
                                  verdict.ok() ? "ok  " : "FAIL"),
                    verdict.file.lexically_proximate(build_dir), verdict.describe());
+    for (const auto& [name, size] : verdict.bytes)
+      text += format("       {:<16} {:>10}\n", name, format_size(static_cast<int64_t>(size)));
+    if (const std::string warning = verdict.size_warning(); !warning.empty())
+      report::print_notice({Notice::Level::warning, format("{} {}", verdict.file, warning)});
   }
   if (has_failed) text += failed_build_text(build_dir, *configured);
   if (verdicts.empty()) text += "no built library or program holds device code\n";

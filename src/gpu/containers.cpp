@@ -27,6 +27,11 @@ std::string code_for(std::string_view name) {
   return format("holds code for '{}'", printable);
 }
 
+void add_image(const Target& target, uint64_t size, DeviceCode& code) {
+  append_new(code.targets, target);
+  code.bytes[target.name()] += size;
+}
+
 // Each read_ function takes what starts with its container, and returns the container's size.
 uint64_t read_bundle(std::string_view bundle, DeviceCode& code) {
   if (!bundle.starts_with(k_bundle)) throw damaged();
@@ -34,7 +39,7 @@ uint64_t read_bundle(std::string_view bundle, DeviceCode& code) {
   uint64_t end = at;
   for (uint64_t left = little_endian(bundle, k_bundle.size(), 8); left > 0; --left) {
     const std::string_view id = slice(bundle, at + 24, little_endian(bundle, at + 16, 8));
-    add_bundle_entry(id, code);
+    add_bundle_entry(id, little_endian(bundle, at + 8, 8), code);
     end = std::max(end, little_endian(bundle, at, 8) + little_endian(bundle, at + 8, 8));
     at += 24 + id.size();
   }
@@ -88,7 +93,11 @@ uint64_t read_compressed_bundle(std::string_view bundle, DeviceCode& code) {
   const std::string_view packed = slice(bundle, header_size, size - header_size);
   const bool is_zlib = little_endian(bundle, 6, 2) == 0;
   if (const auto start = is_zlib ? unpack_zlib(packed) : unpack_zstd(packed)) {
-    read_bundle(*start, code);
+    const auto unpacked_size = static_cast<double>(read_bundle(*start, code));
+    for (auto& [name, bytes] : code.bytes) {
+      const double share = std::min(1.0, static_cast<double>(bytes) / unpacked_size);
+      bytes = static_cast<uint64_t>(share * static_cast<double>(size));
+    }
   } else {
     append_new(code.unread, "is compressed with zstd, and this gpubuild was built without that");
   }
@@ -125,7 +134,7 @@ uint64_t read_offload_binary(std::string_view binary, DeviceCode& code) {
     if (little_endian(entry, 32, 8) == 0) continue;  // properties without an image
     if (auto target = parse_target_name(offload_property(binary, entry, "arch"))) {
       target->ptx = little_endian(entry, 0, 2) == k_ptx_image && target->vendor == Vendor::nvidia;
-      append_new(code.targets, *target);
+      add_image(*target, little_endian(entry, 32, 8), code);
     } else {
       append_new(code.unread, code_for(offload_property(binary, entry, "triple")));
     }
@@ -149,10 +158,11 @@ uint64_t read_fat_binary(std::string_view binary, DeviceCode& code) {
     Target target{Vendor::nvidia, std::to_string(little_endian(header, 28, 4)), {}, kind == k_ptx};
     if ((flags & k_exact_architecture) != 0) target.features = {"a"};
     if ((flags & k_family) != 0) target.features = {"f"};
-    if (kind == k_ptx || kind == k_machine_code) append_new(code.targets, target);
+    const size_t size =
+        header.size() + slice(rest, header.size(), little_endian(header, 8, 8)).size();
+    if (kind == k_ptx || kind == k_machine_code) add_image(target, size, code);
     if (kind == k_link_time_code) append_new(code.link_time, target);
-    rest.remove_prefix(header.size() +
-                       slice(rest, header.size(), little_endian(header, 8, 8)).size());
+    rest.remove_prefix(size);
   }
   return k_header_size + entries.size();
 }
@@ -204,14 +214,14 @@ DeviceCode search_for_containers(std::string_view bytes) {
   return found;
 }
 
-void add_bundle_entry(std::string_view id, DeviceCode& code) {
+void add_bundle_entry(std::string_view id, uint64_t size, DeviceCode& code) {
   constexpr size_t k_longest_id = 200;
   id = id.substr(0, k_longest_id);
   if (id.starts_with("host-")) return;
   // The triple has three or four parts, and the target may hold hyphens too.
   for (size_t at = 0; (at = id.find('-', at)) != std::string_view::npos;) {
     if (const auto target = parse_target_name(id.substr(++at)))
-      return append_new(code.targets, *target);
+      return add_image(*target, size, code);
   }
   append_new(code.unread, code_for(id));
 }
@@ -220,6 +230,7 @@ void add_to(DeviceCode& code, const DeviceCode& more) {
   for (const Target& target : more.targets) append_new(code.targets, target);
   for (const Target& target : more.link_time) append_new(code.link_time, target);
   for (const std::string& reason : more.unread) append_new(code.unread, reason);
+  for (const auto& [name, size] : more.bytes) code.bytes[name] += size;
 }
 
 }  // namespace gpubuild::gpu

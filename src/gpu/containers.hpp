@@ -20,7 +20,7 @@ std::vector<DeviceCode> read_containers(std::string_view bytes);
 DeviceCode search_for_containers(std::string_view bytes);
 
 // `id` is like "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-".
-void add_bundle_entry(std::string_view id, DeviceCode& code);
+void add_bundle_entry(std::string_view id, uint64_t size, DeviceCode& code);
 void add_to(DeviceCode& code, const DeviceCode& more);
 
 }  // namespace gpubuild::gpu

@@ -47,6 +47,17 @@ Targets for_other_gpus(const Targets& wanted, const Targets& held) {
   return others;
 }
 
+bool can_run(const Target& gpu, const Targets& held) {
+  return find_where(held, [&](const Target& code) {
+    if (code.vendor != gpu.vendor) return false;
+    if (gpu.vendor == Vendor::amd || contains(code.features, "a"))
+      return is_for_processor(code, gpu);
+    const int64_t has = parse_integer(gpu.processor).value_or(0);
+    const int64_t needs = parse_integer(code.processor).value_or(0);
+    return needs <= has && (needs / 10 == has / 10 || (code.ptx && code.features.empty()));
+  });
+}
+
 Targets parse_target_names(const Words& names) {
   Targets targets;
   for (const std::string& name : names) {

@@ -54,6 +54,7 @@ DeviceCode ptx_after_link(const Containers& inputs, const Containers& linked) {
     for (const Target& target : input.targets) {
       if (target.ptx) append_new(code.targets, target);
     }
+    for (const auto& [name, size] : input.bytes) code.bytes[name] += size;
   }
   return code;
 }
@@ -67,7 +68,7 @@ DeviceCode read_sections(const Parts& sections) {
     if (is_section(section, ".hip_fatbin") || section.name == ".llvm.offloading") {
       add_to(code, sum_of(read_containers(section.contents)));
     } else if (section.name.starts_with(k_bundle)) {
-      add_bundle_entry(section.name.substr(k_bundle.size()), code);
+      add_bundle_entry(section.name.substr(k_bundle.size()), section.contents.size(), code);
     } else if (is_section(section, ".nv_fatbin")) {
       append(linked, read_containers(section.contents));
     } else if (is_section(section, "__nv_relfatbin")) {
@@ -121,7 +122,10 @@ std::optional<DeviceCode> read_single_file(std::string_view file) {
   if (is_container(file)) return sum_of(read_containers(file));
   if (file.starts_with("BC\xc0\xde") || file.starts_with("\xde\xc0\x17\x0b"))
     return read_bitcode(file);
-  if (auto image = read_image(file)) return image;
+  if (auto image = read_image(file)) {
+    for (const Target& target : image->targets) image->bytes[target.name()] = file.size();
+    return image;
+  }
   if (const auto sections = sections_of(file)) return read_sections(*sections);
   if (!file.starts_with(k_extended_coff)) return std::nullopt;
   const bool is_import = little_endian(file, 4, 2) == 0;

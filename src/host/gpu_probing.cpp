@@ -117,7 +117,16 @@ void keep_visible(GpuSurvey& survey, const Environment& environment, const std::
   }
 }
 
-void keep_distinct(GpuSurvey& survey) {
+void keep_distinct(GpuSurvey& survey, const std::string& filter) {
+  const Words ids = split(filter, ",");
+  const size_t known = survey.gpus.size();
+  // keep_visible may not have known which cards those are, and a card can have several slices.
+  const bool has_uuids = has_text(filter, "MIG-") || has_text(filter, "GPU-");
+  survey.devices.clear();
+  for (size_t at = 0; known > 0 && at < (has_uuids ? ids.size() : known); ++at) {
+    survey.devices.push_back({survey.gpus[std::min(at, known - 1)].target,
+                              at < ids.size() ? ids[at] : std::to_string(at)});
+  }
   Gpus distinct;
   for (const Gpu& gpu : survey.gpus) {
     if (gpu.target.processor.empty()) {

@@ -15,7 +15,8 @@ FailedProbe classify_failure(const std::string& tool, const os::Captured& answer
 // an item that names no device ends the list.
 void keep_visible(GpuSurvey& survey, const Environment& environment, const std::string& variable);
 
-// Drops repeats, and with a warning the devices whose processor is unknown.
-void keep_distinct(GpuSurvey& survey);
+// Lists the devices, by the names that `filter` gives them if there is one. Then drops repeats from
+// the GPUs, and with a warning those whose processor is unknown.
+void keep_distinct(GpuSurvey& survey, const std::string& filter);
 
 }  // namespace gpubuild::host

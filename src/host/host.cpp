@@ -18,6 +18,8 @@ void Host::assume_hardware(const SavedHost& saved) {
                              format("no {} GPU", upper(vendor_name(vendor)))}};
     std::copy_if(saved.gpus.begin(), saved.gpus.end(), std::back_inserter(survey.gpus),
                  [&](const Gpu& gpu) { return gpu.target.vendor == vendor; });
+    for (const Gpu& gpu : survey.gpus)
+      survey.devices.push_back({gpu.target, std::to_string(survey.devices.size())});
   }
 }
 

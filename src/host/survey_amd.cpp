@@ -25,7 +25,7 @@ public:
       const auto* filter =
           find_where(k_hip_filters, [&](const auto& name) { return m_env.contains(name); });
       if (filter != nullptr) keep_visible(m_survey, m_env, *filter);
-      keep_distinct(m_survey);
+      keep_distinct(m_survey, filter != nullptr ? m_env.at(*filter) : "");
     }
     return m_survey;
   }

@@ -57,12 +57,12 @@ GpuSurvey survey_nvidia(Prober& prober, const std::vector<Path>& folders) {
     survey.failed_probes.push_back(
         {"nvidia-smi", Fault::no_tool, "not found", "install the NVIDIA driver"});
   }
-  keep_distinct(survey);
+  keep_distinct(survey, lookup(prober.environment(), k_filter));
   if (survey.gpus.empty() &&
       contains(std::array{Fault::no_tool, Fault::failed}, survey.failed_probes.back().fault)) {
     if (const Path query = prober.find("__nvcc_device_query", folders); !query.empty()) {
       ask_device_query(prober, query, survey);
-      keep_distinct(survey);
+      keep_distinct(survey, lookup(prober.environment(), k_filter));
     }
   }
   return survey;

@@ -6,6 +6,7 @@
 
 #include "gpubuild/options/help.hpp"
 #include "gpubuild/util/error.hpp"
+#include "gpubuild/util/secrets.hpp"
 #include "normalise.hpp"
 
 namespace gpubuild::options {
@@ -63,6 +64,18 @@ Words canonical_words(const std::vector<Flag>& flags, const preset::Preset& pres
     canonical.push_back(format("--{}{}", option.spelling, is_plain_switch ? "" : "=" + flag.value));
   }
   return canonical;
+}
+
+Words take_out_secrets(Words& words) {
+  Words shown;
+  std::erase_if(words, [&](const std::string& word) {
+    // An attribute of an address may be a header.
+    const bool has_header = word.starts_with("--remote-cache=") && has_text(word, "header=");
+    const std::string safe = has_header ? "--remote-cache=***" : redacted_argument(word);
+    if (safe != word) shown.push_back(safe);
+    return safe != word;
+  });
+  return shown;
 }
 
 std::string describe_options(const preset::Preset& preset, int width) {

@@ -5,6 +5,7 @@
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/preset/load.hpp"
 #include "gpubuild/util/error.hpp"
+#include "gpubuild/util/secrets.hpp"
 #include "member_flags.hpp"
 #include "members.hpp"
 
@@ -72,8 +73,7 @@ bool asks_again(const Invocation& invocation) {
          !invocation.preset.option(preset::Key("core.again").text())->taken_over;
 }
 
-Invocation on_top_of_last_run(const Invocation& typed) {
-  LastRun last_run = recall_run(typed);
+Invocation on_top_of(LastRun last_run, const Invocation& typed) {
   if (!early_values(typed.words, "profile", 7).empty())
     std::erase_if(last_run.words, [](const auto& word) { return word.starts_with("--profile="); });
   Invocation invocation = find_preset(with(last_run.words, typed.words), typed.environment);
@@ -88,6 +88,30 @@ Invocation on_top_of_last_run(const Invocation& typed) {
   if (!kept.empty()) invocation.notices.note("from the last run: " + shell_join(kept));
   append(invocation.flags, flags);
   return invocation;
+}
+
+Invocation on_top_of_last_run(const Invocation& typed) {
+  const LastRun last_run = recall_run(typed);
+  Invocation invocation = on_top_of(last_run, typed);
+  const Words given = redacted_arguments(canonical_words(invocation.flags, invocation.preset, {}));
+  for (const std::string& word : last_run.omitted) {
+    if (!contains(given, word))
+      invocation.notices.warn(format("a secret is not remembered; give {} again", word));
+  }
+  return invocation;
+}
+
+void apply_flags(Invocation& invocation) {
+  invocation.given = given_options(invocation.flags, invocation.preset);
+  if (!invocation.members.empty()) {
+    share_flags(invocation);
+  } else if (invocation.has("project")) {
+    throw usage_error("this project is in no workspace",
+                      "`gpubuild init` writes one in a folder of checkouts")
+        .at("--project");
+  }
+  for (Invocation& member : invocation.members) add_cmake_preset(member);
+  if (invocation.members.empty()) add_cmake_preset(invocation);
 }
 
 }  // namespace
@@ -148,16 +172,14 @@ Invocation read_invocation(const Words& words, const Environment& environment) {
   } else {
     invocation.flags = parse_command_line(words, invocation.preset);
   }
-  invocation.given = given_options(invocation.flags, invocation.preset);
-  if (!invocation.members.empty()) {
-    share_flags(invocation);
-  } else if (invocation.has("project")) {
-    throw usage_error("this project is in no workspace",
-                      "`gpubuild init` writes one in a folder of checkouts")
-        .at("--project");
-  }
-  for (Invocation& member : invocation.members) add_cmake_preset(member);
-  if (invocation.members.empty()) add_cmake_preset(invocation);
+  apply_flags(invocation);
+  return invocation;
+}
+
+Invocation on_top_of_build(const Invocation& typed, const Path& build_dir) {
+  Invocation invocation =
+      on_top_of(recall_build(typed, build_dir).value_or(LastRun{.home = typed.home}), typed);
+  apply_flags(invocation);
   return invocation;
 }
 

@@ -1,8 +1,10 @@
 #include "gpubuild/options/last_run.hpp"
 
 #include "gpubuild/cmake/arguments.hpp"
+#include "gpubuild/os/loop.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/util/error.hpp"
+#include "gpubuild/util/glob.hpp"
 #include "gpubuild/util/json.hpp"
 
 namespace gpubuild::options {
@@ -11,6 +13,7 @@ namespace {
 using preset::Key;
 
 constexpr int k_last_run_format = 1;
+constexpr std::string_view k_build_record = ".gpubuild/run.json";
 
 Path last_run_file(const Path& folder, const Environment& environment) {
   const Path cache = os::cache_folder(environment);
@@ -35,23 +38,46 @@ std::string anchored(const preset::Option& option, const std::string& value) {
   return names_place ? absolute_here(value).generic_string() : value;
 }
 
-}  // namespace
-
-void remember_run(const Invocation& invocation) {
+Json record_of(const Invocation& invocation, const Path& build_dir, std::vector<Key> left_out) {
   std::vector<Flag> flags = invocation.flags;
   for (Flag& flag : flags)
     flag.value = anchored(invocation.preset.options[flag.option], flag.value);
-  std::vector<Key> left_out{"core.again", "core.fresh",   "core.reconfigure", "core.configure_only",
-                            "core.file",  "core.dry_run", "core.json"};
-  if (const auto* remote = invocation.typed("remote_cache");
-      remote != nullptr && remote->value.text().find_first_of("@|") != std::string::npos) {
-    left_out.push_back(Key("core.remote_cache"));
-  }
-  const std::string text =
-      json_text({{"format", k_last_run_format},
-                 {"home", invocation.home.generic_string()},
-                 {"words", canonical_words(flags, invocation.preset, left_out)}});
+  append(left_out, {"core.again", "core.fresh", "core.reconfigure", "core.configure_only",
+                    "core.file", "core.dry_run", "core.json"});
+  Words words = canonical_words(flags, invocation.preset, left_out);
+  const Words omitted = take_out_secrets(words);
+  return {{"format", k_last_run_format},
+          {"home", invocation.home.generic_string()},
+          {"words", words},
+          {"omitted", omitted},
+          {"build_dir", build_dir.generic_string()}};
+}
+
+std::optional<LastRun> parse_record(const Json& json) {
   try {
+    if (json.at("format") == k_last_run_format) {
+      return LastRun{json.at("words"), json.at("home").get<std::string>(),
+                     json.value("omitted", Words()), json.value("build_dir", "")};
+    }
+  } catch (const Json::exception&) {
+    // Missing or damaged.
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void remember_run(const Invocation& invocation, const Path& build_dir) {
+  try {
+    if (!invocation.has("configure_only") && !invocation.has("file")) {
+      // The tests' machine has its own.
+      Json record =
+          record_of(invocation, build_dir, {"core.jobs", "core.host_file", "core.memory"});
+      record["source_dir"] = invocation.source_dir.generic_string();
+      record["time"] = os::Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
+      write_file(build_dir / k_build_record, json_text(record));
+    }
+    const std::string text = json_text(record_of(invocation, build_dir, {}));
     for (const Path& folder : {invocation.source_dir, real_path(invocation.home)}) {
       const Path file = last_run_file(folder, invocation.environment);
       if (!file.empty() && read_file(file) != text) write_file(file, text);
@@ -62,16 +88,31 @@ void remember_run(const Invocation& invocation) {
 }
 
 LastRun recall_run(const Invocation& invocation) {
-  try {
-    const Json json = read_json(last_run_file(invocation.source_dir, invocation.environment));
-    if (json.at("format") == k_last_run_format)
-      return {json.at("words"), json.at("home").get<std::string>()};
-  } catch (const Json::exception&) {
-    // Missing or damaged.
-  }
+  if (auto run =
+          parse_record(read_json(last_run_file(invocation.source_dir, invocation.environment))))
+    return *run;
   throw usage_error(format("no earlier run is known in {}", invocation.source_dir),
                     "give the options once, without --again")
       .at("--again");
+}
+
+std::optional<LastRun> recall_build(const Invocation& invocation, const Path& build_dir) {
+  if (!build_dir.empty()) return parse_record(read_json(build_dir / k_build_record));
+  std::vector<Path> files;
+  if (auto run =
+          parse_record(read_json(last_run_file(invocation.source_dir, invocation.environment))))
+    files.push_back(run->build_dir / k_build_record);
+  for (const char* depth : {"*", "*/*", "*/*/*"})
+    append(files, glob(invocation.source_dir / depth / k_build_record));
+  Json newest{{"time", 0}};
+  for (const Path& file : files) {
+    Json json = read_json(file);
+    if (parse_record(json) && json["source_dir"] == invocation.source_dir.generic_string() &&
+        json["time"] > newest["time"]) {
+      newest = json;
+    }
+  }
+  return parse_record(newest);
 }
 
 std::vector<Flag> flags_to_keep(std::vector<Flag> earlier, const std::vector<Flag>& typed,

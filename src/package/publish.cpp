@@ -32,7 +32,22 @@ Words unmet_dependencies(std::string_view output) {
   return names;
 }
 
+// A file that is named after its package has it already.
+std::string with_suffix(const Path& file, const std::string& suffix) {
+  const std::string name = file.filename().string();
+  const std::string gap = file.extension() == ".deb" ? "_" : "-";
+  const std::string_view rest = split_once(name, name_suffix(suffix) + gap).second;
+  const bool is_native = file.extension() == ".deb" || file.extension() == ".rpm";
+  if (suffix.empty() || (is_native && !rest.empty() && is_digit(rest[0]))) return name;
+  const size_t end = name.rfind(file.stem().extension() == ".tar" ? ".tar." : ".");
+  return format("{}-{}{}", name.substr(0, end), suffix, name.substr(std::min(end, name.size())));
+}
+
 }  // namespace
+
+std::string name_suffix(const std::string& suffix) {
+  return "-" + replace_all(lower(suffix), "_", "-");
+}
 
 void publish(const Path& cpack_folder, const Path& build_dir, const std::string& cmake,
              const std::string& facts, const Say& say) {
@@ -61,7 +76,7 @@ void publish(const Path& cpack_folder, const Path& build_dir, const std::string&
   remover.remove_own(build_dir / k_manifest_file);
   for (const Path& file : list_folder(cpack_folder)) {
     if (!is_file(file)) continue;
-    const std::string name = file.filename().string();
+    const std::string name = with_suffix(file, manifest.value("suffix", ""));
     const std::string checksum = sha256_of(file, cmake);
     manifest["packages"].push_back(
         {{"file", name}, {"bytes", std::filesystem::file_size(file)}, {"sha256", checksum}});

@@ -37,12 +37,20 @@ void add_script(const Path& script, std::vector<Path>& seen, std::string& text) 
 }
 
 std::string fingerprint(const Path& build_dir, const std::string& request) {
+  const TextMap cache = cmake::read_cache(build_dir);
+  const Path scripts = tree::state_folder(build_dir) / "cmake";
   std::string text = request + lookup(os::environment(), "SOURCE_DATE_EPOCH") +
-                     source_commit(lookup(cmake::read_cache(build_dir), "CMAKE_HOME_DIRECTORY"));
+                     source_commit(lookup(cache, "CMAKE_HOME_DIRECTORY"));
   std::vector<Path> seen;
-  for (const Path& script : {build_dir / "cmake_install.cmake", build_dir / "CPackConfig.cmake",
-                             tree::state_folder(build_dir) / "cmake/cpack.cmake"}) {
+  for (const Path& script :
+       {build_dir / "cmake_install.cmake", build_dir / "CPackConfig.cmake", scripts / "cpack.cmake",
+        scripts / "package-needs.cmake", scripts / "project.cmake"}) {
     add_script(script, seen, text);
+  }
+  // The names of the packages of the members that it needs.
+  for (const Path stage : split(lookup(cache, "GPUBUILD_WITH"), ";")) {
+    for (const Path& record : glob(stage.parent_path() / "packages-*.cmake"))
+      text += read_file(record).value_or("");
   }
   std::vector<Path> outputs = current_packages(build_dir);
   append(outputs, {build_dir / k_manifest_file, build_dir / k_checksums_file});

@@ -1,6 +1,7 @@
 #include "gpubuild/util/json.hpp"
 
 #include "gpubuild/plan/plan.hpp"
+#include "gpubuild/util/secrets.hpp"
 
 namespace gpubuild::plan {
 namespace {
@@ -16,9 +17,9 @@ Json step_json(const steps::Listing& step, const Path& gpubuild) {
             {"env", Json::object()}};
   for (const auto& [name, value] : recipe.command.env) json["env"][name] = value;
   for (const auto& action : recipe.before)
-    json["before"].push_back(steps::action_argv(gpubuild, action));
+    json["before"].push_back(redacted_arguments(steps::action_argv(gpubuild, action)));
   for (const auto& action : recipe.after)
-    json["after"].push_back(steps::action_argv(gpubuild, action));
+    json["after"].push_back(redacted_arguments(steps::action_argv(gpubuild, action)));
   if (!recipe.alternatives.empty()) json["alternatives"] = recipe.alternatives;
   if (!step.reason.empty()) json["reason"] = step.reason;
   if (!step.skip.empty()) json["skip"] = step.skip;
@@ -43,7 +44,7 @@ Json plan_json(const Plan& plan, const Notices& notices) {
     if (!node.id.member.empty()) json["steps"].back()["member"] = node.id.member;
   }
   for (const Notice& notice : notices.all()) {
-    if (notice.level == Notice::Level::warning) json["warnings"].push_back(notice.text);
+    if (notice.level == Notice::Level::warning) json["warnings"].push_back(redacted(notice.text));
   }
   return json;
 }

@@ -89,26 +89,38 @@ std::vector<MatrixJob> split_build(const gpu::Targets& targets, const std::strin
   return jobs;
 }
 
-std::string matrix_text(const std::vector<MatrixJob>& jobs, const std::string& style) {
-  Json include = Json::array();
-  for (const MatrixJob& job : jobs) {
+std::string matrix_text(const std::vector<MatrixJob>& jobs, const std::optional<MatrixJob>& fat,
+                        const std::string& style) {
+  const auto as_json = [&](const MatrixJob& job) {
     // A workflow can put only a string into a command line.
-    include.push_back({{"name", job.name},
-                       {"architectures", job.architectures},
-                       {"args", style == "github" ? Json(shell_join(job.args)) : Json(job.args)}});
-  }
-  if (style == "json") return json_text({{"schema", 1}, {"include", include}});
-  if (style == "github") return json_line({{"include", include}}) + "\n";
+    return Json{{"name", job.name},
+                {"architectures", job.architectures},
+                {"args", style == "github" ? Json(shell_join(job.args)) : Json(job.args)}};
+  };
+  Json include = Json::array();
+  for (const MatrixJob& job : jobs) include.push_back(as_json(job));
+  // GitHub takes every key of a matrix for a dimension.
+  Json json = style == "json" ? Json{{"schema", 1}, {"include", include}}
+              : fat           ? Json{{"matrix", {{"include", include}}}}
+                              : Json{{"include", include}};
+  if (fat) json["fat"] = as_json(*fat);
+  if (style == "json") return json_text(json);
+  if (style == "github") return json_line(json) + "\n";
 
   // The parent pipeline adds its image and cache to the hidden job. A JSON string is valid YAML.
-  std::string text = style == "gitlab" ? ".gpubuild:\n  stage: build\n" : "";
-  for (const MatrixJob& job : jobs) {
+  const auto entry = [&](const MatrixJob& job, const std::string& more) {
     const std::string command = "gpubuild " + shell_join(job.args);
-    text += style == "gitlab" ? format("\n{}:\n  extends: .gpubuild\n  script:\n    - {}\n",
-                                       json_line(job.name), json_line(command))
-                              : format("{:<12}{}\n", job.name + " ", command);
+    return style == "gitlab" ? format("\n{}:\n  extends: .gpubuild\n{}  script:\n    - {}\n",
+                                      json_line(job.name), more, json_line(command))
+                             : format("{:<12}{}\n", job.name + " ", command);
+  };
+  std::string text = style == "gitlab" ? ".gpubuild:\n  stage: build\n" : "";
+  Json needs = Json::array();
+  for (const MatrixJob& job : jobs) {
+    text += entry(job, "");
+    needs.push_back({{"job", job.name}, {"artifacts", false}});
   }
-  return text;
+  return text + (fat ? entry(*fat, format("  needs: {}\n", json_line(needs))) : "");
 }
 
 }  // namespace gpubuild::plan

@@ -1,5 +1,7 @@
 #include "gpubuild/plan/plan.hpp"
 
+#include "gpubuild/util/secrets.hpp"
+
 namespace gpubuild::plan {
 namespace {
 
@@ -22,6 +24,11 @@ std::vector<Node> steps_in_order(const steps::SharedSettings& settings, tree::St
     add_alone(step);
     add_extras(false);
   };
+  if (work.only_tests) {
+    phase = Phase::deliver;
+    add(steps::test_step(settings));
+    return all;
+  }
   if (work.dependencies) {
     for (const steps::StepPointer& step : steps::dependency_steps(settings)) add_alone(step);
   }
@@ -67,6 +74,10 @@ std::vector<Node> Plan::ready(const std::set<StepId>& done) const {
 steps::Listing Plan::listing_of(const Node& node) const {
   steps::Listing listing = node.step->listing();
   if (!skip.empty()) listing.skip = skip;
+  os::Command& command = listing.recipe.command;
+  command.argv = redacted_arguments(command.argv);
+  for (auto& [name, value] : command.env) value = redacted_value(name, value);
+  for (Words& argv : listing.recipe.alternatives) argv = redacted_arguments(argv);
   return listing;
 }
 

@@ -1,4 +1,5 @@
 #include "gpubuild/plan/plan.hpp"
+#include "gpubuild/util/secrets.hpp"
 #include "gpubuild/util/shell_words.hpp"
 #include "gpubuild/util/windows_words.hpp"
 
@@ -58,7 +59,7 @@ std::string plan_script(const Plan& plan, bool for_windows) {
   const auto lines_for = [&](const std::vector<steps::Action>& actions) {
     std::string text;
     for (const auto& action : actions)
-      text += shell.line(steps::action_argv(plan.gpubuild, action)) + "\n";
+      text += shell.line(redacted_arguments(steps::action_argv(plan.gpubuild, action))) + "\n";
     return text;
   };
   const report::Overview& overview = plan.overview;

@@ -26,6 +26,7 @@ void Linker::link(Layer& layer, const std::function<bool(const std::string&)>& i
   }
   link_assignments(layer.defaults, true);
   link_assignments(layer.values, true);
+  link_assignments(layer.test_sets, false);
   for (Rule& rule : layer.rules) {
     at_place(rule.place, [&] {
       link_expression(rule.when);

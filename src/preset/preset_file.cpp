@@ -149,7 +149,8 @@ void read_option_effects(const TomlNode& option, Layer& layer) {
 Layer read_layer(const TomlNode& node) {
   Layer layer{.name = node.name,
               .values = read_assignments(node.find("values")),
-              .rules = {read_effects(node)}};
+              .rules = {read_effects(node)},
+              .test_sets = read_assignments(node.find("test_sets"))};
   if (const auto* options = node.find("options")) {
     for (const TomlNode& option : options->table()) read_option_effects(option, layer);
   }
@@ -183,7 +184,7 @@ PresetFile parse_preset_file(std::string_view text, const std::string& label) {
   PresetFile file{label, parse_toml(text, label)};
   check_format(file.root);
   const Words layer_keys{"description", "defaults", "values", "build", "cmake",
-                         "env",         "packages", "rules",  "steps"};
+                         "env",         "packages", "rules",  "steps", "test_sets"};
   Words file_keys{"format",  "extends",  "name",      "backends", "abbreviate",
                   "options", "profiles", "workspace", "member"};
   append(file_keys, layer_keys);

@@ -2,6 +2,7 @@
 
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/util/secrets.hpp"
 #include "gpubuild/util/units.hpp"
 
 namespace gpubuild::report {
@@ -101,7 +102,8 @@ void write_step_summary(const Outcome& outcome) {
     text += format("\nBuilt for {}.\n", as_markdown(join(outcome.built_architectures, " ")));
   text += format("\nCache: {} hits, {} misses. Peak memory: {}.\n", outcome.cache.hits,
                  outcome.cache.misses, format_size(outcome.timeline.peak()));
-  if (outcome.error) text += format("\n<pre>{}</pre>\n", as_markdown(outcome.error->what()));
+  if (outcome.error)
+    text += format("\n<pre>{}</pre>\n", as_markdown(redacted(outcome.error->what())));
   os::append_to_file(file, text + "\n");
 }
 

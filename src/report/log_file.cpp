@@ -1,6 +1,7 @@
 #include "gpubuild/report/log_file.hpp"
 
 #include "gpubuild/util/format.hpp"
+#include "gpubuild/util/secrets.hpp"
 #include "gpubuild/util/shell_words.hpp"
 #include "gpubuild/util/units.hpp"
 
@@ -15,7 +16,7 @@ std::string prefix_of(const StepId& step) {
 
 void LogFile::step_started(const StepId& step, const std::string& reason, const Words& argv) {
   m_stream << format("== {}{}{}\n$ {}\n", step.label(), reason.empty() ? "" : ": ", reason,
-                     shell_join(argv));
+                     shell_join(redacted_arguments(argv)));
 }
 
 void LogFile::output(const StepId& step, std::string_view line) {
@@ -34,7 +35,7 @@ void LogFile::step_finished(const StepResult& result) {
 
 void LogFile::notice(const StepId& step, const Notice& notice) {
   m_stream << prefix_of(step) << (notice.level == Notice::Level::warning ? "warning: " : "note: ")
-           << notice.text << '\n';
+           << redacted(notice.text) << '\n';
 }
 
 }  // namespace gpubuild::report

@@ -2,6 +2,7 @@
 
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/ci.hpp"
+#include "gpubuild/util/secrets.hpp"
 
 namespace gpubuild::report {
 namespace {
@@ -31,8 +32,8 @@ std::string paint(Channel channel, Colour colour, std::string_view text) {
 }
 
 std::string describe(const Error& error) {
-  return format("{}{}{}{}{}", error.place(), error.place().empty() ? "" : ": ", error.what(),
-                error.hint().empty() ? "" : "\n  hint: ", error.hint());
+  return redacted(format("{}{}{}{}{}", error.place(), error.place().empty() ? "" : ": ",
+                         error.what(), error.hint().empty() ? "" : "\n  hint: ", error.hint()));
 }
 
 Notice about_member(const std::string& member, Notice notice) {
@@ -51,7 +52,7 @@ void print_error(const Error& error) {
 void print_notice(const Notice& notice) {
   const bool is_warning = notice.level == Notice::Level::warning;
   print_message(is_warning ? Colour::yellow : Colour::cyan,
-                is_warning ? "warning:" : "note:", notice.text);
+                is_warning ? "warning:" : "note:", redacted(notice.text));
 }
 
 void print_notices(const Notices& notices) {

@@ -18,6 +18,7 @@
 #include "gpubuild/report/log_file.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/run/project_run.hpp"
+#include "gpubuild/testing/results.hpp"
 
 namespace gpubuild::run {
 namespace {
@@ -64,13 +65,15 @@ public:
     m_services.server = [this]() -> schedule::Server& { return server(); };
   }
 
-  void run(const std::function<void()>& on_start) {
+  void run(const OnStart& on_start) {
     gather_projects();
     if (m_order.empty()) return;
-    on_start();
-    for (const Project* project : m_order)
-      report::print_text(m_channel, report::opening_line(project->run.settings(), m_channel));
+    for (const Project* project : m_order) {
+      if (!project->run.settings().work.only_tests)
+        report::print_text(m_channel, report::opening_line(project->run.settings(), m_channel));
+    }
     open();
+    on_start(m_home);
     run_in_turn(Phase::prepare);
     for (build_all(); !m_change.empty() && !was_interrupted(); build_all()) arrange_again();
     run_in_turn(Phase::deliver);
@@ -84,7 +87,8 @@ private:
       Project* known =
           find_where(m_projects, [&](const Project& one) { return &one.invocation == member; });
       settings::Settings settings = resolved(*member);
-      if (!settings.skip.empty()) settings.notices.note("nothing is built: " + settings.skip);
+      if (!settings.skip.empty() && !settings.work.only_tests)
+        settings.notices.note("nothing is built: " + settings.skip);
       for (const Notice& notice : known == nullptr ? settings.notices.all() : std::vector<Notice>())
         tell(member->membership.name, notice);
       if (!settings.skip.empty()) continue;
@@ -130,8 +134,10 @@ private:
     m_home =
         m_stack.has_members() ? m_stack.home() : m_order[0]->run.settings().configuration.build_dir;
     m_lock = lock_directory(m_home);
-    m_log.emplace(m_outcome.log = tree::state_folder(m_home) / tree::k_log_file);
-    m_console = report::make_console(m_channel, m_order[0]->run.settings().work.verbose);
+    const settings::Work& work = m_order[0]->run.settings().work;
+    m_log.emplace(m_outcome.log = tree::state_folder(m_home) /
+                                  (work.only_tests ? tree::k_test_log_file : tree::k_log_file));
+    m_console = report::make_console(m_channel, work.verbose);
     m_services.observers = {m_console.get(), &*m_log};
     const Notices notices = m_stack.note_members();
     for (const Notice& notice : notices.all()) tell("", notice);
@@ -308,6 +314,19 @@ private:
       write_timeline(tree::state_folder(m_home) / tree::k_timeline_file, m_outcome.timeline);
   }
 
+  // A member may have no tests, but the workspace must have some.
+  std::optional<Error> gather_test_results() {
+    std::vector<testing::NamedResults> files;
+    for (const Project* project : m_order) {
+      if (const Path& file = project->outcome.test_results; !file.empty())
+        files.push_back({project->name(), file});
+    }
+    if (files.empty() || !m_stack.has_members()) return std::nullopt;
+    m_outcome.test_results = m_home / testing::k_results_file;
+    if (testing::merge_results(files, m_outcome.test_results) > 0) return std::nullopt;
+    return failure("no member has a test to run", "build them with -c, or change the filter");
+  }
+
   // The last error is thrown, so that one place decides how the run ends.
   void conclude() {
     sum_up();
@@ -318,6 +337,7 @@ private:
       if (const auto& error = project->outcome.error)
         errors.push_back(stack::in_member(project->invocation, *error));
     }
+    if (const auto none = gather_test_results(); none && errors.empty()) errors.push_back(*none);
     if (errors.empty()) return;
     const auto is_interruption = [](const Error& error) {
       return error.exit_status() > k_exit_signal;
@@ -372,7 +392,7 @@ os::FileLock lock_directory(const Path& build_dir) {
   return {tree::state_folder(build_dir) / tree::k_lock_file, on_wait};
 }
 
-void run_session(stack::Stack& stack, const Resolve& resolve, const std::function<void()>& on_start,
+void run_session(stack::Stack& stack, const Resolve& resolve, const OnStart& on_start,
                  os::Channel channel, report::Outcome& outcome) {
   Session(stack, resolve, channel, outcome).run(on_start);
 }

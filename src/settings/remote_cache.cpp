@@ -1,6 +1,7 @@
 #include "gpubuild/settings/remote_cache.hpp"
 
 #include "gpubuild/util/error.hpp"
+#include "gpubuild/util/secrets.hpp"
 
 namespace gpubuild::settings {
 
@@ -84,7 +85,7 @@ std::string RemoteCache::printable_setting() const {
     }
     address = join(parts, "|");
   }
-  return join(addresses, " ");
+  return redacted(join(addresses, " "));
 }
 
 bool RemoteCache::is_read_only() const {

@@ -4,6 +4,7 @@
 #include "gpubuild/host/host_file.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/schedule/history.hpp"
+#include "gpubuild/util/secrets.hpp"
 #include "inspection.hpp"
 
 namespace gpubuild::settings {
@@ -162,7 +163,9 @@ preset::Value Resolver::inspect(const std::string& function, const Words& argume
 
 void Resolver::explain_labels() {
   for (const std::string& label : m_scope.list("core.ci_labels")) {
-    const Words effects = m_scope.effects_of_label(label);
+    Words effects = m_scope.effects_of_label(label);
+    if (const std::string set = test_set_named_by(m_scope, {label}); !set.empty())
+      append_new(effects, "test_set=" + set);
     m_diagnostics.notices.note(effects.empty()
                                    ? format("the label '{}' does nothing in this build", label)
                                    : format("the label '{}' sets {}", label, join(effects, ", ")));
@@ -211,8 +214,15 @@ Settings Resolver::resolve() {
   settings.no_architectures = chosen.no_architectures;
   settings.toolchain = host().toolchain(backend());
   settings.configuration = configuration();
+  for (const Variables* list : {&configuration().variables, &configuration().environment}) {
+    for (const Variable& variable : *list) note_if_secret(variable.name, variable.value);
+  }
 
   settings.work = choose_work(m_scope, host(), source_dir(), m_diagnostics);
+  if (settings.work.test) {
+    settings.work.testing = choose_testing(m_scope, host(), build(), m_invocation.source_dir);
+    if (const auto& problem = settings.work.testing.problem) m_diagnostics.report(*problem);
+  }
   keep_jobs(settings);
   const CmakeChoice cmake = choose_cmake(m_scope, host(), m_project, m_purpose == Purpose::build);
   settings.configuration.cmake_folder = cmake.folder;

@@ -1,4 +1,4 @@
-// What a run does beside compiling: dependencies, tests, packages and the preset's own steps.
+// What a run does beside compiling: dependencies, packages and the preset's own steps.
 #include "gpubuild/host/packages.hpp"
 #include "gpubuild/host/sysroot.hpp"
 #include "gpubuild/os/system.hpp"
@@ -84,6 +84,16 @@ Words package_formats(Scope& scope, const host::System& system, const Manager& m
   Words formats;
   for (const std::string& name : asked) append_new(formats, name == "host" ? native : name);
   return formats;
+}
+
+std::string package_suffix(const Setting& setting) {
+  constexpr size_t k_longest = 200;
+  std::string text(trim(setting.value.text(), "-"));
+  const auto fits = [](char c) { return is_name_character(c) || c == '-' || c == '.' || c == '+'; };
+  if (text.size() <= k_longest && std::all_of(text.begin(), text.end(), fits)) return text;
+  throw usage_error(format("'{}' cannot be part of a package's name", text.substr(0, k_longest)),
+                    format("use up to {} letters, digits, '.', '+', '-' and '_'", k_longest))
+      .at(setting.origin.text);
 }
 
 class StepReader {
@@ -220,14 +230,11 @@ Work choose_work(Scope& scope, host::Host& host, const Path& source_dir, Diagnos
   work.install = scope.is_true("build.install");
   work.cleanup = scope.is_true("build.cleanup");
   work.intermediates = scope.list("build.intermediates");
-  for (const std::string& line : work.test ? scope.list("build.tests") : Words()) {
-    if (Words argv = shell_split(line); !argv.empty())
-      work.test_programs.push_back(std::move(argv));
-  }
 
   const bool system_install = scope.is_true("core.system_install");
   if (system_install || scope.is_true("build.package"))
     work.package_formats = package_formats(scope, host.system(), manager, system_install);
+  work.package_suffix = package_suffix(scope.get("core.package_suffix"));
   if (system_install && manager && !manager->format.empty()) {
     work.system_install = {manager->format};
     append(work.system_install, as_root(*manager, manager->install_files));

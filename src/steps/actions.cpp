@@ -7,6 +7,7 @@
 #include "gpubuild/package/publish.hpp"
 #include "gpubuild/package/records.hpp"
 #include "gpubuild/slurm/slurm.hpp"
+#include "gpubuild/testing/gpus.hpp"
 #include "gpubuild/tree/install.hpp"
 #include "gpubuild/tree/outputs.hpp"
 #include "gpubuild/tree/single_files.hpp"
@@ -137,6 +138,14 @@ void Prune::perform(const Say& say) const {
 
 void Stage::perform(const Say& say) const {
   tree::stage(absolute_here(build_dir), cmake, build_type, say);
+}
+
+void ShareGpus::perform(const Say& /*say*/) const {
+  testing::share_gpus(test_dir, gpus, parse_integer(per_gpu).value_or(1));
+}
+
+void OnGpu::perform(const Say& say) const {
+  testing::run_on_gpu(gpus, command, say);
 }
 
 void CleanUp::perform(const Say& say) const {

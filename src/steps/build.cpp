@@ -108,6 +108,8 @@ private:
       for (const tree::Verdict& verdict : verdicts) {
         if (!verdict.ok() && m_settings->toolchain.backend != host::Backend::cpu)
           execution.warn(format("{} {}", verdict.file, verdict.describe()));
+        if (const std::string text = verdict.size_warning(); !text.empty())
+          execution.warn(format("{} {}", verdict.file, text));
       }
     }
     execution.outcome().has_read_binaries = true;

@@ -2,6 +2,7 @@
 
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/cause.hpp"
+#include "gpubuild/util/secrets.hpp"
 
 namespace gpubuild::steps {
 namespace {
@@ -96,7 +97,7 @@ os::Exit Execution::run_command(os::Command command, const Options& options) {
   const auto on_tick = [&] {
     if (options.on_tick) options.on_tick();
     if (const std::string_view text = splitter.stalled_line(); !text.empty()) {
-      for (auto* observer : m_services.observers) observer->unfinished_line(m_step, text);
+      for (auto* observer : m_services.observers) observer->unfinished_line(m_step, redacted(text));
     }
     tick(options.probe);
   };
@@ -135,12 +136,14 @@ void Execution::tick(const report::ActivityProbe& probe) {
 }
 
 void Execution::tell(const Notice& notice) {
-  for (auto* observer : m_services.observers) observer->notice(m_step, notice);
+  for (auto* observer : m_services.observers)
+    observer->notice(m_step, {notice.level, redacted(notice.text)});
 }
 
 void Execution::say(std::string_view line) {
-  report::keep_for_causes(m_output, line);
-  for (auto* observer : m_services.observers) observer->output(m_step, line);
+  const std::string shown = redacted(line);
+  report::keep_for_causes(m_output, shown);
+  for (auto* observer : m_services.observers) observer->output(m_step, shown);
 }
 
 }  // namespace gpubuild::steps

@@ -1,6 +1,8 @@
 #include "common.hpp"
+#include "gpubuild/package/publish.hpp"
 #include "gpubuild/package/records.hpp"
 #include "gpubuild/util/json.hpp"
+#include "gpubuild/util/secrets.hpp"
 
 namespace gpubuild::steps {
 namespace {
@@ -14,9 +16,10 @@ std::string manifest_facts(const settings::Settings& settings) {
              {"architectures", settings.architectures.names()},
              {"build_type", configuration.build_type},
              {"options", Json::object()}};
+  if (!settings.work.package_suffix.empty()) facts["suffix"] = settings.work.package_suffix;
   for (const settings::Variable& variable : configuration.variables) {
     if (!variable.name.starts_with("GPUBUILD_") && !has_text(variable.value, state))
-      facts["options"][variable.name] = variable.value;
+      facts["options"][variable.name] = redacted_value(variable.name, variable.value);
   }
   return json_line(facts);
 }
@@ -57,10 +60,12 @@ StepPointer package_step(const SharedSettings& settings) {
        "--config", configuration.our_file("cpack").generic_string(), "-B", folder.generic_string()},
       build_type_option(*settings, "-C"));
   const std::string facts = manifest_facts(*settings);
+  os::Command cpack = in_build_dir(*settings, argv);
+  if (const std::string& suffix = settings->work.package_suffix; !suffix.empty())
+    cpack.env["GPUBUILD_PACKAGE_SUFFIX"] = package::name_suffix(suffix);
   return std::make_shared<PackageStep>(
-      in_build_dir(*settings, argv),
-      action::Publish{folder, configuration.build_dir, configuration.program("cmake"), facts,
-                      digest(join(argv, "\n") + facts)});
+      cpack, action::Publish{folder, configuration.build_dir, configuration.program("cmake"), facts,
+                             digest(join(argv, "\n") + facts)});
 }
 
 }  // namespace gpubuild::steps

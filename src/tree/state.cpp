@@ -292,6 +292,7 @@ cmake::BuildGraph survey(const settings::Configuration& configuration, const cma
 }  // namespace
 
 Staleness assess(const settings::Settings& settings, const Environment& environment) {
+  if (settings.work.only_tests) return {};
   Staleness staleness = assess_configuration(settings, environment);
   staleness.build_was_killed =
       path_exists(state_folder(settings.configuration.build_dir) / k_make_mark);

@@ -4,6 +4,7 @@
 #include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/gpu/device_code.hpp"
 #include "gpubuild/os/file.hpp"
+#include "gpubuild/util/units.hpp"
 #include "products.hpp"
 
 namespace gpubuild::tree {
@@ -20,6 +21,7 @@ void add_file(const Path& file, bool names_it, gpu::DeviceCode& all) {
     const gpu::DeviceCode code = gpu::read_device_code(os::MappedFile(file).bytes());
     for (const gpu::Target& target : code.targets) append_new(all.targets, target);
     for (const gpu::Target& target : code.link_time) append_new(all.link_time, target);
+    for (const auto& [name, size] : code.bytes) all.bytes[name] += size;
     for (const std::string& part : code.unread)
       all.unread.push_back(format("{}not read: {}", subject, part));
   } catch (const Error& error) {
@@ -45,7 +47,8 @@ void add_verdict(const Path& name, const std::vector<Path>& files, const Configu
   Verdict verdict{.file = name,
                   .found = sorted(gpu::target_names(code.targets)),
                   .link_time = sorted(gpu::target_names(code.link_time)),
-                  .unreadable = abridged(code.unread)};
+                  .unreadable = abridged(code.unread),
+                  .bytes = code.bytes};
   const gpu::Targets requested = gpu::parse_target_names(configured.architectures);
   append(code.targets, code.link_time);
   if (!requested.empty() && !code.targets.empty()) {
@@ -85,6 +88,21 @@ std::string Verdict::describe() const {
   }
   if (!unreadable.empty()) parts.push_back("cannot be checked: " + unreadable);
   return join(parts, ", and ");
+}
+
+// The host's code must reach its data by 32-bit offsets, across the device code between them.
+std::string Verdict::size_warning() const {
+  constexpr uint64_t k_worrying_size = 5 * k_gibibyte / 4;
+  uint64_t total = 0;
+  for (const auto& [name, size] : bytes) total += std::min(size, 1024 * k_worrying_size);
+  if (total < k_worrying_size || is_folder(file)) return {};
+  const bool is_amd = find_where(found, [](const auto& name) { return name.starts_with("gfx"); });
+  return format(
+      "has {} of device code, and a link fails at about 2 GiB. Compress it ({}), give each package "
+      "fewer GPUs (gpubuild matrix --split family), {}, or split the library",
+      format_size(static_cast<int64_t>(total)),
+      is_amd ? "--offload-compress" : "-Xfatbin=-compress-all",
+      is_amd ? "use generic targets such as gfx11-generic" : "keep PTX only for the newest GPU");
 }
 
 std::vector<Verdict> verify(const Path& build_dir, const Configured& configured) {

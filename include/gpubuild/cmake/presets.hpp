@@ -18,6 +18,10 @@ struct ConfigurePreset {
 ConfigurePreset read_configure_preset(const Path& source_dir, const std::string& name,
                                       const Environment& environment);
 
+// The usable test presets that go with it; one of the same name comes first. Throws a usage error.
+Words test_presets_of(const Path& source_dir, const std::string& configure_preset,
+                      const Environment& environment);
+
 // Whether the folder is a preset's binaryDir and has that preset's toolchain file in it. Package
 // managers write one there before the first configure. Never throws.
 bool holds_toolchain_of_preset(const Path& folder, const Path& source_dir,

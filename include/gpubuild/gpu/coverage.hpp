@@ -13,6 +13,9 @@ Targets lacking(const Targets& wanted, const Targets& held);
 // code is not among them.
 Targets for_other_gpus(const Targets& wanted, const Targets& held);
 
+// Whether that GPU can run any of the code, if need be once its driver has compiled the PTX.
+bool can_run(const Target& gpu, const Targets& held);
+
 // The inverse of target_names; a name that is no target is left out.
 Targets parse_target_names(const Words& names);
 // The same of cmake_names. Unlike parse_target_spec it does not load the table, which takes a

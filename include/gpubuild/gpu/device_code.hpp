@@ -1,6 +1,8 @@
 // Which targets a built file holds.
 #pragma once
 
+#include <map>
+
 #include "gpubuild/gpu/target.hpp"
 
 namespace gpubuild::gpu {
@@ -13,6 +15,9 @@ struct DeviceCode {
   // A phrase for each part that may hold device code and could not be read, such as "the member
   // k.o, which is LLVM bitcode".
   Words unread;
+  // What each target takes up in the file, by its name. Compressed code is shared out by its size
+  // before that.
+  std::map<std::string, uint64_t> bytes;
 };
 
 // Takes an ELF, PE or COFF file, a static archive, or a file of device code alone. Throws a

@@ -19,11 +19,18 @@ struct FailedProbe {
   std::string fix;
 };
 
+// A GPU, and how to show a program that one alone.
+struct Device {
+  gpu::Target target;
+  std::string id;  // an index or a UUID, for the vendor's VISIBLE_DEVICES variable
+};
+
 struct GpuSurvey {
   Gpus gpus;           // one for each distinct target
   std::string source;  // the tool that named them
   std::vector<FailedProbe> failed_probes;
   Notices notices;
+  std::vector<Device> devices;  // each of them
 };
 
 // `folders` are searched for the tools after PATH.

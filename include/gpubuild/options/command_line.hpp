@@ -28,4 +28,7 @@ Words canonical_words(const std::vector<Flag>& flags, const preset::Preset& pres
 // The preset's options and then the core's, in groups.
 std::string describe_options(const preset::Preset& preset, int width);
 
+// Removes those of such words that hold a secret, and returns them as they may be shown.
+Words take_out_secrets(Words& words);
+
 }  // namespace gpubuild::options

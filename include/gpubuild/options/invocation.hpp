@@ -24,6 +24,7 @@ struct Invocation {
   // Of a stack, whose own preset is then only for reading the command line. Empty otherwise.
   std::vector<Invocation> members;
   bool is_workspace = false;
+  Words passed_on;  // what followed "--"
 
   // Whether the command line turns this switch of the core on.
   bool has(preset::CoreOption option) const;
@@ -36,6 +37,9 @@ struct Invocation {
 // Both throw a usage error. The first reads only the options that choose the preset.
 Invocation find_preset(const Words& words, const Environment& environment);
 Invocation read_invocation(const Words& words, const Environment& environment);
+
+// The typed options on top of those of the last build in that directory, or with none, anywhere.
+Invocation on_top_of_build(const Invocation& typed, const Path& build_dir);
 
 // Turns the member's `selected_only` options off.
 void deselect(Invocation& member);

@@ -17,7 +17,8 @@ struct MatrixJob {
 std::vector<MatrixJob> split_build(const gpu::Targets& targets, const std::string& how,
                                    const schedule::History& history, const Words& args);
 
-// `style` is "json", "github", "gitlab", or empty for people.
-std::string matrix_text(const std::vector<MatrixJob>& jobs, const std::string& style);
+// `style` is "json", "github", "gitlab", or empty for people. `fat` runs after all the others.
+std::string matrix_text(const std::vector<MatrixJob>& jobs, const std::optional<MatrixJob>& fat,
+                        const std::string& style);
 
 }  // namespace gpubuild::plan

@@ -29,6 +29,7 @@ struct Plan {
 
   // The steps that are not done, and wait for none that is not.
   std::vector<Node> ready(const std::set<StepId>& done) const;
+  // As it is shown, so without secrets.
   steps::Listing listing_of(const Node& node) const;
   // For showing a stack's plans as one. Give each member after those that it needs.
   void add_member(const Plan& member);

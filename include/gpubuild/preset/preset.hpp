@@ -58,6 +58,7 @@ struct Layer {
   Assignments values;
   std::vector<Rule> rules;
   std::vector<Step> steps;
+  Assignments test_sets;
 
   // As opposed to gpubuild's or the user's own.
   bool is_from_project() const { return !folder.empty(); }

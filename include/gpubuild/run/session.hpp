@@ -15,8 +15,10 @@ using Resolve = std::function<settings::Settings(const options::Invocation& proj
                                                  const std::optional<project::Findings>&)>;
 
 // With real processes, the scheduler, the log and the console. Fills in the outcome, and throws if
-// a step fails. `on_start` is called once all settings stand; if it is not, there is nothing to do.
-void run_session(stack::Stack& stack, const Resolve& resolve, const std::function<void()>& on_start,
+// a step fails. `on_start` gets the run's directory once that is locked; if it is not called, there
+// is nothing to do.
+using OnStart = std::function<void(const Path& home)>;
+void run_session(stack::Stack& stack, const Resolve& resolve, const OnStart& on_start,
                  os::Channel channel, report::Outcome& outcome);
 
 }  // namespace gpubuild::run

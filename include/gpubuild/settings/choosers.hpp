@@ -96,6 +96,11 @@ project::Goal choose_goal(Scope& scope, KnownProject& project, const Build& buil
 
 Work choose_work(Scope& scope, host::Host& host, const Path& source_dir, Diagnostics& diagnostics);
 
+// The last of the preset's test sets that one of the labels names; empty if there is none.
+std::string test_set_named_by(Scope& scope, const Words& labels);
+Testing choose_testing(Scope& scope, host::Host& host, const Build& build,
+                       const Path& presets_folder);
+
 struct CmakeChoice {
   Path folder;  // empty for the CMake on PATH
   Words fetch;  // the command that puts one there, if that is to be done

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpubuild/cmake/arguments.hpp"
+#include "gpubuild/host/gpu_survey.hpp"
 #include "gpubuild/host/os_release.hpp"
 #include "gpubuild/host/toolchain.hpp"
 #include "gpubuild/options/membership.hpp"
@@ -110,6 +111,20 @@ struct ExtraStep {
   Path cwd;
 };
 
+// How the tests are run.
+struct Testing {
+  std::vector<Words> programs;  // instead of CTest's own list
+  Words arguments;              // for each of those, or else for CTest
+  std::string set;              // of the preset's, which gave the first of the arguments
+  std::string cmake_preset;     // a test preset
+  Path presets_folder;
+  int timeout = 0;
+  int per_gpu = 0;                    // 0: the tests are not shared out
+  std::vector<host::Device> devices;  // if they are
+  Environment environment;            // that the devices' names need
+  std::optional<Error> problem;       // of the host
+};
+
 // What is to be done.
 struct Work {
   bool fresh = false;
@@ -121,12 +136,14 @@ struct Work {
   std::vector<Path> files;  // that are compiled, and nothing else
   Words targets;
   bool test = false;
+  bool only_tests = false;  // of what an earlier run built
   bool install = false;
   bool cleanup = false;
   Words intermediates;
   std::optional<Dependencies> dependencies;
-  std::vector<Words> test_programs;  // instead of CTest's own list
+  Testing testing;
   Words package_formats;
+  std::string package_suffix;
   Words system_install;  // the packages' format, and the command that takes them
   std::vector<ExtraStep> extra_steps;
 

@@ -144,6 +144,26 @@ struct Stage {
   std::string build_type;
 };
 
+struct ShareGpus {
+  static constexpr std::string_view k_usage = "share-gpus TEST_DIR VARIABLE=IDS TESTS_PER_GPU";
+  static auto fields(auto& self) { return std::tie(self.test_dir, self.gpus, self.per_gpu); }
+  void perform(const Say& say) const;
+
+  Path test_dir;
+  std::string gpus;
+  std::string per_gpu;
+};
+
+// CTest runs it, in place of each test.
+struct OnGpu {
+  static constexpr std::string_view k_usage = "on-gpu VARIABLE=IDS COMMAND...";
+  static auto fields(auto& self) { return std::tie(self.gpus, self.command); }
+  void perform(const Say& say) const;
+
+  std::string gpus;
+  Words command;
+};
+
 struct CleanUp {
   static constexpr std::string_view k_usage = "cleanup BUILD_DIR [PATTERN...]";
   static auto fields(auto& self) { return std::tie(self.build_dir, self.patterns); }
@@ -191,7 +211,8 @@ using Action =
     std::variant<action::Prepare, action::NoteConfigure, action::WriteContext, action::NoteBuild,
                  action::Compile, action::Discard, action::Write, action::Copy, action::Remove,
                  action::EditJson, action::BeginInstall, action::Prune, action::Stage,
-                 action::CleanUp, action::CompileShare, action::Publish, action::SystemInstall>;
+                 action::ShareGpus, action::OnGpu, action::CleanUp, action::CompileShare,
+                 action::Publish, action::SystemInstall>;
 
 // Its name and its arguments.
 Words action_words(const Action& action);

@@ -12,6 +12,7 @@ inline constexpr std::string_view k_launcher_file = "launcher";
 inline constexpr std::string_view k_answers_folder = "answers";
 inline constexpr std::string_view k_lock_file = "lock";
 inline constexpr std::string_view k_log_file = "build.log";
+inline constexpr std::string_view k_test_log_file = "test.log";
 inline constexpr std::string_view k_timeline_file = "timeline.json";
 
 inline Path state_folder(const Path& build_dir) {

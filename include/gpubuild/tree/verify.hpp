@@ -11,11 +11,14 @@ struct Verdict {
   Words link_time;  // that it has only as LTO IR
   Words missing;
   Words unrequested;
-  std::string unreadable;  // why, if some of it could not be read
+  std::string unreadable;                 // why, if some of it could not be read
+  std::map<std::string, uint64_t> bytes;  // that each target adds
 
   bool ok() const { return missing.empty() && unrequested.empty() && unreadable.empty(); }
   // What is wrong, or else what was found.
   std::string describe() const;
+  // Empty unless the device code nears the size at which links fail. It follows the file's name.
+  std::string size_warning() const;
 };
 
 // One verdict for each built library, a nested project's too, and each folder of kernel files that

@@ -1,0 +1,44 @@
+#include "sandbox.hpp"
+
+namespace gpubuild::test {
+
+TEST_CASE_FIXTURE(Sandbox, "no secret is shown or written down, and the build still gets each") {
+  project("p NONE", R"(message(STATUS "with ${UPLOAD_TOKEN} from ${MIRROR}")
+file(WRITE ${CMAKE_SOURCE_DIR}/../got "${UPLOAD_TOKEN} ${MIRROR} ${HEADER} ${PIN_PASSWORD}")
+enable_testing()
+add_test(NAME t COMMAND sh -c "echo $DEPLOY_SECRET")
+if(FAIL)
+  message(FATAL_ERROR "cannot log in with $ENV{DEPLOY_SECRET}")
+endif()
+install(FILES CMakeLists.txt DESTINATION share))");
+  write("gpubuild.toml", "format = 1\n[cmake]\nHEADER = 'Bearer {env.DEPLOY_SECRET}'\n"
+                         "[env]\nAPI_KEY = '{env.DEPLOY_SECRET}-b'");
+  env["DEPLOY_SECRET"] = "hunter2-env";
+  env["GITHUB_STEP_SUMMARY"] = (root / "summary").string();
+  const std::string options =
+      " --test --package=tgz -D UPLOAD_TOKEN:STRING=hunter2-d -D PIN_PASSWORD='hun ter' "
+      "-D 'MIRROR=https://me:hunter2@localhost/x?a=b&sig=hunter2'";
+  std::string shown;
+  for (const char* command :
+       {"--dry-run", "--dry-run --json", "explain", "explain --json", "doctor",
+        "matrix -a sm_80 --json", "--json -D FAIL=ON", "--verbose --json"}) {
+    shown += gpubuild(command + options).all();
+  }
+  for (const char* file :
+       {"manifest.json", "test-results.xml", ".gpubuild/build.log", ".gpubuild/run.json"}) {
+    REQUIRE(exists(format("build/release/{}", file)));
+    shown += read(format("build/release/{}", file));
+  }
+  shown += shell("cat ../summary ../home/.cache/gpubuild/last/*").out;
+  for (const std::string& line : split(shown, "\n")) {
+    if (has_text(line, "hunter2") || has_text(line, "hun ter")) FAIL_CHECK(line);
+  }
+  CHECK(shown == Has{"https://***@localhost/x?a=b&sig=***"});
+  CHECK(read("../got") ==
+        "hunter2-d https://me:hunter2@localhost/x?a=b&sig=hunter2 Bearer hunter2-env hun ter");
+  CHECK(build("--again --dry-run").err == Has{"give --cmake-darg=UPLOAD_TOKEN:STRING=*** again"});
+  CHECK(build("--dry-run --remote-cache 'http://127.0.0.1:9/c?token=hunter2'").all() !=
+        Has{"hunter2"});
+}
+
+}  // namespace gpubuild::test
