@@ -1,13 +1,22 @@
-# .github/workflows/build.yml: one job for each GPU family. The runners have gpubuild, ccache and the
-# GPU toolchain.
+# .github/workflows/build.yml: one job for each GPU family, then the fat package from their cached
+# parts, then its tests. The build runners have gpubuild, ccache and the GPU toolchain. The test runner
+# has gpubuild, CTest and GPUs, and its workspace is at the same path.
 name: build
 on: [push, pull_request]
+
+env:
+  # The fat job gets the others' parts through it. Only pushes may write to it.
+  GPUBUILD_REMOTE_CACHE: ${{ secrets.REMOTE_CACHE }}
+  GPUBUILD_REMOTE_CACHE_READ_ONLY: ${{ github.event_name != 'push' }}
+  # ccache and the scheduler's history both live here.
+  XDG_CACHE_HOME: ${{ github.workspace }}/.cache
+  CCACHE_DIR: ${{ github.workspace }}/.cache/ccache
 
 jobs:
   plan:
     runs-on: [self-hosted, linux]
     outputs:
-      matrix: ${{ steps.plan.outputs.matrix }}
+      jobs: ${{ steps.plan.outputs.jobs }}
     steps:
       - uses: actions/checkout@v4
       - id: plan
@@ -15,8 +24,8 @@ jobs:
           # Through the environment, so that a label is never part of the script.
           LABELS: ${{ join(github.event.pull_request.labels.*.name, ';') }}
         run: |
-          matrix=$(gpubuild matrix -a 'gfx90a,gfx942,gfx110X' -c --ninja --package --ci_labels="$LABELS" --split family --format github)
-          echo "matrix=$matrix" >>"$GITHUB_OUTPUT"
+          jobs=$(gpubuild matrix -a 'gfx90a,gfx942,gfx110X' -c --ninja --package --ci_labels="$LABELS" --split family --fat --format github)
+          echo "jobs=$jobs" >>"$GITHUB_OUTPUT"
 
   build:
     needs: plan
@@ -24,11 +33,7 @@ jobs:
     runs-on: [self-hosted, linux]
     strategy:
       fail-fast: false
-      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
-    env:
-      # ccache and the scheduler's history both live here.
-      XDG_CACHE_HOME: ${{ github.workspace }}/.cache
-      CCACHE_DIR: ${{ github.workspace }}/.cache/ccache
+      matrix: ${{ fromJSON(needs.plan.outputs.jobs).matrix }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/cache@v4
@@ -36,12 +41,7 @@ jobs:
           path: .cache
           key: gpubuild-${{ matrix.name }}-${{ github.sha }}
           restore-keys: gpubuild-${{ matrix.name }}-
-      - name: Build
-        env:
-          # Optional. Only pushes may write to it.
-          GPUBUILD_REMOTE_CACHE: ${{ secrets.REMOTE_CACHE }}
-          GPUBUILD_REMOTE_CACHE_READ_ONLY: ${{ github.event_name != 'push' }}
-        run: gpubuild ${{ matrix.args }}
+      - run: gpubuild ${{ matrix.args }}
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.name }}
@@ -49,3 +49,40 @@ jobs:
             build/release/*.deb
             build/release/SHA256SUMS
             build/release/manifest.json
+
+  fat:
+    needs: [plan, build]
+    runs-on: [self-hosted, linux]
+    steps:
+      - uses: actions/checkout@v4
+      - run: gpubuild ${{ fromJSON(needs.plan.outputs.jobs).fat.args }}
+      # An artifact keeps neither links nor modes.
+      - run: tar --exclude='*.o' --exclude='*.deb' -cf tree.tar build
+      - uses: actions/upload-artifact@v4
+        with:
+          name: fat
+          path: |
+            build/release/*.deb
+            build/release/SHA256SUMS
+            build/release/manifest.json
+      - uses: actions/upload-artifact@v4
+        with:
+          name: tree
+          path: tree.tar
+          retention-days: 1
+
+  test:
+    needs: fat
+    runs-on:
+      group: gpu
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: tree
+      - run: tar -xf tree.tar && gpubuild test --tests-per-gpu 1
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: test-results
+          path: build/release/test-results.xml

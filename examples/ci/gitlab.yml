@@ -1,5 +1,5 @@
-# .gitlab-ci.yml: a child pipeline with one job for each GPU family. The runners have gpubuild, ccache
-# and the GPU toolchain.
+# .gitlab-ci.yml: a child pipeline with one job for each GPU family, the fat package, and its tests. The
+# runners have gpubuild, ccache and the GPU toolchain. Set GPUBUILD_REMOTE_CACHE as a masked variable.
 stages: [plan, build]
 
 plan:
@@ -7,7 +7,7 @@ plan:
   script:
     - >-
       gpubuild matrix -a 'gfx90a,gfx942,gfx110X' -c --ninja --package
-      --ci_labels="$CI_MERGE_REQUEST_LABELS" --split family --format gitlab --output jobs.yml
+      --ci_labels="$CI_MERGE_REQUEST_LABELS" --split family --fat --format gitlab --output jobs.yml
   artifacts:
     paths: [jobs.yml]
 

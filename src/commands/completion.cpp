@@ -31,6 +31,7 @@ Words values_of(const preset::Option& option, const preset::Preset& preset) {
   const auto is = [&](preset::Key key) { return option.key == key.text(); };
   if (is("core.architecture") || is("core.ci_gfx")) return gpu::known_spellings();
   if (is("core.preset")) return preset::built_in_presets();
+  if (is("core.test_set")) return preset.test_set_names();
   return is("core.profile") ? preset.profiles : option.choices;
 }
 

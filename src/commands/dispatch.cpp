@@ -1,5 +1,6 @@
 #include "gpubuild/cache/store.hpp"
 #include "gpubuild/options/command_line.hpp"
+#include "gpubuild/options/help.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/util/secrets.hpp"
@@ -21,6 +22,25 @@ void print_help(const preset::Preset& preset) {
                         : 100;
   print(format("{}\nPreset: {}. {}\n\n{}", text, preset.name, preset.description,
                options::describe_options(preset, width)));
+}
+
+void print_brief_help(const preset::Preset& preset) {
+  constexpr ptrdiff_t k_everyday_commands = 9;
+  const Words names = names_of(k_commands);
+  print(format(R"(gpubuild builds ROCm and CUDA libraries with CMake.
+
+Usage: gpubuild [COMMAND] [options]
+Commands: {}
+
+{}
+  gpubuild -a auto --ninja --test     build for this machine's GPU, and test
+  gpubuild --again --file src/k.cu    compile one source as the last run did
+  gpubuild -a sm_80,sm_90 --package   make a package for two GPUs
+
+gpubuild --help has every command, and every option of the preset {}.
+)",
+               join({names.begin(), names.begin() + k_everyday_commands}, ", "),
+               options::brief_options(preset), preset.name));
 }
 
 int run_command(Words words) {
@@ -56,7 +76,8 @@ int run_command(Words words) {
   if (!invocation || invocation->has("version")) {
     print("gpubuild " GPUBUILD_VERSION "\n");
   } else if (invocation->has("help")) {
-    print_help(invocation->preset);
+    (invocation->typed("help")->origin.text == "-h" ? print_brief_help
+                                                    : print_help)(invocation->preset);
   } else {
     invocation->passed_on = passed_on;
     return command->with_options(*invocation);

@@ -31,7 +31,7 @@ constexpr std::string_view k_closing = R"(.SH EXIT STATUS
 .SH FILES
 .TP
 .I gpubuild.toml
-The project's preset.
+The project's preset, or a workspace of several projects.
 .TP
 .I ~/.config/gpubuild/config.toml
 Your own defaults, for every project.

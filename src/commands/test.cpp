@@ -44,7 +44,7 @@ settings::Settings test_settings(const options::Invocation& project, const Words
   settings::Work& work = settings.work;
   work.only_tests = true;
   work.dependencies.reset();
-  settings.notices = project.notices;
+  settings.notices = {};
   if (!work.test || !configured) {
     settings.skip = "it is only needed by another member";
     return settings;
@@ -58,6 +58,7 @@ settings::Settings test_settings(const options::Invocation& project, const Words
   warn_of_other_gpus(resolver.host(), built, settings.notices);
   if (tree::last_build_failed(build_dir, *configured))
     settings.notices.warn("the last build did not finish, so the tests may be out of date");
+  settings.notices.add(project.notices);
   return settings;
 }
 

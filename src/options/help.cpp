@@ -59,4 +59,15 @@ std::vector<HelpGroup> help_groups(const preset::Preset& preset) {
   return groups;
 }
 
+std::string brief_options(const preset::Preset& preset) {
+  std::string text;
+  for (const Option& option : preset.options) {
+    if (option.brief.empty() || option.taken_over) continue;
+    const std::string value = option.implicit ? "" : value_name(option);
+    text += format("  {:<4}{:<21}{}\n", option.letter.empty() ? "" : format("-{},", option.letter),
+                   format("--{} {} ", option.spelling, value), option.brief);
+  }
+  return text;
+}
+
 }  // namespace gpubuild::options

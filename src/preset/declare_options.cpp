@@ -48,9 +48,9 @@ std::string read_letter(const TomlNode& node, const Option& option, bool of_core
 }
 
 void read_fields(const TomlNode& node, Option& option, bool of_core) {
-  Words keys{"type",     "short",    "aliases", "off",        "choices",      "default",
-             "implicit", "from_env", "help",    "value_name", "group",        "implies",
-             "cmake",    "env",      "build",   "packages",   "selected_only"};
+  Words keys{"type",     "short",    "aliases", "off",        "choices",       "default",
+             "implicit", "from_env", "help",    "value_name", "group",         "implies",
+             "cmake",    "env",      "build",   "packages",   "selected_only", "brief"};
   if (of_core) keys.emplace_back("yields");
   node.allow_only(keys);
   if (const auto* field = node.find("yields")) option.yields = field->boolean();
@@ -66,6 +66,7 @@ void read_fields(const TomlNode& node, Option& option, bool of_core) {
   if (const auto* field = node.find("from_env")) option.from_env = field->strings();
   if (const auto* field = node.find("implicit")) option.implicit = field->string();
   if (const auto* field = node.find("help")) option.help = field->string();
+  if (const auto* field = node.find("brief")) option.brief = field->string();
   if (const auto* field = node.find("value_name")) option.value_name = field->string();
   if (const auto* field = node.find("group")) option.group = field->string();
 

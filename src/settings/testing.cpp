@@ -10,14 +10,6 @@ bool is_same_set(const std::string& a, const std::string& b) {
   return lower(preset::option_name(a)) == lower(preset::option_name(b));
 }
 
-Words set_names(Scope& scope) {
-  Words names;
-  for (const preset::Layer& layer : scope.preset().layers) {
-    for (const preset::Assignment& set : layer.test_sets) append_new(names, set.name);
-  }
-  return names;
-}
-
 // A list has one argument in each item, and a string is split as by a shell.
 Words set_arguments(Scope& scope, const std::string& name) {
   Words arguments;
@@ -46,7 +38,7 @@ void choose_set(Scope& scope, const Words& cmake_presets, bool is_in_stack, Test
   const Setting& asked = scope.get("core.test_set");
   const std::string by_label = test_set_named_by(scope, scope.list("core.ci_labels"));
   const std::string name = asked.is_given() || by_label.empty() ? asked.value.text() : by_label;
-  const Words names = set_names(scope);
+  const Words names = scope.preset().test_set_names();
   if (!cmake_presets.empty()) testing.cmake_preset = cmake_presets[0];
   if (name.empty()) return;
   if (const auto* own =
@@ -65,7 +57,7 @@ void choose_set(Scope& scope, const Words& cmake_presets, bool is_in_stack, Test
 
 int count_between(const Setting& setting, int64_t most) {
   const int64_t count = setting.value.is_true() ? setting.value.number() : 0;
-  if (count < 0 || count > most)
+  if (count > most)
     throw usage_error(format("{} is not between 0 and {}", count, most)).at(setting.origin.text);
   return static_cast<int>(count);
 }
@@ -100,7 +92,7 @@ void choose_devices(Scope& scope, host::Host& host, host::Backend backend, Testi
 
 std::string test_set_named_by(Scope& scope, const Words& labels) {
   std::string found;
-  for (const std::string& name : set_names(scope)) {
+  for (const std::string& name : scope.preset().test_set_names()) {
     if (find_where(labels, [&](const auto& label) { return is_same_set(label, name); }))
       found = name;
   }

@@ -117,7 +117,13 @@ TEST_CASE_FIXTURE(Rocblas, "help shows the preset's options and the core's, in g
         "default: asm_full", "\nWhat to build:\n", "-i, --install"}) {
     CHECK(help == Has{part});
   }
-  CHECK(build("--preset cmake -h").out != Has{"ensile"});
+  CHECK(build("--preset cmake --help").out != Has{"ensile"});
+  for (const char* preset : {"cmake", "rocblas"}) {
+    const std::string brief = build(format("--preset {} -h", preset)).out;
+    CHECK(brief == Has{"-c, --clients"});
+    CHECK(lines(brief).size() <= 24);
+    for (const std::string_view line : lines(brief)) CHECK(line.size() <= 80);
+  }
   CHECK(build("--version").out.starts_with("gpubuild 0."));
 }
 

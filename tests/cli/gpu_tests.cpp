@@ -9,6 +9,7 @@ namespace {
 struct GpuTests : Sandbox {
   GpuTests() {
     tool("uses-gpu", format(R"sh(gpu=$CUDA_VISIBLE_DEVICES$HIP_VISIBLE_DEVICES
+[ -n "$gpu" ] || {{ echo "any $*" >>{0}/seen; exit; }}
 mkdir {0}/busy-$gpu && sleep 0.2 && rm -r {0}/busy-$gpu && echo "$gpu $*" >>{0}/seen)sh",
                             root));
     project("p NONE", R"(enable_testing()
@@ -68,16 +69,16 @@ TEST_CASE_FIXTURE(GpuTests, "sharing GPUs changes neither a test's arguments nor
   REQUIRE(shell("cd build/release && ctest -L night").status == 0);
   const std::string arguments = seen().at(0);
   build("test --tests-per-gpu 1 -- -L night");
-  CHECK(seen() == Words{"0 " + arguments});
+  CHECK(seen() == Words{replace_all(arguments, "any", "0")});
   REQUIRE(shell("cd build/release && ctest -L night").status == 0);
   CHECK(seen() == Words{arguments});
 }
 
 TEST_CASE_FIXTURE(GpuTests, "--tests-per-gpu needs a GPU, unless it is only a default") {
   CHECK(refusal("--test --tests-per-gpu 1", k_exit_host) == Has{"cannot detect a GPU"});
-  CHECK(refusal("--test --tests-per-gpu=-1") == Has{"not between"});
+  CHECK(refusal("--test --tests-per-gpu 1000") == Has{"not between"});
   write("gpubuild.toml", "format = 1\n[defaults]\ntests_per_gpu = 1");
-  build("--test -j1");
+  build("--test");
   CHECK(seen().size() == 6);
 }
 
@@ -87,7 +88,7 @@ TEST_CASE_FIXTURE(GpuTests,
   build("--ninja");
   build("--ninja -g --build_dir out");
   REQUIRE(
-      shell("cd .. && tar cf tree.tar project && rm -r project/* home/.cache && tar xmf tree.tar")
+      shell("cd .. && cp -r project copy && rm -rf project/* home/.cache && cp -r copy/* project")
           .status == 0);
   for (const char* name : {"cmake", "ninja", "cc", "c++"}) tool(name, "exit 1");
   const std::string log = read("out/debug/.gpubuild/build.log");
@@ -103,7 +104,7 @@ TEST_CASE_FIXTURE(GpuTests, "a test set is chosen by its flag or by a label") {
   write("gpubuild.toml",
         "format = 1\n[test_sets]\nsmoke = '-R quick1'\npre-checkin = ['-R', 'quick']\n");
   const auto count_after = [&](const std::string& arguments) {
-    build(arguments + " -j1");
+    build(arguments);
     return seen().size();
   };
   CHECK(count_after("--test --test-set smoke") == 1);

@@ -15,6 +15,7 @@
 #include "gpubuild/host/gpu_listing.hpp"
 #include "gpubuild/host/os_release.hpp"
 #include "gpubuild/launch/context.hpp"
+#include "gpubuild/options/invocation.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/preset/evaluate.hpp"
 #include "gpubuild/preset/load.hpp"
@@ -22,8 +23,10 @@
 #include "gpubuild/report/tool_output.hpp"
 #include "gpubuild/schedule/history.hpp"
 #include "gpubuild/schedule/protocol.hpp"
+#include "gpubuild/testing/results.hpp"
 #include "gpubuild/util/embedded.hpp"
 #include "gpubuild/util/glob.hpp"
+#include "gpubuild/util/secrets.hpp"
 #include "gpubuild/util/shell_words.hpp"
 #include "gpubuild/util/units.hpp"
 #include "gpubuild/util/windows_words.hpp"
@@ -76,8 +79,45 @@ void read_preset(std::string_view bytes) {
   preset::load_preset({.source_dir = saved("gpubuild.toml", bytes)});
 }
 
+void read_workspace(std::string_view bytes) {
+  // A pattern may name any folder of this machine.
+  if (bytes.find_first_of("\\~") != std::string_view::npos || has_text(bytes, "..") ||
+      has_text(bytes, "\"/") || has_text(bytes, "'/")) {
+    return;
+  }
+  saved("stack/a/CMakeLists.txt", "project(a)\nfind_package(b REQUIRED)");
+  saved("stack/libs/b/CMakeLists.txt", "project(b)");
+  const Path folder = saved("stack/gpubuild.toml", bytes) / "stack";
+  const options::Invocation top = options::read_invocation({"--src_path", folder.string()}, {});
+  for (const options::Invocation& member : top.members)
+    promise(!member.membership.name.empty(), "a member has a name");
+}
+
+void read_test_log(std::string_view text) {
+  testing::cases_in(text);
+  promise(
+      !has_text(redacted_argument("-DA_TOKEN=hunter2" + std::string(text)), "-DA_TOKEN=hunter2"),
+      "a secret is hidden");
+  redacted(text);
+}
+
+void read_context(std::string_view text) {
+  const auto context = launch::parse_context("gpubuild context 1\n" + std::string(text));
+  const std::string written = context_text(context.value());
+  promise(context_text(launch::parse_context(written).value()) == written, "a context reads back");
+}
+
+std::string sample_context() {
+  launch::Context context{"/s", "/s/b", "/bin/ccache"};
+  context.compilers.push_back(compile::identify("/bin/nvcc", "NVIDIA"));
+  context.restored["TERM"] = "a\nb";
+  return std::string(split_once(context_text(context), "\n").second);
+}
+
 void read_cmake_presets(std::string_view bytes) {
-  cmake::read_configure_preset(saved("CMakePresets.json", bytes), "a", {});
+  const Path folder = saved("CMakePresets.json", bytes);
+  cmake::read_configure_preset(folder, "a", {});
+  cmake::test_presets_of(folder, "a", {});
 }
 
 void read_architectures(std::string_view text) {
@@ -129,9 +169,6 @@ void read_history(std::string_view text) {
     promise(schedule::message_text(schedule::parse_message(sent).value()) == sent,
             "a message reads back");
   }
-  const auto context = launch::parse_context("gpubuild context 1\n" + std::string(text));
-  const std::string saved = context_text(context.value());
-  promise(context_text(launch::parse_context(saved).value()) == saved, "a context reads back");
 }
 
 void read_commands(std::string_view text) {
@@ -199,7 +236,19 @@ const std::vector<Parser>& parsers() {
            "condition": {"type": "anyOf", "conditions": [false,
              {"type": "matches", "string": "$env{A}", "regex": "^x.$"}]}},
            {"name": "b", "binaryDir": "${fileDir}/b", "environment": {"A": "x${dollar}"},
-            "warnings": {"dev": false}, "cacheVariables": {"V": {"value": true}}}]})"}},
+            "warnings": {"dev": false}, "cacheVariables": {"V": {"value": true}}}],
+           "testPresets": [{"name": "t", "inherits": "u"}, {"name": "u", "configurePreset": "a"}]})"}},
+      {"workspaces",
+       read_workspace,
+       {"format = 1\n[workspace]\nmembers = ['a', 'libs/*']\nexclude = ['x?']\n[defaults]\n"
+        "ninja = true\nwith = ['libs/b']\n[member.a]\nneeds = ['b']\npreset = "
+        "'rocm'\n[member.b.test_sets]\n"
+        "smoke = '-R {backend}'"}},
+      {"contexts", read_context, {sample_context()}},
+      {"test-logs",
+       read_test_log,
+       {"1/1 Test: t\nOutput:\nshard 0: [ RUN      ] A.b\nhttp://a:b@c/?sig=1 X_KEY=2\n"
+        "shard 0: [  FAILED  ] A.b (3 ms)\n[ RUN      ] A.c\n<end of output>\n"}},
       {"architectures",
        read_architectures,
        {"gfx90a:sramecc+:xnack-;gfx110X-all, gfx11-generic gfx10-3-generic", "AMD RX 7900 XTX",

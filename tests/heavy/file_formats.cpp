@@ -22,6 +22,7 @@ TEST_CASE_FIXTURE(Sandbox, "the CI examples and the generated pipeline are valid
   REQUIRE(shell(as_json(GPUBUILD_SOURCE "/examples/ci/gitlab.yml")["plan"]["script"][0]).status ==
           0);
   CHECK(as_json("jobs.yml").contains("gfx110X"));
+  CHECK(as_json("jobs.yml")["fat"]["needs"].size() == 3);
 }
 
 TEST_CASE_FIXTURE(Sandbox, "the schema accepts every preset, and not a misspelt key") {

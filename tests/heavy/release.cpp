@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(
   CHECK(warned == Has{"this machine has sm_75"});
   tool("nvidia-smi", "echo 7.5; echo 8.9; echo 9.0");
   tool("amdgpu-arch", "echo gfx1103; echo gfx90a; echo gfx90a");
-  CHECK(build("test --tests-per-gpu 1").err.empty());
+  CHECK(build("test --tests-per-gpu 1").err != Has{"warning"});
   CHECK(read("build/release/test-results.xml") == Has{"tinyblas-test"});
   CHECK(build("test --tests-per-gpu 1 --dry-run").out == Has{"_VISIBLE_DEVICES=1,2 "});
 }

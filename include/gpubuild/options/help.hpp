@@ -20,4 +20,7 @@ struct HelpGroup {
 // The preset's options and then the core's.
 std::vector<HelpGroup> help_groups(const preset::Preset& preset);
 
+// A line for each option that has a brief text.
+std::string brief_options(const preset::Preset& preset);
+
 }  // namespace gpubuild::options

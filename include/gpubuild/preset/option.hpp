@@ -20,6 +20,7 @@ struct Option {
   Words from_env;
   std::optional<std::string> implicit;  // the value when none is given
   std::string help;
+  std::string brief;  // if -h shows it
   std::string value_name;
   std::string group;
   std::string place;

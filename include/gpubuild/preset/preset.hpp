@@ -77,6 +77,14 @@ struct Preset {
   // Of a workspace: the letters that its members give different meanings, with those.
   std::map<std::string, Words> ambiguous_letters;
 
+  Words test_set_names() const {
+    Words names;
+    for (const Layer& layer : layers) {
+      for (const Assignment& set : layer.test_sets) append_new(names, set.name);
+    }
+    return names;
+  }
+
   const Option* option(std::string_view key) const {
     return find_where(options, [&](const Option& candidate) { return candidate.key == key; });
   }
