@@ -9,6 +9,8 @@ TEST_CASE_FIXTURE(Sandbox, "the manual's presets are valid") {
   REQUIRE_FALSE(presets.empty());
   for (const std::string& preset : presets) {
     write("gpubuild.toml", preset);
+    for (const std::string name : {"projects/blas", "projects/solver", "tools/profiler"})
+      write(name + "/CMakeLists.txt", format("project({} NONE)", Path(name).filename()));
     CHECK(plan().steps() != Words());
   }
 }

@@ -47,7 +47,10 @@ TEST_CASE_FIXTURE(Example, "each job's arguments reproduce it") {
   for (const Json& job : jobs(common + "-a '8.0+PTX;sm_90a'")) {
     const Plan again = plan(shell_join(job["args"]));
     CHECK(again.architectures() == job["architectures"].get<Words>());
-    CHECK(again.json == plan(common + "-a " + join(job["architectures"], ",")).json);
+    CHECK(again.json ==
+          plan(format("{}-a {} --package-suffix {}", common, join(job["architectures"], ","),
+                      job["name"].get<std::string>()))
+              .json);
   }
   const std::string github = build("matrix -a gfx90a -c --format github").out;
   CHECK(

@@ -223,7 +223,7 @@ TEST_CASE_FIXTURE(Stacks, "every command works on a workspace") {
   REQUIRE(shell("gpubuild --ninja --dry-run >../script && sh -e ../script").status == 0);
   CHECK(sum_of("top") == "111");
   CHECK(compiled_in(build("--ninja")) == Words{});
-  INFO(build("--ninja --test --install --prefix ../out --package=tgz").all());
+  build("--ninja --test --install --prefix ../out --package=tgz");
   for (const std::string name : {"base", "mid", "top"}) {
     CHECK(read("build/test-results.xml") == Has{name + "-runs"});
     CHECK(exists(format("../out/lib/lib{}.so", name)));

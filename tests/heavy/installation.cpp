@@ -62,6 +62,13 @@ unshare --map-root-user --root=../empty /bin/gpubuild presets)") == Has{"rocblas
     CHECK(exists("out/include/tinyblas/tinyblas.hpp"));
   }
 
+  void check_that_it_builds_a_stack() const {
+    CHECK(
+        output_of(format("mkdir ../stack; cd ../stack; tar -C '{}' --exclude=build -c . | tar -x\n"
+                         "gpubuild -a gfx90a --ninja",
+                         source_file("examples/stack"))) == Has{"built for: gfx90a"});
+  }
+
   void check_the_shells_files() {
     env["SHARE"] = (root / "system/usr/share").string();
     const Result page = shell("MANWIDTH=200 man --warnings -M $SHARE/man gpubuild");
@@ -88,6 +95,7 @@ TEST_CASE("gpubuild packages itself, and works from each package") {
   box.check_contents();
   box.check_that_it_needs_no_library();
   box.check_that_a_plain_user_can_build();
+  box.check_that_it_builds_a_stack();
   box.check_the_shells_files();
 }
 

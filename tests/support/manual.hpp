@@ -24,6 +24,28 @@ inline Words enclosed(const Path& page, std::string_view open, std::string_view 
   return pieces;
 }
 
+struct Shown {
+  std::string command;
+  Words output;
+};
+
+// The commands of the page's sh and console blocks, in their order.
+inline std::vector<Shown> runs_in(const Path& page) {
+  std::vector<Shown> runs;
+  for (const std::string& block : enclosed(page, "```", "```")) {
+    const auto [kind, body] = split_once(block, "\n");
+    for (const std::string_view line :
+         kind == "sh" || kind == "console" ? lines(body) : lines("")) {
+      if (kind == "sh" || line.starts_with("$ ")) {
+        runs.push_back({std::string(line.substr(kind == "sh" ? 0 : 2))});
+      } else if (line != "...") {
+        runs.back().output.emplace_back(line);
+      }
+    }
+  }
+  return runs;
+}
+
 // The lines of the page's sh blocks, without their comments.
 inline Words commands_in(const Path& page) {
   Words commands = split(join(enclosed(page, "```sh\n", "```"), ""), "\n");

@@ -85,4 +85,25 @@ TEST_CASE("a dry run's commands can be given to cmd.exe") {
   CHECK(box.read("../log") == Has{"ninja -j8"});
 }
 
+TEST_CASE_FIXTURE(Windows, "a workspace's members are built under one scheduler") {
+  for (const std::string name : {"a", "b"})
+    write(name + "/CMakeLists.txt", format("project({} NONE)", name));
+  build("init");
+  const Json result = Json::parse(build("--json").out);
+  CHECK(result["members"].size() == 2);
+  CHECK(read("../log") == Has{format("-B {}/build/b/release", dir)});
+}
+
+TEST_CASE_FIXTURE(Windows, "gpubuild test shares the GPUs out, and builds nothing") {
+  project("p NONE");
+  build();
+  for (const char* name : {"bin/ctest", "bin/hipInfo"}) stand_in(root / name);
+  env["STAND_IN_ANSWER"] = sample("hipinfo/igpu_then_dgpu.txt").string();
+  remove_tree(root / "log");
+  build("test --tests-per-gpu 2 -- -R quick");
+  CHECK(read("../log") == Has{"gpus.json --parallel 4"});
+  CHECK(read("../log") == Has{"-R quick"});
+  CHECK(read("../log") != Has{"ninja"});
+}
+
 }  // namespace gpubuild::test
