@@ -92,9 +92,9 @@ bool is_called_by_ccache() {
 
 int serve_ccache(const Words& arguments) {
   const std::string file = lookup(os::environment(), k_record_variable);
-  const auto option = std::find(arguments.begin(), arguments.end(), "-o");
-  if (file == "-" || arguments.end() - option < 2) return k_exit_absent;
-  std::filesystem::rename(file, option[1]);
+  const std::string output = word_after(arguments, "-o");
+  if (file == "-" || output.empty()) return k_exit_absent;
+  std::filesystem::rename(file, output);
   return 0;
 }
 

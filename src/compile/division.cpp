@@ -11,11 +11,6 @@ namespace {
 
 constexpr size_t k_most_commands = 1024;
 
-std::string value_of(const Words& argv, std::string_view option) {
-  const auto found = std::find(argv.begin(), argv.end(), option);
-  return argv.end() - found >= 2 ? found[1] : "";
-}
-
 // `count` includes the option itself.
 Words without(Words argv, std::string_view option, ptrdiff_t count) {
   for (auto found = argv.begin();
@@ -53,17 +48,18 @@ Words listing_into(const Words& pass, const Path& listing) {
 
 // The two halves are those that -save-temps runs. A clang that leaves the code to lld has only one.
 std::optional<Part> hip_part(const Words& pass, const Words& link, const Path& stem) {
-  const std::string object = value_of(pass, "-o");
+  const std::string object = word_after(pass, "-o");
   if (!is_clangs_pass(pass) || !contains(pass, "-fcuda-is-device") || !contains(link, object) ||
-      !value_of(pass, "-triple").starts_with("amdgcn") || !program_name(link[0]).ends_with("lld")) {
+      !word_after(pass, "-triple").starts_with("amdgcn") ||
+      !program_name(link[0]).ends_with("lld")) {
     return std::nullopt;
   }
   const Path listing = Path(stem).concat(".d");
   const std::string bitcode = stem.string() + ".bc";
-  Part part{value_of(pass, "-target-cpu"),
+  Part part{word_after(pass, "-target-cpu"),
             listing_into(pass, listing),
             listing,
-            {{{link}, object, {value_of(link, "-o")}}}};
+            {{{link}, object, {word_after(link, "-o")}}}};
   for (const char* feature : {"sramecc", "xnack"}) {
     for (const char* sign : {"+", "-"}) {
       if (contains(pass, format("{}{}", sign, feature))) part.gpu += format(":{}{}", feature, sign);
@@ -163,18 +159,18 @@ std::optional<Division> divide_cuda(std::string_view account) {
   };
   for (const Words& argv : *commands) {
     const std::string program = program_name(argv[0]);
-    const std::string output = value_of(argv, "-o");
+    const std::string output = word_after(argv, "-o");
     if (program == "cudafe++" && division.before.empty()) {
       division.before = {take_preprocessing(argv, division.listing),
                          inserted(without(argv, makes_id, 1), 1, {makes_id})};
-      division.module_id = value_of(argv, "--module_id_file_name");
+      division.module_id = word_after(argv, "--module_id_file_name");
     } else if (program == "cicc" && output.ends_with(".ptx") && !contains(argv, "-olto")) {
       Part& part = division.parts.emplace_back(
-          Part{replace_all(value_of(argv, "-arch"), "compute_", "sm_")});
+          Part{replace_all(word_after(argv, "-arch"), "compute_", "sm_")});
       part.front = take_preprocessing(argv, part.listing);
       part.stages = {{{without(argv, makes_id, 1)},
                       part.listing,
-                      {output, value_of(argv, "--stub_file_name")}}};
+                      {output, word_after(argv, "--stub_file_name")}}};
     } else if (program == "ptxas" && !contains(argv, "--compile-only")) {
       Part* part = find_where(division.parts, [&](const Part& one) {
         return contains(argv, one.stages[0].outputs[0].string());

@@ -37,17 +37,6 @@ Command listing_every_header(const Command& command, const Path& depfile,
   return with_arguments(command, with(arguments, {"-MD", "-MF", file.string()}), environment);
 }
 
-Conditions holding_output(Conditions conditions) {
-  conditions.hold_output = true;
-  return conditions;
-}
-
-// A compiler's name may be one of its links.
-Conditions without_ccache(Conditions conditions) {
-  conditions.environment["CCACHE_DISABLE"] = "1";
-  return conditions;
-}
-
 void merge_output(Attempt& attempt, const std::vector<Attempt>& all) {
   Words messages;
   attempt.out.clear();
@@ -59,10 +48,6 @@ void merge_output(Attempt& attempt, const std::vector<Attempt>& all) {
 }
 
 }  // namespace
-
-bool is_sccache(const std::string& cache) {
-  return Path(cache).stem() == "sccache";
-}
 
 std::string object_id(const Path& object, const Path& source, CompilerKind kind,
                       const cache::Roots& roots) {
@@ -142,10 +127,7 @@ void Compilation::open_cache(const Conditions& conditions, const std::string& su
 }
 
 Attempt Compilation::counted_as_bypass(Attempt attempt, const std::string& reason) const {
-  if (m_cache.empty()) return attempt;
-  attempt.cache_result = CacheResult::bypass;
-  attempt.bypass_reason = reason;
-  return attempt;
+  return m_cache.empty() ? attempt : bypassed(std::move(attempt), reason);
 }
 
 // Its contents are the object and then each side file, which may be empty.
@@ -205,7 +187,7 @@ Attempt Compilation::compile_whole(const Conditions& conditions) {
   const Command listing =
       is_assembly ? m_running
                   : listing_every_header(m_running, folder() / "whole.d", m_environment);
-  const Compiled compiled = compile_directly(listing, without_ccache(holding_output(conditions)));
+  const Compiled compiled = compile_directly(listing, held_and_uncached(conditions));
   if (is_assembly) return stored(compiled, {m_command.flags.source.string()}, m_traits.hides_text);
   return stored(compiled,
                 compiled.repaired ? compile::read_prerequisites(listing.flags.depfile) : Words(),
@@ -215,7 +197,7 @@ Attempt Compilation::compile_whole(const Conditions& conditions) {
 // Older releases of nvcc take no ID.
 bool Compilation::ask_for_division(const Conditions& conditions) {
   if (!may_divide()) return false;
-  Conditions asking = without_ccache(holding_output(conditions));
+  Conditions asking = held_and_uncached(conditions);
   asking.environment["TMPDIR"] = folder().string();
   const std::string id =
       object_id(m_command.flags.output, m_command.flags.source, m_command.identity.kind, m_roots);
@@ -232,8 +214,7 @@ bool Compilation::ask_for_division(const Conditions& conditions) {
 Attempt Compilation::begin(const Conditions& conditions) {
   m_started = std::chrono::system_clock::now();
   if (!m_cache.empty() && !m_traits.obstacle.empty())
-    return counted_as_bypass(compile_directly(m_running, without_ccache(conditions)),
-                             m_traits.obstacle);
+    return counted_as_bypass(compile_directly(m_running, uncached(conditions)), m_traits.obstacle);
   if (is_sccache(m_cache))
     return compile_with_sccache(m_cache, m_running, m_context, conditions, folder());
 

@@ -160,7 +160,8 @@ private:
             .size_hint = m_spec.size_hint};
   }
 
-  // Up to the first that fails. The others are stopped then, for the scheduler is holding them.
+  // Those that have ended, up to the first that fails. The others are stopped then, for the
+  // scheduler is holding them.
   std::vector<Attempt> run_launchers() {
     const size_t count = m_compilation.gpus().size();
     std::vector<Attempt> parts(count);
@@ -182,7 +183,12 @@ private:
       children.erase(index);
       if (parts[index].exit.ok()) continue;
       for (auto& [other, child] : children) child.kill();
-      return {parts[index]};
+      std::vector<Attempt> ended;
+      for (size_t earlier = 0; earlier < next; ++earlier) {
+        if (earlier != index && !children.contains(earlier)) ended.push_back(parts[earlier]);
+      }
+      ended.push_back(parts[index]);
+      return ended;
     }
     return parts;
   }

@@ -57,8 +57,7 @@ int launch_part(const Words& words, const Context& context) {
 
 // The file that a linker or archiver writes.
 std::string linked_file(const Words& argv) {
-  const auto option = std::find(argv.begin(), argv.end() - 1, "-o");
-  if (option != argv.end() - 1) return option[1];
+  if (std::string file = word_after(argv, "-o"); !file.empty()) return file;
   for (const std::string& word : argv) {
     if (lower(word).starts_with("/out:")) return word.substr(word.find(':') + 1);
   }

@@ -207,16 +207,14 @@ private:
 
 Attempt run_commands(const std::vector<Words>& commands, const compile::Division& division,
                      const Conditions& conditions) {
-  Conditions holding{.environment = overlaid(conditions.environment, division.environment),
-                     .hold_output = true,
-                     .on_tick = conditions.on_tick};
-  holding.environment["CCACHE_DISABLE"] = "1";
+  const Conditions holding =
+      held_and_uncached({.environment = overlaid(conditions.environment, division.environment),
+                         .on_tick = conditions.on_tick});
   Attempt attempt;
   for (auto argv = commands.begin(); argv != commands.end() && attempt.exit.ok(); ++argv) {
     // Some releases of clang remove the folders of their account.
-    const auto option = std::find(argv->begin(), argv->end() - 1, "-o");
-    if (option != argv->end() - 1 && Path(option[1]).is_absolute())
-      make_folder(Path(option[1]).parent_path());
+    if (const Path output = word_after(*argv, "-o"); output.is_absolute())
+      make_folder(output.parent_path());
     add_to(attempt, run_program(*argv, holding));
     if (attempt.exit.signal != 0 && !attempt.exit.was_killed())
       attempt.err += format("gpubuild: {} ended with {}\n", argv->front(), attempt.exit.describe());

@@ -9,10 +9,7 @@ Attempt compile_with_sccache(const std::string& sccache, const compile::Command&
                              const Context& context, const Conditions& conditions,
                              const Path& folder) {
   const auto bypass = [&](const char* reason) {
-    Attempt attempt = compile_directly(command, conditions);
-    attempt.cache_result = schedule::CacheResult::bypass;
-    attempt.bypass_reason = reason;
-    return attempt;
+    return bypassed(compile_directly(command, conditions), reason);
   };
   const bool is_trusted =
       command.is_plain_host_compile() ||

@@ -1,5 +1,6 @@
 // What a build may use: cores, memory, a compiler cache and a cluster.
 #include "gpubuild/host/packages.hpp"
+#include "gpubuild/launch/context.hpp"
 #include "gpubuild/os/process_tree.hpp"
 #include "gpubuild/settings/choosers.hpp"
 #include "gpubuild/util/shell_words.hpp"
@@ -86,7 +87,7 @@ Cache choose_cache(Scope& scope, host::Host& host, host::Backend backend, Notice
 Scheduling choose_scheduling(Scope& scope, const host::Limits& limits, int jobs, const Cache& cache,
                              Notices& notices) {
   // Where jobs cannot be measured, as in sccache's server, the safe job count stands.
-  const bool keeps_job_count = scope.is_true("core.jobs") || cache.program.stem() == "sccache" ||
+  const bool keeps_job_count = scope.is_true("core.jobs") || launch::is_sccache(cache.program) ||
                                os::usage_of(os::current_process()).bytes == 0;
   Scheduling scheduling{.enabled = scope.is_true("core.scheduler"),
                         .is_per_gpu = scope.is_true("core.per_gpu"),

@@ -262,7 +262,7 @@ schedule::Timeline LiveBuild::finish(const tree::BuildEnd& end) {
 // Its server does the work, so the launchers cannot tell a hit.
 schedule::CacheFigures LiveBuild::sccache_totals() const {
   const Path& program = m_settings.cache.program;
-  if (program.stem() != "sccache") return {};
+  if (!launch::is_sccache(program)) return {};
   const Json json =
       parse_json(os::capture({{program.string(), "--show-stats", "--stats-format=json"}},
                              std::chrono::seconds(10))

@@ -42,10 +42,8 @@ std::map<Path, std::string> read_commands(const Path& file) {
   const Json list = read_json(file);
   for (const Json& entry : list.is_array() ? list : Json::array()) {
     const std::string command = entry.is_object() ? entry.value("command", "") : "";
-    const Words words = shell_split(command, os::quoting());
-    const auto option = std::find(words.begin(), words.end(), "-o");
-    if (words.end() - option >= 2)
-      commands[absolute_from(entry.value("directory", ""), option[1])] = command;
+    const std::string object = word_after(shell_split(command, os::quoting()), "-o");
+    if (!object.empty()) commands[absolute_from(entry.value("directory", ""), object)] = command;
   }
   return commands;
 }

@@ -49,12 +49,17 @@ std::string_view name_before(std::string_view text, size_t sign) {
 void hide_pairs(std::string& text, bool is_one_argument) {
   for (size_t sign = 0; (sign = text.find('=', sign)) != std::string::npos; ++sign) {
     const std::string_view name = name_before(text, sign);
-    const size_t start = sign - name.size();
-    const bool is_in_query = start > 0 && (text[start - 1] == '?' || text[start - 1] == '&');
+    const std::string_view before =
+        std::string_view(text).substr(0, static_cast<size_t>(name.data() - text.data()));
+    const bool is_in_query =
+        before.ends_with('?') || before.ends_with('&') || before.ends_with("&amp;");
     const bool signs_address =
         is_in_query && (contains(Words{"sig", "key", "auth", "pass"}, lower(name)) ||
                         lower(name).ends_with("signature"));
-    if (!signs_address && !is_secret_name(name)) continue;
+    // Anything else may be source code that a compiler quotes.
+    const bool is_setting = is_one_argument || is_in_query || name.starts_with('-') ||
+                            before.ends_with("-D") || name == upper(name);
+    if (!signs_address && !(is_setting && is_secret_name(name))) continue;
     const bool takes_rest =
         is_one_argument && !is_in_query && text.find_first_of(k_whitespace) > sign;
     const size_t end =

@@ -74,6 +74,11 @@ std::string join(const Words& words, std::string_view separator) {
   return result;
 }
 
+std::string word_after(const Words& words, std::string_view option) {
+  const auto found = std::find(words.begin(), words.end(), option);
+  return words.end() - found >= 2 ? found[1] : "";
+}
+
 std::optional<int64_t> parse_integer(std::string_view text) {
   int64_t number = 0;
   const char* const end = text.data() + text.size();

@@ -27,7 +27,7 @@ add_executable(user ../project/clients/test.cpp)
 target_link_libraries(user tinyblas::tinyblas))");
   const Result used = shell(format(
       R"(set -e; scratch={}/scratch; mkdir -p $scratch/var/lib/dpkg/updates; touch $scratch/var/lib/dpkg/status
-dpkg --root=$scratch --log=/dev/null --force-not-root -i build/release/*.deb >&2
+dpkg --root=$scratch --log=/dev/null --force-not-root --force-depends -i build/release/*.deb >&2
 cd ../user; cmake -B b -DCMAKE_PREFIX_PATH=$scratch/usr >&2; cmake --build b >&2; b/user)",
       root));
   CHECK_MESSAGE(used.out == "passed on cpu\n", used.err);

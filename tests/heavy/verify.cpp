@@ -1,3 +1,4 @@
+#include "../fuzz/binaries.hpp"
 #include "kernels.hpp"
 
 namespace gpubuild::test {
@@ -53,6 +54,28 @@ TEST_CASE_FIXTURE(RealCompilers, "verify says what is so of a CUDA build that is
     build("-a sm_80 --cmake-arg '-G Ninja Multi-Config'");
     CHECK(build("verify").out == Has{"Release/libk.a holds sm_80"});
   }
+}
+
+TEST_CASE_FIXTURE(RealCompilers,
+                  "verify shows each GPU's bytes, and warns long before a link would fail") {
+  NEEDS("hipcc");
+  hip_project("");
+  build("-a gfx906,gfx90a --ninja");
+  const Json sizes = Json::parse(build("verify --json").out)["files"][0]["bytes"];
+  CHECK(sizes.size() == 2);
+  CHECK(sizes["gfx90a"] > 1000);
+  CHECK(sizes["gfx90a"] < read("build/release/libk.a").size() / 2);
+
+  // A bundle of one image, in a file with a hole.
+  constexpr uint64_t k_image_size = 1400 << 20;
+  const std::string id = "hipv4-amdgcn-amd-amdhsa--gfx90a";
+  write("build/release/libk.a", "__CLANG_OFFLOAD_BUNDLE__" +
+                                    packed({{1, 8}, {4096, 8}, {k_image_size, 8}, {id.size(), 8}}) +
+                                    id);
+  std::filesystem::resize_file(path("build/release/libk.a"), 4096 + k_image_size);
+  const Result result = build("verify -a gfx90a");
+  CHECK(result.err == Has{"has 1.4 GiB of device code"});
+  CHECK(result.err == Has{"--offload-compress"});
 }
 
 }  // namespace gpubuild::test

@@ -17,8 +17,9 @@ TEST_CASE("secrets are hidden, and nothing else is") {
         "curl https://***@host/p?x=1&access_token=*** y");
   CHECK(redacted("cmake -DMY_TOKEN=abc -DB=1") == "cmake -DMY_TOKEN=*** -DB=1");
   CHECK(redacted_argument("-DMY_TOKEN:STRING=a b") == "-DMY_TOKEN:STRING=***");
-  for (const char* text : {"ssh://git@host/x", "https://host/a@b", "-DUSE_TOKEN=ON",
-                           "if (key == 1)", "a.c:1: error: key=value is wrong", "--pass=inline"}) {
+  for (const char* text :
+       {"ssh://git@host/x", "https://host/a@b", "-DUSE_TOKEN=ON", "if (key == 1)",
+        "a.c:1: error: key=value is wrong", "--pass=inline", "int token=next();"}) {
     CHECK(redacted(text) == text);
   }
 }

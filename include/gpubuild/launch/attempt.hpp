@@ -27,6 +27,23 @@ struct Conditions {
   std::function<void()> on_tick;
 };
 
+// A compiler's name may be one of ccache's links.
+inline Conditions uncached(Conditions conditions) {
+  conditions.environment["CCACHE_DISABLE"] = "1";
+  return conditions;
+}
+
+inline Conditions held_and_uncached(Conditions conditions) {
+  conditions.hold_output = true;
+  return uncached(std::move(conditions));
+}
+
+inline Attempt bypassed(Attempt attempt, const std::string& reason) {
+  attempt.cache_result = schedule::CacheResult::bypass;
+  attempt.bypass_reason = reason;
+  return attempt;
+}
+
 // For the compiler, from the launcher's own.
 Environment compilers_environment(const compile::Command& command, const Context& context,
                                   const Environment& ours);

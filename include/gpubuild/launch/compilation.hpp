@@ -86,6 +86,4 @@ private:
 std::string object_id(const Path& object, const Path& source, compile::CompilerKind kind,
                       const cache::Roots& roots);
 
-bool is_sccache(const std::string& cache);
-
 }  // namespace gpubuild::launch

@@ -39,4 +39,8 @@ std::optional<Context> parse_context(std::string_view text);
 // Empty outside a build by gpubuild. Throws a failure if that build is over, or another version's.
 Context read_context(const Environment& environment);
 
+inline bool is_sccache(const Path& cache) {
+  return cache.stem() == "sccache";
+}
+
 }  // namespace gpubuild::launch

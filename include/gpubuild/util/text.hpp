@@ -29,6 +29,9 @@ std::pair<std::string_view, std::string_view> split_once(std::string_view text,
                                                          std::string_view separator);
 std::string join(const Words& words, std::string_view separator);
 
+// The word that follows the first `option`; empty if there is none.
+std::string word_after(const Words& words, std::string_view option);
+
 // The whole text as a decimal number, or nothing.
 std::optional<int64_t> parse_integer(std::string_view text);
 
