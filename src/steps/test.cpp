@@ -111,7 +111,7 @@ public:
     } catch (const Error& error) {
       const Words cases = testing::complete_results(m_folder, m_results);
       if (cases.empty() || error.exit_status() != k_exit_failed) throw;
-      throw failure(format("the test step failed: {}\n  test results: {}",
+      throw failure(format("{}\n  GoogleTest's cases: {}\n  test results: {}", error.what(),
                            first_few(cases, k_most_named), m_results));
     }
     testing::complete_results(m_folder, m_results);

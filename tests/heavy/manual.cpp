@@ -49,6 +49,9 @@ TEST_CASE_FIXTURE(Sandbox, "the manual's commands work, and print what it shows"
                          source_file("")))
                 .status == 0);
     dir = root / "examples/tinyblas";
+    // The others keep the cache, which saves minutes.
+    if (has_text(read(page.string()), "5 compiled and"))
+      REQUIRE(shell("ccache --clear").status == 0);
     bool has_built = false;
     for (const Shown& run : every_run_in(page)) {
       if (run.command.starts_with("scripts/")) {
