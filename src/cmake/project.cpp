@@ -130,9 +130,9 @@ private:
   void read_packages(const Call& call, const File& file, Use use) {
     const Words& words = call.arguments;
     const auto seek = [&](std::string_view name, bool is_certain) {
-      m_project.sought.push_back(
-          {lower(name), is_certain,
-           format("{}:{}", file.path.lexically_proximate(m_root), call.line)});
+      m_project.sought.push_back({lower(name), is_certain,
+                                  format("{}:{}", file.path.lexically_proximate(m_root), call.line),
+                                  call.name == "find_library"});
     };
     if (call.name == "find_library" || call.name == "pkg_check_modules") {
       for (const std::string& word : std::span(words).subspan(1))

@@ -17,6 +17,12 @@ Words set_arguments(Scope& scope, const std::string& name) {
     const preset::Assignment* set = find_named(layer.test_sets, name);
     if (set == nullptr) continue;
     const preset::Value value = scope.evaluate(*set, layer).value;
+    // CTest would ignore the option that it is stuck to, and run every test.
+    if (has_text(value.text(), "\xc2\xa0")) {
+      throw usage_error(format("the test set '{}' holds a no-break space", name),
+                        "replace it with a plain one")
+          .at(set->place);
+    }
     arguments = set->value.name == preset::k_make_list
                     ? value.list()
                     : at_place(set->place, [&] { return shell_split(value.text()); });

@@ -13,6 +13,8 @@ using Lookups = std::vector<cmake::Lookup>;
 
 constexpr std::string_view k_member_record = "member.json";
 constexpr std::string_view k_members_record = "members.json";
+// Before the name of a library, where it stands among those of packages.
+const std::string k_library_mark = "lib:";
 
 const std::string& name_of(const Invocation& member) {
   return member.membership.name;
@@ -24,21 +26,29 @@ Words packages_in(const Path& prefix) {
   return names;
 }
 
-// Not those of a library that it has fetched or bundles, such as GoogleTest.
-Words installed_packages(const Path& build_dir, const Lookups& lookups) {
+bool holds_others_code(const Path& folder) {
+  const std::string name = lower(folder.generic_string());
+  return has_text(name, "party/") || has_text(name, "/extern") || has_text(name, "/vendor") ||
+         has_text(name, "deps/");
+}
+
+// Its packages and libraries, but not those that it has fetched or bundles, such as GoogleTest's.
+Words installed_names(const Path& build_dir, const Lookups& lookups) {
   const auto is_bundled = [&](const std::string& name) {
     return find_where(lookups, [&](const cmake::Lookup& lookup) {
-      const std::string folder = lower(lookup.found.generic_string());
       return lookup.kind == cmake::Lookup::Kind::subproject && lookup.name == name &&
-             (is_within(lookup.found, build_dir) || has_text(folder, "party/") ||
-              has_text(folder, "/extern") || has_text(folder, "/vendor") ||
-              has_text(folder, "deps/"));
+             (is_within(lookup.found, build_dir) || holds_others_code(lookup.found));
     });
   };
   Words names;
   for (const auto& [file, source] : cmake::read_install_rules(build_dir).sources) {
-    const std::string name = cmake::package_of(file);
-    if (!name.empty() && !is_bundled(name)) append_new(names, name);
+    const std::string package = cmake::package_of(file);
+    const std::string library = cmake::library_of(file);
+    if (!package.empty() && !is_bundled(package)) append_new(names, package);
+    if (!library.empty() && !is_bundled(library) && is_within(source, build_dir) &&
+        !holds_others_code("/" / source.lexically_relative(build_dir))) {
+      append_new(names, k_library_mark + library);
+    }
   }
   return names;
 }
@@ -92,18 +102,21 @@ void Stack::add_member(const Invocation& invocation) {
   if (has_answered) return;
   member.provides = resolver.project().exported;
   for (const cmake::Sought& sought : resolver.project().sought) {
-    m_searches.push_back({index, sought.name,
+    m_searches.push_back({index, (sought.is_library ? k_library_mark : "") + sought.name,
                           sought.is_certain ? Evidence::certain : Evidence::hinted, sought.place});
   }
 }
 
-// The member of that name; else the only one that installs the package.
+// The member of that name; else the only one that installs the package or the library.
 std::optional<size_t> Stack::provider_of(const std::string& package, size_t user) const {
+  const std::string plain =
+      package.substr(package.starts_with(k_library_mark) ? k_library_mark.size() : 0);
   std::vector<size_t> providers;
   for (size_t index = 0; index < m_members.size(); ++index) {
-    if (name_of(m_members[index].invocation) == package)
+    if (name_of(m_members[index].invocation) == plain)
       return index != user ? std::optional(index) : std::nullopt;
-    if (contains(m_members[index].provides, package)) providers.push_back(index);
+    if (contains(m_members[index].provides, package) || contains(m_members[index].provides, plain))
+      providers.push_back(index);
   }
   return providers.size() == 1 && providers[0] != user ? std::optional(providers[0]) : std::nullopt;
 }
@@ -148,7 +161,7 @@ void Stack::link(size_t index) {
     if (is_given) membership.prefixes.push_back(tree::stage_of(other.build_dir));
     if (is_user && contains(m_order.members, at)) membership.is_needed = true;
     for (const std::string& package : with({name_of(other.invocation)}, other.provides)) {
-      if (provider_of(package, index) == at)
+      if (provider_of(package, index) == at && !package.starts_with(k_library_mark))
         append_new(is_given ? membership.supplied : membership.awaited, package);
     }
   }
@@ -172,8 +185,10 @@ void Stack::learn(size_t index, const Lookups& lookups, bool has_succeeded) {
   Words looks_for;
   for (const cmake::Lookup& lookup : lookups) {
     if (lookup.kind == cmake::Lookup::Kind::subproject) continue;
-    append_new(looks_for, lookup.name);
-    m_searches.push_back({index, lookup.name, Evidence::certain, "its configure looks for it"});
+    const std::string name =
+        (lookup.kind == cmake::Lookup::Kind::library ? k_library_mark : "") + lookup.name;
+    append_new(looks_for, name);
+    m_searches.push_back({index, name, Evidence::certain, "its configure looks for it"});
   }
   member.given.clear();
   for (size_t at = 0; at < m_members.size(); ++at) {
@@ -185,7 +200,7 @@ void Stack::learn(size_t index, const Lookups& lookups, bool has_succeeded) {
     if (m_order.needs[index].contains(at) && (!has_succeeded || packages_in(stage).empty()))
       append_new(looks_for, name_of(other.invocation));
   }
-  if (has_succeeded) member.provides = installed_packages(member.build_dir, lookups);
+  if (has_succeeded) member.provides = installed_names(member.build_dir, lookups);
   tree::write_state(member.build_dir, k_member_record,
                     {{"is_whole", has_succeeded},
                      {"provides", member.provides},
@@ -242,7 +257,9 @@ Review Stack::review(const Invocation& project, const project::Answer& answer) {
       }
     }
     review.lacks_package =
-        answer.failure && find_where(lookups, [](const auto& one) { return one.found.empty(); });
+        answer.failure && find_where(answer.cache, [](const auto& entry) {
+          return entry.value.ends_with("-NOTFOUND") && !entry.name.starts_with("CMAKE_");
+        });
     if (answer.failure || !review.change.empty()) return review;
     check_members(index, lookups, review);
   }

@@ -32,6 +32,8 @@ std::vector<os::Command> command_for_each_slot(const std::string& gpus, const Wo
   const std::string variable(split_once(gpus, "=").first);
   const Words ids = ids_in(gpus);
   os::Command command{argv, {}, os::environment(), false};
+  // CTest looks in the working directory first.
+  if (is_file(argv[0])) command.argv[0] = absolute_here(argv[0]).string();
   std::erase_if(command.env, [](const auto& entry) {
     return entry.first.starts_with("CTEST_RESOURCE_GROUP") || entry.first == k_starter_variable;
   });

@@ -14,7 +14,10 @@ mkdir {0}/busy-$gpu && sleep 0.2 && rm -r {0}/busy-$gpu && echo "$gpu $*" >>{0}/
                             root));
     project("p NONE", R"(enable_testing()
 add_subdirectory(sub)
-foreach(index RANGE 1 5)
+file(COPY ../bin/uses-gpu DESTINATION .)
+file(RENAME ${CMAKE_BINARY_DIR}/uses-gpu ${CMAKE_BINARY_DIR}/beside-the-list)
+add_test(quick1 beside-the-list)
+foreach(index RANGE 2 5)
   add_test(NAME quick${index} COMMAND uses-gpu)
 endforeach())");
     write("sub/CMakeLists.txt", R"(add_test(NAME slow COMMAND uses-gpu "a\;b" "" "c d")
@@ -112,6 +115,8 @@ TEST_CASE_FIXTURE(GpuTests, "a test set is chosen by its flag or by a label") {
   CHECK(count_after("test") == 5);
   CHECK(count_after("test --test-set smoke") == 1);
   CHECK(refusal("test --test-set smok") == Has{"did you mean 'smoke'"});
+  write("gpubuild.toml", "[test_sets]\nsmoke = '-R\xc2\xa0quick'");
+  CHECK(refusal("test --test-set smoke") == Has{"no-break space"});
 }
 
 TEST_CASE_FIXTURE(GpuTests, "a CMake preset brings its test preset") {

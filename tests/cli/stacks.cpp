@@ -48,6 +48,25 @@ TEST_CASE_FIXTURE(Stacks, "a need that the text hides is found by asking CMake")
   CHECK_FALSE(has_text(build("--ninja").all(), "built first"));
 }
 
+TEST_CASE_FIXTURE(Stacks, "a member is found by its library, whatever it is named") {
+  SUBCASE("another copy is installed") {
+    env["CMAKE_PREFIX_PATH"] = install_old_base().string();
+  }
+  SUBCASE("none is") {}
+  library("base", 1);
+  replace_in("base/CMakeLists.txt", "project(base", "project(floor");
+  replace_in("base/CMakeLists.txt", "install(EXPORT", "#");
+  library("mid", 10, {"base"}, R"(find_library(file base REQUIRED)
+find_path(folder base.h REQUIRED)
+add_library(base INTERFACE)
+target_link_libraries(base INTERFACE ${file})
+include_directories(${folder}))");
+  workspace(R"("mid", "base")");
+  build("--ninja");
+  CHECK(sum_of("mid") == "11");
+  CHECK(plan("--ninja").json["members"][1]["needs"] == Json{"floor"});
+}
+
 TEST_CASE_FIXTURE(Stacks, "a member that takes another copy stops the run") {
   const Path installed = install_old_base();
   three(format("[member.mid.cmake]\nbase_DIR = '{}/lib/cmake/base'", installed));

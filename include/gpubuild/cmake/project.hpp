@@ -38,6 +38,7 @@ struct Sought {
   std::string name;  // of a package or a library, in lower case
   bool is_certain = false;
   std::string place;
+  bool is_library = false;
 };
 
 struct Project {

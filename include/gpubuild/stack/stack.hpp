@@ -50,7 +50,7 @@ private:
   struct Member {
     Invocation invocation;
     Path build_dir;
-    Words provides;  // packages, in lower case
+    Words provides;  // packages and libraries, in lower case
     Words given;     // the members whose stages its last configure had
   };
   struct Search {
