@@ -40,6 +40,13 @@ settings::Settings test_settings(const options::Invocation& project, const Words
                   "build first, as with -c; or give the -g, -k or --build_dir of that build. A "
                   "tree from another machine must keep its path and its .gpubuild folders");
   }
+  // Its list of tests would name the programs in the other place.
+  if (const Path made_in = tree::owner_of(build_dir).build_dir;
+      configured && !made_in.empty() && real_path(made_in) != real_path(build_dir)) {
+    throw failure(
+        format("the build in {} was made in {}", build_dir, made_in),
+        "its tests run only at that path; move the tree there, or make that a link to it");
+  }
   settings::Settings settings = resolver.resolve();
   settings::Work& work = settings.work;
   work.only_tests = true;

@@ -98,10 +98,10 @@ LastRun recall_run(const Invocation& invocation) {
 
 std::optional<LastRun> recall_build(const Invocation& invocation, const Path& build_dir) {
   if (!build_dir.empty()) return parse_record(read_json(build_dir / k_build_record));
+  const auto last_here =
+      parse_record(read_json(last_run_file(invocation.source_dir, invocation.environment)));
   std::vector<Path> files;
-  if (auto run =
-          parse_record(read_json(last_run_file(invocation.source_dir, invocation.environment))))
-    files.push_back(run->build_dir / k_build_record);
+  if (last_here) files.push_back(last_here->build_dir / k_build_record);
   for (const char* depth : {"*", "*/*", "*/*/*"})
     append(files, glob(invocation.source_dir / depth / k_build_record));
   Json newest{{"time", 0}};
@@ -112,7 +112,8 @@ std::optional<LastRun> recall_build(const Invocation& invocation, const Path& bu
       newest = json;
     }
   }
-  return parse_record(newest);
+  // The first release left no record in the directory.
+  return newest.contains("words") ? parse_record(newest) : last_here;
 }
 
 std::vector<Flag> flags_to_keep(std::vector<Flag> earlier, const std::vector<Flag>& typed,

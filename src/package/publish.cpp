@@ -34,7 +34,7 @@ Words unmet_dependencies(std::string_view output) {
 
 // A file that is named after its package has it already.
 std::string with_suffix(const Path& file, const std::string& suffix) {
-  const std::string name = file.filename().string();
+  std::string name = file.filename().string();
   const std::string gap = file.extension() == ".deb" ? "_" : "-";
   const std::string_view rest = split_once(name, name_suffix(suffix) + gap).second;
   const bool is_native = file.extension() == ".deb" || file.extension() == ".rpm";

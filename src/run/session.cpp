@@ -92,8 +92,12 @@ private:
       for (const Notice& notice : known == nullptr ? settings.notices.all() : std::vector<Notice>())
         tell(member->membership.name, notice);
       if (!settings.skip.empty()) continue;
-      if (known != nullptr) known->run.start_over(std::move(settings));
-      m_order.push_back(known != nullptr ? known : &add_project(*member, std::move(settings)));
+      if (known == nullptr) {
+        known = &add_project(*member, std::move(settings));
+      } else {
+        known->run.start_over(std::move(settings));
+      }
+      m_order.push_back(known);
     }
   }
 

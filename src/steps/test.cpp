@@ -110,6 +110,8 @@ public:
       execution.execute(listing().recipe);
     } catch (const Error& error) {
       const Words cases = testing::complete_results(m_folder, m_results);
+      if (has_text(error.what(), "No tests were found"))
+        throw failure(error.what(), "build the tests, as with -c, or change the filter");
       if (cases.empty() || error.exit_status() != k_exit_failed) throw;
       throw failure(format("{}\n  GoogleTest's cases: {}\n  test results: {}", error.what(),
                            first_few(cases, k_most_named), m_results));

@@ -27,6 +27,28 @@ Words words_of_name(std::string_view name) {
   return split(upper(spaced));
 }
 
+// CACHE_KEY is only likely, and its value may be a word that stands in many other places.
+enum class Secrecy { none, likely, certain };
+
+Secrecy secrecy_of(std::string_view name) {
+  constexpr std::array k_endings{"TOKEN",  "SECRET",     "SECRETS",    "PASSWORD",
+                                 "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS",
+                                 "APIKEY", "ACCESSKEY",  "PRIVATEKEY"};
+  constexpr std::array k_last_words{"KEY", "PASS", "PAT", "AUTH", "AUTHORIZATION", "PWD", "CREDS"};
+  constexpr std::array k_about_one{"FILE",   "PATH",  "DIR",   "NAME", "TYPE", "SIZE",
+                                   "LENGTH", "COUNT", "LIMIT", "SOCK", "URL"};
+  const Words words = words_of_name(name);
+  if (words.empty() || contains(k_about_one, words.back())) return Secrecy::none;
+  std::string start;
+  for (const std::string& word : words) {
+    start += word;
+    if (find_where(k_endings, [&](const char* ending) { return start.ends_with(ending); }))
+      return Secrecy::certain;
+  }
+  // Alone, those are ordinary words.
+  return words.size() > 1 && contains(k_last_words, words.back()) ? Secrecy::likely : Secrecy::none;
+}
+
 // As in USE_TOKEN=ON.
 bool is_no_secret(std::string_view value) {
   constexpr std::array k_switches{"", "0", "1", "ON", "OFF", "TRUE", "FALSE", "YES", "NO"};
@@ -94,23 +116,15 @@ std::string hidden_in(std::string_view original, bool is_one_argument) {
 }  // namespace
 
 bool is_secret_name(std::string_view name) {
-  constexpr std::array k_endings{"TOKEN",  "SECRET",     "SECRETS",    "PASSWORD",    "PASSWD",
-                                 "APIKEY", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "ACCESSKEY"};
-  constexpr std::array k_last_words{"KEY", "PASS", "PAT", "AUTH", "AUTHORIZATION", "PWD", "CREDS"};
-  constexpr std::array k_about_one{"FILE",   "PATH",  "DIR",   "NAME", "TYPE", "SIZE",
-                                   "LENGTH", "COUNT", "LIMIT", "SOCK", "URL"};
-  const Words words = words_of_name(name);
-  if (words.empty() || contains(k_about_one, words.back())) return false;
-  // Alone, those are ordinary words.
-  return (words.size() > 1 && contains(k_last_words, words.back())) ||
-         find_where(words, [&](const std::string& word) {
-           return find_where(k_endings, [&](const char* ending) { return word.ends_with(ending); });
-         });
+  return secrecy_of(name) != Secrecy::none;
 }
 
 void note_if_secret(std::string_view name, std::string_view value) {
   constexpr size_t k_shortest = 7;
-  if (value.size() < k_shortest || !is_secret_name(name)) return;
+  constexpr size_t k_shortest_if_unsure = 20;
+  if (value.size() < k_shortest) return;
+  const Secrecy secrecy = secrecy_of(name);
+  if (secrecy < (value.size() < k_shortest_if_unsure ? Secrecy::certain : Secrecy::likely)) return;
   if (Path(value).is_absolute() && path_exists(value)) return;
   Words& values = noted_secrets();
   // Output comes line by line.

@@ -101,6 +101,7 @@ TEST_CASE_FIXTURE(GpuTests,
   CHECK(build("test --build_dir build -- -R slow").out == Has{"build/release/test-results.xml"});
   CHECK(refusal("test -- -R nothing", 1) == Has{"No tests were found"});
   CHECK(Json::parse(build("test --dry-run --json").out)["steps"].size() == 1);
+  CHECK(shell("cd ../copy && gpubuild test").err == Has{"its tests run only at that path"});
 }
 
 TEST_CASE_FIXTURE(GpuTests, "a test set is chosen by its flag or by a label") {

@@ -14,6 +14,7 @@ install(FILES CMakeLists.txt DESTINATION share))");
   write("gpubuild.toml", "format = 1\n[cmake]\nHEADER = 'Bearer {env.DEPLOY_SECRET}'\n"
                          "[env]\nAPI_KEY = '{env.DEPLOY_SECRET}-b'");
   env["DEPLOY_SECRET"] = "hunter2-env";
+  env["CACHE_KEY"] = "release";
   env["GITHUB_STEP_SUMMARY"] = (root / "summary").string();
   const std::string options =
       " --test --package=tgz -D UPLOAD_TOKEN:STRING=hunter2-d -D PIN_PASSWORD='hun ter' "
@@ -33,6 +34,7 @@ install(FILES CMakeLists.txt DESTINATION share))");
   for (const std::string& line : split(shown, "\n")) {
     if (has_text(line, "hunter2") || has_text(line, "hun ter")) FAIL_CHECK(line);
   }
+  CHECK(shown != Has{"build/***"});
   CHECK(shown == Has{"https://***@localhost/x?a=b&sig=***"});
   CHECK(read("../got") ==
         "hunter2-d https://me:hunter2@localhost/x?a=b&sig=hunter2 Bearer hunter2-env hun ter");

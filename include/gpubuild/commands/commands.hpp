@@ -15,7 +15,7 @@ int doctor(const options::Invocation& invocation);
 int explain(const options::Invocation& invocation);
 int matrix(const options::Invocation& invocation);
 int report(const options::Invocation& invocation);
-int test(const options::Invocation& invocation);
+int test(const options::Invocation& typed);
 int verify(const options::Invocation& invocation);
 
 // These take the words after their name.
