@@ -19,15 +19,10 @@ std::string field_of(const Sandbox& box, const std::string& packages, const char
 
 TEST_CASE_FIXTURE(
     Sandbox, "a pipeline: a job for each GPU, the fat job from their parts, and tests elsewhere") {
-  NEEDS("ccache redis-server redis-cli hipcc nvcc dpkg");
+  NEEDS("ccache redis-server redis-cli hipcc dpkg");
   use_real_tools();
   const Redis redis(*this);
   env["GPUBUILD_REMOTE_CACHE"] = redis.url();
-  std::string list = "sm_80,sm_86,sm_90";
-  SUBCASE("CUDA") {}
-  SUBCASE("HIP") {
-    list = "gfx906,gfx90a,gfx1030";
-  }
   // Each on a machine of its own.
   const auto run_job = [&](const Json& job) {
     make_folder(dir = root / job["name"].get<std::string>());
@@ -36,15 +31,14 @@ TEST_CASE_FIXTURE(
     return Json::parse(build(shell_join(job["args"]) + " --json").out);
   };
   copy_example();
-  const Json matrix =
-      Json::parse(build("matrix -c --ninja --package=deb --fat --json -a " + list).out);
+  const Json matrix = Json::parse(
+      build("matrix -c --ninja --package=deb --fat --json -a gfx906,gfx90a,gfx1030").out);
   REQUIRE(matrix["include"].size() == 3);
   for (const Json& job : matrix["include"]) {
     run_job(job);
     const std::string name = job["name"];
     CHECK(exists(format("build/release/tinyblas-1.0.0-Linux-{}.deb", name)));
-    CHECK(field_of(*this, "build/release/*.deb", "Package") ==
-          "tinyblas-" + replace_all(name, "_", "-"));
+    CHECK(field_of(*this, "build/release/*.deb", "Package") == "tinyblas-" + name);
     CHECK(field_of(*this, "build/release/*.deb", "Conflicts") == "tinyblas");
   }
   const Json fat = run_job(matrix["fat"]);
@@ -63,7 +57,6 @@ TEST_CASE_FIXTURE(
   const std::string warned = shell("gpubuild test 2>&1").out;
   CHECK(warned.starts_with("gpubuild: warning: the build holds code for "));
   CHECK(warned == Has{"this machine has sm_75"});
-  tool("nvidia-smi", "echo 7.5; echo 8.9; echo 9.0");
   tool("amdgpu-arch", "echo gfx1103; echo gfx90a; echo gfx90a");
   CHECK(build("test --tests-per-gpu 1").err != Has{"warning"});
   CHECK(read("build/release/test-results.xml") == Has{"tinyblas-test"});

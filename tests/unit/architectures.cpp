@@ -1,3 +1,4 @@
+#include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/host/toolchain.hpp"
 #include "sandbox.hpp"
@@ -121,6 +122,18 @@ TEST_CASE("the table refers only to processors that it has") {
     for (const std::string& name : processor.other_names)
       CHECK(targets(name).at(0).processor == processor.name);
   }
+}
+
+TEST_CASE("a GPU runs its own code, an older one of its generation, and older PTX") {
+  const auto runs = [](const char* gpu, const char* code) {
+    return can_run(gpu::parse_target_names({gpu})[0], gpu::parse_target_names({code}));
+  };
+  for (const char* code : {"sm_89", "sm_80", "compute_75"}) CHECK(runs("sm_89", code));
+  for (const char* code : {"sm_75", "sm_90", "compute_90", "gfx90a"})
+    CHECK_FALSE(runs("sm_89", code));
+  CHECK_FALSE(runs("sm_100", "compute_90a"));
+  CHECK(runs("gfx1101", "gfx11-generic"));
+  CHECK_FALSE(runs("gfx1101", "gfx1100"));
 }
 
 }  // namespace gpubuild::test
