@@ -33,7 +33,7 @@ std::vector<project::Move> moves_of_earlier_builds(const Path& source_dir) {
   return moves;
 }
 
-// In the folder or one level further down, as in projects/rocblas.
+// In the folder or one level further down, as in projects/NAME.
 Words checkouts_in(const Path& top) {
   Words names;
   for (const char* pattern : {"*/CMakeLists.txt", "*/*/CMakeLists.txt"}) {

@@ -7,7 +7,7 @@ namespace gpubuild::stack {
 
 // Where a project is meant to get some packages and libraries.
 struct Supplier {
-  std::string description;  // "the member rocprim", "--with /opt/x"
+  std::string description;  // "the member NAME", "--with /opt/x"
   Path prefix;
   Path build_dir;  // of a member
 };
