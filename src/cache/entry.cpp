@@ -75,7 +75,7 @@ Entry::Entry(Store& store, const Roots& roots, std::string key, std::vector<Path
       m_include_folders(std::move(include_folders)) {}
 
 // The name that a header was included by is not known, so each ending of its path is tried.
-Words Entry::rivals_of(const Line& line) const {
+Words Entry::shadowing_files(const Line& line) const {
   std::set<std::string> searched{"/usr/local/include"};
   std::set<std::string> probed;
   std::multimap<std::string_view, std::string_view> endings;  // by their first part
@@ -86,10 +86,10 @@ Words Entry::rivals_of(const Line& line) const {
     for (std::string_view rest = file; !rest.empty(); rest = split_once(rest, "/").second)
       endings.emplace(split_once(rest, "/").first, rest);
   }
-  std::set<std::string> rivals;
+  std::set<std::string> shadowing;
   const auto consider = [&](const std::string& folder, std::string_view name) {
     const std::string file = format("{}/{}", folder, name);
-    if (!os::file_stamp(file).empty() && is_file(file)) rivals.insert(m_roots.marked(file));
+    if (!os::file_stamp(file).empty() && is_file(file)) shadowing.insert(m_roots.marked(file));
   };
   for (const std::string& folder : searched) {
     for (const Path& entry : list_folder(folder)) {
@@ -101,17 +101,17 @@ Words Entry::rivals_of(const Line& line) const {
   for (const std::string& folder : probed) {
     for (const std::string& name : line.probes) consider(folder, name);
   }
-  return {rivals.begin(), rivals.end()};
+  return {shadowing.begin(), shadowing.end()};
 }
 
-std::string Entry::key_for(const Line& line, const Words& rivals) {
+std::string Entry::key_for(const Line& line, const Words& shadowing) {
   std::string text = m_key + (line.is_bound ? m_roots.place() : "");
   for (const std::string& file : line.files) {
     const auto [known, is_new] = m_digests.try_emplace(file);
     if (is_new) known->second = os::content_digest(m_roots.unmarked(file));
     text.append("\n").append(file).append(known->second);
   }
-  return strong_digest(text + "\n" + join(rivals, "\n"));
+  return strong_digest(text + "\n" + join(shadowing, "\n"));
 }
 
 std::optional<Result> Entry::find_in(const std::optional<Words>& index) {
@@ -122,7 +122,7 @@ std::optional<Result> Entry::find_in(const std::optional<Words>& index) {
     const Line line{fields[0], fields[1] == "bound", split(fields[2], "\n"),
                     split(fields[3], "\n")};
     const auto record =
-        key_for(line, rivals_of(line)) == line.key ? m_store.get(line.key) : std::nullopt;
+        key_for(line, shadowing_files(line)) == line.key ? m_store.get(line.key) : std::nullopt;
     if (!record || record->size() < 2) continue;
     Result result{{},
                   m_roots.unmarked((*record)[0]),
@@ -160,12 +160,12 @@ std::string Entry::add(const Result& result, bool is_bound, os::FileTime started
   }
   probes.erase("");
   line.probes.assign(probes.begin(), probes.end());
-  const Words rivals = rivals_of(line);
-  line.key = key_for(line, rivals);
+  const Words shadowing = shadowing_files(line);
+  line.key = key_for(line, shadowing);
   const auto is_newer = [&](const std::string& file) {
     return has_changed_since(m_roots.unmarked(file), started);
   };
-  if (line.files.empty() || find_where(line.files, is_newer) || find_where(rivals, is_newer))
+  if (line.files.empty() || find_where(line.files, is_newer) || find_where(shadowing, is_newer))
     return {};
 
   m_store.put(line.key,

@@ -56,12 +56,12 @@ std::string this_cpu() {
 
 }  // namespace
 
-Toolmarks::Toolmarks(const Store* store, Path folder, Environment environment)
+ToolFingerprints::ToolFingerprints(const Store* store, Path folder, Environment environment)
     : m_store(store), m_folder(std::move(folder)), m_environment(std::move(environment)) {}
 
-std::string Toolmarks::remembered(const std::string& question,
-                                  const std::function<std::string()>& ask) const {
-  const Path file = m_folder / ("toolmark-" + strong_digest(question));
+std::string ToolFingerprints::remembered(const std::string& question,
+                                         const std::function<std::string()>& ask) const {
+  const Path file = m_folder / ("tool-" + strong_digest(question));
   if (auto answer = read_file(file)) return *answer;
   std::string answer = ask();
   try {
@@ -72,7 +72,7 @@ std::string Toolmarks::remembered(const std::string& question,
   return answer;
 }
 
-std::string Toolmarks::of_file(const Path& file) {
+std::string ToolFingerprints::of_file(const Path& file) {
   if (!m_check && m_store != nullptr)
     m_check = remembered("check", [&] { return m_store->setting("compiler_check"); });
   const std::string check = m_check.value_or("");
@@ -82,8 +82,8 @@ std::string Toolmarks::of_file(const Path& file) {
   return remembered(file.string() + stamp, [&] { return os::content_digest(file); });
 }
 
-// Its account of a small compile names the programs that it runs, and the flags that it adds.
-std::string Toolmarks::behind_script(const Command& command) {
+// Its job list for a small compile names the programs that it runs, and the flags that it adds.
+std::string ToolFingerprints::behind_script(const Command& command) {
   const os::PrivateFolder scratch;
   const std::string source = "probe" + command.flags.source.extension().string();
   write_file(scratch.path() / source, "");
@@ -110,7 +110,7 @@ std::string Toolmarks::behind_script(const Command& command) {
   return strong_digest(text);
 }
 
-std::string Toolmarks::of_compiler(const Command& command) {
+std::string ToolFingerprints::of_compiler(const Command& command) {
   const Path compiler =
       host::behind_masquerade(os::find_program(command.compiler[0], m_environment), m_environment);
   std::string text = compile::program_name(command.compiler[0]) + of_file(compiler);
@@ -132,9 +132,9 @@ std::string Toolmarks::of_compiler(const Command& command) {
 
 // A GPU object holds an ID that is made from its name, and side files are named after it.
 std::string key_of(const Command& command, const compile::Traits& traits, const Roots& roots,
-                   Toolmarks& toolmarks) {
+                   ToolFingerprints& tools) {
   const bool name_matters = !command.is_plain_host_compile() || traits.writes_side_files;
-  Words parts{"compile 1", toolmarks.of_compiler(command),
+  Words parts{"compile 1", tools.of_compiler(command),
               std::filesystem::current_path().generic_string(),
               os::content_digest(command.flags.source), traits.is_for_this_cpu ? this_cpu() : ""};
   for_each_argument(command.arguments, [&](const compile::Argument& argument) {

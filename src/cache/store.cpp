@@ -12,13 +12,6 @@ const std::string k_record_variable = "GPUBUILD_RECORD";
 constexpr std::string_view k_record_header = "gpubuild record 1\n";
 constexpr int k_exit_absent = 42;
 
-std::string take_file(const Path& file) {
-  std::string bytes = read_file(file).value_or("");
-  std::error_code ignored;
-  std::filesystem::remove(file, ignored);
-  return bytes;
-}
-
 }  // namespace
 
 Store::Store(Path ccache, Environment environment, Path folder)

@@ -34,18 +34,15 @@ private:
 
   // file(INSTALL DESTINATION folder TYPE kind [RENAME name] ... FILES source... [filters])
   void add_rule(const Words& words) {
-    const auto after = [&](std::string_view keyword) {
-      const auto found = std::find(words.begin(), words.end() - 1, keyword);
-      return found == words.end() - 1 ? "" : found[1];
-    };
     const std::string named =
-        replace_all(after("DESTINATION"), "${CMAKE_INSTALL_PREFIX}", m_prefix);
+        replace_all(word_after(words, "DESTINATION"), "${CMAKE_INSTALL_PREFIX}", m_prefix);
     if (named.empty() || has_text(named, "${")) return;
     const Path folder = absolute_from(m_build_dir, named);
     const auto files = std::find(words.begin(), words.end() - 1, "FILES");
     for (auto word = files + 1; word != words.end() && Path(*word).is_absolute(); ++word) {
       const Path source = *word;
-      const Path name = after("RENAME").empty() ? source.filename() : Path(after("RENAME"));
+      const Path name = word_after(words, "RENAME").empty() ? source.filename()
+                                                            : Path(word_after(words, "RENAME"));
       if (!is_folder(source)) {
         add_file(source, folder / name);
         continue;

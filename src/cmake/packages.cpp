@@ -1,5 +1,6 @@
 #include "gpubuild/cmake/packages.hpp"
 
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/util/glob.hpp"
 
 namespace gpubuild::cmake {
@@ -58,7 +59,7 @@ std::vector<Lookup> lookups_of(const Cache& cache, const Reply& reply) {
     if (const std::string name = file.filename().string(); name.starts_with("Find"))
       add(Kind::package, without_ending(name.substr(4), ".cmake"), {});
     // A project's own scripts may have such names too. Another build may lie among its sources.
-    if (!is_within(file, source_dir) || has_text(file.generic_string(), "/.gpubuild/"))
+    if (!is_within(file, source_dir) || contains(file, os::k_state_folder))
       add(Kind::package, package_of(file), file.parent_path());
   }
   return lookups;

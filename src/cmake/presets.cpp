@@ -57,7 +57,9 @@ private:
     std::string result;
     for (size_t dollar = 0; (dollar = text.find('$')) != std::string_view::npos;) {
       if (depth > 32 || result.size() > k_longest_value || ++m_expansions > k_most_expansions)
-        throw usage_error("the configure preset's macros expand without end");
+        throw usage_error("the configure preset's macros expand without end",
+                          "look for an entry of `environment` that names itself; $penv{NAME} is "
+                          "the shell's value");
       result += text.substr(0, dollar);
       text.remove_prefix(dollar);
       const auto opens = [&](std::string_view opening) { return text.starts_with(opening); };
@@ -69,7 +71,8 @@ private:
       }
       const size_t close = text.find('}');
       if (close == std::string_view::npos)
-        throw usage_error(format("the macro in '{}' has no closing brace", text));
+        throw usage_error(format("the macro in '{}' has no closing brace", text),
+                          "add the }, or write ${dollar} for a plain dollar sign");
       const auto [space, name] = split_once(text.substr(1, close - 1), "{");
       result += value_of(space, std::string(name), depth);
       text.remove_prefix(close + 1);
@@ -81,9 +84,11 @@ private:
     if (space == "env" && m_own.contains(name) && !m_own[name].is_null())
       return expand(m_own[name].get<std::string>(), depth + 1);
     if (space.ends_with("env")) return lookup(m_parent, name);
-    if (!space.empty() || !m_values.contains(name))
-      throw usage_error(format("unknown macro ${}{{{}}} in the configure preset", space, name));
-    return m_values.at(name);
+    if (space.empty() && m_values.contains(name)) return m_values.at(name);
+    Words names;
+    for (const auto& known : m_values) names.push_back(known.first);
+    throw usage_error(format("unknown macro ${}{{{}}} in the configure preset", space, name),
+                      space.empty() ? did_you_mean(name, names) : "");
   }
 
   Json m_own;
@@ -203,7 +208,8 @@ public:
       if (path_exists(m_source_dir / file)) add_file(m_source_dir / file);
     }
     if (m_files.empty())
-      throw usage_error(format("there is no CMakePresets.json in {}", m_source_dir));
+      throw usage_error(format("there is no CMakePresets.json in {}", m_source_dir),
+                        "leave --cmake-preset out; a preset of gpubuild's is chosen with --preset");
   }
 
   ConfigurePreset read(const std::string& name) const {
@@ -263,7 +269,8 @@ private:
   void add_preset(const Json& fields, const Path& file) {
     const std::string name = fields.at("name");
     if (find_named(m_presets, name) != nullptr)
-      throw usage_error(format("there are two {} presets named '{}'", m_kind, name));
+      throw usage_error(format("there are two {} presets named '{}'", m_kind, name),
+                        "rename one of them");
     m_presets.push_back({name, file, fields});
   }
 
@@ -272,7 +279,8 @@ private:
                    std::vector<const Declared*>& lineage) const {
     constexpr size_t k_most_generations = 100;
     if (contains(descendants, preset.name) || descendants.size() > k_most_generations)
-      throw usage_error(format("the {} preset '{}' inherits without end", m_kind, preset.name));
+      throw usage_error(format("the {} preset '{}' inherits without end", m_kind, preset.name),
+                        "break the circle in `inherits`");
     if (contains(lineage, &preset)) return;
     lineage.push_back(&preset);
     descendants.push_back(preset.name);

@@ -11,11 +11,6 @@ std::string argument_at(const Call& call, size_t index) {
   return index < call.arguments.size() ? call.arguments[index] : "";
 }
 
-std::string argument_after(const Call& call, std::string_view keyword) {
-  const auto found = std::find(call.arguments.begin(), call.arguments.end(), keyword);
-  return argument_at(call, static_cast<size_t>(found - call.arguments.begin()) + 1);
-}
-
 Words names_read_by(const Call& call) {
   static const Words k_readers = split("READ STRINGS MD5 SHA1 SHA256 SHA512 COPY_FILE");
   if (call.name == "execute_process") return call.arguments;
@@ -27,13 +22,13 @@ std::string name_written_by(const Call& call) {
   const std::string mode = argument_at(call, 0);
   if (call.name == "configure_file") return argument_at(call, 1);
   if (call.name == "generate_export_header") {
-    const std::string name = argument_after(call, "EXPORT_FILE_NAME");
+    const std::string name = word_after(call.arguments, "EXPORT_FILE_NAME");
     return name.empty() ? "*_export.h" : name;
   }
   if (call.name != "file") return {};
   if (mode == "WRITE") return argument_at(call, 1);
   if (mode == "COPY_FILE") return argument_at(call, 2);
-  return mode == "CONFIGURE" || mode == "GENERATE" ? argument_after(call, "OUTPUT") : "";
+  return mode == "CONFIGURE" || mode == "GENERATE" ? word_after(call.arguments, "OUTPUT") : "";
 }
 
 bool asks_the_disk(const Call& call) {

@@ -49,9 +49,13 @@ int print_plan(const options::Invocation& invocation,
     members.back().update(plan_json(own, settings.notices));
     for (const char* key : {"schema", "steps"}) members.back().erase(key);
   }
+  if (!invocation.has("json")) {
+    print(report::defused(plan_script(whole, is_windows)));
+    return 0;
+  }
   Json json = plan_json(whole, notices);
   if (stack.has_members()) json["members"] = members;
-  print(invocation.has("json") ? json_text(json) : report::defused(plan_script(whole, is_windows)));
+  print(json_text(json));
   return 0;
 }
 

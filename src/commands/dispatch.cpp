@@ -25,8 +25,10 @@ void print_help(const preset::Preset& preset) {
 }
 
 void print_brief_help(const preset::Preset& preset) {
-  constexpr ptrdiff_t k_everyday_commands = 9;
-  const Words names = names_of(k_commands);
+  Words names;
+  for (const Command& command : k_commands) {
+    if (command.is_everyday) names.emplace_back(command.name);
+  }
   print(format(R"(gpubuild builds ROCm and CUDA libraries with CMake.
 
 Usage: gpubuild [COMMAND] [options]
@@ -39,8 +41,7 @@ Commands: {}
 
 gpubuild --help has every command, and every option of the preset {}.
 )",
-               join({names.begin(), names.begin() + k_everyday_commands}, ", "),
-               options::brief_options(preset), preset.name));
+               join(names, ", "), options::brief_options(preset), preset.name));
 }
 
 int run_command(Words words) {
@@ -63,7 +64,7 @@ int run_command(Words words) {
 
   Words passed_on;
   if (const auto dashes = std::find(words.begin(), words.end(), "--");
-      dashes != words.end() && has_text(command->arguments, "-- ARGS")) {
+      dashes != words.end() && command->passes_words_on) {
     passed_on.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }

@@ -20,17 +20,17 @@ cmake::Cache default_cache(const Path& source_dir) {
   return cmake::read_cache_entries(scratch.path());
 }
 
-std::vector<project::Move> moves_of_earlier_builds(const Path& source_dir) {
-  std::vector<project::Move> moves;
+std::vector<project::Adjustment> adjustments_of_earlier_builds(const Path& source_dir) {
+  std::vector<project::Adjustment> adjustments;
   for (const Path& file : glob(settings::findings_file(source_dir / "build/*"))) {
-    for (const project::Move& move : project::read_findings(file).moves) {
-      const auto is_same = [&](const project::Move& known) {
-        return known.name == move.name && known.backend == move.backend;
+    for (const project::Adjustment& adjustment : project::read_findings(file).adjustments) {
+      const auto is_same = [&](const project::Adjustment& known) {
+        return known.name == adjustment.name && known.backend == adjustment.backend;
       };
-      if (!find_where(moves, is_same)) moves.push_back(move);
+      if (!find_where(adjustments, is_same)) adjustments.push_back(adjustment);
     }
   }
-  return moves;
+  return adjustments;
 }
 
 // In the folder or one level further down, as in projects/NAME.
@@ -66,7 +66,7 @@ std::string preset_text(const Path& top) {
   const preset::Preset base = preset::load_preset({.project_name = project.name});
   return project::first_preset(project, base,
                                base.name == "cmake" ? default_cache(top) : cmake::Cache(),
-                               moves_of_earlier_builds(top));
+                               adjustments_of_earlier_builds(top));
 }
 
 }  // namespace

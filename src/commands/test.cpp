@@ -61,6 +61,7 @@ settings::Settings test_settings(const options::Invocation& project, const Words
   const gpu::Targets built =
       gpu::parse_target_names(tree::found_in(tree::verify(build_dir, *configured)));
   settings.architectures = {built};
+  // For the overview, which should name what was built.
   if (!built.empty()) settings.toolchain.backend = host::backend_for(built[0].vendor);
   warn_of_other_gpus(resolver.host(), built, settings.notices);
   if (tree::last_build_failed(build_dir, *configured))

@@ -78,10 +78,10 @@ std::optional<Part> hip_part(const Words& pass, const Words& link, const Path& s
   return part;
 }
 
-std::optional<Division> divide_hip(std::string_view account, const Path& folder) {
+std::optional<Division> divide_hip(std::string_view job_list, const Path& folder) {
   Division division;
   std::vector<Words> commands;
-  for (const std::string_view line : lines(account)) {
+  for (const std::string_view line : lines(job_list)) {
     if (line.starts_with(" \"")) {
       commands.push_back(shell_split(line));
     } else if (has_text(line, "error:")) {
@@ -111,9 +111,9 @@ std::optional<Division> divide_hip(std::string_view account, const Path& folder)
 }
 
 // nvcc hands its lines to a shell. Nothing for one in which that would do more than unquote.
-std::optional<std::vector<Words>> nvcc_commands(std::string_view account, Division& division) {
+std::optional<std::vector<Words>> nvcc_commands(std::string_view job_list, Division& division) {
   std::vector<Words> commands;
-  for (const std::string_view line : lines(account)) {
+  for (const std::string_view line : lines(job_list)) {
     if (!line.starts_with("#$ ")) {
       division.messages += format("{}\n", line);
       continue;
@@ -144,10 +144,10 @@ std::optional<std::vector<Words>> nvcc_commands(std::string_view account, Divisi
 }
 
 // Older releases have the first cicc write the module's ID, for which every other would wait.
-std::optional<Division> divide_cuda(std::string_view account) {
+std::optional<Division> divide_cuda(std::string_view job_list) {
   const std::string makes_id = "--gen_module_id_file";
   Division division{.is_cuda = true};
-  const auto commands = nvcc_commands(account, division);
+  const auto commands = nvcc_commands(job_list, division);
   if (!commands) return std::nullopt;
   std::map<std::string, Words> preprocessings;  // by their output
   const auto take_preprocessing = [&](const Words& reader, Path& listing) {
@@ -250,7 +250,7 @@ Words diagnostics_in(std::string_view text) {
 
 }  // namespace
 
-Words account_command(const Command& command, const Path& folder, const std::string& id) {
+Words job_list_command(const Command& command, const Path& folder, const std::string& id) {
   const bool is_nvcc = command.identity.kind == CompilerKind::nvcc;
   bool has_own_id = false;
   const Words arguments = rewrite(command.arguments, [&](const Argument& argument) {
@@ -268,8 +268,8 @@ Words account_command(const Command& command, const Path& folder, const std::str
   return with(argv, arguments);
 }
 
-std::optional<Division> divide(std::string_view account, const Path& folder) {
-  return has_text(account, "#$ _HERE_=") ? divide_cuda(account) : divide_hip(account, folder);
+std::optional<Division> divide(std::string_view job_list, const Path& folder) {
+  return has_text(job_list, "#$ _HERE_=") ? divide_cuda(job_list) : divide_hip(job_list, folder);
 }
 
 Words files_in(const Path& listing) {

@@ -211,7 +211,8 @@ Words split_items(std::string_view text) {
   for (const std::string& part : split(text, ";,\n\"'[]")) {
     const Words words = split(part);
     if (words.size() + items.size() > k_most_items) {
-      throw usage_error(format("the list has more than {} architectures", k_most_items));
+      throw usage_error(format("the list has more than {} architectures", k_most_items),
+                        "name a family, or `all`");
     }
     append(items, group_words(words));
   }

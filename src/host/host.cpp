@@ -26,9 +26,11 @@ void Host::assume_hardware(const SavedHost& saved) {
 void Host::assume_toolchains(const SavedHost& saved) {
   m_is_saved = true;
   for (const Backend backend : {Backend::hip, Backend::cuda}) {
-    m_toolchains[backend] = {.backend = backend,
-                             .problem = host_error(format("the host file lists no {} toolchain",
-                                                          upper(backend_name(backend))))};
+    m_toolchains[backend] = {
+        .backend = backend,
+        .problem =
+            host_error(format("the host file lists no {} toolchain", upper(backend_name(backend))),
+                       "save the file on a machine that has one, or choose another --backend")};
   }
   for (const Toolchain& toolchain : saved.toolchains) m_toolchains[toolchain.backend] = toolchain;
 }

@@ -14,10 +14,14 @@ bool confuses_ninja(const std::string& name) {
   return name.find_first_of("'\"&?") != std::string::npos;
 }
 
+std::string name_for_build_tool(const std::string& name) {
+  if (!confuses_ninja(name)) return name;
+  const std::string relative = Path(name).lexically_proximate(current_path()).generic_string();
+  return confuses_ninja(relative) || !path_exists(relative) ? name : relative;
+}
+
 Words take_listed_headers(const Path& listing) {
-  const std::string text = read_file(listing).value_or("");
-  std::error_code ignored;
-  std::filesystem::remove(listing, ignored);
+  const std::string text = take_file(listing);
   Words headers;
   for (const std::string_view line : lines(text)) {
     headers.push_back(replace_all(replace_all(line, "\\\"", "\""), "\\\\", "\\"));
@@ -55,12 +59,6 @@ bool needs_repair(const Command& command) {
          (!command.is_plain_host_compile() || confuses_ninja(current_path().string()));
 }
 
-std::string name_for_build_tool(const std::string& name) {
-  if (!confuses_ninja(name)) return name;
-  const std::string relative = Path(name).lexically_proximate(current_path()).generic_string();
-  return confuses_ninja(relative) || !path_exists(relative) ? name : relative;
-}
-
 Compiled compile_directly(const Command& command, const Conditions& conditions) {
   Words argv = full_command(command);
   if (!conditions.extra_flag.empty()) argv.push_back(conditions.extra_flag);
@@ -73,7 +71,7 @@ Compiled compile_directly(const Command& command, const Conditions& conditions) 
   const Path listing =
       lists_headers ? std::filesystem::absolute(command.flags.depfile).concat(".headers") : Path();
   if (lists_headers) {
-    take_listed_headers(listing);
+    take_file(listing);
     listing_headers.environment["CC_PRINT_HEADERS"] = "1";
     listing_headers.environment["CC_PRINT_HEADERS_FILE"] = listing.string();
   }

@@ -17,7 +17,7 @@ using compile::Command;
 using compile::CompilerKind;
 using schedule::CacheResult;
 
-constexpr std::string_view k_account_file = "account";
+constexpr std::string_view k_job_list_file = "job-list";
 
 Command with_arguments(Command command, const Words& arguments, const Environment& environment) {
   Command changed = compile::read_command(with({command.compiler[0]}, arguments), environment,
@@ -73,6 +73,7 @@ Compilation::Compilation(Command command, const Context& context, Environment en
   if (!m_cache.empty() && os::find_program(m_cache, m_environment).empty())
     m_traits.obstacle = format("there is no {}", m_cache);
   m_is_cached = !m_cache.empty() && !is_sccache(m_cache) && m_traits.obstacle.empty();
+  m_may_divide = context.is_per_gpu && is_worth_dividing() && has_divisible_form();
 }
 
 Compilation::~Compilation() {
@@ -92,19 +93,27 @@ const Path& Compilation::folder() {
   return m_folder;
 }
 
-// A launcher must see the command, and so must a script that is not the compiler's own.
-bool Compilation::may_divide() const {
+// For the parts' own cache entries, or else to run several at once.
+bool Compilation::is_worth_dividing() const {
+  const compile::Flags& flags = m_command.flags;
+  const bool has_several_gpus =
+      flags.architectures.size() > 1 || has_text(flags.hipcc_targets, ",");
+  return m_is_cached || (m_context.takes_turns && m_cache.empty() && has_several_gpus);
+}
+
+bool Compilation::has_divisible_form() const {
   const compile::Identity& identity = m_command.identity;
-  const bool is_worth_it =
-      m_is_cached ||
-      (m_context.takes_turns && m_cache.empty() &&
-       (m_command.flags.architectures.size() > 1 || has_text(m_command.flags.hipcc_targets, ",")));
-  return m_context.is_per_gpu && is_worth_it && os::family() != "windows" &&
-         (identity.kind == CompilerKind::nvcc || m_command.is_offloading_clang()) &&
-         m_command.wrappers.empty() && m_traits.obstacle.empty() && !m_traits.must_stay_whole &&
-         !m_traits.writes_side_files &&
-         (compile::kind_by_name(identity.program) == identity.kind ||
-          !compile::is_script(os::find_program(identity.program, m_environment)));
+  const bool is_gpu_compile =
+      identity.kind == CompilerKind::nvcc || m_command.is_offloading_clang();
+  const bool options_allow =
+      m_traits.obstacle.empty() && !m_traits.must_stay_whole && !m_traits.writes_side_files;
+  if (os::family() == "windows" || !is_gpu_compile || !options_allow) return false;
+
+  // A launcher must see the command, and so must a script that is not the compiler's own.
+  const bool is_users_script =
+      compile::kind_by_name(identity.program) != identity.kind &&
+      compile::is_script(os::find_program(identity.program, m_environment));
+  return m_command.wrappers.empty() && !is_users_script;
 }
 
 void Compilation::write_into(const Path& folder) {
@@ -123,7 +132,7 @@ void Compilation::open_cache(const Conditions& conditions, const std::string& su
   make_folder(own);
   const Path builds = m_context.socket_file.parent_path();
   m_store.emplace(m_cache, conditions.environment, own);
-  m_toolmarks.emplace(&*m_store, is_folder(builds) ? builds : own, m_environment);
+  m_tools.emplace(&*m_store, is_folder(builds) ? builds : own, m_environment);
 }
 
 Attempt Compilation::counted_as_bypass(Attempt attempt, const std::string& reason) const {
@@ -133,7 +142,7 @@ Attempt Compilation::counted_as_bypass(Attempt attempt, const std::string& reaso
 // Its contents are the object and then each side file, which may be empty.
 std::optional<Attempt> Compilation::take_from_cache() {
   const std::string key =
-      key_of(m_command, m_traits, m_roots, *m_toolmarks) + (may_divide() ? " parts" : "");
+      key_of(m_command, m_traits, m_roots, *m_tools) + (may_divide() ? " parts" : "");
   auto result =
       m_entry.emplace(*m_store, m_roots, key, cache::include_folders_of(m_command, m_environment))
           .find();
@@ -201,13 +210,13 @@ bool Compilation::ask_for_division(const Conditions& conditions) {
   asking.environment["TMPDIR"] = folder().string();
   const std::string id =
       object_id(m_command.flags.output, m_command.flags.source, m_command.identity.kind, m_roots);
-  Attempt account = run_program(account_command(m_running, m_folder, id), asking);
-  if (!account.exit.ok() && m_command.identity.kind == CompilerKind::nvcc)
-    account = run_program(account_command(m_running, m_folder, ""), asking);
-  const auto division = account.exit.ok() ? compile::divide(account.err, m_folder) : std::nullopt;
+  Attempt job_list = run_program(job_list_command(m_running, m_folder, id), asking);
+  if (!job_list.exit.ok() && m_command.identity.kind == CompilerKind::nvcc)
+    job_list = run_program(job_list_command(m_running, m_folder, ""), asking);
+  const auto division = job_list.exit.ok() ? compile::divide(job_list.err, m_folder) : std::nullopt;
   if (!division) return false;
   m_division = *division;
-  if (m_division.parts.size() > 1) write_file(m_folder / k_account_file, account.err);
+  if (m_division.parts.size() > 1) write_file(m_folder / k_job_list_file, job_list.err);
   return true;
 }
 
@@ -234,7 +243,7 @@ Attempt Compilation::begin(const Conditions& conditions) {
 
 void Compilation::resume(const Path& folder) {
   m_folder = folder;
-  const auto division = compile::divide(read_file(folder / k_account_file).value_or(""), folder);
+  const auto division = compile::divide(read_file(folder / k_job_list_file).value_or(""), folder);
   if (!division) throw failure(format("there is no divided compile in {}", folder));
   m_division = *division;
 }
@@ -247,7 +256,7 @@ Words Compilation::gpus() const {
 
 PartCache Compilation::part_cache() {
   return {m_store ? &*m_store : nullptr,
-          m_toolmarks ? &*m_toolmarks : nullptr,
+          m_tools ? &*m_tools : nullptr,
           m_roots,
           cache::include_folders_of(m_command, m_environment),
           m_folder,

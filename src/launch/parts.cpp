@@ -124,7 +124,7 @@ private:
     for (const char* name : {"LANG", "LC_ALL", "LC_MESSAGES"})
       parts.push_back(lookup(environment, name));
     for (const Words& argv : commands) {
-      parts.push_back(m_cache.toolmarks->of_file(os::find_program(argv[0], environment)));
+      parts.push_back(m_cache.tools->of_file(os::find_program(argv[0], environment)));
       for (auto word = argv.begin() + 1; word != argv.end(); ++word) {
         const bool is_intermediate = has_text(*word, m_cache.folder.string());
         parts.push_back(is_intermediate ? "" : m_cache.roots.marked(*word));
@@ -133,7 +133,7 @@ private:
                                  word[-1].starts_with("--orig_src");
         const Path file = word->starts_with('-') ? split_once(*word, "=").second : *word;
         if (is_intermediate || is_no_input || !is_file(file)) continue;
-        parts.push_back(file.extension() == ".bc" ? m_cache.toolmarks->of_file(file)
+        parts.push_back(file.extension() == ".bc" ? m_cache.tools->of_file(file)
                                                   : os::content_digest(file));
       }
     }
@@ -212,7 +212,7 @@ Attempt run_commands(const std::vector<Words>& commands, const compile::Division
                          .on_tick = conditions.on_tick});
   Attempt attempt;
   for (auto argv = commands.begin(); argv != commands.end() && attempt.exit.ok(); ++argv) {
-    // Some releases of clang remove the folders of their account.
+    // Some releases of clang remove the folders of their job list.
     if (const Path output = word_after(*argv, "-o"); output.is_absolute())
       make_folder(output.parent_path());
     add_to(attempt, run_program(*argv, holding));

@@ -14,7 +14,7 @@ namespace gpubuild::launch {
 
 struct PartCache {
   cache::Store* store;  // null for none
-  cache::Toolmarks* toolmarks;
+  cache::ToolFingerprints* tools;
   const cache::Roots& roots;
   std::vector<Path> include_folders;
   Path folder;  // of the intermediate files

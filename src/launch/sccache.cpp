@@ -19,8 +19,8 @@ Attempt compile_with_sccache(const std::string& sccache, const compile::Command&
   chained.wrappers.push_back(sccache);
   Conditions cached{
       .environment = conditions.environment, .hold_output = true, .on_tick = conditions.on_tick};
-  cached.environment["SCCACHE_C_CUSTOM_CACHE_BUSTER"] +=
-      strong_digest(cache::Toolmarks(nullptr, folder, conditions.environment).of_compiler(command));
+  cached.environment["SCCACHE_C_CUSTOM_CACHE_BUSTER"] += strong_digest(
+      cache::ToolFingerprints(nullptr, folder, conditions.environment).of_compiler(command));
   Attempt attempt = compile_directly(chained, cached);
   const bool is_broken =
       has_text(attempt.err, "sccache: error") || has_text(attempt.err, "sccache: encountered");

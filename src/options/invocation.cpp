@@ -137,7 +137,9 @@ Invocation find_preset(const Words& words, const Environment& environment) {
                         .source_dir = source_folder(last(named_folders)),
                         .home = std::filesystem::current_path()};
   if (!is_folder(invocation.source_dir)) {
-    throw usage_error(format("there is no folder {}", invocation.source_dir)).at("--src_path");
+    throw usage_error(format("there is no folder {}", invocation.source_dir),
+                      "name the folder that has the project's top CMakeLists.txt")
+        .at("--src_path");
   }
   invocation.top_file = cmake::read_project(invocation.source_dir, cmake::Depth::top_file);
   if (const Path top = named_folders.empty()

@@ -13,7 +13,10 @@ namespace {
 using preset::Key;
 
 constexpr int k_last_run_format = 1;
-constexpr std::string_view k_build_record = ".gpubuild/run.json";
+
+Path build_record(const Path& build_dir) {
+  return build_dir / os::k_state_folder / "run.json";
+}
 
 Path last_run_file(const Path& folder, const Environment& environment) {
   const Path cache = os::cache_folder(environment);
@@ -75,7 +78,7 @@ void remember_run(const Invocation& invocation, const Path& build_dir) {
           record_of(invocation, build_dir, {"core.jobs", "core.host_file", "core.memory"});
       record["source_dir"] = invocation.source_dir.generic_string();
       record["time"] = os::Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
-      write_file(build_dir / k_build_record, json_text(record));
+      write_file(build_record(build_dir), json_text(record));
     }
     const std::string text = json_text(record_of(invocation, build_dir, {}));
     for (const Path& folder : {invocation.source_dir, real_path(invocation.home)}) {
@@ -97,13 +100,13 @@ LastRun recall_run(const Invocation& invocation) {
 }
 
 std::optional<LastRun> recall_build(const Invocation& invocation, const Path& build_dir) {
-  if (!build_dir.empty()) return parse_record(read_json(build_dir / k_build_record));
+  if (!build_dir.empty()) return parse_record(read_json(build_record(build_dir)));
   const auto last_here =
       parse_record(read_json(last_run_file(invocation.source_dir, invocation.environment)));
   std::vector<Path> files;
-  if (last_here) files.push_back(last_here->build_dir / k_build_record);
+  if (last_here) files.push_back(build_record(last_here->build_dir));
   for (const char* depth : {"*", "*/*", "*/*/*"})
-    append(files, glob(invocation.source_dir / depth / k_build_record));
+    append(files, glob(build_record(invocation.source_dir / depth)));
   Json newest{{"time", 0}};
   for (const Path& file : files) {
     Json json = read_json(file);

@@ -45,7 +45,8 @@ std::vector<Path> member_folders(const Workspace& workspace) {
       if (left_out.insert(folder).second) folders.push_back(folder);
     }
     if (folders.size() > k_most_members)
-      throw usage_error(format("a workspace may have {} members at most", k_most_members));
+      throw usage_error(format("a workspace may have {} members at most", k_most_members),
+                        "narrow the patterns in `members`, or add an `exclude`");
   }
   return folders;
 }
@@ -56,7 +57,7 @@ void check_folders(const Workspace& workspace, const std::vector<Path>& folders)
     throw usage_error(format("no folder with a CMakeLists.txt matches '{}'", pattern),
                       "gpubuild downloads no sources: check them out there, or correct `members`");
   }
-  if (folders.empty()) throw usage_error("`exclude` leaves no member");
+  if (folders.empty()) throw usage_error("`exclude` leaves no member", "take a folder out of it");
   for (const Path& folder : folders) {
     if (is_checkout(folder)) continue;
     const bool is_empty = list_folder(folder).empty();
@@ -114,7 +115,9 @@ std::vector<Path> with_defaults(std::vector<Path> typed, const preset::Preset& p
     for (const auto& item :
          value.name == preset::k_make_list ? value.operands : std::vector{value}) {
       if (item.kind != preset::Expression::Kind::constant)
-        throw usage_error("`with` takes plain folders, and no templates").at(given->place);
+        throw usage_error("`with` takes plain folders, and no templates",
+                          "write the folder out, or give --with on the command line")
+            .at(given->place);
       typed.push_back(real_path(absolute_here(layer.folder / item.value.text())));
     }
   }
@@ -126,7 +129,10 @@ std::vector<Path> checkouts_among(const std::vector<Path>& siblings, Invocation&
   std::vector<Path> checkouts;
   for (const Path& folder : siblings) {
     const auto has = [&](const char* part) { return !glob(folder / part).empty(); };
-    if (folder == top.source_dir) throw usage_error("that is this project itself").at("--with");
+    if (folder == top.source_dir)
+      throw usage_error(format("{} is this project itself", folder),
+                        "name the checkout or the prefix of a library that it needs")
+          .at("--with");
     if (is_checkout(folder)) {
       append_new(checkouts, folder);
     } else if (has("lib*") || has("include") || has("share") || has("cmake") ||

@@ -41,7 +41,9 @@ struct Pipe {
 // Children inherit neither end, and reading does not block.
 inline Pipe make_pipe() {
   int ends[2];
-  if (pipe(ends) != 0) throw failure(format("cannot create a pipe: {}", std::strerror(errno)));
+  if (pipe(ends) != 0)
+    throw failure(format("cannot create a pipe: {}", std::strerror(errno)),
+                  "raise the limit on open files, with ulimit -n");
   for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
   fcntl(ends[0], F_SETFL, O_NONBLOCK);
   return {Descriptor(ends[0]), Descriptor(ends[1])};

@@ -58,7 +58,8 @@ Path PrivateFolder::create() {
       return pattern;
     }
   }
-  throw failure(format("cannot create a temporary folder: {}", std::strerror(errno)));
+  throw failure(format("cannot create a temporary folder: {}", std::strerror(errno)),
+                "set TMPDIR to a folder that you can write to");
 }
 
 bool PrivateFolder::is_this_users(const Path& folder) {

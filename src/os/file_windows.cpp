@@ -59,7 +59,8 @@ Path PrivateFolder::create() {
   const std::unique_ptr<void, decltype(&LocalFree)> descriptor(access.lpSecurityDescriptor,
                                                                LocalFree);
   if (!descriptor || CreateDirectoryW(folder.c_str(), &access) == 0)
-    throw failure(format("cannot create a temporary folder: {}", last_error()));
+    throw failure(format("cannot create a temporary folder: {}", last_error()),
+                  "set TEMP to a folder that you can write to");
   return folder;
 }
 

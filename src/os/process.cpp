@@ -59,11 +59,8 @@ Usage usage_below(ProcessId process, const std::set<ProcessId>& left_out) {
 
 Captured capture(const Command& command, std::chrono::milliseconds timeout,
                  const std::function<void()>& on_tick) {
-  constexpr size_t k_most_kept = 8 << 20;
   Captured result;
-  const auto keep = [&](std::string_view text) {
-    if (result.output.size() < k_most_kept) result.output += text;
-  };
+  const auto keep = [&](std::string_view text) { result.keep(text); };
   try {
     result.exit = run(command, {.on_output = keep, .on_tick = on_tick, .timeout = timeout});
   } catch (const Error& error) {

@@ -99,7 +99,8 @@ void install_on_system(const Path& build_dir, const std::string& extension, cons
     if (package.extension() == "." + extension) command.argv.push_back(package.string());
   }
   if (command.argv.size() == words_before)
-    throw failure(format("the last packaging in {} made no {}", build_dir, extension));
+    throw failure(format("the last packaging in {} made no {}", build_dir, extension),
+                  format("package again with --package={}", extension));
 
   const auto attempt = [&] {
     say("$ " + shell_join(command.argv));

@@ -13,12 +13,9 @@ const Words k_type_names{"switch", "string", "integer", "path", "choice", "list"
 const Words k_reserved_names{"help", "preset", "profile", "src_path"};
 
 OptionType read_type(const TomlNode& node) {
-  const auto found = std::find(k_type_names.begin(), k_type_names.end(), node.string());
-  if (found == k_type_names.end()) {
-    throw usage_error(format("unknown type '{}'", node.text), did_you_mean(node.text, k_type_names))
-        .at(node.place);
-  }
-  return static_cast<OptionType>(found - k_type_names.begin());
+  if (const auto type = parse_name<OptionType>(k_type_names, node.string())) return *type;
+  throw usage_error(format("unknown type '{}'", node.text), did_you_mean(node.text, k_type_names))
+      .at(node.place);
 }
 
 void check_long_name(const std::string& name) {
@@ -75,7 +72,8 @@ void read_fields(const TomlNode& node, Option& option, bool of_core) {
                       R"(add choices = ["a", "b"])");
   }
   if (option.type != OptionType::flag && !option.off.empty()) {
-    throw usage_error(format("'{}' takes a value, so it cannot have 'off' names", option.name));
+    throw usage_error(format("'{}' takes a value, so it cannot have 'off' names", option.name),
+                      "remove `off`, or make the option a switch");
   }
 }
 

@@ -89,7 +89,8 @@ std::string Linker::key_to_set(const std::string& name) const {
   if (std::string key = own_key(name); !key.empty()) return key;
   if (find_named(m_options, name) == nullptr) return unknown(name, "option", settable_names());
   if (find_where(k_command_line_only, [&](Key key) { return key.text() == "core." + name; })) {
-    throw usage_error(format("'{}' can only be given on the command line", name));
+    throw usage_error(format("'{}' can only be given on the command line", name),
+                      "remove this line");
   }
   return "core." + name;
 }

@@ -29,7 +29,9 @@ PresetFile read_from_disk(const Path& path, Strength strength) {
   const std::string label =
       (is_within(path, here) ? path.lexically_relative(here) : path).generic_string();
   const auto text = is_file(path) ? read_file(path, k_largest_file + 1) : std::nullopt;
-  if (!text) throw usage_error(format("cannot read the preset file {}", label));
+  if (!text)
+    throw usage_error(format("cannot read the preset file {}", label),
+                      "check its path; `gpubuild presets` lists the built-in ones");
   if (text->size() > k_largest_file) {
     throw usage_error(format("a preset file may have {} at most", format_size(k_largest_file)))
         .at(label);
@@ -66,7 +68,8 @@ void complete_chain(Files& chain, const std::string& last_resort) {
     at_place(std::string(extends->place), [&] {
       PresetFile base = read_named(extends->string(), first.layer.folder);
       if (find_where(chain, [&](const PresetFile& file) { return file.label == base.label; })) {
-        throw usage_error(format("{} ends up extending itself", base.label));
+        throw usage_error(format("{} ends up extending itself", base.label),
+                          "have one of the files extend a built-in preset, such as cmake");
       }
       if (chain.size() >= k_longest_chain) {
         throw usage_error(format("more than {} files extend each other", k_longest_chain));
@@ -126,7 +129,9 @@ void merge_header(const PresetFile& file, Preset& preset) {
     const Words& known = find_named(k_facts, "backend")->choices;
     preset.backends = backends->strings();
     preset.project_names_backends = file.layer.is_from_project();
-    if (preset.backends.empty()) throw usage_error("'backends' is empty").at(backends->place);
+    if (preset.backends.empty())
+      throw usage_error("'backends' is empty", "list some of hip, cuda and cpu, or remove the key")
+          .at(backends->place);
     for (const std::string& name : preset.backends) {
       if (!contains(known, name)) {
         throw usage_error(format("unknown backend '{}'", name), did_you_mean(name, known))

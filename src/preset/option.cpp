@@ -11,7 +11,8 @@ bool to_flag(const Option& option, const Value& value) {
   if (contains(Words{"on", "true", "yes", "1"}, word)) return true;
   if (contains(Words{"off", "false", "no", "0", ""}, word)) return false;
   throw usage_error(
-      format("{} is a switch, and '{}' is neither true nor false", option.name, value.text()));
+      format("{} is a switch, and '{}' is neither true nor false", option.name, value.text()),
+      "write true or false; on, off, yes, no, 1 and 0 do too");
 }
 
 int64_t to_integer(const Option& option, const std::string& text) {
@@ -59,7 +60,8 @@ Value convert(const Option& option, const Value& value, const Path& folder) {
   if (option.type == OptionType::flag) return to_flag(option, value);
   if (value.is_flag() && option.type != OptionType::choice) {
     if (!value.is_true()) return empty_value(option);
-    if (!option.implicit) throw usage_error(format("{} takes a value, not 'true'", option.name));
+    if (!option.implicit)
+      throw usage_error(format("{} takes a value, not 'true'", option.name), option.help);
     return convert(option, *option.implicit, folder);
   }
   switch (option.type) {

@@ -53,7 +53,8 @@ Rule read_effects(const TomlNode& node) {
   for (const Assignments* variables : {&rule.cmake, &rule.env}) {
     for (const Assignment& variable : *variables) {
       if (variable.name.empty() || has_text(variable.name, "=") || variable.name.starts_with('-')) {
-        throw usage_error(format("'{}' is not a variable's name", variable.name))
+        throw usage_error(format("'{}' is not a variable's name", variable.name),
+                          "write NAME = \"value\", without a -D")
             .at(variable.place);
       }
     }
@@ -89,7 +90,10 @@ void read_step_place(const TomlNode& node, Step& step) {
   if (step.name.empty() || contains(anchors, step.name) ||
       contains(Words{"dependencies", "recover", "distribute", "system-install", "cleanup"},
                step.name)) {
-    throw usage_error("a step needs a name that is not one of gpubuild's own steps");
+    throw usage_error(step.name.empty()
+                          ? "a step needs a name"
+                          : format("'{}' is the name of one of gpubuild's own steps", step.name),
+                      R"(give it one of its own, as in name = "copy-kernels")");
   }
   if (before != nullptr && node.find("after") != nullptr)
     throw usage_error("a step has 'before' or 'after', not both");

@@ -11,7 +11,8 @@ Error circular(Words chain, const std::string& key) {
   chain.erase(chain.begin(), std::find(chain.begin(), chain.end(), key));
   chain.push_back(key);
   for (std::string& name : chain) name = split_once(name, ".").second;
-  return usage_error(format("'{}' depends on itself: {}", chain[0], join(chain, " -> ")));
+  return usage_error(format("'{}' depends on itself: {}", chain[0], join(chain, " -> ")),
+                     "have one of these stop reading the next");
 }
 
 bool asks_for(const Expression& expression, const std::string& label) {

@@ -8,11 +8,11 @@ namespace gpubuild::project {
 namespace {
 
 constexpr int k_format = 1;
-constexpr std::string_view k_kind_names[] = {"gpu", "tests", "list", "processor"};
+const Words k_adjustment_names{"gpu", "tests", "list", "processor"};
 
 }  // namespace
 
-std::string Move::role() const {
+std::string Adjustment::role() const {
   if (respells()) return "the list in the spelling that the project reads";
   switch (kind) {
   case Kind::gpu: return format("the project's switch for {} code", upper(backend));
@@ -23,15 +23,18 @@ std::string Move::role() const {
   return {};
 }
 
-std::optional<std::string> value_for(const Move& move, const Wishes& wishes) {
-  if (move.kind == Move::Kind::tests)
-    return wishes.tests ? std::optional(move.value) : std::nullopt;
-  if (move.backend != wishes.backend) return std::nullopt;
-  if (move.kind == Move::Kind::gpu) return wishes.gpu ? std::optional(move.value) : std::nullopt;
+std::optional<std::string> value_for(const Adjustment& adjustment, const Wishes& wishes) {
+  if (adjustment.kind == Adjustment::Kind::tests)
+    return wishes.tests ? std::optional(adjustment.value) : std::nullopt;
+  if (adjustment.backend != wishes.backend) return std::nullopt;
+  if (adjustment.kind == Adjustment::Kind::gpu)
+    return wishes.gpu ? std::optional(adjustment.value) : std::nullopt;
   if (wishes.targets.empty()) return std::nullopt;
-  if (move.kind == Move::Kind::list) return gpu::spelled_like(wishes.targets, move.value);
-  return move.architectures == gpu::target_names(wishes.targets) ? std::optional(move.value)
-                                                                 : std::nullopt;
+  if (adjustment.kind == Adjustment::Kind::list)
+    return gpu::spelled_like(wishes.targets, adjustment.value);
+  return adjustment.architectures == gpu::target_names(wishes.targets)
+             ? std::optional(adjustment.value)
+             : std::nullopt;
 }
 
 Findings read_findings(const Path& file) {
@@ -44,12 +47,12 @@ Findings read_findings(const Path& file) {
                       .buildable = json.at("buildable")};
     if (json.contains("has_own_list")) findings.has_own_list = json.at("has_own_list").get<bool>();
     if (json.contains("jobs")) findings.jobs = json.at("jobs").get<int>();
-    for (const Json& move : json.at("moves")) {
-      const auto* kind = std::find(std::begin(k_kind_names), std::end(k_kind_names),
-                                   move.at("kind").get<std::string>());
-      if (kind == std::end(k_kind_names)) return {};
-      findings.moves.push_back({static_cast<Move::Kind>(kind - k_kind_names), move.at("backend"),
-                                move.at("name"), move.at("value"), move.at("architectures")});
+    for (const Json& adjustment : json.at("moves")) {
+      const auto kind = parse_name<Adjustment::Kind>(k_adjustment_names,
+                                                     adjustment.at("kind").get<std::string>());
+      if (!kind) return {};
+      findings.adjustments.push_back({*kind, adjustment.at("backend"), adjustment.at("name"),
+                                      adjustment.at("value"), adjustment.at("architectures")});
     }
     return findings;
   } catch (const Json::exception&) {
@@ -66,12 +69,12 @@ void write_findings(const Path& file, const Findings& findings) {
             {"moves", Json::array()}};
   if (findings.has_own_list) json["has_own_list"] = *findings.has_own_list;
   if (findings.jobs) json["jobs"] = *findings.jobs;
-  for (const Move& move : findings.moves) {
-    json["moves"].push_back({{"kind", k_kind_names[static_cast<size_t>(move.kind)]},
-                             {"backend", move.backend},
-                             {"name", move.name},
-                             {"value", move.value},
-                             {"architectures", move.architectures}});
+  for (const Adjustment& adjustment : findings.adjustments) {
+    json["moves"].push_back({{"kind", name_in(k_adjustment_names, adjustment.kind)},
+                             {"backend", adjustment.backend},
+                             {"name", adjustment.name},
+                             {"value", adjustment.value},
+                             {"architectures", adjustment.architectures}});
   }
   write_file(file, json_text(json));
 }

@@ -9,8 +9,8 @@
 namespace gpubuild::project {
 namespace {
 
-using Kind = Move::Kind;
-using Moves = std::vector<Move>;
+using Kind = Adjustment::Kind;
+using Adjustments = std::vector<Adjustment>;
 
 // With more, a flag for each would bury what matters.
 constexpr size_t k_most_flags = 6;
@@ -37,32 +37,34 @@ const Candidate* clear_choice(const std::vector<Candidate>& all, Fit fit) {
   return std::count_if(all.begin(), all.end(), is_that) == 1 ? find_where(all, is_that) : nullptr;
 }
 
-bool has_move(const Moves& moves, Kind kind, const std::string& backend) {
-  return find_where(moves, [&](const Move& m) { return m.kind == kind && m.backend == backend; });
+bool has_adjustment(const Adjustments& adjustments, Kind kind, const std::string& backend) {
+  return find_where(adjustments,
+                    [&](const Adjustment& m) { return m.kind == kind && m.backend == backend; });
 }
 
-void add_likely_moves(const cmake::Cache& cache, const std::string& project, Moves& moves) {
+void add_likely_adjustments(const cmake::Cache& cache, const std::string& project,
+                            Adjustments& adjustments) {
   for (const gpu::Vendor vendor : {gpu::Vendor::amd, gpu::Vendor::nvidia}) {
     const std::string backend = backend_name(host::backend_for(vendor));
     const Switches switches = gpu_switches(cache, project, vendor);
     const Switch* own = clear_choice(switches, Fit::exact);
-    if (own != nullptr && !has_move(moves, Kind::gpu, backend))
-      moves.push_back({Kind::gpu, backend, own->name, own->value});
+    if (own != nullptr && !has_adjustment(adjustments, Kind::gpu, backend))
+      adjustments.push_back({Kind::gpu, backend, own->name, own->value});
     const auto variables = list_variables(cache, project, vendor);
     const ListVariable* list = clear_choice(variables, Fit::exact);
-    if (list != nullptr && !has_move(moves, Kind::list, backend) &&
+    if (list != nullptr && !has_adjustment(adjustments, Kind::list, backend) &&
         gpu::is_target_list(find_named(cache, list->name)->value, vendor)) {
-      moves.push_back({Kind::list, backend, list->name, list->spellings[0]});
+      adjustments.push_back({Kind::list, backend, list->name, list->spellings[0]});
     }
   }
   const Switches tests = test_switches(cache, project);
   const Switch* best = tests.empty() ? nullptr : clear_choice(tests, tests[0].fit);
-  if (best != nullptr && !has_move(moves, Kind::tests, ""))
-    moves.push_back({Kind::tests, "", best->name, best->value});
+  if (best != nullptr && !has_adjustment(adjustments, Kind::tests, ""))
+    adjustments.push_back({Kind::tests, "", best->name, best->value});
 }
 
 std::string backends_line(const cmake::Project& project, const cmake::Cache& cache,
-                          const Moves& moves) {
+                          const Adjustments& adjustments) {
   Words names;
   for (const gpu::Vendor vendor : {gpu::Vendor::amd, gpu::Vendor::nvidia}) {
     const std::string backend = backend_name(host::backend_for(vendor));
@@ -70,7 +72,8 @@ std::string backends_line(const cmake::Project& project, const cmake::Cache& cac
     const bool has_switch = !switches.empty() && switches[0].fit != Fit::general &&
                             switches[0].fit != Fit::other_general;
     if ((vendor == gpu::Vendor::amd ? project.hip : project.cuda).any() != cmake::Use::never ||
-        has_switch || has_move(moves, Kind::gpu, backend) || uses_toolkit(cache, vendor)) {
+        has_switch || has_adjustment(adjustments, Kind::gpu, backend) ||
+        uses_toolkit(cache, vendor)) {
       names.push_back(quoted(backend));
     }
   }
@@ -81,21 +84,22 @@ std::string backends_line(const cmake::Project& project, const cmake::Cache& cac
   return format("backends = [{}]\n", join(names, ", "));
 }
 
-std::string table_for(const Move& move) {
-  const std::string name = key_of(move.name);
-  if (move.kind == Kind::tests)
-    return format("\n[options.clients]\ncmake = {{ {} = {} }}\n", name, value_of(move.value));
-  if (move.kind == Kind::gpu) {
-    return format("\n[[rules]]\nwhen = \"backend == '{}'\"\ncmake.{} = {}\n", move.backend, name,
-                  value_of(move.value));
+std::string table_for(const Adjustment& adjustment) {
+  const std::string name = key_of(adjustment.name);
+  if (adjustment.kind == Kind::tests)
+    return format("\n[options.clients]\ncmake = {{ {} = {} }}\n", name, value_of(adjustment.value));
+  if (adjustment.kind == Kind::gpu) {
+    return format("\n[[rules]]\nwhen = \"backend == '{}'\"\ncmake.{} = {}\n", adjustment.backend,
+                  name, value_of(adjustment.value));
   }
-  if (move.kind == Kind::processor) return {};
+  if (adjustment.kind == Kind::processor) return {};
   // Two items show the whole spelling.
-  const size_t second_gap = move.value.find_first_of(";, ", move.value.find_first_of(";, ") + 1);
+  const size_t second_gap =
+      adjustment.value.find_first_of(";, ", adjustment.value.find_first_of(";, ") + 1);
   const std::string list =
-      format("spelled_like(architectures, '{}')", move.value.substr(0, second_gap));
+      format("spelled_like(architectures, '{}')", adjustment.value.substr(0, second_gap));
   return format("\n[[rules]]\nwhen = \"backend == '{0}' and {2}\"\ncmake.{1} = \"{{{2}}}\"\n",
-                move.backend, name, list);
+                adjustment.backend, name, list);
 }
 
 // The flag changes the project's own default, so that stays in one place.
@@ -134,22 +138,22 @@ std::string flag_tables(const cmake::Project& project, const preset::Preset& bas
 }  // namespace
 
 std::string first_preset(const cmake::Project& project, const preset::Preset& base,
-                         cmake::Cache cache, const Moves& confirmed) {
+                         cmake::Cache cache, const Adjustments& confirmed) {
   // A configure that failed has not come to every option.
   for (const cmake::ProjectOption& option : project.options) {
     if (find_named(cache, option.name) == nullptr && key_of(option.name) == option.name)
       cache.push_back({{option.name, "BOOL", option.initial}, option.help});
   }
   const bool is_generic = base.name == "cmake";
-  Moves moves = is_generic ? confirmed : Moves();
-  if (is_generic) add_likely_moves(cache, project.name, moves);
+  Adjustments adjustments = is_generic ? confirmed : Adjustments();
+  if (is_generic) add_likely_adjustments(cache, project.name, adjustments);
   std::string text =
       format("# How gpubuild builds this project. `gpubuild explain` shows what each line does.\n"
              "format = 1\nextends = {}\nname = {}\n{}",
              quoted(base.name), quoted(project.name.empty() ? "project" : project.name),
-             is_generic ? backends_line(project, cache, moves) : "");
-  for (const Move& move : moves) text += table_for(move);
-  return text + flag_tables(project, base, names_of(moves));
+             is_generic ? backends_line(project, cache, adjustments) : "");
+  for (const Adjustment& adjustment : adjustments) text += table_for(adjustment);
+  return text + flag_tables(project, base, names_of(adjustments));
 }
 
 }  // namespace gpubuild::project

@@ -2,7 +2,7 @@
 // Each stage looks at CMake's last answer, may propose a change of the findings, configures with
 // it, and keeps it only if the new answer shows that it worked:
 //
-//   1. Forget the moves whose entries the project no longer has.
+//   1. Forget the adjustments whose entries the project no longer has.
 //   2. If tests are wanted, turn on the project's switch for them. This comes first, because a
 //      header-only library has GPU code nowhere else.
 //   3. If a GPU is wanted and nothing is compiled for one, turn on the switch for that, and look
@@ -26,8 +26,8 @@
 namespace gpubuild::project {
 namespace {
 
-using Kind = Move::Kind;
-using Moves = std::vector<Move>;
+using Kind = Adjustment::Kind;
+using Adjustments = std::vector<Adjustment>;
 
 // For one list. Each costs a configure.
 constexpr size_t k_most_list_candidates = 6;
@@ -72,7 +72,7 @@ public:
   Fitted run(Findings findings) {
     findings.buildable.clear();  // the project's list may have changed
     accept(configure(findings));
-    forget_vanished_moves();
+    forget_vanished_adjustments();
     m_now = recovered(m_now);
     throw_if_failed(m_now);
     if (goal().wishes.tests) reach_tests();
@@ -121,18 +121,18 @@ private:
     return {findings, m_configurator.configure(findings)};
   }
 
-  State configure_with(const State& base, const Moves& moves) {
+  State configure_with(const State& base, const Adjustments& adjustments) {
     Findings findings = base.findings;
     Words settings;
-    for (const Move& move : moves) {
-      std::erase_if(findings.moves, [&](const Move& known) {
-        return known.name == move.name && known.backend == move.backend;
+    for (const Adjustment& adjustment : adjustments) {
+      std::erase_if(findings.adjustments, [&](const Adjustment& known) {
+        return known.name == adjustment.name && known.backend == adjustment.backend;
       });
-      findings.moves.push_back(move);
-      settings.push_back(
-          format("{}={}", move.name, value_for(move, base.answer.goal.wishes).value_or("")));
+      findings.adjustments.push_back(adjustment);
+      settings.push_back(format("{}={}", adjustment.name,
+                                value_for(adjustment, base.answer.goal.wishes).value_or("")));
     }
-    note(format("setting {}, {}", join(settings, " and "), moves[0].role()));
+    note(format("setting {}, {}", join(settings, " and "), adjustments[0].role()));
     return configure(findings);
   }
 
@@ -142,19 +142,21 @@ private:
     if (const auto cause = refused_list(state.answer)) throw Error(*cause);
     if (goal.host_problem && failed_for_targets(state.answer)) throw Error(*goal.host_problem);
     std::string message = state.answer.failure->what();
-    for (const Move& move : state.findings.moves) {
-      if (const auto value = value_for(move, goal.wishes); value && !goal.fixed.contains(move.name))
-        message += format("\n  gpubuild had set {}={}, {}", move.name, *value, move.role());
+    for (const Adjustment& adjustment : state.findings.adjustments) {
+      if (const auto value = value_for(adjustment, goal.wishes);
+          value && !goal.fixed.contains(adjustment.name))
+        message +=
+            format("\n  gpubuild had set {}={}, {}", adjustment.name, *value, adjustment.role());
     }
     throw failure(message, state.answer.failure->hint());
   }
 
-  void forget_vanished_moves() {
+  void forget_vanished_adjustments() {
     if (m_now.answer.failure) return;
     Findings findings = m_now.findings;
-    std::erase_if(findings.moves, [&](const Move& move) {
-      const cmake::CacheEntry* entry = find_named(m_now.answer.cache, move.name);
-      return value_for(move, goal().wishes) && !move.respells() &&
+    std::erase_if(findings.adjustments, [&](const Adjustment& adjustment) {
+      const cmake::CacheEntry* entry = find_named(m_now.answer.cache, adjustment.name);
+      return value_for(adjustment, goal().wishes) && !adjustment.respells() &&
              (entry == nullptr || !entry->is_setting());
     });
     if (findings != m_now.findings) accept(configure(findings));
@@ -163,19 +165,20 @@ private:
   // A project may refuse to configure until it has a backend, and targets that it can build.
   State recovered(State state) {
     if (!state.answer.failure || !state.answer.has_gpu_backend()) return state;
-    if (const auto move = demanded_switch(state.answer)) state = configure_with(state, {*move});
+    if (const auto adjustment = demanded_switch(state.answer))
+      state = configure_with(state, {*adjustment});
     if (needs_hip_cxx(state.answer)) state = with_hip_cxx(state);
     if (!failed_for_targets(state.answer)) return state;
     if (state.answer.goal.wishes.targets.empty())
       return without_unbuildable(state, named_list(state));
-    for (const Moves& moves : list_candidates(state)) {
-      State next = configure_with(state, moves);
+    for (const Adjustments& adjustments : list_candidates(state)) {
+      State next = configure_with(state, adjustments);
       if (!failed_for_targets(next.answer)) return next;
     }
     return state;
   }
 
-  static std::optional<Move> demanded_switch(const Answer& answer) {
+  static std::optional<Adjustment> demanded_switch(const Answer& answer) {
     const Goal& goal = answer.goal;
     const Switches all = gpu_switches(answer.cache, goal.project, answer.vendor());
     const bool is_clear =
@@ -186,7 +189,7 @@ private:
         !answer.failure_mentions(words)) {
       return std::nullopt;
     }
-    return Move{Kind::gpu, goal.wishes.backend, all[0].name, all[0].value};
+    return Adjustment{Kind::gpu, goal.wishes.backend, all[0].name, all[0].value};
   }
 
   // The project's list, as far as a failed configure shows it.
@@ -350,17 +353,18 @@ private:
   }
 
   // The ways to hand the project its targets that have not been tried, the likeliest first.
-  std::vector<Moves> list_candidates(const State& state) {
+  std::vector<Adjustments> list_candidates(const State& state) {
     const Goal& goal = state.answer.goal;
-    const auto is_untried = [&](const Move& move) {
-      return !goal.fixed.contains(move.name) && !contains(state.findings.moves, move);
+    const auto is_untried = [&](const Adjustment& adjustment) {
+      return !goal.fixed.contains(adjustment.name) &&
+             !contains(state.findings.adjustments, adjustment);
     };
-    std::vector<Moves> candidates;
+    std::vector<Adjustments> candidates;
     if (goal.may_respell && trips_over_suffix(state.answer)) {
       const std::string& name = standard_variables(gpu::Vendor::nvidia)[0];
       candidates.push_back({{Kind::list, goal.wishes.backend, name, "80"}});
     }
-    Moves switches;
+    Adjustments switches;
     for (const Switch& one : processor_switches(state.answer.cache, goal.wishes.targets)) {
       switches.push_back({Kind::processor, goal.wishes.backend, one.name, one.value,
                           gpu::target_names(goal.wishes.targets)});
@@ -374,9 +378,9 @@ private:
         const std::string value = gpu::spelled_like(goal.wishes.targets, spelling);
         if (contains(values, value)) continue;
         values.push_back(value);
-        const Move move{Kind::list, goal.wishes.backend, variable.name, spelling};
-        if (is_untried(move) && candidates.size() < k_most_list_candidates)
-          candidates.push_back({move});
+        const Adjustment adjustment{Kind::list, goal.wishes.backend, variable.name, spelling};
+        if (is_untried(adjustment) && candidates.size() < k_most_list_candidates)
+          candidates.push_back({adjustment});
       }
     }
     return candidates;
@@ -386,18 +390,18 @@ private:
     if (goal().wishes.targets.empty()) return;
     if (m_now.answer.own_compiles().empty()) return offer_list_unseen();
     Words settled;
-    for (const Moves& moves : list_candidates(m_now)) {
+    for (const Adjustments& adjustments : list_candidates(m_now)) {
       const TargetCheck before = m_now.answer.check();
       if (!before.fails) return;
-      if (contains(settled, moves[0].name)) continue;
-      State next = configure_with(m_now, moves);
+      if (contains(settled, adjustments[0].name)) continue;
+      State next = configure_with(m_now, adjustments);
       if (!next.answer.failure && has_gpu_code(next.answer.own_compiles()) &&
           next.answer.check().wrong_files() < before.wrong_files()) {
-        settled.push_back(moves[0].name);
+        settled.push_back(adjustments[0].name);
         accept(std::move(next));
       } else {
-        note(
-            format("that did not bring the architectures, so {} is left as it was", moves[0].name));
+        note(format("that did not bring the architectures, so {} is left as it was",
+                    adjustments[0].name));
       }
     }
   }
@@ -411,7 +415,7 @@ private:
     };
     if (variables.empty() || variables[0].fit > Fit::other_prefix ||
         goal().fixed.contains(variables[0].name) ||
-        find_named(m_now.findings.moves, variables[0].name) != nullptr ||
+        find_named(m_now.findings.adjustments, variables[0].name) != nullptr ||
         !find_where(m_now.answer.reply.targets, is_utility)) {
       return;
     }

@@ -37,7 +37,7 @@ bool is_progress(std::string_view line) {
 }
 
 bool is_ninjas_failure(std::string_view line) {
-  return line.starts_with("FAILED: ");
+  return line.starts_with(k_ninjas_failure);
 }
 
 bool is_makes_failure(std::string_view line) {
@@ -220,7 +220,8 @@ Words plain_lines(std::string_view output) {
 
 // Make reports a failed command once, and then each target above it.
 bool is_makes_failed_command(std::string_view line) {
-  return is_makes_failure(line) && has_text(line, "*** [") && !has_text(line, "Makefile");
+  const std::string_view rule = makes_failed_rule(line);
+  return is_makes_failure(line) && !rule.empty() && !has_text(rule, "Makefile");
 }
 
 // Commands that fail together under Make have all printed before it reports the first.

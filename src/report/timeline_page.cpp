@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "gpubuild/report/timeline_report.hpp"
+#include "gpubuild/util/encoding.hpp"
 #include "gpubuild/util/format.hpp"
 #include "gpubuild/util/units.hpp"
 
@@ -32,12 +33,6 @@ td, th { padding: .2em 0 .2em 1em; border-bottom: 1px solid var(--line); text-al
 td:first-child, th:first-child { text-align: left; padding-left: 0; white-space: normal; overflow-wrap: anywhere }
 )";
 
-std::string escaped(std::string_view text) {
-  return replace_all(
-      replace_all(replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;"), "\"",
-      "&quot;");
-}
-
 std::string style_of(const Span& span) {
   if (span.ending == Ending::stopped || span.ending == Ending::killed) return "stopped";
   if (span.ending == Ending::hit || span.ending == Ending::failed)
@@ -67,7 +62,7 @@ public:
 <div class="tables">{5}{6}{7}</div>
 </body></html>
 )",
-        escaped(m_timeline.title), k_style, figures(), jobs_chart(), memory_chart(),
+        xml_escaped(m_timeline.title), k_style, figures(), jobs_chart(), memory_chart(),
         table("Slowest", [](const Span& span) { return span.seconds; }),
         table("Largest", [](const Span& span) { return static_cast<double>(span.peak); }),
         gpu_table());
@@ -130,13 +125,13 @@ private:
       bars += format(
           "\n"
           R"(<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="{}"><title>{}: {}, {}{}</title></rect>)",
-          style_of(span), x(span.start), top, width, row_height - 2, escaped(name),
+          style_of(span), x(span.start), top, width, row_height - 2, xml_escaped(name),
           format_duration(span.seconds), format_size(span.peak),
           span.threads > 1 ? format(", {} threads", span.threads) : "");
       const std::string label = Path(schedule::display_name(span.name)).filename().string();
       if (row_height >= 14 && width > static_cast<double>(label.size() + 1) * k_letter_width) {
         bars += format(R"(<text class="name" x="{:.1f}" y="{}">{}</text>)", x(span.start) + 4,
-                       top + row_height / 2 + 3, escaped(label));
+                       top + row_height / 2 + 3, xml_escaped(label));
       }
     }
     return chart("The jobs over time", row_count * row_height, bars);
@@ -167,7 +162,7 @@ private:
     spans.resize(std::min(spans.size(), k_rows_in_table));
     std::string rows;
     for (const Span& span : spans) {
-      rows += format("\n<tr><td>{}</td><td>{}</td><td>{}</td></tr>", escaped(span.label()),
+      rows += format("\n<tr><td>{}</td><td>{}</td><td>{}</td></tr>", xml_escaped(span.label()),
                      format_duration(span.seconds), format_size(span.peak));
     }
     return format(
@@ -179,7 +174,7 @@ private:
     std::string rows;
     for (const schedule::GpuFigures& gpu : m_timeline.by_gpu()) {
       rows += format("\n<tr><td>{}</td><td>{}</td><td>{}</td><td>{} of {}</td></tr>",
-                     escaped(gpu.name), format_duration(gpu.seconds), format_size(gpu.peak),
+                     xml_escaped(gpu.name), format_duration(gpu.seconds), format_size(gpu.peak),
                      gpu.hits, gpu.hits + gpu.compiled);
     }
     if (rows.empty()) return {};

@@ -43,6 +43,11 @@ std::optional<Progress> parse_progress(std::string_view line) {
   return Progress{*done, *total, in_percent};
 }
 
+std::string_view makes_failed_rule(std::string_view line) {
+  const std::string_view rest = split_once(line, ": *** [").second;
+  return rest.substr(0, rest.rfind("] "));
+}
+
 std::optional<Diagnostic> parse_diagnostic(std::string_view line) {
   // Indented lines quote the source, which may say anything.
   if (line.empty() || is_space(line[0])) return std::nullopt;

@@ -1,5 +1,7 @@
 #include "gpubuild/schedule/build.hpp"
 
+#include "gpubuild/cmake/build_graph.hpp"
+
 namespace gpubuild::schedule {
 
 std::string file_made_by(const JobSpec& spec) {
@@ -8,8 +10,7 @@ std::string file_made_by(const JobSpec& spec) {
 }
 
 std::string Build::short_name(const std::string& name) const {
-  if (name.empty() || !is_within(name, m_setup.build_dir)) return name;
-  return Path(name).lexically_relative(m_setup.build_dir).generic_string();
+  return cmake::name_in_graph(m_setup.build_dir, name);
 }
 
 std::optional<Cost> Build::known_cost(const JobSpec& spec) {

@@ -10,12 +10,9 @@ const Words k_order_names{"run", "look-up", "over", "cancel"};
 
 std::string text_of(const About<JobSpec>& about) {
   const JobSpec& spec = about.body;
-  std::string text =
-      format("want {} {} {} {} {} {} {} {} {} {:d}", about.job, name_in(k_role_names, spec.role),
-             spec.process, shell_quote(spec.name), shell_quote(spec.build_dir.generic_string()),
-             spec.threads, spec.most_threads, spec.architectures, spec.size_hint, spec.may_hit);
-  for (const JobId earlier : spec.after) text += format(" {}", earlier);
-  return text;
+  return format("want {} {} {} {} {} {} {} {} {} {:d}", about.job, name_in(k_role_names, spec.role),
+                spec.process, shell_quote(spec.name), shell_quote(spec.build_dir.generic_string()),
+                spec.threads, spec.most_threads, spec.architectures, spec.size_hint, spec.may_hit);
 }
 
 std::string text_of(const About<Order>& about) {
@@ -76,7 +73,6 @@ private:
                  count(),
                  number(),
                  flag()};
-    while (m_next < m_words.size()) spec.after.push_back(number());
     m_is_damaged = m_is_damaged || spec.process <= 1;
     return spec;
   }

@@ -197,10 +197,8 @@ bool Queue::leaves_room_for_small_jobs(Capacity wanted, double duration) const {
 
 std::vector<Job*> Queue::ready_in_order() {
   std::vector<std::tuple<bool, bool, bool, double, int64_t, JobId, Job*>> ranked;
-  const auto is_queued = [&](JobId id) { return m_jobs.contains(id); };
   for (auto& [id, job] : m_jobs) {
-    if (job.state != State::waiting || job.is_held || find_where(job.spec.after, is_queued))
-      continue;
+    if (job.state != State::waiting || job.is_held) continue;
     ranked.emplace_back(job.parent == 0, job.spec.role == Role::compile,
                         part_in(job.spec.name).empty(), -estimate(job).seconds - job.seconds_behind,
                         -job.spec.size_hint, id, &job);

@@ -93,7 +93,6 @@ void Server::hear(PeerId peer, const std::optional<std::string>& text) {
 
 void Server::submit(PeerId peer, About<JobSpec> wanted) {
   std::map<JobId, JobId>& jobs = m_peers.at(peer).jobs;
-  for (JobId& earlier : wanted.body.after) earlier = jobs[earlier];
   const os::ProcessId shell = wanted.body.role == Role::custom ? wanted.body.process : 0;
   const auto answer = [this, peer, shell, number = wanted.job](JobId id, Order order) {
     if (order.kind == Order::Kind::over) m_shells.erase(id);

@@ -19,7 +19,6 @@ std::optional<AskedList> parse_asked(const Setting& setting);
 std::optional<host::Backend> backend_of(const std::optional<AskedList>& asked);
 // The list in one of the environment variables that other tools read; nothing if none is set.
 std::optional<AskedList> list_in_environment(Scope& scope, gpu::Vendor vendor);
-const Words& architecture_variables(host::Backend backend);
 // The host error for finding no GPU of these backends.
 Error no_gpu_error(host::Host& host, const preset::Preset& preset,
                    std::vector<host::Backend> backends);

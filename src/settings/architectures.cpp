@@ -1,6 +1,7 @@
 #include "architecture_lists.hpp"
 #include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/project/patterns.hpp"
+#include "gpubuild/project/target_check.hpp"
 
 namespace gpubuild::settings {
 namespace {
@@ -87,7 +88,8 @@ private:
     if (asked->origin.strength < Strength::environment) return std::nullopt;
     throw usage_error(format("{} is not a target of the {} backend ({})",
                              targets.empty() ? asked->word : targets[0].name(),
-                             backend_name(m_backend), m_backend_origin.text))
+                             backend_name(m_backend), m_backend_origin.text),
+                      "one build is for one vendor; change the list or --backend")
         .at(asked->origin.text);
   }
 
@@ -107,7 +109,8 @@ private:
     for (const preset::Layer& layer : m_scope.preset().layers) {
       for (const preset::Assignment& variable : layer.rules.front().cmake) {
         if (variable.value.kind != preset::Expression::Kind::name &&
-            contains(architecture_variables(m_backend), split_once(variable.name, ":").first)) {
+            contains(project::standard_variables(vendor_of(m_backend)),
+                     split_once(variable.name, ":").first)) {
           return true;
         }
       }
@@ -278,11 +281,6 @@ std::optional<AskedList> list_in_environment(Scope& scope, gpu::Vendor vendor) {
     if (backend_of(list) == host::backend_for(vendor)) return list;
   }
   return std::nullopt;
-}
-
-const Words& architecture_variables(host::Backend backend) {
-  return backend == host::Backend::hip ? cmake::k_hip_architecture_variables
-                                       : cmake::k_cuda_architecture_variables;
 }
 
 // If nothing but the host spoke for a backend, the other vendor's probes failed as well.

@@ -92,9 +92,10 @@ BackendChoice choose_without_sign(Scope& scope, host::Host& host, const Backends
   if (!lacks_gpu && host.has_toolchain(usable[0]))
     return choose_by_host(scope, host, usable, notices);
   if (wanted) {
-    cpu.host_problem =
-        lacks_gpu ? no_gpu_error(host, scope.preset(), candidates)
-                  : host.toolchain(usable[0]).problem.value_or(host_error("no GPU compiler found"));
+    cpu.host_problem = lacks_gpu
+                           ? no_gpu_error(host, scope.preset(), candidates)
+                           : host.toolchain(usable[0]).problem.value_or(host_error(
+                                 "no GPU compiler found", "install ROCm or the CUDA toolkit"));
   }
   return cpu;
 }

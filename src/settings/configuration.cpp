@@ -41,7 +41,7 @@ public:
     for (const std::string& pattern : m_scope.list("build.inputs"))
       m_result.inputs.push_back(absolute_from(m_result.source_dir, pattern));
     choose_generator(arguments.generator);
-    add_moves(arguments);
+    add_adjustments(arguments);
     add_toolchain_file();
     add_toolchain(m_scope, m_host, m_project, m_build, m_result);
     add_hooks();
@@ -145,19 +145,20 @@ private:
   }
 
   // What the user or a preset has set stays.
-  void add_moves(const UserArguments& arguments) {
-    if (m_project.findings().moves.empty()) return;
+  void add_adjustments(const UserArguments& arguments) {
+    if (m_project.findings().adjustments.empty()) return;
     const project::Wishes wishes = choose_wishes(m_scope, m_build);
     const TextMap preloaded = arguments.preloaded_variables(m_build.build_dir);
-    for (const project::Move& move : m_project.findings().moves) {
-      const auto value = value_for(move, wishes);
-      const Variable* earlier = find_named(m_result.variables, move.name);
-      const bool only_respells = earlier != nullptr && move.respells() &&
+    for (const project::Adjustment& adjustment : m_project.findings().adjustments) {
+      const auto value = value_for(adjustment, wishes);
+      const Variable* earlier = find_named(m_result.variables, adjustment.name);
+      const bool only_respells = earlier != nullptr && adjustment.respells() &&
                                  earlier->origin.source == preset::Source::built_in_preset;
-      if (!value || (earlier != nullptr && !only_respells) || preloaded.contains(move.name))
+      if (!value || (earlier != nullptr && !only_respells) || preloaded.contains(adjustment.name))
         continue;
-      put(m_result.variables,
-          {{move.name, "", *value}, {Strength::built_in, "found: " + move.role()}, true});
+      put(m_result.variables, {{adjustment.name, "", *value},
+                               {Strength::built_in, "found: " + adjustment.role()},
+                               true});
     }
   }
 

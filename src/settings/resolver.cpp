@@ -145,7 +145,7 @@ Setting Resolver::fact(Fact fact) {
   case Fact::launcher:
     // A link, so that the value stays when gpubuild moves.
     if (host().system().family == "windows") return {""};
-    return {shell_quote((build_dir() / k_state_folder / k_launcher_link).generic_string()) +
+    return {shell_quote((build_dir() / os::k_state_folder / k_launcher_link).generic_string()) +
             " launch"};
   case Fact::project_version: {
     const Setting& given = m_scope.get("core.project_version");
@@ -202,7 +202,9 @@ Settings Resolver::resolve() {
                       "run gpubuild in the project's top folder, or name that with --src_path");
   }
   if (const Setting& folder = m_scope.get("core.build_dir"); !folder.value.is_true()) {
-    throw usage_error("the build directory's name is empty").at(folder.origin.text);
+    throw usage_error("the build directory's name is empty",
+                      "name a folder; in a script, check the variable that holds it")
+        .at(folder.origin.text);
   }
   settings.system = host().system();
   settings.jobs = static_cast<int>(m_scope.get(Fact::jobs).value.number());

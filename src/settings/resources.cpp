@@ -50,7 +50,8 @@ Cache choose_cache(Scope& scope, host::Host& host, host::Backend backend, Notice
   if (address.origin.strength == Strength::command_line && address.value.is_true() &&
       (choice == "off" || choice == "sccache")) {
     throw usage_error(
-        format("the remote cache is ccache's, so it cannot go with --cache {}", choice))
+        format("the remote cache is ccache's, so it cannot go with --cache {}", choice),
+        "leave one of the two out")
         .at(address.origin.text);
   }
   if (choice == "off") return {};
@@ -122,7 +123,7 @@ std::optional<Distribution> choose_distribution(Scope& scope, host::Host& host, 
         "add --remote-cache with a Redis or HTTP server, or a folder that the nodes share");
   }
   if (generator.kind == Generator::Kind::other)
-    throw usage_error("--distribute needs Ninja or Make");
+    throw usage_error("--distribute needs Ninja or Make", "add --ninja");
   if (!host.is_saved() && host.prober().find("sbatch").empty()) {
     diagnostics.report(
         host_error("sbatch is not installed", "run this on a cluster's login node, or: " +

@@ -64,7 +64,8 @@ void choose_set(Scope& scope, const Words& cmake_presets, bool is_in_stack, Test
 int count_between(const Setting& setting, int64_t most) {
   const int64_t count = setting.value.is_true() ? setting.value.number() : 0;
   if (count > most)
-    throw usage_error(format("{} is not between 0 and {}", count, most)).at(setting.origin.text);
+    throw usage_error(format("{} is too large", count), format("give {} at most", most))
+        .at(setting.origin.text);
   return static_cast<int>(count);
 }
 

@@ -1,5 +1,6 @@
 #include "architecture_lists.hpp"
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/project/target_check.hpp"
 
 namespace gpubuild::settings {
 namespace {
@@ -49,7 +50,7 @@ UserArguments read_user_arguments(Scope& scope) {
 const Variable* UserArguments::architecture_definition(host::Backend backend) const {
   const Variable* last = nullptr;
   for (const Variable& variable : variables) {
-    if (contains(architecture_variables(backend), variable.name)) last = &variable;
+    if (contains(project::standard_variables(vendor_of(backend)), variable.name)) last = &variable;
   }
   return last;
 }

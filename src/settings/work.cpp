@@ -33,7 +33,9 @@ std::map<std::string, Words> wanted_packages(Scope& scope) {
           // It reaches a command that runs as root, where it must not be an option or a file.
           if (name.empty() || !is_name_character(name[0]) ||
               name.find_first_of("/ ") != std::string::npos || name.ends_with('-')) {
-            throw usage_error(format("'{}' is not a package's name", name)).at(list.place);
+            throw usage_error(format("'{}' is not a package's name", name),
+                              "give each package as an item of the list, with no option or path")
+                .at(list.place);
           }
           append_new(packages[list.name], name);
         }
@@ -118,7 +120,8 @@ public:
       add_edits(step.arguments);
     }
     if (step.arguments.empty())
-      throw usage_error(format("the step {} has nothing to work on", step.name))
+      throw usage_error(format("the step {} has nothing to work on", step.name),
+                        "its list is empty in this build; add a `when` to the step")
           .at(m_step.condition.place);
     return step;
   }

@@ -7,13 +7,8 @@
 namespace gpubuild::steps {
 namespace {
 
-constexpr std::string_view k_ninjas_failure = "FAILED: ";
-
-// "make[2]: *** [CMakeFiles/a.dir/build.make:76: CMakeFiles/a.dir/a.o] Error 1", in any language.
-std::string_view makes_failed_rule(std::string_view line) {
-  const std::string_view rest = split_once(line, ": *** [").second;
-  return rest.substr(0, rest.rfind("] "));
-}
+using report::k_ninjas_failure;
+using report::makes_failed_rule;
 
 std::string folder_of(std::string_view file) {
   return std::string(split_once(file, ".dir/").first);

@@ -148,11 +148,11 @@ Words ineffective_variables(const Settings& settings, const project::Answer& ans
            !variable.name.starts_with("CPACK_");
   };
   const auto reached_tests = [&](const settings::Variable& variable) {
-    const auto is_for_tests = [](const project::Move& move) {
-      return move.kind == project::Move::Kind::tests;
+    const auto is_for_tests = [](const project::Adjustment& adjustment) {
+      return adjustment.kind == project::Adjustment::Kind::tests;
     };
     return variable.name == "BUILD_TESTING" &&
-           (answer.tests > 0 || find_where(settings.findings.moves, is_for_tests));
+           (answer.tests > 0 || find_where(settings.findings.adjustments, is_for_tests));
   };
   Words names;
   for (const settings::Variable& variable : variables) {
@@ -271,8 +271,8 @@ private:
     }
   }
 
-  // It stands if the cache has the plan's values, and a run of ours would have had nothing to add
-  // or to say.
+  // It stands if CMake was given exactly the plan's variables, and a run of ours would have had
+  // nothing to add or to say.
   bool adopt_pasted_configure(const Execution& execution) const {
     const TextMap cache = cmake::read_cache(m_build_dir);
     const auto was_altered = [&](const settings::Variable& variable) {
@@ -280,8 +280,12 @@ private:
       // CMake stores a program with its folder.
       return value != variable.value && !value.ends_with("/" + variable.value);
     };
-    if (find_where(m_settings->configuration.variables, was_altered)) return false;
+    const settings::Variables& planned = m_settings->configuration.variables;
+    const auto was_added = [&](const std::string& name) { return !find_named(planned, name); };
+    const Words given = split(lookup(cache, "GPUBUILD_GIVEN"), ";");
+    if (find_where(planned, was_altered) || find_where(given, was_added)) return false;
 
+    // Ends the search where it would configure again, or has something to say.
     struct NeedsCMake {};
     bool has_answered = false;
     const auto answer_once = [&](const project::Findings& findings) {

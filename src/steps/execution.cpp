@@ -118,11 +118,8 @@ os::Exit Execution::run_command(os::Command command, const Options& options) {
 }
 
 os::Captured Execution::capture(const os::Command& command) {
-  constexpr size_t k_most_kept = 1 << 20;
   os::Captured answer;
-  const auto keep = [&](std::string_view text) {
-    if (answer.output.size() < k_most_kept) answer.output += text;
-  };
+  const auto keep = [&](std::string_view text) { answer.keep(text); };
   answer.exit = m_services.runner.run(
       command, {.on_output = keep, .on_tick = [&] { tick({}); }, .is_guarded = true});
   return answer;

@@ -1,4 +1,5 @@
 // The actions that presets can use.
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/steps/actions.hpp"
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/glob.hpp"
@@ -17,7 +18,8 @@ void Copy::perform(const Say& say) const {
   for (const std::string& pattern : patterns) {
     const std::vector<Path> files = glob(fs::absolute(pattern));
     if (files.empty() && pattern.find_first_of("*?") == std::string::npos)
-      throw failure(format("there is no {} to copy", pattern));
+      throw failure(format("there is no {} to copy", pattern),
+                    "correct the step's `copy`, or run it after the step that makes this file");
     if (files.empty()) say(format("nothing matches {}", pattern));
     for (const Path& file : files) {
       const Path unfinished = folder / format(".{}.gpubuild-copy", file.filename());
@@ -36,7 +38,7 @@ void Remove::perform(const Say& /*say*/) const {
   std::vector<Path> paths;
   for (const std::string& pattern : patterns) {
     for (const Path& path : glob(fs::absolute(pattern))) {
-      if (is_plain_folder(path) && path.parent_path().filename() != ".gpubuild")
+      if (is_plain_folder(path) && path.parent_path().filename() != os::k_state_folder)
         throw failure(format("{} is a folder, and only files are removed", path), hint);
       if (contains(k_signs_of_sources, path.filename().string()) &&
           path.filename() != Path(pattern).filename()) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "gpubuild/testing/gpus.hpp"
+#include "gpubuild/util/encoding.hpp"
 #include "gpubuild/util/format.hpp"
 #include "gpubuild/util/secrets.hpp"
 
@@ -13,17 +14,6 @@ using Result = Case::Result;
 
 constexpr size_t k_most_output = 16 << 10;
 
-// A program's output need not be UTF-8, so only ASCII is kept.
-std::string as_xml(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const bool is_plain = (c >= ' ' && c <= '~') || c == '\n' || c == '\t';
-    escaped += contains(std::string_view("<>&\""), c) ? format("&#{};", static_cast<int>(c))
-                                                      : std::string(1, is_plain ? c : '?');
-  }
-  return escaped;
-}
-
 std::string_view complaint(Result result) {
   return result == Result::failed ? "failed" : "crashed or timed out";
 }
@@ -33,17 +23,17 @@ std::string suite_of(const std::string& test, const std::vector<Case>& cases) {
   std::map<Result, size_t> counts;
   for (const Case& one : cases) {
     ++counts[one.result];
-    body += format(R"(  <testcase name="{}" classname="{}" time="{}">)", as_xml(one.name),
-                   as_xml(test), static_cast<double>(one.milliseconds) / 1000);
+    body += format(R"(  <testcase name="{}" classname="{}" time="{}">)", xml_escaped(one.name),
+                   xml_escaped(test), static_cast<double>(one.milliseconds) / 1000);
     if (one.result == Result::skipped) body += "<skipped/>";
     if (one.result >= Result::failed)
       body += format(R"(<failure message="{}">{}</failure>)", complaint(one.result),
-                     as_xml(redacted(one.output)));
+                     xml_escaped(redacted(one.output)));
     body += "</testcase>\n";
   }
   return format(
       "<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" skipped=\"{}\">\n{}</testsuite>\n",
-      as_xml(test), cases.size(), counts[Result::failed] + counts[Result::unfinished],
+      xml_escaped(test), cases.size(), counts[Result::failed] + counts[Result::unfinished],
       counts[Result::skipped], body);
 }
 
@@ -135,7 +125,7 @@ size_t merge_results(const std::vector<NamedResults>& files, const Path& merged)
   std::string suites;
   for (const auto& [member, file] : files) {
     suites += replace_all(suites_in(read_file(file).value_or("")), "<testsuite name=\"",
-                          format("<testsuite name=\"{}: ", as_xml(member)));
+                          format("<testsuite name=\"{}: ", xml_escaped(member)));
   }
   write_file(merged, document_of(suites));
   size_t count = 0;

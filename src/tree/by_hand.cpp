@@ -32,7 +32,7 @@ bool can_be_set(const cmake::CacheEntry& entry) {
 
 // Most paths in a cache are the results of searches.
 bool looks_chosen(const cmake::CacheEntry& entry) {
-  return !entry.value.empty() && !has_text(entry.value, settings::k_state_folder) &&
+  return !entry.value.empty() && !has_text(entry.value, os::k_state_folder) &&
          (entry.is_setting() || entry.type == "UNINITIALIZED" ||
           has_text(entry.help, "specified on the command line") ||
           contains(Words{"CMAKE_INSTALL_PREFIX", "CMAKE_TOOLCHAIN_FILE"}, entry.name) ||

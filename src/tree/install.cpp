@@ -112,6 +112,15 @@ bool is_as_installed(const std::string& file, const std::string& stamp) {
   return is_link(file) || (is_file(file) && os::file_stamp(file) == stamp);
 }
 
+// Of the last whole install into this destination: the files that are as it left them.
+std::vector<Path> installed_files(const Path& build_dir, const Destination& destination) {
+  std::vector<Path> files;
+  for (const auto& [file, stamp] : read_installed(build_dir, destination).stamps) {
+    if (is_as_installed(file, stamp)) files.push_back(Path(file).lexically_normal());
+  }
+  return files;
+}
+
 }  // namespace
 
 void begin_install(const Path& build_dir, const Destination& destination) {
@@ -176,14 +185,6 @@ void finish_install(const Path& build_dir, const Path& build_root, const Destina
                {"stamps", as_pairs(stamps)},
                {"source_stamps", as_pairs(source_stamps)}});
   remove_state(build_dir, installed_name(build_dir, destination, "txt"));
-}
-
-std::vector<Path> installed_files(const Path& build_dir, const Destination& destination) {
-  std::vector<Path> files;
-  for (const auto& [file, stamp] : read_installed(build_dir, destination).stamps) {
-    if (is_as_installed(file, stamp)) files.push_back(Path(file).lexically_normal());
-  }
-  return files;
 }
 
 }  // namespace gpubuild::tree

@@ -29,10 +29,11 @@ void clean(const Path& source_dir, Remover& remover) {
 
 void remove_intermediates(const Path& build_dir, const Words& patterns, const Say& say) {
   if (!is_folder(state_folder(build_dir)))
-    throw usage_error(format("{} is not one of gpubuild's build directories", build_dir));
+    throw usage_error(format("{} is not one of gpubuild's build directories", build_dir),
+                      "nothing was removed");
   for (const std::string& pattern : patterns) {
     if (matches_pattern("CMakeCache.txt", pattern) ||
-        matches_pattern(settings::k_state_folder, pattern)) {
+        matches_pattern(os::k_state_folder, pattern)) {
       throw failure(format("the pattern '{}' takes in the configuration", pattern),
                     "nothing was removed; correct `intermediates` in the preset");
     }

@@ -32,4 +32,13 @@ std::string plain_utf8(std::string_view bytes) {
   return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
 }
 
+std::string xml_escaped(std::string_view text) {
+  std::string valid = boost::locale::conv::utf_to_utf<char>(std::string(text));
+  std::erase_if(valid, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; });
+  for (const auto& [character, entity] :
+       {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}})
+    valid = replace_all(valid, character, entity);
+  return valid;
+}
+
 }  // namespace gpubuild

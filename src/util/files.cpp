@@ -26,6 +26,13 @@ std::optional<std::string> read_file(const Path& file, size_t limit) {
   return contents;
 }
 
+std::string take_file(const Path& file) {
+  std::string bytes = read_file(file).value_or("");
+  std::error_code ignored;
+  fs::remove(file, ignored);
+  return bytes;
+}
+
 void write_file(const Path& file, std::string_view contents) {
   if (file.has_parent_path()) make_folder(file.parent_path());
   const Path temporary = format("{}.{:x}.tmp", file, std::random_device()());

@@ -79,7 +79,7 @@ TEST_CASE_FIXTURE(GpuTests, "sharing GPUs changes neither a test's arguments nor
 
 TEST_CASE_FIXTURE(GpuTests, "--tests-per-gpu needs a GPU, unless it is only a default") {
   CHECK(refusal("--test --tests-per-gpu 1", k_exit_host) == Has{"cannot detect a GPU"});
-  CHECK(refusal("--test --tests-per-gpu 1000") == Has{"not between"});
+  CHECK(refusal("--test --tests-per-gpu 1000") == Has{"give 256 at most"});
   write("gpubuild.toml", "format = 1\n[defaults]\ntests_per_gpu = 1");
   build("--test");
   CHECK(seen().size() == 6);

@@ -255,9 +255,15 @@ TEST_CASE("after a dry run has been pasted, there is nothing to do") {
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a pasted configure that was edited, or failed, is not believed") {
-  project("p NONE", "if(EXISTS ${CMAKE_SOURCE_DIR}/broken)\nmessage(FATAL_ERROR no)\nendif()");
+  project("p NONE", "option(FAST fast OFF)\nif(EXISTS "
+                    "${CMAKE_SOURCE_DIR}/broken)\nmessage(FATAL_ERROR no)\nendif()");
   shell(replace_all(build("--dry-run").out, "TYPE=Release", "TYPE=Debug"));
   CHECK(build().out == Has{"==> configure"});
+  shell(
+      replace_all(build("--dry-run --reconfigure").out, "TYPE=Release", "TYPE=Release -DFAST=ON"));
+  REQUIRE(read("build/release/CMakeCache.txt") == Has{"FAST:BOOL=ON"});
+  CHECK(build().out == Has{"==> configure"});
+  CHECK(read("build/release/CMakeCache.txt") == Has{"FAST:BOOL=OFF"});
   write("broken", "");
   shell(build("--dry-run --reconfigure").out);
   refusal("", k_exit_failed);

@@ -1,6 +1,6 @@
 #include "parsers.hpp"
 
-#include "../support/accounts.hpp"
+#include "../support/job_lists.hpp"
 #include "binaries.hpp"
 #include "gpubuild/cache/store.hpp"
 #include "gpubuild/cmake/arguments.hpp"
@@ -184,7 +184,7 @@ void read_commands(std::string_view text) {
   if (!words.empty()) traits_of(compile::read_command(words, {}), {});
 }
 
-void read_account(std::string_view text) {
+void read_job_list(std::string_view text) {
   compile::divide(text, "/t");
   compile::merge_messages({std::string(text), std::string(text)});
   if (const auto record = cache::unpack(text))
@@ -262,8 +262,10 @@ const std::vector<Parser>& parsers() {
       {"history",
        read_history,
        {"gpubuild history 1\n1500\t1048576\t2\tCMakeFiles/a.dir/a.o\n0\t0\t1\tprocessor 90\n",
-        "want compile 12 1 4 4 50000 /b/a.o"}},
-      {"accounts", read_account, {k_hip_account, k_cuda_account, cache::pack({"a", "", "b\n"})}},
+        "want 1 compile 12 /b/a.o /b 1 4 4 50000 1"}},
+      {"job-lists",
+       read_job_list,
+       {k_hip_job_list, k_cuda_job_list, cache::pack({"a", "", "b\n"})}},
       {"commands",
        read_commands,
        {"ccache nvcc -ccbin g++ -t 4 --generate-code=arch=a,code=b -I'a b' -MD -MFa.d -c a.cu -o a",

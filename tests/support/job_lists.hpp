@@ -1,11 +1,11 @@
-// Made-up accounts, in the forms that clang's -### and nvcc's --dryrun print.
+// Made-up job lists, in the forms that clang's -### and nvcc's --dryrun print.
 #pragma once
 
 #include <string>
 
 namespace gpubuild::test {
 
-inline const std::string k_hip_account = R"(clang version 15
+inline const std::string k_hip_job_list = R"(clang version 15
 clang: warning: argument unused during compilation: '-x'
  "/c/clang" "-cc1" "-triple" "amdgcn-amd-amdhsa" "-emit-obj" "-fcuda-is-device" "-mlink-builtin-bitcode" "/c/hip.bc" "-target-cpu" "gfx90a" "-target-feature" "-xnack" "-dependency-file" "k.d" "-MT" "k.o" "-o" "/t/k-1.o" "-x" "hip" "k.cpp"
  "/c/lld" "-shared" "-o" "/t/k-1.out" "/t/k-1.o"
@@ -15,7 +15,7 @@ clang: warning: argument unused during compilation: '-x'
  "/c/clang" "-cc1" "-triple" "x86_64" "-emit-obj" "-fcuda-include-gpubinary" "/t/k.hipfb" "-o" "k.o" "-x" "hip" "k.cpp"
 )";
 
-inline const std::string k_cuda_account = R"(#$ _HERE_=/n/bin
+inline const std::string k_cuda_job_list = R"(#$ _HERE_=/n/bin
 #$ CICC_PATH=/n/nvvm
 #$ gcc -E -x c++ "k.cu" -o "/t/k.cpp4.ii"
 #$ cudafe++ --gen_module_id_file --module_id_file_name "/t/k.module_id" "/t/k.cpp4.ii"

@@ -1,16 +1,16 @@
 #include "gpubuild/compile/division.hpp"
 
-#include "accounts.hpp"
 #include "gpubuild/cache/roots.hpp"
 #include "gpubuild/cache/store.hpp"
 #include "gpubuild/compile/traits.hpp"
 #include "gpubuild/util/shell_words.hpp"
+#include "job_lists.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
 
-TEST_CASE("clang's account gives a part for each GPU, in two halves") {
-  const auto division = compile::divide(k_hip_account, "/t");
+TEST_CASE("clang's job list gives a part for each GPU, in two halves") {
+  const auto division = compile::divide(k_hip_job_list, "/t");
   REQUIRE(division);
   REQUIRE(division->parts.size() == 2);
   const compile::Part& part = division->parts[0];
@@ -24,8 +24,8 @@ TEST_CASE("clang's account gives a part for each GPU, in two halves") {
   CHECK(division->messages == Has{"argument unused"});
 }
 
-TEST_CASE("nvcc's account gives a part for each PTX, with a stage for each of its cubins") {
-  const auto division = compile::divide(k_cuda_account, "/t");
+TEST_CASE("nvcc's job list gives a part for each PTX, with a stage for each of its cubins") {
+  const auto division = compile::divide(k_cuda_job_list, "/t");
   REQUIRE(division);
   REQUIRE(division->parts.size() == 1);
   CHECK(division->parts[0].gpu == "sm_80");
@@ -35,18 +35,18 @@ TEST_CASE("nvcc's account gives a part for each PTX, with a stage for each of it
   CHECK(division->after.size() == 2);
 }
 
-TEST_CASE("an account of another shape is not divided") {
+TEST_CASE("a job list of another shape is not divided") {
   for (const auto& [from, to] : TextMap{{"/c/lld", "/c/llvm-link"},
                                         {"offload-bundler", "offload-packager"},
                                         {"warning:", "error:"},
                                         {"amdgcn-amd", "spirv64-amd"}}) {
-    CHECK(!compile::divide(replace_all(k_hip_account, from, to), "/t"));
+    CHECK(!compile::divide(replace_all(k_hip_job_list, from, to), "/t"));
   }
   for (const auto& [from, to] : TextMap{{"-x c++", "-DA=$HOME"},
                                         {"-arch=sm_86", "--compile-only"},
                                         {"gcc -c", "gcc * -c"},
                                         {"fatbinary", "nvlink"}}) {
-    CHECK(!compile::divide(replace_all(k_cuda_account, from, to), "/t"));
+    CHECK(!compile::divide(replace_all(k_cuda_job_list, from, to), "/t"));
   }
 }
 

@@ -13,4 +13,10 @@ TEST_CASE("UTF-16 is read in both byte orders, and half a surrogate pair is refu
   CHECK(error_of([] { plain_utf8("\xff\xfe\x3d\xd8\x41\x00"sv); }) == Has{"not valid UTF-16"});
 }
 
+TEST_CASE("text for XML keeps any script, and loses what XML cannot hold") {
+  CHECK(xml_escaped("<gr\xc3\xb6\xc3\x9f a=\"&\">\n") ==
+        "&lt;gr\xc3\xb6\xc3\x9f a=&quot;&amp;&quot;&gt;\n");
+  CHECK(xml_escaped("x\xff y\x01 z\xc3") == "x y z");
+}
+
 }  // namespace gpubuild::test

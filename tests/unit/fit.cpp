@@ -15,7 +15,7 @@ struct Pretended : Sandbox {
   cmake::Cache defaults;
   // Fills in the answer from the cache's values.
   std::function<void(const TextMap&, project::Answer&)> body;
-  Words runs;  // the moves that each configure had
+  Words runs;  // the adjustments that each configure had
   std::string said;
 
   void option(const std::string& name, const char* value = "OFF") {
@@ -31,11 +31,11 @@ struct Pretended : Sandbox {
   project::Answer configure(const project::Findings& findings) {
     project::Answer answer{.goal = goal, .cache = defaults};
     Words settings;
-    for (const project::Move& move : findings.moves) {
-      const auto value = value_for(move, goal.wishes);
+    for (const project::Adjustment& adjustment : findings.adjustments) {
+      const auto value = value_for(adjustment, goal.wishes);
       if (!value) continue;
-      settings.push_back(move.name + "=" + *value);
-      if (auto* entry = find_named(answer.cache, move.name)) entry->value = *value;
+      settings.push_back(adjustment.name + "=" + *value);
+      if (auto* entry = find_named(answer.cache, adjustment.name)) entry->value = *value;
     }
     runs.push_back(join(settings, " "));
     TextMap values;
@@ -80,7 +80,7 @@ TEST_CASE_FIXTURE(Pretended,
   defaults.clear();
   option("WITH_CUDA");
   gpu_code_needs({"WITH_CUDA"});
-  CHECK(names_of(fit(findings).findings.moves) == Words{"WITH_CUDA"});
+  CHECK(names_of(fit(findings).findings.adjustments) == Words{"WITH_CUDA"});
 }
 
 TEST_CASE_FIXTURE(Pretended, "nothing is turned on unless a GPU is asked for") {
@@ -103,7 +103,7 @@ TEST_CASE_FIXTURE(Pretended, "a vendor's switch and a general one add up") {
 TEST_CASE_FIXTURE(Pretended, "a switch that brings no GPU code is turned off again") {
   option("P_ENABLE_GPU");
   gpu_code_needs({"NEVER"});
-  CHECK(fit().findings.moves.empty());
+  CHECK(fit().findings.adjustments.empty());
   CHECK(runs == Words{"", "P_ENABLE_GPU=ON", ""});
 }
 

@@ -113,17 +113,15 @@ private:
         job.inside ? jobs[*job.inside].stage == Stage::running && !is_locked_out(*job.inside)
                    : !m_has_failed;
     if (job.stage != Stage::unborn || !has_its_tool) return;
-    job.spec.after.clear();
+    // The build tool starts a command only when its inputs are made.
     for (const size_t earlier : job.after) {
-      if (jobs[earlier].stage == Stage::unborn) return;
-      job.spec.after.push_back(jobs[earlier].id);
+      if (jobs[earlier].stage != Stage::done) return;
     }
     job.stage = Stage::waiting;
     job.id = scheduler.submit(job.spec, [this, &job](JobId, Order order) {
       if (order.kind == Order::Kind::over) job.stage = Stage::done;
       if (order.kind == Order::Kind::cancel) job.stage = Stage::cancelled;
       if (order.kind != Order::Kind::run) return;
-      for (const size_t earlier : job.after) REQUIRE(jobs[earlier].stage == Stage::done);
       ++starts;
       job.stage = Stage::running;
       job.threads = order.threads;

@@ -40,8 +40,8 @@ private:
   };
 
   std::optional<Result> find_in(const std::optional<Words>& index);
-  Words rivals_of(const Line& line) const;
-  std::string key_for(const Line& line, const Words& rivals);
+  Words shadowing_files(const Line& line) const;
+  std::string key_for(const Line& line, const Words& shadowing);
 
   Store& m_store;
   const Roots& m_roots;

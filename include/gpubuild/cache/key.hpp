@@ -7,11 +7,11 @@
 
 namespace gpubuild::cache {
 
-class Toolmarks {
+class ToolFingerprints {
 public:
   // What is slow to learn is kept in `folder`, which lasts for a build or for one compile. The
   // store's compiler_check counts; without one, it is ccache's default.
-  Toolmarks(const Store* store, Path folder, Environment environment);
+  ToolFingerprints(const Store* store, Path folder, Environment environment);
 
   // Of a program or one of its libraries: its size and time, or its contents.
   std::string of_file(const Path& file);
@@ -30,7 +30,7 @@ private:
 };
 
 std::string key_of(const compile::Command& command, const compile::Traits& traits,
-                   const Roots& roots, Toolmarks& toolmarks);
+                   const Roots& roots, ToolFingerprints& tools);
 
 // With those that variables add.
 std::vector<Path> include_folders_of(const compile::Command& command,

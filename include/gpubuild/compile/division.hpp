@@ -1,13 +1,12 @@
-// One GPU compile as parts, derived from the compiler's own account of what it would run: clang's
+// One GPU compile as parts, derived from the compiler's job list: clang's
 // -###, or nvcc's --dryrun.
 //
-//          before            for each GPU                              after
-//   HIP                      clang to bitcode; clang to code, and lld  the bundler, and the host's
-//   clang CUDA   the host's text,  the GPU's text; cicc to PTX; ptxas        fatbinary, and the
-//   host's compiler
-//          and cudafe++
+// HIP:  for each GPU, clang to bitcode, and clang and lld to code; then the bundler, and the host's
+//       clang.
+// CUDA: the host's preprocessing and cudafe++; for each GPU, its preprocessing, cicc to PTX, and
+//       ptxas; then fatbinary, and the host's compiler.
 //
-// An account of any other shape gives no division, and the compile stays whole.
+// A job list of any other shape gives no division, and the compile stays whole.
 #pragma once
 
 #include "gpubuild/compile/command.hpp"
@@ -43,11 +42,11 @@ struct Division {
   Path module_id;  // nvcc's name for the file, which is part of the names of its local symbols
 };
 
-// The command that prints the account. `folder` is for the intermediate files, and must also be its
-// TMPDIR. `id` is a number that tells this object from the others of a link; it may be empty.
-Words account_command(const Command& command, const Path& folder, const std::string& id);
+// The command that prints the job list. `folder` is for the intermediate files, and must also be
+// its TMPDIR. `id` is a number that tells this object from the others of a link; it may be empty.
+Words job_list_command(const Command& command, const Path& folder, const std::string& id);
 
-std::optional<Division> divide(std::string_view account, const Path& folder);
+std::optional<Division> divide(std::string_view job_list, const Path& folder);
 
 // The files that a listing names.
 Words files_in(const Path& listing);

@@ -63,7 +63,4 @@ Compiled compile_directly(const compile::Command& command, const Conditions& con
 // For a compile whose compiler has not written it.
 void write_depfile(const compile::Command& command, const Words& files_read);
 
-// The name by which the build tool should know a dependency.
-std::string name_for_build_tool(const std::string& name);
-
 }  // namespace gpubuild::launch

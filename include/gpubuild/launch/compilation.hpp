@@ -1,11 +1,9 @@
 // One compile, from the look in the cache to the stored result.
 //
 // 1. `begin` looks the whole object up. On a miss it compiles the file whole; or it asks the
-// compiler
-//    for its account, and runs what comes before the parts.
+//    compiler for its job list, and runs what comes before the parts.
 // 2. `run_part` makes one GPU's code, or takes it from the cache. Each may run in a process of its
-// own,
-//    which picks the division up from the folder.
+//    own, which picks the division up from the folder.
 // 3. `finish` bundles the parts, compiles the host's code, and stores the object.
 //
 // Each can be called again after its compiler was stopped. docs/cache.md says what is cached and
@@ -32,8 +30,8 @@ public:
   const std::string& cache_program() const { return m_cache; }
   // Whether the cache can be asked without compiling.
   bool can_look_up() const { return m_is_cached; }
-  // Only if its form allows; the compiler's account decides.
-  bool may_divide() const;
+  // Only if its form allows; the compiler's job list decides.
+  bool may_divide() const { return m_may_divide; }
   // For a cluster's node, which only fills the cache.
   void write_into(const Path& folder);
   bool can_write_elsewhere() const { return m_is_cached && !m_traits.writes_side_files; }
@@ -55,6 +53,8 @@ public:
   Attempt with_all_messages(const std::vector<Attempt>& parts) const;
 
 private:
+  bool is_worth_dividing() const;
+  bool has_divisible_form() const;
   void open_cache(const Conditions& conditions, const std::string& subfolder = {});
   PartCache part_cache();
   std::optional<Attempt> take_from_cache();
@@ -69,6 +69,7 @@ private:
   std::string m_cache;
   compile::Traits m_traits;
   bool m_is_cached = false;
+  bool m_may_divide = false;
   cache::Roots m_roots;
 
   Path m_folder;
@@ -76,7 +77,7 @@ private:
   std::optional<os::PrivateFolder> m_private_folder;
   os::FileTime m_started;
   std::optional<cache::Store> m_store;
-  std::optional<cache::Toolmarks> m_toolmarks;
+  std::optional<cache::ToolFingerprints> m_tools;
   std::optional<cache::Entry> m_entry;
   compile::Division m_division;
   Attempt m_before;  // the parts

@@ -95,6 +95,12 @@ void sleep(std::chrono::milliseconds time);
 struct Captured {
   Exit exit;
   std::string output;  // both streams
+
+  // Up to a limit, so that a program which never stops talking does not fill the memory.
+  void keep(std::string_view text) {
+    constexpr size_t k_most_kept = 8 << 20;
+    if (output.size() < k_most_kept) output += text;
+  }
 };
 
 // As run, but a program that cannot be started is exit status 127 with the reason as its output.

@@ -48,5 +48,7 @@ Path program_to_run(const Command& command, const Environment& environment);
 Path home_folder(const Environment& environment);
 Path config_folder(const Environment& environment);
 Path cache_folder(const Environment& environment);
+// The name of the one in a build directory.
+inline constexpr std::string_view k_state_folder = ".gpubuild";
 
 }  // namespace gpubuild::os

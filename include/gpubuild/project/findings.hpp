@@ -8,7 +8,7 @@
 namespace gpubuild::project {
 
 // A cache entry of the project's that gpubuild sets.
-struct Move {
+struct Adjustment {
   enum class Kind {
     gpu,       // the switch for its GPU code
     tests,     // the switch for its tests
@@ -26,10 +26,10 @@ struct Move {
   bool respells() const { return kind == Kind::list && name.starts_with("CMAKE_"); }
   // "the project's switch for CUDA code"
   std::string role() const;
-  bool operator==(const Move&) const = default;
+  bool operator==(const Adjustment&) const = default;
 };
 
-// What a run asks for, as far as that decides which moves apply.
+// What a run asks for, as far as that decides which adjustments apply.
 struct Wishes {
   std::string backend;
   bool gpu = false;
@@ -37,11 +37,11 @@ struct Wishes {
   gpu::Targets targets;  // empty where the project decides
 };
 
-// What the move sets its entry to; nothing in a run that it does not apply to.
-std::optional<std::string> value_for(const Move& move, const Wishes& wishes);
+// What the adjustment sets its entry to; nothing in a run that it does not apply to.
+std::optional<std::string> value_for(const Adjustment& adjustment, const Wishes& wishes);
 
 struct Findings {
-  std::vector<Move> moves;
+  std::vector<Adjustment> adjustments;
   // Of GPU code that the project compiles although its text shows no sign of any.
   std::string backend;
   bool compiles_cxx_as_hip = false;  // likewise unseen in its text

@@ -14,6 +14,13 @@ struct Progress {
 // Ninja's "[3/10] ..." and Make's "[ 30%] ...".
 std::optional<Progress> parse_progress(std::string_view line);
 
+// Ninja's line for a command that has failed. Its outputs follow, and then the command.
+inline constexpr std::string_view k_ninjas_failure = "FAILED: ";
+
+// Of "make[2]: *** [a.dir/build.make:76: a.dir/a.o] Error 1", in any language: what stands in the
+// brackets. Empty for another line.
+std::string_view makes_failed_rule(std::string_view line);
+
 struct Diagnostic {
   bool is_error = false;
   std::string file;  // empty if the line names none

@@ -18,7 +18,7 @@ public:
   explicit Client(const Path& socket_file);
   Client(const Client&) = delete;
 
-  // Returns the job's number, which later specs can name in `after`.
+  // Returns the job's number.
   JobId submit(const JobSpec& spec);
   void report(JobId job, const Report& report) const;
   // The next one, for any of the jobs.

@@ -40,9 +40,8 @@ struct JobSpec {
   int threads = 1;       // as its own flags ask
   int most_threads = 1;  // that it could use if cores are idle
   int architectures = 1;
-  int64_t size_hint = 0;     // orders jobs that have no history: the larger probably takes longer
-  bool may_hit = false;      // the cache can be asked without compiling
-  std::vector<JobId> after;  // it does not start while any of these is queued
+  int64_t size_hint = 0;  // orders jobs that have no history: the larger probably takes longer
+  bool may_hit = false;   // the cache can be asked without compiling
 };
 
 // What the scheduler answers.

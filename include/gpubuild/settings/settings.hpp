@@ -6,6 +6,7 @@
 #include "gpubuild/host/os_release.hpp"
 #include "gpubuild/host/toolchain.hpp"
 #include "gpubuild/options/membership.hpp"
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/preset/setting.hpp"
 #include "gpubuild/project/answer.hpp"
 #include "gpubuild/settings/remote_cache.hpp"
@@ -17,13 +18,11 @@ using preset::Origin;
 using preset::Setting;
 using preset::Strength;
 
-// gpubuild's own files in a build directory.
-inline constexpr std::string_view k_state_folder = ".gpubuild";
-// In there.
+// In the state folder.
 inline constexpr std::string_view k_launcher_link = "cmake/gpubuild";
 
 inline Path findings_file(const Path& build_dir) {
-  return build_dir / k_state_folder / "findings.json";
+  return build_dir / os::k_state_folder / "findings.json";
 }
 
 // For toolchains/stack.cmake.
@@ -35,7 +34,7 @@ std::string version_of_cmake(host::Prober& prober, const Path& program);
 
 struct Variable : cmake::Definition {
   Origin origin;
-  bool is_found = false;  // in the project, by gpubuild: one of the findings' moves
+  bool is_found = false;  // in the project, by gpubuild: one of the findings' adjustments
 };
 
 using Variables = std::vector<Variable>;
@@ -79,7 +78,7 @@ struct Configuration {
 
   // One of the files of toolchains/, as it is written into the build directory.
   Path our_file(std::string_view name) const {
-    return build_dir / k_state_folder / "cmake" / format("{}.cmake", name);
+    return build_dir / os::k_state_folder / "cmake" / format("{}.cmake", name);
   }
 
   // cmake, ctest or cpack.

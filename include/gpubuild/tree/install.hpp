@@ -26,7 +26,4 @@ void restore_installed_times(const Path& build_dir);
 void finish_install(const Path& build_dir, const Path& build_root, const Destination& destination,
                     const Say& say);
 
-// Of the last whole install into the present prefix: the files that are as it left them.
-std::vector<Path> installed_files(const Path& build_dir, const Destination& destination);
-
 }  // namespace gpubuild::tree

@@ -16,7 +16,7 @@ inline constexpr std::string_view k_test_log_file = "test.log";
 inline constexpr std::string_view k_timeline_file = "timeline.json";
 
 inline Path state_folder(const Path& build_dir) {
-  return build_dir / settings::k_state_folder;
+  return build_dir / os::k_state_folder;
 }
 
 // What the directory was last configured for, and as. Empty if it never was.

@@ -17,6 +17,9 @@ using Path = std::filesystem::path;
 // At most `limit` bytes of the file, or nothing if it cannot be read.
 std::optional<std::string> read_file(const Path& file,
                                      size_t limit = std::numeric_limits<size_t>::max());
+// Its contents, or an empty string; the file is gone afterwards.
+std::string take_file(const Path& file);
+
 // Replaces the file in one step, creating its folder: a reader sees the old or the new contents.
 // Throws, leaving the old file, when that fails.
 void write_file(const Path& file, std::string_view contents);
