@@ -15,8 +15,13 @@ size_t Answer::source_count() const {
 bool Answer::uses_known_compiler() const {
   const std::vector known{real_path(goal.toolchain.compiler),
                           real_path(goal.toolchain.device_compiler)};
-  return find_where(reply.compilers,
-                    [&](const Path& used) { return contains(known, real_path(used)); });
+  std::vector<Path> compilers = reply.compilers;
+  // Those of FindCUDA and FindHIP.
+  for (const char* name : {"CUDA_NVCC_EXECUTABLE", "HIP_HIPCC_EXECUTABLE"}) {
+    if (const auto* entry = find_named(cache, name); entry != nullptr && !entry->value.empty())
+      compilers.emplace_back(entry->value);
+  }
+  return find_where(compilers, [&](const Path& used) { return contains(known, real_path(used)); });
 }
 
 bool Answer::failure_mentions(const Words& words) const {

@@ -46,6 +46,7 @@ Findings read_findings(const Path& file) {
                       .compiles_cxx_as_hip = json.at("compiles_cxx_as_hip"),
                       .buildable = json.at("buildable")};
     if (json.contains("has_own_list")) findings.has_own_list = json.at("has_own_list").get<bool>();
+    findings.must_be_told_list = json.value("must_be_told_list", false);
     if (json.contains("jobs")) findings.jobs = json.at("jobs").get<int>();
     for (const Json& adjustment : json.at("moves")) {
       const auto kind = parse_name<Adjustment::Kind>(k_adjustment_names,
@@ -68,6 +69,7 @@ void write_findings(const Path& file, const Findings& findings) {
             {"buildable", findings.buildable},
             {"moves", Json::array()}};
   if (findings.has_own_list) json["has_own_list"] = *findings.has_own_list;
+  if (findings.must_be_told_list) json["must_be_told_list"] = true;
   if (findings.jobs) json["jobs"] = *findings.jobs;
   for (const Adjustment& adjustment : findings.adjustments) {
     json["moves"].push_back({{"kind", name_in(k_adjustment_names, adjustment.kind)},

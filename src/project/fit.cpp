@@ -9,7 +9,8 @@
 //      again for tests that depend on it.
 //   4. Correct what was assumed from the project's text: its backend, its C++ compiler and its
 //      default list.
-//   5. If the code is compiled for other targets, set the project's own variable or switches.
+//   5. If the code is compiled for other targets, or for the compiler's default, set the project's
+//      own variable or switches.
 //   6. Judge the result.
 //
 // A variable that the user or a preset has set is never changed. Custom commands and nested
@@ -22,41 +23,18 @@
 #include "gpubuild/project/patterns.hpp"
 #include "gpubuild/project/switches.hpp"
 #include "objections.hpp"
+#include "remedies.hpp"
 
 namespace gpubuild::project {
 namespace {
 
 using Kind = Adjustment::Kind;
-using Adjustments = std::vector<Adjustment>;
-
-// For one list. Each costs a configure.
-constexpr size_t k_most_list_candidates = 6;
 
 constexpr gpu::Vendor k_vendors[] = {gpu::Vendor::nvidia, gpu::Vendor::amd};
 
 bool builds_more(const Answer& after, const Answer& before) {
   return after.reply.targets.size() > before.reply.targets.size() ||
          after.source_count() > before.source_count() || after.tests > before.tests;
-}
-
-bool failed_for_targets(const Answer& answer) {
-  return answer.failure_mentions(patterns().about_targets);
-}
-
-// As in math(EXPR ...) on "80-real", or -arch=sm_80-real.
-bool trips_over_suffix(const Answer& answer) {
-  return answer.failure_mentions({"real", "virtual"}) ||
-         find_where(answer.compiles, [](const GpuCompile& compile) {
-           return compile.code.word.find_first_of("0123456789") != std::string::npos;
-         });
-}
-
-bool needs_hip_cxx(const Answer& answer) {
-  const auto is_cxx_as_hip = [](const GpuCompile& compile) {
-    return compile.vendor == gpu::Vendor::amd && compile.language == "CXX";
-  };
-  return answer.goal.cxx_is_guess &&
-         (find_where(answer.compiles, is_cxx_as_hip) || answer.failure_mentions({"hipcc"}));
 }
 
 Error tie_error(const Switches& tied, std::string_view what) {
@@ -69,8 +47,7 @@ class Fitter {
 public:
   explicit Fitter(const Configurator& configurator) : m_configurator(configurator) {}
 
-  Fitted run(Findings findings) {
-    findings.buildable.clear();  // the project's list may have changed
+  Fitted run(const Findings& findings) {
     accept(configure(findings));
     forget_vanished_adjustments();
     m_now = recovered(m_now);
@@ -85,7 +62,7 @@ public:
       throw_if_failed(m_now);
       if (goal().list_is_open) correct_own_list();
       drop_unbuildable();
-      fit_targets();
+      goal().list_is_open ? fit_fallback() : fit_targets();
     }
     if (m_last_configured != m_now.findings) accept(configure(m_now.findings));
     throw_if_failed(m_now);
@@ -170,36 +147,12 @@ private:
     if (needs_hip_cxx(state.answer)) state = with_hip_cxx(state);
     if (!failed_for_targets(state.answer)) return state;
     if (state.answer.goal.wishes.targets.empty())
-      return without_unbuildable(state, named_list(state));
-    for (const Adjustments& adjustments : list_candidates(state)) {
+      return without_unbuildable(state, named_list(state.answer));
+    for (const Adjustments& adjustments : list_candidates(state.answer, state.findings)) {
       State next = configure_with(state, adjustments);
       if (!failed_for_targets(next.answer)) return next;
     }
     return state;
-  }
-
-  static std::optional<Adjustment> demanded_switch(const Answer& answer) {
-    const Goal& goal = answer.goal;
-    const Switches all = gpu_switches(answer.cache, goal.project, answer.vendor());
-    const bool is_clear =
-        !all.empty() && all[0].fit <= Fit::general && (all.size() == 1 || all[1].fit != all[0].fit);
-    Words words = patterns().of(answer.vendor()).names;
-    append(words, patterns().about_backends);
-    if (!goal.wishes.gpu || !is_clear || all[0].is_on || goal.fixed.contains(all[0].name) ||
-        !answer.failure_mentions(words)) {
-      return std::nullopt;
-    }
-    return Adjustment{Kind::gpu, goal.wishes.backend, all[0].name, all[0].value};
-  }
-
-  // The project's list, as far as a failed configure shows it.
-  static gpu::Targets named_list(const State& state) {
-    for (const std::string& name : standard_variables(state.answer.vendor())) {
-      const cmake::CacheEntry* entry = find_named(state.answer.cache, name);
-      if (entry != nullptr && gpu::is_target_list(entry->value, state.answer.vendor()))
-        return gpu::parse_target_spec(entry->value).targets;
-    }
-    return {};
   }
 
   // The switches that are off and free to be set. The first that someone has turned off goes into
@@ -282,7 +235,11 @@ private:
     if (!conflict.empty() && goal().gpu_is_only_default) {
       note(format("the project compiles no {} code, because {}", language_of(vendor), conflict));
     } else {
-      object(unreached_gpu_code(m_now.answer, conflict, sites));
+      const auto objection = unreached_gpu_code(m_now.answer, conflict, sites);
+      object(objection);
+      if (const std::string text = only_other_vendors_switch(m_now.answer);
+          !objection && !text.empty())
+        warn(text);
     }
   }
 
@@ -314,14 +271,9 @@ private:
     return configure(findings);
   }
 
-  // Now the very files that CMake read are known.
   void correct_own_list() {
     if (m_now.answer.own_compiles().empty()) return;
-    std::vector<Path> files = m_now.answer.reply.inputs;
-    std::erase_if(files, [&](const Path& file) { return !is_within(file, goal().source_dir); });
-    const cmake::Project text = cmake::read_project_files(files);
-    const bool has_own =
-        (m_now.answer.vendor() == gpu::Vendor::amd ? text.hip : text.cuda).has_own_list;
+    const bool has_own = shows_own_list(m_now.answer);
     if (has_own == goal().has_own_list) return;
     Findings findings = m_now.findings;
     findings.has_own_list = has_own;
@@ -352,45 +304,11 @@ private:
     throw_if_failed(m_now);
   }
 
-  // The ways to hand the project its targets that have not been tried, the likeliest first.
-  std::vector<Adjustments> list_candidates(const State& state) {
-    const Goal& goal = state.answer.goal;
-    const auto is_untried = [&](const Adjustment& adjustment) {
-      return !goal.fixed.contains(adjustment.name) &&
-             !contains(state.findings.adjustments, adjustment);
-    };
-    std::vector<Adjustments> candidates;
-    if (goal.may_respell && trips_over_suffix(state.answer)) {
-      const std::string& name = standard_variables(gpu::Vendor::nvidia)[0];
-      candidates.push_back({{Kind::list, goal.wishes.backend, name, "80"}});
-    }
-    Adjustments switches;
-    for (const Switch& one : processor_switches(state.answer.cache, goal.wishes.targets)) {
-      switches.push_back({Kind::processor, goal.wishes.backend, one.name, one.value,
-                          gpu::target_names(goal.wishes.targets)});
-    }
-    if (!switches.empty() && std::all_of(switches.begin(), switches.end(), is_untried))
-      candidates.push_back(switches);
-    for (const ListVariable& variable :
-         list_variables(state.answer.cache, goal.project, state.answer.vendor())) {
-      Words values;
-      for (const std::string& spelling : variable.spellings) {
-        const std::string value = gpu::spelled_like(goal.wishes.targets, spelling);
-        if (contains(values, value)) continue;
-        values.push_back(value);
-        const Adjustment adjustment{Kind::list, goal.wishes.backend, variable.name, spelling};
-        if (is_untried(adjustment) && candidates.size() < k_most_list_candidates)
-          candidates.push_back({adjustment});
-      }
-    }
-    return candidates;
-  }
-
   void fit_targets() {
     if (goal().wishes.targets.empty()) return;
     if (m_now.answer.own_compiles().empty()) return offer_list_unseen();
     Words settled;
-    for (const Adjustments& adjustments : list_candidates(m_now)) {
+    for (const Adjustments& adjustments : list_candidates(m_now.answer, m_now.findings)) {
       const TargetCheck before = m_now.answer.check();
       if (!before.fails) return;
       if (contains(settled, adjustments[0].name)) continue;
@@ -404,6 +322,24 @@ private:
                     adjustments[0].name));
       }
     }
+  }
+
+  // Nobody has asked for these targets, so a project that cannot be told them is still built.
+  void fit_fallback() {
+    if (leaves_list_to_compiler(m_now.answer) && !m_now.findings.must_be_told_list)
+      accept(with_list_told(true));
+    if (!m_now.findings.must_be_told_list || m_now.answer.failure) return;
+    fit_targets();
+    if (goal().wishes.targets.empty() || !m_now.answer.check().fails) return;
+    warn(format("no way was found to tell the project to build for {}; it chooses for itself",
+                gpu::describe_targets(goal().fallback)));
+    accept(with_list_told(false));
+  }
+
+  State with_list_told(bool is_told) {
+    Findings findings = m_now.findings;
+    findings.must_be_told_list = is_told;
+    return configure(findings);
   }
 
   // A generator or a nested project may read the variable, and only the binaries will show that.
@@ -445,8 +381,8 @@ private:
 
 }  // namespace
 
-Fitted fit_project(Findings findings, const Configurator& configurator) {
-  return Fitter(configurator).run(std::move(findings));
+Fitted fit_project(const Findings& findings, const Configurator& configurator) {
+  return Fitter(configurator).run(findings);
 }
 
 }  // namespace gpubuild::project

@@ -26,10 +26,11 @@ std::string fix_for_list(const Answer& answer, const TargetCheck& check) {
                 folders.size() > 1 ? format(", for each of {} folders", folders.size()) : "");
 }
 
-Error unbuildable_error(const gpu::Target& target, const host::Toolchain& toolchain) {
-  return failure(
-      format("the project asks for {}, which {} cannot build", target.name(), toolchain.describe()),
-      "take it out of that list");
+Error unbuildable_error(const gpu::Target& target, const Goal& goal) {
+  return failure(format("the project asks for {}, which {} cannot build", target.name(),
+                        goal.toolchain.describe()),
+                 goal.list_is_open ? "name the GPUs with -a, or take it out of that list"
+                                   : "take it out of that list");
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ Error unbuildable_error(const gpu::Target& target, const host::Toolchain& toolch
 std::optional<Error> unreached_gpu_code(const Answer& answer, const std::string& conflict,
                                         const std::vector<cmake::LanguageSite>& sites) {
   const gpu::Vendor vendor = answer.vendor();
-  const gpu::Vendor other = vendor == gpu::Vendor::amd ? gpu::Vendor::nvidia : gpu::Vendor::amd;
+  const gpu::Vendor other = other_vendor(vendor);
   const std::string none = format("the project would compile no {} code", language_of(vendor));
   if (!conflict.empty()) {
     return failure(format("{}, because {}", none, conflict),
@@ -63,6 +64,18 @@ std::optional<Error> unreached_gpu_code(const Answer& answer, const std::string&
       .at(sites[0].place);
 }
 
+std::string only_other_vendors_switch(const Answer& answer) {
+  const gpu::Vendor vendor = answer.vendor();
+  const Switches theirs = gpu_switches(answer.cache, answer.goal.project, other_vendor(vendor));
+  if (theirs.empty() || theirs[0].fit != Fit::exact || uses_toolkit(answer.cache, vendor) ||
+      !gpu_switches(answer.cache, answer.goal.project, vendor).empty()) {
+    return {};
+  }
+  return format("the project has a switch for {} code ({}) and none for {}, so it is probably "
+                "built without its GPU code",
+                language_of(other_vendor(vendor)), theirs[0].name, language_of(vendor));
+}
+
 std::optional<Error> wrong_targets(const Answer& answer) {
   const gpu::Targets& wanted = answer.goal.wishes.targets;
   const TargetCheck check = answer.check();
@@ -78,7 +91,7 @@ std::optional<Error> unbuildable_target(const Answer& answer) {
        answer.uses_known_compiler() ? answer.own_compiles() : GpuCompiles()) {
     for (const gpu::Target& target : compile.code.targets) {
       if (toolchain.can_build(target)) continue;
-      return unbuildable_error(target, toolchain).at(place_of(compile, answer));
+      return unbuildable_error(target, answer.goal).at(place_of(compile, answer));
     }
   }
   return std::nullopt;
@@ -97,7 +110,7 @@ std::optional<Error> refused_list(const Answer& answer) {
                                                 : format("sm_{}", split_once(word, "-").first));
         if (target && !goal.toolchain.can_build(*target) &&
             answer.failure_mentions({target->processor})) {
-          return unbuildable_error(*target, goal.toolchain)
+          return unbuildable_error(*target, goal)
               .at(format("{}:{}", file.lexically_proximate(goal.source_dir), call.line));
         }
       }

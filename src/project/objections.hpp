@@ -12,6 +12,10 @@ namespace gpubuild::project {
 // language.
 std::optional<Error> unreached_gpu_code(const Answer& answer, const std::string& conflict,
                                         const std::vector<cmake::LanguageSite>& sites);
+// A warning for such a project, if its switches are all for the other vendor; else empty. It is no
+// objection, since hipcc or a custom command may still compile kernels that CMake does not show.
+std::string only_other_vendors_switch(const Answer& answer);
+
 std::optional<Error> wrong_targets(const Answer& answer);
 std::optional<Error> unbuildable_target(const Answer& answer);
 // The same where CMake's own check of the compiler has failed on it, so that there is only the

@@ -116,6 +116,16 @@ std::string vendors_choice(const Words& choices, const Words& names) {
   return {};
 }
 
+// LIB_BACKEND_HIP for LIB_BACKEND_CUDA. Empty unless the value ends in a vendor's name.
+std::string with_vendor(const std::string& value, const std::string& name) {
+  const size_t start = value.find_last_of("_-") + 1;
+  const std::string last = value.substr(start);
+  if (start == 0 ||
+      !contains(Words{patterns().cuda.names[0], patterns().hip.names[0]}, lower(last)))
+    return {};
+  return value.substr(0, start) + (last == lower(last) ? name : upper(name));
+}
+
 std::optional<Switch> as_choice_of_backend(const CacheEntry& entry, const std::string& project,
                                            const Words& names) {
   const Patterns& p = patterns();
@@ -123,9 +133,13 @@ std::optional<Switch> as_choice_of_backend(const CacheEntry& entry, const std::s
   const bool name_fits = has_only(subject.words, joined({p.gpu, p.choice}));
   // Without the STRINGS property, the help text lists the choices.
   const bool lists_choices = entry.choices.empty() && name_fits && !is_boolean(entry);
-  const std::string choice =
+  std::string choice =
       vendors_choice(lists_choices ? split(entry.help, " ,;:|/()[]<>'\".") : entry.choices,
                      joined({names, p.gpu}));
+  if (const std::string like = with_vendor(entry.value, names[0]);
+      choice.empty() && name_fits && (entry.choices.empty() || contains(entry.choices, like))) {
+    choice = like;
+  }
   if (choice.empty() || has_any(subject.words, p.clients)) return std::nullopt;
   const Fit fit = !name_fits                 ? Fit::described
                   : subject.has_other_prefix ? Fit::other_prefix
@@ -213,7 +227,7 @@ std::vector<ListVariable> list_variables(const cmake::Cache& cache, const std::s
                                          gpu::Vendor vendor) {
   const Patterns& p = patterns();
   const Words about_gpus = joined({p.of(vendor).names, p.gpu});
-  const Words& other_vendor = (vendor == gpu::Vendor::amd ? p.cuda : p.hip).names;
+  const Words& others_names = p.of(other_vendor(vendor)).names;
   std::vector<ListVariable> found;
   for (const CacheEntry& entry : cache) {
     if (const std::string own = lookup(p.of(vendor).module_variables, entry.name); !own.empty()) {
@@ -221,7 +235,7 @@ std::vector<ListVariable> list_variables(const cmake::Cache& cache, const std::s
       continue;
     }
     const Words words = words_of(entry.name);
-    if (!is_projects_setting(entry) || entry.type != "STRING" || has_any(words, other_vendor) ||
+    if (!is_projects_setting(entry) || entry.type != "STRING" || has_any(words, others_names) ||
         has_any(words, p.clients) || contains(cmake::k_hip_architecture_variables, entry.name) ||
         contains(p.of(vendor).package_results, entry.name)) {
       continue;

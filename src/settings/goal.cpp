@@ -27,7 +27,9 @@ project::Wishes choose_wishes(Scope& scope, const Build& build) {
   return {.backend = backend_name(build.backend.backend),
           .gpu = wish_for_gpu(scope, build.backend.backend) > Strength::built_in,
           .tests = scope.is_true("build.turns_on_tests"),
-          .targets = architectures.is_open ? gpu::Targets() : architectures.targets};
+          .targets = architectures.is_open && !architectures.fallback_is_wished
+                         ? gpu::Targets()
+                         : architectures.targets};
 }
 
 project::Goal choose_goal(Scope& scope, KnownProject& project, const Build& build,
@@ -46,6 +48,7 @@ project::Goal choose_goal(Scope& scope, KnownProject& project, const Build& buil
                       lookup(scope.environment(), "CXX").empty(),
       .list_is_open = is_open,
       .has_own_list = is_open && project.has_own_list(build.backend.backend),
+      .fallback = is_open ? build.architectures.targets : gpu::Targets(),
       .targets_are_native = build.architectures.is_detected};
   for (const Variable& variable : configuration.variables) {
     if (!variable.is_found) goal.fixed[variable.name] = variable.origin.text;

@@ -191,7 +191,11 @@ public:
     if (const auto problem = settings::empty_submodules(m_settings->configuration.source_dir))
       execution.warn(report::describe(*problem));
     warn_of_reset(*m_settings, m_staleness, execution);
-    fit(m_settings->findings, m_staleness, execution);
+    // The project's list may have changed. Finding out changes every flag and changes it back,
+    // which Make and FindCUDA take for a reason to compile.
+    project::Findings start = m_settings->findings;
+    if (!m_staleness.only_comments && !m_staleness.only_cmake_ran) start.buildable.clear();
+    fit(start, m_staleness, execution);
     // The command that the earlier job count was kept for is going to run anyway.
     if (const auto kept = current(execution).kept_jobs;
         kept && !tree::has_finished_command_taking(m_build_dir, *kept)) {

@@ -145,12 +145,15 @@ Record record_of(const cmake::Reply& reply) {
           .compiler_ids = reply.compiler_ids};
 }
 
+std::vector<Path> generated_files(const Path& build_dir) {
+  return {build_dir / "CMakeCache.txt", build_dir / "build.ninja", build_dir / "Makefile"};
+}
+
 // These change when someone else runs CMake here, or removes its output.
 void add_cmakes_outputs(Record& record, const Path& build_dir, const cmake::Reply& reply) {
-  for (const Path& file : {reply.index, build_dir / "CMakeCache.txt", build_dir / "build.ninja",
-                           build_dir / "Makefile"}) {
-    record.files[file.generic_string()] = os::file_stamp(file);
-  }
+  std::vector<Path> files = generated_files(build_dir);
+  files.push_back(reply.index);
+  for (const Path& file : files) record.files[file.generic_string()] = os::file_stamp(file);
 }
 
 std::string plan_fingerprint(const settings::Settings& settings) {
@@ -207,6 +210,10 @@ Staleness assess_cache(const Record& configured, const settings::Settings& setti
   const auto is_accidental = [&](const std::string& name) {
     return !is_deliberate(name, settings);
   };
+  const auto is_cmakes_output = [&](const std::string& file) {
+    return is_within(file, settings.configuration.build_dir / ".cmake") ||
+           contains(generated_files(settings.configuration.build_dir), file);
+  };
   const auto has_other_commands = [&](const std::string& file) {
     return lookup(configured.scripts, file) != script_digest(file);
   };
@@ -216,6 +223,10 @@ Staleness assess_cache(const Record& configured, const settings::Settings& setti
   const bool wishes_differ = configured.wishes != describe_wishes(settings);
   if (work.reconfigure) {
     staleness.reason = "--reconfigure";
+  } else if (!changed.empty() && changed.inputs.empty() && !wishes_differ &&
+             std::all_of(changed.files.begin(), changed.files.end(), is_cmakes_output)) {
+    staleness.reason = "CMake has run here without gpubuild, or its files are gone";
+    staleness.only_cmake_ran = true;
   } else if (!changed.empty()) {
     staleness.reason = changed.describe();
     staleness.only_comments =

@@ -187,6 +187,37 @@ add_compile_options("SHELL:-gencode arch=compute_${number},code=sm_${number}"))"
   CHECK(build("--ninja -a sm_86").out != Has{"==> configure"});
 }
 
+TEST_CASE_FIXTURE(Foreign, "without -a, FindCUDA builds for the project's CUDA list or this GPU") {
+  NEEDS("nvcc");
+  tool("nvidia-smi", "echo 8.6");
+  const auto with_flags = [&](const std::string& flags) {
+    project("k CXX", format("find_package(CUDA REQUIRED)\n{}\ncuda_add_library(k k.cu)", flags));
+  };
+  const std::string own_list = R"(set(K_SMS "35;80" CACHE STRING "")
+foreach(sm ${K_SMS})
+  list(APPEND CUDA_NVCC_FLAGS -gencode arch=compute_${sm},code=sm_${sm})
+endforeach())";
+
+  SUBCASE("it has no list") {
+    with_flags("");
+    CHECK(built("") == Words{"sm_86"});
+  }
+  SUBCASE("it has none, and cannot be told one") {
+    with_flags("set(CUDA_NVCC_FLAGS -O2)");
+    CHECK(build("--ninja").err == Has{"no way was found to tell the project to build for sm_86"});
+  }
+  SUBCASE("it has one with a retired GPU, on a machine without any") {
+    tool("nvidia-smi", "exit 1");
+    with_flags(own_list);
+    CHECK(built("") == Words{"sm_80"});
+  }
+  // FindCUDA has the next build run CMake, which the one after that notices.
+  const std::string later = build("--ninja").out + build("--ninja").out;
+  CHECK(later == Has{"CMake has run here without gpubuild"});
+  CHECK(later != Has{"Building NVCC"});
+  CHECK(build("--ninja").out != Has{"==> configure"});
+}
+
 TEST_CASE_FIXTURE(Foreign, "the list reaches a nested project, also when it changes") {
   project("outer NONE", R"(include(ExternalProject)
 ExternalProject_Add(inner SOURCE_DIR ${PROJECT_SOURCE_DIR}/inner BINARY_DIR inner INSTALL_COMMAND ""))");

@@ -150,6 +150,27 @@ TEST_CASE_FIXTURE(Pretended, "a project that does not configure without a backen
   CHECK(runs == Words{""});
 }
 
+TEST_CASE_FIXTURE(Pretended, "a project whose default vendor is not installed gets the other") {
+  defaults.push_back({{"P_BACKEND", "STRING", "HIP"}, "HIP or CUDA"});
+  body = [this](const TextMap& values, project::Answer& answer) {
+    if (lookup(values, "P_BACKEND") == "CUDA") return compile(answer, "k.cu", "sm_86");
+    answer.failure = failure("No CMAKE_HIP_COMPILER could be found.");
+  };
+  CHECK_FALSE(fit().objection);
+  CHECK(runs == Words{"", "P_BACKEND=CUDA"});
+}
+
+TEST_CASE_FIXTURE(Pretended, "a project with a switch for the other vendor alone gets a warning") {
+  option("P_WITH_HIP");
+  gpu_code_needs({"NEVER"});
+  CHECK_FALSE(fit().objection);
+  CHECK(said == Has{"a switch for HIP code (P_WITH_HIP) and none for CUDA"});
+  defaults.push_back({{"CUDAToolkit_BIN_DIR", "PATH", "/cuda/bin"}});
+  said.clear();
+  fit();
+  CHECK(said == "");
+}
+
 TEST_CASE_FIXTURE(Pretended, "a switch for tests that appears with the GPU's is found too") {
   option("USE_CUDA");
   goal.wishes.tests = true;

@@ -56,6 +56,9 @@ TEST_CASE("a GPU switch is known by its name, and its relatives are not taken fo
   CHECK(found(choices) == "MYLIB_GPU_BACKEND=CUDA");
   CHECK(found(choices, Vendor::amd) == "MYLIB_GPU_BACKEND=ROCM");
   CHECK(found({text("MYLIB_BACKEND", "cpu", "hip, cuda or cpu")}) == "MYLIB_BACKEND=cuda");
+  const cmake::Cache prefixed{text("MYLIB_BACKEND", "MYLIB_BACKEND_CUDA")};
+  CHECK(found(prefixed, Vendor::amd) == "MYLIB_BACKEND=MYLIB_BACKEND_HIP");
+  CHECK(found({text("MYLIB_BACKEND", "on-hip", "", {"on-hip", "on-cpu"})}) == "");
   CHECK(found({text("MYLIB_FLAGS", "", "More flags for CUDA")}) == "");
 }
 

@@ -7,6 +7,10 @@ namespace gpubuild::gpu {
 
 enum class Vendor { amd, nvidia };
 
+inline Vendor other_vendor(Vendor vendor) {
+  return vendor == Vendor::amd ? Vendor::nvidia : Vendor::amd;
+}
+
 // The AMD target that is no processor: SPIR-V, which the runtime compiles for the GPU at hand.
 inline constexpr std::string_view k_amd_spirv = "amdgcnspirv";
 

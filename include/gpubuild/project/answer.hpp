@@ -22,6 +22,7 @@ struct Goal {
   bool cxx_is_guess = false;         // under HIP, the host's compiler, which nobody has named
   bool list_is_open = false;         // nobody gave one, so the project's own holds if it has one
   bool has_own_list = false;
+  gpu::Targets fallback;  // of an open list: for a project without one of its own
   bool targets_are_native = false;
   // The host's lack of a GPU or a toolchain, which matters only if the project has GPU code.
   std::optional<Error> host_problem;

@@ -47,7 +47,9 @@ struct Findings {
   bool compiles_cxx_as_hip = false;  // likewise unseen in its text
   // Whether it has a default list of architectures, where its text suggests otherwise.
   std::optional<bool> has_own_list;
-  // That list without the targets that the compiler lacks, if there are any such.
+  // It has none and ignores the standard variables, so this machine's GPUs are set as if asked for.
+  bool must_be_told_list = false;
+  // Its default list without the targets that the compiler lacks, if there are any such.
   Words buildable;
   // The job count that one of its custom commands was handed. Another would run that again.
   std::optional<int> jobs;

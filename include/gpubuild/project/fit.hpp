@@ -22,6 +22,6 @@ struct Fitted {
 };
 
 // Throws CMake's failure, or the goal's host problem.
-Fitted fit_project(Findings findings, const Configurator& configurator);
+Fitted fit_project(const Findings& findings, const Configurator& configurator);
 
 }  // namespace gpubuild::project

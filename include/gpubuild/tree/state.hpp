@@ -27,10 +27,11 @@ struct Staleness {
   Reset reset = Reset::none;  // none: CMake need not run
   std::string reason;
   bool build_was_killed = false;
-  bool was_pasted = false;     // so the records are still to be made
-  std::string fingerprint;     // if CMake has to run: of what it is given
-  bool is_deliberate = true;   // the user has typed or edited all that changed
-  bool only_comments = false;  // so every check is the same
+  bool was_pasted = false;      // so the records are still to be made
+  std::string fingerprint;      // if CMake has to run: of what it is given
+  bool is_deliberate = true;    // the user has typed or edited all that changed
+  bool only_comments = false;   // so every check is the same
+  bool only_cmake_ran = false;  // without gpubuild, as FindCUDA has it do after a compile
 };
 
 // What the last configure recorded.
