@@ -64,9 +64,9 @@ std::string workspace_text(const Path& top) {
 std::string preset_text(const Path& top) {
   const cmake::Project project = cmake::read_project(top, cmake::Depth::whole_tree);
   const preset::Preset base = preset::load_preset({.project_name = project.name});
-  return project::first_preset(project, base,
-                               base.name == "cmake" ? default_cache(top) : cmake::Cache(),
-                               adjustments_of_earlier_builds(top));
+  return project::first_preset(
+      project, base, base.name == preset::k_generic_preset ? default_cache(top) : cmake::Cache(),
+      adjustments_of_earlier_builds(top));
 }
 
 }  // namespace

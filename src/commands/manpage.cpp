@@ -65,7 +65,7 @@ int manpage(const Words& words) {
     text += entry(command.name, command.arguments, command.summary);
   text += ".SH OPTIONS\n";
   for (const options::HelpGroup& group :
-       options::help_groups(preset::load_preset({.preset = "cmake"}))) {
+       options::help_groups(preset::load_preset({.preset = preset::k_generic_preset}))) {
     text += format(".SS {}\n", group.name);
     for (const options::HelpEntry& option : group.entries) {
       text += entry(format("{}--{}", option.letter.empty() ? "" : format("-{}, ", option.letter),

@@ -84,7 +84,8 @@ Files read_files(const Selection& selection) {
   if (!selection.workspace_file.empty() && selection.member.empty())
     return {read_built_in("_core")};
   const std::string project_name = lower(selection.project_name);
-  const std::string matching = contains(built_in_presets(), project_name) ? project_name : "cmake";
+  const std::string matching =
+      contains(built_in_presets(), project_name) ? project_name : k_generic_preset;
   std::optional<PresetFile> project;
   if (const Path path = selection.source_dir / k_project_file;
       !selection.source_dir.empty() && path_exists(path)) {

@@ -46,6 +46,7 @@ Findings read_findings(const Path& file) {
                       .compiles_cxx_as_hip = json.at("compiles_cxx_as_hip"),
                       .buildable = json.at("buildable")};
     if (json.contains("has_own_list")) findings.has_own_list = json.at("has_own_list").get<bool>();
+    findings.needs_host_cxx = json.value("needs_host_cxx", false);
     findings.must_be_told_list = json.value("must_be_told_list", false);
     if (json.contains("jobs")) findings.jobs = json.at("jobs").get<int>();
     for (const Json& adjustment : json.at("moves")) {
@@ -69,6 +70,7 @@ void write_findings(const Path& file, const Findings& findings) {
             {"buildable", findings.buildable},
             {"moves", Json::array()}};
   if (findings.has_own_list) json["has_own_list"] = *findings.has_own_list;
+  if (findings.needs_host_cxx) json["needs_host_cxx"] = true;
   if (findings.must_be_told_list) json["must_be_told_list"] = true;
   if (findings.jobs) json["jobs"] = *findings.jobs;
   for (const Adjustment& adjustment : findings.adjustments) {

@@ -144,7 +144,7 @@ std::string first_preset(const cmake::Project& project, const preset::Preset& ba
     if (find_named(cache, option.name) == nullptr && key_of(option.name) == option.name)
       cache.push_back({{option.name, "BOOL", option.initial}, option.help});
   }
-  const bool is_generic = base.name == "cmake";
+  const bool is_generic = base.name == preset::k_generic_preset;
   Adjustments adjustments = is_generic ? confirmed : Adjustments();
   if (is_generic) add_likely_adjustments(cache, project.name, adjustments);
   std::string text =

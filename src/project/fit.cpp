@@ -60,6 +60,10 @@ public:
       if (goal().wishes.tests && m_now.findings != without_gpu_switch) reach_tests();
       if (needs_hip_cxx(m_now.answer)) accept(recovered(with_hip_cxx(m_now)));
       throw_if_failed(m_now);
+      // It has configured with the host's compiler only by leaving its GPU code out.
+      if (m_with_hip_cxx && goal().wishes.gpu && !has_gpu_code(m_now.answer.own_compiles()))
+        throw_if_failed(*m_with_hip_cxx);
+
       if (goal().list_is_open) correct_own_list();
       drop_unbuildable();
       goal().list_is_open ? fit_fallback() : fit_targets();
@@ -145,6 +149,9 @@ private:
     if (const auto adjustment = demanded_switch(state.answer))
       state = configure_with(state, {*adjustment});
     if (needs_hip_cxx(state.answer)) state = with_hip_cxx(state);
+    if (state.answer.failure && state.answer.goal.cxx_may_be_hosts &&
+        !failed_for_targets(state.answer))
+      state = with_host_cxx(state);
     if (!failed_for_targets(state.answer)) return state;
     if (state.answer.goal.wishes.targets.empty())
       return without_unbuildable(state, named_list(state.answer));
@@ -271,6 +278,17 @@ private:
     return configure(findings);
   }
 
+  // The HIP compiler may lack what the host's has, such as OpenMP.
+  State with_host_cxx(const State& state) {
+    Findings findings = state.findings;
+    findings.needs_host_cxx = true;
+    note("the project can use CMake's HIP language; trying with the host's compiler for its C++");
+    State next = configure(findings);
+    if (next.answer.failure || needs_hip_cxx(next.answer)) return state;
+    m_with_hip_cxx = state;
+    return next;
+  }
+
   void correct_own_list() {
     if (m_now.answer.own_compiles().empty()) return;
     const bool has_own = shows_own_list(m_now.answer);
@@ -374,6 +392,7 @@ private:
 
   const Configurator& m_configurator;
   State m_now;
+  std::optional<State> m_with_hip_cxx;  // the failure that the host's compiler has got round
   Findings m_last_configured;
   std::optional<Error> m_objection;
   Words m_warnings;

@@ -27,6 +27,14 @@ Words step_times(const Outcome& outcome) {
   return times;
 }
 
+std::string subject_of(const settings::Settings& settings) {
+  const std::string& project = settings.goal.project;
+  if (!settings.membership.name.empty()) return settings.membership.name;
+  return settings.has_generic_preset() && !project.empty() && !has_text(project, "$")
+             ? project
+             : settings.preset;
+}
+
 std::string memory_line(const schedule::Timeline& timeline) {
   const size_t stopped = timeline.count(schedule::Ending::stopped);
   return format(
@@ -57,9 +65,8 @@ Overview overview_of(const settings::Settings& settings) {
 
 std::string describe_build(const settings::Settings& settings) {
   const Words architectures = settings.architectures.names();
-  return format("{}: {}, {}{}{}",
-                settings.membership.name.empty() ? settings.preset : settings.membership.name,
-                settings.configuration.build_type, upper(backend_name(settings.toolchain.backend)),
+  return format("{}: {}, {}{}{}", subject_of(settings), settings.configuration.build_type,
+                upper(backend_name(settings.toolchain.backend)),
                 architectures.empty() ? "" : " for ", join(architectures, " "));
 }
 

@@ -20,6 +20,15 @@ Strength wish_for_gpu(Scope& scope, host::Backend backend) {
   return strongest;
 }
 
+// A preset without a CPU backend, or a toolchain file of the project's, knows what it needs.
+bool may_leave_cxx_to_host(const preset::Preset& preset, KnownProject& project,
+                           const Configuration& configuration) {
+  return contains(preset.backends, "cpu") &&
+         configuration.value("CMAKE_TOOLCHAIN_FILE") == configuration.our_file("hip") &&
+         project.text().hip.language != cmake::Use::never &&
+         !project.findings().compiles_cxx_as_hip;
+}
+
 }  // namespace
 
 project::Wishes choose_wishes(Scope& scope, const Build& build) {
@@ -35,6 +44,10 @@ project::Wishes choose_wishes(Scope& scope, const Build& build) {
 project::Goal choose_goal(Scope& scope, KnownProject& project, const Build& build,
                           const host::Toolchain& toolchain, const Configuration& configuration) {
   const bool is_open = build.architectures.is_open;
+  const bool cxx_is_open = toolchain.backend == host::Backend::hip &&
+                           configuration.value("CMAKE_CXX_COMPILER").empty() &&
+                           lookup(scope.environment(), "CXX").empty();
+  const bool cxx_is_hip = !configuration.value("GPUBUILD_CXX_COMPILER").empty();
   project::Goal goal{
       .source_dir = configuration.source_dir,
       .wishes = choose_wishes(scope, build),
@@ -42,10 +55,9 @@ project::Goal choose_goal(Scope& scope, KnownProject& project, const Build& buil
       .fixed = read_user_arguments(scope).preloaded_variables(build.build_dir),
       .gpu_is_only_default = wish_for_gpu(scope, build.backend.backend) < Strength::environment,
       .backend_is_guess = build.backend.is_guess,
-      .cxx_is_guess = toolchain.backend == host::Backend::hip &&
-                      configuration.value("GPUBUILD_CXX_COMPILER").empty() &&
-                      configuration.value("CMAKE_CXX_COMPILER").empty() &&
-                      lookup(scope.environment(), "CXX").empty(),
+      .cxx_is_guess = cxx_is_open && !cxx_is_hip,
+      .cxx_may_be_hosts = cxx_is_open && cxx_is_hip &&
+                          may_leave_cxx_to_host(scope.preset(), project, configuration),
       .list_is_open = is_open,
       .has_own_list = is_open && project.has_own_list(build.backend.backend),
       .fallback = is_open ? build.architectures.targets : gpu::Targets(),

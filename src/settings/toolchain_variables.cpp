@@ -62,7 +62,8 @@ bool cxx_is_for_host(const preset::Preset& preset, KnownProject& project,
       (use.language == cmake::Use::sometimes && use.package == cmake::Use::never);
   const bool may_be_host_only = use.any() == cmake::Use::never && architectures.is_detected &&
                                 contains(preset.backends, "cpu");
-  return (only_language || may_be_host_only) && !project.findings().compiles_cxx_as_hip;
+  const project::Findings& found = project.findings();
+  return (only_language || may_be_host_only || found.needs_host_cxx) && !found.compiles_cxx_as_hip;
 }
 
 void add_rocm(const Scope& scope, host::Host& host, KnownProject& project,

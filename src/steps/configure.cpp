@@ -269,9 +269,12 @@ private:
     for (const std::string& warning : review.warnings) execution.warn(warning);
     if (const Words names = ineffective_variables(settings, fitted.answer, unused.names());
         !names.empty()) {
-      execution.warn(
-          format("the project does not read {}; the preset {} may not fit this version of it",
-                 join(names, ", "), settings.preset));
+      const std::string advice =
+          settings.has_generic_preset()
+              ? format("`cmake -LH {}` lists the options that it has",
+                       shell_quote(m_build_dir.generic_string()))
+              : format("the preset {} may not fit this version of it", settings.preset);
+      execution.warn(format("the project does not read {}; {}", join(names, ", "), advice));
     }
   }
 

@@ -95,6 +95,9 @@ Changes changes(const Record& record, const Fingerprints& now) {
     if (lookup(record.inputs, entry.first) != lookup(now, entry.first))
       changed.inputs.push_back(entry.first);
   }
+  // It explains the variables that follow from it.
+  std::stable_partition(changed.inputs.begin(), changed.inputs.end(),
+                        [](const std::string& name) { return name == k_list_input; });
   for (const auto& [file, stamp] : record.files) {
     if (os::file_stamp(file) != stamp) changed.files.push_back(file);
   }

@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(Sandbox, "a configure preset can be the starting point") {
 TEST_CASE_FIXTURE(Sandbox, "explain gives each origin, and why CMake would run") {
   project("p NONE");
   write("gpubuild.toml", "[cmake]\nUNREAD = 1");
-  CHECK(build().err == Has{"does not read UNREAD; the preset cmake may not fit"});
+  CHECK(build().err == Has{"does not read UNREAD; `cmake -LH"});
   CHECK(build("explain").out == Has{"CMake would not run"});
   const Json explained = Json::parse(build("explain --json -c").out);
   const auto origin = [&](const char* name) {

@@ -90,6 +90,29 @@ target_link_libraries(k hip::device))");
   CHECK(built("-a auto") == Words{"gfx90a:xnack-"});
 }
 
+TEST_CASE_FIXTURE(Foreign, "a project in the HIP language may insist on the host's C++ compiler") {
+  NEEDS("hipcc");
+  project("p CXX", R"(if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  message(FATAL_ERROR "Could not find OpenMP")
+endif()
+option(P_ENABLE_HIP "" OFF)
+if(P_ENABLE_HIP)
+  enable_language(HIP)
+  find_package(hip REQUIRED)
+  add_library(k SHARED own.hip)
+endif())");
+  write("own.hip", "#include <hip/hip_runtime.h>\n__global__ void one(float* x) { *x = 1; }");
+  CHECK(built("-a gfx90a") == Words{"gfx90a"});
+  CHECK(build("--ninja -a gfx90a").out != Has{"==> configure"});
+
+  project("p CXX", R"(find_package(hip REQUIRED)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  message(FATAL_ERROR "Could not find OpenMP")
+  enable_language(HIP)
+endif())");
+  CHECK(stop("-a gfx90a --fresh") == Has{"Could not find OpenMP"});
+}
+
 TEST_CASE_FIXTURE(Foreign, "a CUDA list that is overridden stops every run, with its place") {
   NEEDS("nvcc");
   cuda_project("set(CMAKE_CUDA_ARCHITECTURES 80-real 86-real)");

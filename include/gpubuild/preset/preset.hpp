@@ -8,6 +8,9 @@
 
 namespace gpubuild::preset {
 
+// The name of the one for any CMake project.
+inline const std::string k_generic_preset = "cmake";
+
 // From weakest to strongest.
 enum class Strength { built_in, user, project, profile, environment, command_line };
 

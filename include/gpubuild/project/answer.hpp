@@ -20,7 +20,8 @@ struct Goal {
   bool gpu_is_only_default = false;  // a file asks for it, so a variable may turn it off
   bool backend_is_guess = false;     // the CPU, because the text shows no sign of a GPU
   bool cxx_is_guess = false;         // under HIP, the host's compiler, which nobody has named
-  bool list_is_open = false;         // nobody gave one, so the project's own holds if it has one
+  bool cxx_may_be_hosts = false;  // it is the HIP compiler, though the project has the HIP language
+  bool list_is_open = false;      // nobody gave one, so the project's own holds if it has one
   bool has_own_list = false;
   gpu::Targets fallback;  // of an open list: for a project without one of its own
   bool targets_are_native = false;

@@ -45,6 +45,7 @@ struct Findings {
   // Of GPU code that the project compiles although its text shows no sign of any.
   std::string backend;
   bool compiles_cxx_as_hip = false;  // likewise unseen in its text
+  bool needs_host_cxx = false;       // it does not configure with the HIP compiler for its C++
   // Whether it has a default list of architectures, where its text suggests otherwise.
   std::optional<bool> has_own_list;
   // It has none and ignores the standard variables, so this machine's GPUs are set as if asked for.

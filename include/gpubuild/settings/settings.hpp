@@ -200,6 +200,8 @@ struct Settings {
   std::vector<Error> problems;
   std::vector<Error> unbuildable;  // architectures
   std::optional<Error> no_architectures;
+
+  bool has_generic_preset() const { return preset == preset::k_generic_preset; }
 };
 
 }  // namespace gpubuild::settings
