@@ -33,6 +33,10 @@ if(GPUBUILD_HIP_COMPILER)
   set(gpubuild_flags "")
   if(GPUBUILD_HIP_DEVICE_LIBRARIES AND NOT EXISTS "${GPUBUILD_ROCM_ROOT}/amdgcn/bitcode")
     set(gpubuild_flags "--rocm-path=${GPUBUILD_ROCM_ROOT}" "--hip-device-lib-path=${GPUBUILD_HIP_DEVICE_LIBRARIES}")
+    # An older clang does not find this either. It then assumes HIP 3.5, and leaves out its HIP headers.
+    if(GPUBUILD_HIP_VERSION)
+      list(APPEND gpubuild_flags "--hip-version=${GPUBUILD_HIP_VERSION}")
+    endif()
   endif()
   get_filename_component(gpubuild_clang "${GPUBUILD_HIP_COMPILER}" REALPATH)
 
@@ -71,6 +75,16 @@ if(GPUBUILD_ROCM_ROOT AND NOT CMAKE_HIP_COMPILER_ROCM_ROOT
       CONTENT [[
 list(APPEND CMAKE_PREFIX_PATH "@gpubuild_packages@")
 include("@gpubuild_package@/hip-lang-config.cmake")
+# CMake's test of the compiler would pass -isystem /usr/include, which breaks #include_next.
+foreach(gpubuild_target hip-lang::device hip-lang::amdhip64)
+  foreach(gpubuild_property INTERFACE_INCLUDE_DIRECTORIES INTERFACE_SYSTEM_INCLUDE_DIRECTORIES)
+    if(TARGET ${gpubuild_target})
+      get_property(gpubuild_folders TARGET ${gpubuild_target} PROPERTY ${gpubuild_property})
+      string(REGEX REPLACE "(^|[:;])/usr/include($|[;>])" "\\1\\2" gpubuild_folders "${gpubuild_folders}")
+      set_property(TARGET ${gpubuild_target} PROPERTY ${gpubuild_property} "${gpubuild_folders}")
+    endif()
+  endforeach()
+endforeach()
 ]] @ONLY)
   endif()
 endif()

@@ -154,6 +154,17 @@ std::vector<Candidate> best_first(std::vector<Candidate> candidates) {
   return candidates;
 }
 
+// Beside X_ENABLE_HIP, X_ENABLE_ROCM is most often about the vendor's libraries.
+void prefer_language(Switches& switches, const Words& names) {
+  const auto is_vendors = [&](const std::string& word) { return contains(names, word); };
+  for (Switch& one : switches) {
+    Words twin = words_of(one.name);
+    std::replace_if(twin.begin(), twin.end(), is_vendors, names[0]);
+    const auto is_twin = [&](const Switch& other) { return words_of(other.name) == twin; };
+    if (!is_twin(one) && find_where(switches, is_twin)) one.fit = std::max(one.fit, Fit::described);
+  }
+}
+
 // From its value, its choices and the examples in its help text.
 Words shown_spellings(const CacheEntry& entry, gpu::Vendor vendor) {
   for (const std::string& text : joined({{entry.value}, entry.choices})) {
@@ -200,6 +211,7 @@ Switches gpu_switches(const cmake::Cache& cache, const std::string& project, gpu
       candidate = boolean_switch(entry, false, Fit::guard);
     if (candidate) found.push_back(*candidate);
   }
+  prefer_language(found, names);
   return best_first(found);
 }
 

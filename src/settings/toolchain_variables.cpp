@@ -81,6 +81,8 @@ void add_rocm(const Scope& scope, host::Host& host, KnownProject& project,
   offer(variables, "GPUBUILD_HIP_COMPILER",
         rocm.language_compiler.empty() ? rocm.device_compiler : rocm.language_compiler, origin);
   offer(variables, "GPUBUILD_HIP_DEVICE_LIBRARIES", rocm.libraries_to_name, origin);
+  if (!rocm.libraries_to_name.empty())
+    offer(variables, "GPUBUILD_HIP_VERSION", rocm.version, origin);
   if (!architectures.targets.empty() && lookup(inherited, "CMAKE_TOOLCHAIN_FILE").empty()) {
     configuration.nested_toolchain_file = configuration.our_file("nested-hip");
   }

@@ -33,10 +33,11 @@ void BuildOutput::look_for_failure(std::string_view line) {
   }
 }
 
-// Make reports a cancelled job, and then the target that it belongs to.
+// Make reports a cancelled job, says that it waits for the others, and then reports their target.
 bool BuildOutput::is_makes_echo(std::string_view line) {
   const std::string_view rule = makes_failed_rule(line);
-  if (rule.empty()) return false;
+  const bool follows_echo = std::exchange(m_follows_echo, false);
+  if (rule.empty()) return follows_echo && has_text(line, ": *** ") && line.ends_with("...");
   if (rule.ends_with(".dir/all")) {
     const std::string folder = folder_of(split_once(rule, ": ").second);
     return m_cancelled_folders.contains(folder) && !m_failed_folders.contains(folder);
@@ -44,6 +45,7 @@ bool BuildOutput::is_makes_echo(std::string_view line) {
   const bool was_cancelled =
       expects_cancellations() && line.ends_with(format(" {}", launch::k_exit_cancelled));
   (was_cancelled ? m_cancelled_folders : m_failed_folders).insert(folder_of(rule));
+  m_follows_echo = was_cancelled;
   return was_cancelled;
 }
 

@@ -21,6 +21,9 @@ std::string with_hip_flags(std::string command, const Path& source,
                                        {"--hip-device-lib-path=", toolchain.device_libraries}}) {
     if (!folder.empty() && !has_text(command, option)) flags += format(" \"{}{}\"", option, folder);
   }
+  if (!toolchain.libraries_to_name.empty() && !toolchain.version.empty() &&
+      !has_text(command, "--hip-version="))
+    flags += " --hip-version=" + toolchain.version;
   return command.insert(words[0].end, flags);
 }
 

@@ -101,7 +101,9 @@ if(P_ENABLE_HIP)
   find_package(hip REQUIRED)
   add_library(k SHARED own.hip)
 endif())");
-  write("own.hip", "#include <hip/hip_runtime.h>\n__global__ void one(float* x) { *x = 1; }");
+  // As under hipcc, the attributes are known before any header.
+  write("own.hip", "__device__ int early();\n#include <hip/hip_runtime.h>\n__global__ void "
+                   "one(float* x) { *x = 1; }");
   CHECK(built("-a gfx90a") == Words{"gfx90a"});
   CHECK(build("--ninja -a gfx90a").out != Has{"==> configure"});
 

@@ -119,6 +119,17 @@ TEST_CASE_FIXTURE(Pretended,
   CHECK(runs == Words{""});
 }
 
+TEST_CASE_FIXTURE(Pretended, "of two names for one vendor, the language's is tried first") {
+  option("P_ENABLE_NVIDIA");
+  option("P_ENABLE_CUDA");
+  gpu_code_needs({"P_ENABLE_CUDA"});
+  CHECK_FALSE(fit().objection);
+  CHECK(runs == Words{"", "P_ENABLE_CUDA=ON"});
+  gpu_code_needs({"P_ENABLE_NVIDIA"});
+  CHECK_FALSE(fit().objection);
+  CHECK(runs.back() == Has{"P_ENABLE_NVIDIA=ON"});
+}
+
 TEST_CASE_FIXTURE(Pretended, "a tie and a conflict are named, and nothing is turned on") {
   option("USE_CUDA");
   gpu_code_needs({"USE_CUDA"});

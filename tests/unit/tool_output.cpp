@@ -118,7 +118,8 @@ TEST_CASE("what the build tool says of cancelled jobs is left out") {
   const std::string failed = "make[2]: *** [a.dir/build.make:7: a.dir/a b.o] Fehler 1";
   const std::string above = "make[1]: *** [Makefile2:8: a.dir/all] Fehler 2";
   CHECK(shown({failed, cancelled, "make[2]: *** [a.dir/build.make:9: a.dir/c.o] Fehler 75",
-               cancelled, "make[2]: *** [b.dir/build.make:9: b.dir/d.o] Fehler 75", above,
+               "make[2]: *** Es wird gewartet....", cancelled,
+               "make[2]: *** [b.dir/build.make:9: b.dir/d.o] Fehler 75", above,
                "make[1]: *** [Makefile2:9: b.dir/all] Fehler 2"}) == Words{failed, above});
 }
 

@@ -14,7 +14,7 @@ enum class Fit {
   general,        // MYLIB_ENABLE_GPU, MYLIB_UNIT_TESTS
   other_prefix,   // OTHER_ENABLE_CUDA
   other_general,  // OTHER_ENABLE_GPU
-  described,      // only its help text or its choices fit
+  described,      // only its help text or its choices fit, or its twin names the language
   guard           // it stands in the if() around enable_language()
 };
 

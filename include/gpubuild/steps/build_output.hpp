@@ -33,6 +33,7 @@ private:
   Confirm m_confirm;
   std::function<bool()> m_is_stopping;
   bool m_has_failed = false;
+  bool m_follows_echo = false;
   Words m_held;  // Ninja's progress line, "FAILED: " and the command, as far as they have come
   std::set<std::string> m_failed_folders;  // of Make's targets: "CMakeFiles/lib.dir"
   std::set<std::string> m_cancelled_folders;
