@@ -26,7 +26,7 @@ add_custom_target(odd ALL DEPENDS "&lt"))");
              format("file://{}/build/release/gpubuild-report.html", dir)};
   if (!os::needs_sudo()) argv.emplace_back("--no-sandbox");  // it will not start as root otherwise
   const std::string page = run(argv).out;
-  for (const char* part : {"<h1>cmake: Release, CPU</h1>", "<rect class=\"compile\"",
+  for (const char* part : {"<h1>simulated: Release, CPU</h1>", "<rect class=\"compile\"",
                            "class=\"budget\"", "<td>&lt;img src=x&gt;.c</td>"}) {
     CHECK(page == Has{part});
   }
