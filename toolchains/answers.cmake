@@ -1,5 +1,7 @@
 # gpubuild configures from an empty cache, so that nothing stale decides. This keeps that cheap: what
-# the compilers answered is kept in the folder `answers`, under a key of all that was asked of them.
+# the compilers answered is kept in the folder `answers`, under a key of all that was asked of them:
+# CMake's variables and the whole environment. An answer holds while the compiler says that it will run
+# the same jobs, with the same programs, as for a hit in the cache. One that does not say is always asked.
 #
 # Before CMake identifies a language's compiler, it reads CMAKE_<LANG>_COMPILER_LOADED, and looks for
 # the file CMake<LANG>Compiler.cmake of an earlier run. So that variable is watched:
@@ -11,7 +13,7 @@
 #
 # CMake 4.4 no longer reads the variable, so there nothing is offered or stored.
 #
-# The commands of try_compile get a launcher, which launch/check.hpp explains.
+# The commands of try_compile get a launcher, which tree/checks.hpp explains.
 
 get_filename_component(gpubuild_state "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 set_property(GLOBAL PROPERTY GPUBUILD_ANSWERS "${gpubuild_state}/answers")
@@ -33,14 +35,25 @@ endif()
 set(CMAKE_PROJECT_CMAKE_TRY_COMPILE_INCLUDE "${CMAKE_CURRENT_LIST_DIR}/checks.cmake")
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CMAKE_PROJECT_CMAKE_TRY_COMPILE_INCLUDE)
 
-function(gpubuild_stamp_of program result)
-  get_filename_component(program "${program}" PROGRAM)
-  set(time "")
-  if(program)  # no name would be the source folder, whose time an editor changes
-    file(TIMESTAMP "${program}" time "%s")
+# Empty if the compiler does not tell what it runs.
+function(gpubuild_digest_of command result)
+  get_property(answers GLOBAL PROPERTY GPUBUILD_ANSWERS)
+  file(READ "${answers}/../launcher" program)
+  execute_process(COMMAND "${program}" launch --identify ${command} OUTPUT_VARIABLE digest ERROR_QUIET)
+  set(${result} "${digest}" PARENT_SCOPE)
+endfunction()
+
+# A source's extension, and the compiler with the arguments that CMake identified it under.
+function(gpubuild_probe_command language result)
+  set(extension_C c)
+  set(extension_CXX cpp)
+  set(extension_CUDA cu)
+  set(extension_HIP hip)
+  separate_arguments(arguments NATIVE_COMMAND "${CMAKE_${language}_COMPILER_ARG1} ${CMAKE_${language}_FLAGS}")
+  if(CMAKE_${language}_HOST_COMPILER)
+    list(APPEND arguments "-ccbin=${CMAKE_${language}_HOST_COMPILER}")
   endif()
-  get_filename_component(file "${program}" REALPATH)
-  set(${result} "${file} ${time}" PARENT_SCOPE)
+  set(${result} ".${extension_${language}}" "${CMAKE_${language}_COMPILER}" ${arguments} PARENT_SCOPE)
 endfunction()
 
 function(gpubuild_key_for language result)
@@ -53,11 +66,9 @@ AR|RANLIB|LINKER.*|(PREFIX|PROGRAM|MODULE|IGNORE)_PATH|FIND_ROOT.*|USER_MAKE_RUL
   foreach(name IN LISTS names)
     string(APPEND text "${name}=${${name}}|$CACHE{${name}}\n")
   endforeach()
-  foreach(name PATH CC CXX FC CUDACXX CUDAHOSTCXX CUDAARCHS HIPCXX HIPHOSTCXX CFLAGS CXXFLAGS FFLAGS CUDAFLAGS
-               HIPFLAGS LDFLAGS CPATH LIBRARY_PATH CUDA_PATH ROCM_PATH HIP_PATH HIP_PLATFORM HCC_AMDGPU_TARGET
-               NVCC_APPEND_FLAGS NVCC_PREPEND_FLAGS NVCC_CCBIN CMAKE_PREFIX_PATH SDKROOT)
-    string(APPEND text "$ENV{${name}}\n")
-  endforeach()
+  execute_process(COMMAND "${CMAKE_COMMAND}" -E env --unset=GPUBUILD_CHECKS "${CMAKE_COMMAND}" -E environment
+    OUTPUT_VARIABLE environment)
+  string(APPEND text "${environment}")
   foreach(file IN ITEMS "${CMAKE_TOOLCHAIN_FILE}" "${CMAKE_USER_MAKE_RULES_OVERRIDE}")
     if(EXISTS "${file}")
       file(MD5 "${file}" digest)
@@ -65,8 +76,7 @@ AR|RANLIB|LINKER.*|(PREFIX|PROGRAM|MODULE|IGNORE)_PATH|FIND_ROOT.*|USER_MAKE_RUL
     endif()
   endforeach()
   gpubuild_named_compiler(${language} "${gpubuild_variable_${language}}")
-  gpubuild_stamp_of("${gpubuild_named_file}" stamp)
-  string(MD5 key "${text}${stamp}")
+  string(MD5 key "${text}${gpubuild_named_file}")
   set(${result} "${language}-${key}" PARENT_SCOPE)
 endfunction()
 
@@ -90,17 +100,16 @@ endmacro()
 function(gpubuild_offer_answer language file)
   set(gpubuild_variable_C CC)
   set(gpubuild_variable_CXX CXX)
-  set(gpubuild_variable_Fortran FC)
   set(gpubuild_variable_CUDA CUDACXX)
   set(gpubuild_variable_HIP HIPCXX)
   gpubuild_key_for(${language} key)
   get_property(answer GLOBAL PROPERTY GPUBUILD_ANSWERS)
   string(APPEND answer "/${key}")
   if(EXISTS "${answer}/compiler")
-    file(STRINGS "${answer}/compiler" known ENCODING UTF-8)
-    list(POP_FRONT known program)
-    gpubuild_stamp_of("${program}" stamp)
-    if(stamp STREQUAL known)
+    file(READ "${answer}/compiler" command)
+    list(POP_FRONT command known)
+    gpubuild_digest_of("${command}" digest)
+    if(digest STREQUAL known)
       file(WRITE "${file}" "gpubuild_restore_answer(${language} [==[${answer}]==])\n")
       return()
     endif()
@@ -147,11 +156,15 @@ function(gpubuild_store_answer language file)
     return()
   endif()
   file(READ "${file}" text)
-  gpubuild_stamp_of("${CMAKE_${language}_COMPILER}" stamp)
+  gpubuild_probe_command(${language} command)
+  gpubuild_digest_of("${command}" digest)
   file(REMOVE "${answer}/compiler")
+  if(digest STREQUAL "")
+    return()
+  endif()
   file(WRITE "${answer}/file" "${text}")
   file(WRITE "${answer}/cache" "${added}")
-  file(WRITE "${answer}/compiler" "${CMAKE_${language}_COMPILER}\n${stamp}\n")
+  file(WRITE "${answer}/compiler" "${digest};${command}")
 endfunction()
 
 function(gpubuild_on_compiler_loaded variable access value reader)
@@ -173,7 +186,7 @@ endfunction()
 # With a cache, CMake keeps the files itself.
 if(NOT DEFINED CACHE{CMAKE_PLATFORM_INFO_INITIALIZED})
   include("${CMAKE_CURRENT_LIST_DIR}/common.cmake")
-  foreach(gpubuild_language C CXX CUDA HIP Fortran)
+  foreach(gpubuild_language C CXX CUDA HIP)
     variable_watch(CMAKE_${gpubuild_language}_COMPILER_LOADED gpubuild_on_compiler_loaded)
   endforeach()
 endif()

@@ -96,14 +96,5 @@ for backend in hip cuda; do
     echo "$backend, ${way#by_} against $(median <whole) s: cold $(median <"$way.cold")x, one GPU added $(median <"$way.added")x," \
       "fat after one job for each $(median <"$way.fat")x, host code edited $(median <"$way.edited")x, two cores $(median <"$way.two")x"
   done
-
-  printf '%s\n' '#ifdef __HIPCC__' '#include <hip/hip_runtime.h>' '#endif' \
-    '__global__ void twice(float* x) { *x *= 2; }' | tee heavy.c* >/dev/null
-  for count in 1 4; do
-    plain() { by_cmake 0 "${gpus[@]::count}"; }
-    ours() { store=$(mktemp -d -p "$scratch") by_gpubuild 0 "${gpus[@]::count}"; }
-    side_by_side 7 plain ours
-    echo "$backend, a light file for $count, cold: plain $first s, gpubuild $second s: $(calc "1 / $ratio" 2)x"
-  done
   cd ..
 done

@@ -1,7 +1,7 @@
 # What `cmake --install` and the packages hold.
 include(GNUInstallDirs)
 install(TARGETS gpubuild)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 # Installs what gpubuild prints for these arguments, under that name in each folder.

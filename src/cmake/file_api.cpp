@@ -24,7 +24,6 @@ void read_compilers(const Json& toolchains, Reply& reply) {
     const Json& compiler = toolchain.at("compiler");
     if (compiler.value("path", "").empty()) continue;
     append_new(reply.compilers, compiler.value("path", ""));
-    reply.compiler_ids[compiler.value("path", "")] = compiler.value("id", "");
     reply.compiler_versions[toolchain.at("language")] =
         compiler.value("id", "") + " " + compiler.value("version", "");
   }

@@ -1,4 +1,4 @@
-#include "gpubuild/cache/store.hpp"
+#include "gpubuild/compiler/store.hpp"
 #include "gpubuild/options/command_line.hpp"
 #include "gpubuild/options/help.hpp"
 #include "gpubuild/os/system.hpp"
@@ -91,7 +91,7 @@ int run_command(Words words) {
 int dispatch(const Words& words) {
   try {
     os::handle_stop_signals();
-    return cache::is_called_by_ccache() ? cache::serve_ccache(words) : run_command(words);
+    return compiler::is_called_by_ccache() ? compiler::serve_ccache(words) : run_command(words);
   } catch (const std::exception& exception) {
     const Error error = as_error(exception);
     report::print_error(error);

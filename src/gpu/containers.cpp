@@ -39,18 +39,22 @@ uint64_t read_bundle(std::string_view bundle, DeviceCode& code) {
   uint64_t end = at;
   for (uint64_t left = little_endian(bundle, k_bundle.size(), 8); left > 0; --left) {
     const std::string_view id = slice(bundle, at + 24, little_endian(bundle, at + 16, 8));
-    add_bundle_entry(id, little_endian(bundle, at + 8, 8), code);
+    const uint64_t size = little_endian(bundle, at + 8, 8);
+    // The start of a compressed bundle lacks the images.
+    const uint64_t offset = std::min<uint64_t>(little_endian(bundle, at, 8), bundle.size());
+    if (const auto target = add_bundle_entry(id, size, code))
+      code.images.push_back({target->name(), bundle.substr(offset, size)});
     end = std::max(end, little_endian(bundle, at, 8) + little_endian(bundle, at + 8, 8));
     at += 24 + id.size();
   }
   return std::max(end, at);
 }
 
-std::string unpack_zlib(std::string_view packed) {
-  std::string start(k_unpacked_size, '\0');
+std::string unpack_zlib(std::string_view packed, size_t size) {
+  std::string start(size, '\0');
   z_stream stream{};
   stream.next_in = reinterpret_cast<const Bytef*>(packed.data());
-  stream.avail_in = static_cast<uInt>(std::min(packed.size(), 2 * k_unpacked_size));
+  stream.avail_in = static_cast<uInt>(std::min(packed.size(), 2 * size));
   stream.next_out = reinterpret_cast<Bytef*>(start.data());
   stream.avail_out = static_cast<uInt>(start.size());
   if (inflateInit(&stream) != Z_OK) throw damaged();
@@ -61,16 +65,16 @@ std::string unpack_zlib(std::string_view packed) {
 }
 
 #ifdef GPUBUILD_WITHOUT_ZSTD
-std::optional<std::string> unpack_zstd(std::string_view /*packed*/) {
+std::optional<std::string> unpack_zstd(std::string_view /*packed*/, size_t /*size*/) {
   return std::nullopt;
 }
 #else
-std::optional<std::string> unpack_zstd(std::string_view packed) {
+std::optional<std::string> unpack_zstd(std::string_view packed, size_t size) {
   constexpr int k_largest_window_log = 30;  // clang compresses with long-distance matching
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
                                                                      ZSTD_freeDCtx);
   ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, k_largest_window_log);
-  std::string start(k_unpacked_size, '\0');
+  std::string start(size, '\0');
   ZSTD_inBuffer input{packed.data(), packed.size(), 0};
   ZSTD_outBuffer output{start.data(), start.size(), 0};
   if (ZSTD_isError(ZSTD_decompressStream(context.get(), &output, &input)) != 0) throw damaged();
@@ -79,21 +83,33 @@ std::optional<std::string> unpack_zstd(std::string_view packed) {
 }
 #endif
 
+// Version 1 does not record its size, so it is taken to reach to the next of its kind.
+uint64_t size_of_compressed(std::string_view bundle) {
+  const uint64_t version = little_endian(bundle, 4, 2);
+  return version == 1 ? std::min(bundle.find(bundle.substr(0, 6), 20), bundle.size())
+                      : little_endian(bundle, 8, version == 2 ? 4 : 8);
+}
+
+// Its first bytes, up to `most`.
+std::optional<std::string> unpack_bundle(std::string_view bundle, uint64_t most) {
+  const uint64_t version = little_endian(bundle, 4, 2);
+  const uint64_t header_size = version == 1 ? 20 : version == 2 ? 24 : 32;
+  const std::string_view packed =
+      slice(bundle, header_size, size_of_compressed(bundle) - header_size);
+  const bool is_zlib = little_endian(bundle, 6, 2) == 0;
+  return is_zlib ? unpack_zlib(packed, most) : unpack_zstd(packed, most);
+}
+
 uint64_t read_compressed_bundle(std::string_view bundle, DeviceCode& code) {
   const uint64_t version = little_endian(bundle, 4, 2);
   if (version < 1 || version > 3) {
     append_new(code.unread, format("holds a compressed bundle of the unknown version {}", version));
     return bundle.size();
   }
-  const uint64_t header_size = version == 1 ? 20 : version == 2 ? 24 : 32;
-  // Version 1 does not record its size, so it is taken to reach to the next of its kind.
-  const uint64_t size = version == 1
-                            ? std::min(bundle.find(bundle.substr(0, 6), header_size), bundle.size())
-                            : little_endian(bundle, 8, version == 2 ? 4 : 8);
-  const std::string_view packed = slice(bundle, header_size, size - header_size);
-  const bool is_zlib = little_endian(bundle, 6, 2) == 0;
-  if (const auto start = is_zlib ? unpack_zlib(packed) : unpack_zstd(packed)) {
+  const uint64_t size = size_of_compressed(bundle);
+  if (const auto start = unpack_bundle(bundle, k_unpacked_size)) {
     const auto unpacked_size = static_cast<double>(read_bundle(*start, code));
+    code.images.clear();
     for (auto& [name, bytes] : code.bytes) {
       const double share = std::min(1.0, static_cast<double>(bytes) / unpacked_size);
       bytes = static_cast<uint64_t>(share * static_cast<double>(size));
@@ -135,6 +151,10 @@ uint64_t read_offload_binary(std::string_view binary, DeviceCode& code) {
     if (auto target = parse_target_name(offload_property(binary, entry, "arch"))) {
       target->ptx = little_endian(entry, 0, 2) == k_ptx_image && target->vendor == Vendor::nvidia;
       add_image(*target, little_endian(entry, 32, 8), code);
+      code.images.push_back(
+          {target->name(),
+           binary.substr(std::min<uint64_t>(little_endian(entry, 24, 8), binary.size()),
+                         little_endian(entry, 32, 8))});
     } else {
       append_new(code.unread, code_for(offload_property(binary, entry, "triple")));
     }
@@ -161,6 +181,7 @@ uint64_t read_fat_binary(std::string_view binary, DeviceCode& code) {
     const size_t size =
         header.size() + slice(rest, header.size(), little_endian(header, 8, 8)).size();
     if (kind == k_ptx || kind == k_machine_code) add_image(target, size, code);
+    code.images.push_back({target.name(), rest.substr(header.size(), size - header.size())});
     if (kind == k_link_time_code) append_new(code.link_time, target);
     rest.remove_prefix(size);
   }
@@ -198,6 +219,18 @@ std::vector<DeviceCode> read_containers(std::string_view bytes) {
   return found;
 }
 
+std::string uncompressed(std::string_view bytes) {
+  constexpr std::string_view k_zstd_frame = "\x28\xb5\x2f\xfd";
+  constexpr size_t k_largest = size_t{1} << 30;
+  const bool is_bundle = bytes.starts_with(k_compressed_bundle);
+  if (!is_bundle && !bytes.starts_with(k_zstd_frame)) return std::string(bytes);
+  for (size_t size = k_unpacked_size; size <= k_largest; size *= 4) {
+    auto start = is_bundle ? unpack_bundle(bytes, size) : unpack_zstd(bytes, size);
+    if (!start || start->size() < size) return std::move(start).value_or(std::string(bytes));
+  }
+  return std::string(bytes);
+}
+
 DeviceCode search_for_containers(std::string_view bytes) {
   DeviceCode found;
   for (const Format& known : k_formats) {
@@ -214,16 +247,18 @@ DeviceCode search_for_containers(std::string_view bytes) {
   return found;
 }
 
-void add_bundle_entry(std::string_view id, uint64_t size, DeviceCode& code) {
+std::optional<Target> add_bundle_entry(std::string_view id, uint64_t size, DeviceCode& code) {
   constexpr size_t k_longest_id = 200;
   id = id.substr(0, k_longest_id);
-  if (id.starts_with("host-")) return;
+  if (id.starts_with("host-")) return std::nullopt;
   // The triple has three or four parts, and the target may hold hyphens too.
   for (size_t at = 0; (at = id.find('-', at)) != std::string_view::npos;) {
-    if (const auto target = parse_target_name(id.substr(++at)))
-      return add_image(*target, size, code);
+    auto target = parse_target_name(id.substr(++at));
+    if (target) add_image(*target, size, code);
+    if (target) return target;
   }
   append_new(code.unread, code_for(id));
+  return std::nullopt;
 }
 
 void add_to(DeviceCode& code, const DeviceCode& more) {

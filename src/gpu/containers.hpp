@@ -16,11 +16,13 @@ bool is_container(std::string_view bytes);
 // One value for each container. A linker puts one for each source file behind the other, with
 // zeros between them. Throws a failure if anything else is there.
 std::vector<DeviceCode> read_containers(std::string_view bytes);
+// A compressed bundle or image, unpacked. Anything else, and what is over 1 GiB, as it is.
+std::string uncompressed(std::string_view bytes);
 // Those that lie anywhere among other data.
 DeviceCode search_for_containers(std::string_view bytes);
 
-// `id` is like "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-".
-void add_bundle_entry(std::string_view id, uint64_t size, DeviceCode& code);
+// `id` is like "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-". Returns its GPU, if it has one.
+std::optional<Target> add_bundle_entry(std::string_view id, uint64_t size, DeviceCode& code);
 void add_to(DeviceCode& code, const DeviceCode& more);
 
 }  // namespace gpubuild::gpu

@@ -31,7 +31,7 @@ Parts elf_sections(std::string_view file) {
   for (uint64_t index = 1; index < count; ++index) {
     const std::string_view section = header(index);
     if (little_endian(section, 4, 4) == k_no_bits) continue;
-    sections.push_back({string_at(names, little_endian(section, 0, 4)), contents(section)});
+    sections.push_back({string_at(names, little_endian(section, 0, 4)), contents(section), index});
   }
   return sections;
 }

@@ -12,6 +12,7 @@ inline constexpr std::string_view k_extended_coff("\0\0\xff\xff", 4);
 struct Part {
   std::string_view name;
   std::string_view contents;
+  uint64_t index = 0;  // of an ELF section
 };
 
 using Parts = std::vector<Part>;

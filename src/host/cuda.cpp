@@ -19,6 +19,20 @@ Path real_nvcc(Prober& prober, const Path& nvcc) {
   return folder.empty() ? Path() : prober.find(format("{}/nvcc", folder));
 }
 
+Toolchain cuda_with(Prober& prober, const Path& nvcc, const std::string& origin) {
+  Toolchain toolchain{.backend = Backend::cuda, .compiler = nvcc, .origin = origin};
+  if (nvcc.empty()) return toolchain;
+  toolchain.device_compiler = real_nvcc(prober, nvcc);
+  // nvcc looks for its profile beside the name that it is run by.
+  if (toolchain.device_compiler == real_path(nvcc) && !is_file(nvcc.parent_path() / "nvcc.profile"))
+    toolchain.compiler = toolchain.device_compiler;
+  // Debian keeps the headers beside its script.
+  const bool is_only_script =
+      !toolchain.device_compiler.empty() && !is_file(root_of(nvcc) / "include/cuda_runtime.h");
+  toolchain.root = root_of(is_only_script ? toolchain.device_compiler : nvcc);
+  return toolchain;
+}
+
 std::optional<Toolchain> named_cuda(Prober& prober) {
   for (const std::string variable : {"CUDACXX", "CUDA_PATH", "CUDA_HOME", "CUDAToolkit_ROOT"}) {
     const std::string value = lookup(prober.environment(), variable);
@@ -54,20 +68,6 @@ Words buildable_targets(const std::string& listing, const std::string& help) {
 }
 
 }  // namespace
-
-Toolchain cuda_with(Prober& prober, const Path& nvcc, const std::string& origin) {
-  Toolchain toolchain{.backend = Backend::cuda, .compiler = nvcc, .origin = origin};
-  if (nvcc.empty()) return toolchain;
-  toolchain.device_compiler = real_nvcc(prober, nvcc);
-  // nvcc looks for its profile beside the name that it is run by.
-  if (toolchain.device_compiler == real_path(nvcc) && !is_file(nvcc.parent_path() / "nvcc.profile"))
-    toolchain.compiler = toolchain.device_compiler;
-  // Debian keeps the headers beside its script.
-  const bool is_only_script =
-      !toolchain.device_compiler.empty() && !is_file(root_of(nvcc) / "include/cuda_runtime.h");
-  toolchain.root = root_of(is_only_script ? toolchain.device_compiler : nvcc);
-  return toolchain;
-}
 
 Toolchain find_cuda(Prober& prober) {
   if (auto named = named_cuda(prober)) return *named;

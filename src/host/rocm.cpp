@@ -172,6 +172,30 @@ std::string dry_compile(Prober& prober, const Path& compiler, const Path& root) 
       .output;
 }
 
+// A dry compile names the real clang and its bitcode.
+void find_device_tools(Prober& prober, Toolchain& toolchain) {
+  const std::string output = dry_compile(prober, toolchain.compiler, toolchain.root);
+  for (const std::string_view line : lines(output)) {
+    const Words words = shell_split(line);
+    if (words.size() < 2 || words[1] != "-cc1") continue;
+    const Path clang = words[0];
+    toolchain.device_compiler = prober.find((clang.parent_path() / "clang++").string());
+    for (const Path word : words) {
+      if (word.filename() == "ocml.bc") toolchain.device_libraries = word.parent_path();
+    }
+    break;
+  }
+  // A clang that the user named may get the libraries' place from flags.
+  if (has_text(output, "cannot find ROCm device library") && !toolchain.origin.ends_with("CXX")) {
+    toolchain.problem =
+        host_error(format("{} cannot find its device libraries", toolchain.describe()),
+                   toolchain.origin == "ROCM_PATH"
+                       ? "unset ROCM_PATH, which hides those that come with clang, or set "
+                         "HIP_DEVICE_LIB_PATH"
+                       : "install rocm-device-libs, or set HIP_DEVICE_LIB_PATH");
+  }
+}
+
 // hipcc tells its clang where a distribution has put ROCm. Whoever runs that clang directly, as
 // CMake's HIP language and some users do, has to tell it the same.
 void find_language_compiler(Prober& prober, Toolchain& toolchain) {
@@ -200,30 +224,6 @@ Toolchain find_rocm(Prober& prober) {
   Toolchain toolchain = find_root(prober);
   prefer_named_compiler(prober, toolchain);
   return toolchain;
-}
-
-// A dry compile names the real clang and its bitcode.
-void find_device_tools(Prober& prober, Toolchain& toolchain) {
-  const std::string output = dry_compile(prober, toolchain.compiler, toolchain.root);
-  for (const std::string_view line : lines(output)) {
-    const Words words = shell_split(line);
-    if (words.size() < 2 || words[1] != "-cc1") continue;
-    const Path clang = words[0];
-    toolchain.device_compiler = prober.find((clang.parent_path() / "clang++").string());
-    for (const Path word : words) {
-      if (word.filename() == "ocml.bc") toolchain.device_libraries = word.parent_path();
-    }
-    break;
-  }
-  // A clang that the user named may get the libraries' place from flags.
-  if (has_text(output, "cannot find ROCm device library") && !toolchain.origin.ends_with("CXX")) {
-    toolchain.problem =
-        host_error(format("{} cannot find its device libraries", toolchain.describe()),
-                   toolchain.origin == "ROCM_PATH"
-                       ? "unset ROCM_PATH, which hides those that come with clang, or set "
-                         "HIP_DEVICE_LIB_PATH"
-                       : "install rocm-device-libs, or set HIP_DEVICE_LIB_PATH");
-  }
 }
 
 void inspect_rocm(Prober& prober, Toolchain& toolchain) {

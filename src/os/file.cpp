@@ -1,5 +1,8 @@
 #include "gpubuild/os/file.hpp"
 
+#include <array>
+#include <fstream>
+
 #include "gpubuild/util/error.hpp"
 #include "gpubuild/util/hash.hpp"
 
@@ -12,11 +15,18 @@ constexpr std::string_view k_owners_lock = "gpubuild.lock";
 }  // namespace
 
 std::string content_digest(const Path& file) {
-  try {
-    return is_file(file) ? strong_digest(MappedFile(file).bytes()) : "";
-  } catch (const Error&) {
-    return {};
+  if (!is_file(file)) return {};
+  std::ifstream stream(file, std::ios::binary);
+  Hasher hasher;
+  for (std::array<char, 65536> block; stream;) {
+    stream.read(block.data(), block.size());
+    hasher.add({block.data(), static_cast<size_t>(stream.gcount())});
   }
+  return stream.eof() && !stream.bad() ? hasher.digest() : "";
+}
+
+std::optional<FileTimes> times_of(const Path& path) {
+  return status_of(path.string(), Links::keep);
 }
 
 PrivateFolder::PrivateFolder() : m_path(create()) {

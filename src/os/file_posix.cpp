@@ -7,6 +7,13 @@
 #include "gpubuild/os/system.hpp"
 
 namespace gpubuild::os {
+namespace {
+
+FileTime file_time(timespec at) {
+  return FileTime(std::chrono::seconds(at.tv_sec) + std::chrono::nanoseconds(at.tv_nsec));
+}
+
+}  // namespace
 
 std::string file_stamp(const Path& file) {
   struct stat status = {};
@@ -24,17 +31,33 @@ bool is_writable(const Path& path) {
   return access(path.c_str(), W_OK) == 0;
 }
 
-std::optional<FileTimes> times_of(const Path& path) {
+std::optional<FileStatus> status_of(const std::string& path, Links links) {
+  using enum FileStatus::Kind;
   struct stat status = {};
-  if (lstat(path.c_str(), &status) != 0) return std::nullopt;
-  const auto time = [](timespec at) {
-    return FileTime(std::chrono::seconds(at.tv_sec) + std::chrono::nanoseconds(at.tv_nsec));
-  };
+  if ((links == Links::follow ? stat : lstat)(path.c_str(), &status) != 0) return std::nullopt;
 #ifdef __APPLE__
-  return FileTimes{time(status.st_mtimespec), time(status.st_ctimespec)};
+  const FileTimes times{file_time(status.st_mtimespec), file_time(status.st_ctimespec)};
 #else
-  return FileTimes{time(status.st_mtim), time(status.st_ctim)};
+  const FileTimes times{file_time(status.st_mtim), file_time(status.st_ctim)};
 #endif
+  const mode_t mode = status.st_mode;
+  return FileStatus{times,
+                    S_ISREG(mode)   ? file
+                    : S_ISDIR(mode) ? folder
+                    : S_ISLNK(mode) ? link
+                                    : other,
+                    static_cast<uint64_t>(status.st_size), static_cast<uint64_t>(status.st_dev),
+                    status.st_ino};
+}
+
+FileTime file_clock_now() {
+  timespec now{};
+#ifdef CLOCK_REALTIME_COARSE
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+#else
+  clock_gettime(CLOCK_REALTIME, &now);
+#endif
+  return file_time(now);
 }
 
 bool set_modified(const Path& path, FileTime time) {

@@ -25,14 +25,30 @@ bool is_writable(const Path& path) {
   return open_file(path.c_str(), FILE_WRITE_DATA) != nullptr;
 }
 
-std::optional<FileTimes> times_of(const Path& path) {
-  FILE_BASIC_INFO facts{};
-  if (GetFileInformationByHandleEx(open_file(path.c_str(), FILE_READ_ATTRIBUTES).get(),
-                                   FileBasicInfo, &facts, sizeof facts) == 0) {
+std::optional<FileStatus> status_of(const std::string& path, Links links) {
+  using enum FileStatus::Kind;
+  const OwnedHandle handle = open_file(Path(path).c_str(), FILE_READ_ATTRIBUTES);
+  FILE_BASIC_INFO times{};
+  BY_HANDLE_FILE_INFORMATION facts{};
+  if (GetFileInformationByHandleEx(handle.get(), FileBasicInfo, &times, sizeof times) == 0 ||
+      GetFileInformationByHandle(handle.get(), &facts) == 0) {
     return std::nullopt;
   }
   const auto time = [](LARGE_INTEGER at) { return FileTime(Ticks(at.QuadPart) - k_unix_epoch); };
-  return FileTimes{time(facts.LastWriteTime), time(facts.ChangeTime)};
+  const bool is_directory = (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
+  return FileStatus{{time(times.LastWriteTime), time(times.ChangeTime)},
+                    links == Links::keep && is_link(path) ? link
+                    : is_directory                        ? folder
+                                                          : file,
+                    uint64_t{facts.nFileSizeHigh} << 32 | facts.nFileSizeLow,
+                    facts.dwVolumeSerialNumber,
+                    uint64_t{facts.nFileIndexHigh} << 32 | facts.nFileIndexLow};
+}
+
+FileTime file_clock_now() {
+  FILETIME now{};
+  GetSystemTimeAsFileTime(&now);
+  return FileTime(Ticks(static_cast<int64_t>(as_number(now))) - k_unix_epoch);
 }
 
 bool set_modified(const Path& path, FileTime time) {

@@ -103,6 +103,9 @@ std::string summary(const Outcome& outcome, os::Channel channel) {
   }
   for (const auto& [reason, count] : outcome.cache.bypass_reasons)
     text += format("    {} because {}\n", count, reason);
+  if (outcome.cache.audited > 0)
+    text += format("  audit: {} compared with a plain compile\n",
+                   counted(static_cast<size_t>(outcome.cache.audited), "object"));
   for (const schedule::GpuFigures& gpu : outcome.timeline.by_gpu()) {
     text += format("  {}: {} compiled and {} in {}, {} at most\n", gpu.name, gpu.compiled,
                    counted(gpu.hits, "hit"), format_duration(gpu.seconds), format_size(gpu.peak));
@@ -157,6 +160,7 @@ Json outcome_json(const Outcome& outcome) {
               {"misses", outcome.cache.misses},
               {"bypassed", outcome.cache.bypassed},
               {"bypass_reasons", outcome.cache.bypass_reasons},
+              {"audited", outcome.cache.audited},
               {"remote_failed", outcome.cache.remote_failed}}},
             {"peak_memory_bytes", outcome.timeline.peak()},
             {"steps", Json::array()}};

@@ -12,7 +12,7 @@
 
 #include <list>
 
-#include "gpubuild/launch/context.hpp"
+#include "gpubuild/compiler/context.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/console.hpp"
 #include "gpubuild/report/log_file.hpp"
@@ -382,8 +382,8 @@ private:
 
 os::FileLock lock_directory(const Path& build_dir) {
   const auto on_wait = [&] {
-    const Path outer = lookup(os::environment(), launch::k_context_variable);
-    const auto context = launch::parse_context(read_file(outer).value_or(""));
+    const Path outer = lookup(os::environment(), compiler::k_context_variable);
+    const auto context = compiler::parse_context(read_file(outer).value_or(""));
     if (context && context->build_dir == build_dir) {
       throw usage_error(
           format("the build in {} has started another gpubuild in the same directory", build_dir),

@@ -74,7 +74,7 @@ bool Build::can_be_left_out(const Job& job) const {
 }
 
 // So that a file is ranked by all its work. Its parts for other GPUs may have been hits.
-void Build::add_costs_of_divided_files() {
+void Build::add_costs_of_split_files() {
   History wholes;
   for (const auto& [name, cost] : m_learned) {
     const std::string part = part_in(name);
@@ -108,7 +108,7 @@ Timeline Build::finish(bool is_complete) {
     span->ending = Ending::failed;
     m_learned.erase(span->name);
   }
-  add_costs_of_divided_files();
+  add_costs_of_split_files();
   if (is_complete) add_processor_costs();
   update_history(m_setup.history_file, m_learned);
   m_timeline.began = m_began;

@@ -20,6 +20,7 @@ void CacheFigures::add(const CacheFigures& more) {
   hits += more.hits;
   misses += more.misses;
   bypassed += more.bypassed;
+  audited += more.audited;
   remote_failed = remote_failed || more.remote_failed;
   for (const auto& [reason, count] : more.bypass_reasons) bypass_reasons[reason] += count;
 }

@@ -22,9 +22,9 @@ std::string text_of(const About<Order>& about) {
 
 std::string text_of(const About<Report>& about) {
   const Report& report = about.body;
-  return format("end {} {} {} {} {:d} {}", about.job, name_in(k_ending_names, report.ending),
+  return format("end {} {} {} {} {:d} {} {:d}", about.job, name_in(k_ending_names, report.ending),
                 report.largest_process, name_in(k_cache_result_names, report.cache_result),
-                report.remote_failed, shell_quote(report.bypass_reason));
+                report.remote_failed, shell_quote(report.bypass_reason), report.was_audited);
 }
 
 std::string text_of(const CountQuery& query) {
@@ -32,8 +32,8 @@ std::string text_of(const CountQuery& query) {
 }
 
 std::string text_of(const CacheFigures& figures) {
-  std::string text = format("counts {} {} {} {:d}", figures.hits, figures.misses, figures.bypassed,
-                            figures.remote_failed);
+  std::string text = format("counts {} {} {} {:d} {}", figures.hits, figures.misses,
+                            figures.bypassed, figures.remote_failed, figures.audited);
   for (const auto& [reason, count] : figures.bypass_reasons)
     text += format(" {} {}", shell_quote(reason), count);
   return text;
@@ -53,7 +53,7 @@ public:
     } else if (verb == "end") {
       message = About<Report>{number(),
                               {choice<Ending>(k_ending_names), number(),
-                               choice<CacheResult>(k_cache_result_names), flag(), word()}};
+                               choice<CacheResult>(k_cache_result_names), flag(), word(), flag()}};
     } else if (verb == "count") {
       message = CountQuery{word()};
     } else if (verb == "counts") {
@@ -78,7 +78,7 @@ private:
   }
 
   CacheFigures figures() {
-    CacheFigures figures{number(), number(), number(), flag()};
+    CacheFigures figures{number(), number(), number(), flag(), number()};
     while (m_next < m_words.size()) {
       const std::string reason = word();
       figures.bypass_reasons[reason] = number();

@@ -177,7 +177,8 @@ void Scheduler::end(JobId id, const Report& report) {
   }
   figures.add({.hits = report.cache_result == CacheResult::hit ? 1 : 0,
                .misses = report.cache_result == CacheResult::miss ? 1 : 0,
-               .bypassed = report.cache_result == CacheResult::bypass ? 1 : 0});
+               .bypassed = report.cache_result == CacheResult::bypass ? 1 : 0,
+               .audited = report.was_audited ? 1 : 0});
   if (report.cache_result == CacheResult::bypass) ++figures.bypass_reasons[report.bypass_reason];
   answer(id, Order::Kind::over);
   m_tickets.erase(id);

@@ -1,7 +1,8 @@
 // What a build may use: cores, memory, a compiler cache and a cluster.
+#include "gpubuild/compiler/context.hpp"
 #include "gpubuild/host/packages.hpp"
-#include "gpubuild/launch/context.hpp"
 #include "gpubuild/os/process_tree.hpp"
+#include "gpubuild/os/system.hpp"
 #include "gpubuild/settings/choosers.hpp"
 #include "gpubuild/util/shell_words.hpp"
 #include "gpubuild/util/units.hpp"
@@ -54,27 +55,38 @@ Cache choose_cache(Scope& scope, host::Host& host, host::Backend backend, Notice
         "leave one of the two out")
         .at(address.origin.text);
   }
-  if (choice == "off") return {};
+  const bool is_audited = scope.is_true("core.audit_cache");
+  if (is_audited && choice == "sccache") {
+    throw usage_error("sccache makes its own keys, so its hits cannot be audited",
+                      "leave out --audit-cache or --cache sccache")
+        .at(scope.get("core.audit_cache").origin.text);
+  }
+  if (choice == "off") return {.is_audited = is_audited};
   const std::string name = choice == "auto" ? "ccache" : choice;
-  Cache cache{host.prober().find(name)};
+  Cache cache{.program = host.prober().find(name), .is_audited = is_audited};
   const bool is_read_only = scope.is_true("core.remote_cache_read_only");
+  // Not through the prober, which would write a password down.
+  const auto ccaches_setting = [&](const char* key) {
+    const os::Captured answer =
+        os::capture({{cache.program.string(), "--get-config", key}, {}, scope.environment(), false},
+                    std::chrono::seconds(10));
+    return answer.exit.ok() ? std::string(trim(answer.output)) : "";
+  };
   const auto has_helper = [&](const std::string& scheme) {
-    return !host.prober().find("ccache-storage-" + scheme).empty();
+    const std::string helper = "ccache-storage-" + scheme;
+    std::vector<Path> folders = os::search_path(ccaches_setting("libexec_dirs"));
+    append(folders, {cache.program.parent_path(), real_path(cache.program).parent_path(), Path()});
+    return find_where(folders, [&](const Path& folder) {
+             return !host.prober().find((folder / helper).string()).empty();
+           }) != nullptr;
   };
   if (address.value.is_true() && name == "ccache") {
     cache.remote = at_place(address.origin.text, [&] {
       return RemoteCache(address.value.text(), is_read_only, has_helper);
     });
   } else if (is_read_only && name == "ccache" && !cache.program.empty() && !host.is_saved()) {
-    // Not through the prober, which would write a password down.
-    const os::Captured own =
-        os::capture({{cache.program.string(), "--get-config", "remote_storage"},
-                     {},
-                     scope.environment(),
-                     false},
-                    std::chrono::seconds(10));
-    if (own.exit.ok() && !trim(own.output).empty())
-      cache.remote = RemoteCache::read_only_form_of(own.output);
+    if (const std::string own = ccaches_setting("remote_storage"); !own.empty())
+      cache.remote = RemoteCache::read_only_form_of(own);
   }
   if (cache.program.empty() && (choice != "auto" || cache.remote)) {
     cache.problem = host_error(format("{} is not installed", name),
@@ -88,7 +100,7 @@ Cache choose_cache(Scope& scope, host::Host& host, host::Backend backend, Notice
 Scheduling choose_scheduling(Scope& scope, const host::Limits& limits, int jobs, const Cache& cache,
                              Notices& notices) {
   // Where jobs cannot be measured, as in sccache's server, the safe job count stands.
-  const bool keeps_job_count = scope.is_true("core.jobs") || launch::is_sccache(cache.program) ||
+  const bool keeps_job_count = scope.is_true("core.jobs") || compiler::is_sccache(cache.program) ||
                                os::usage_of(os::current_process()).bytes == 0;
   Scheduling scheduling{.enabled = scope.is_true("core.scheduler"),
                         .is_per_gpu = scope.is_true("core.per_gpu"),

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "gpubuild/launch/deferred.hpp"
+#include "gpubuild/compiler/deferred.hpp"
 #include "gpubuild/schedule/history.hpp"
 #include "gpubuild/schedule/job.hpp"
 #include "gpubuild/schedule/partition.hpp"
@@ -26,7 +26,7 @@ Batch gather(const Path& folder, const settings::Settings& settings) {
   Batch batch;
   for (const Path& file : list_folder(folder)) {
     const auto compile = file.extension() == ".compile" && !path_exists(beside(file, ".sent"))
-                             ? launch::read_deferred(file)
+                             ? compiler::read_deferred(file)
                              : std::nullopt;
     if (!compile) continue;
     write_file(beside(file, ".sent"), "");

@@ -1,5 +1,5 @@
-#include "gpubuild/launch/compilation.hpp"
-#include "gpubuild/launch/deferred.hpp"
+#include "gpubuild/compiler/compile.hpp"
+#include "gpubuild/compiler/deferred.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/os/loop.hpp"
 #include "gpubuild/os/process_tree.hpp"
@@ -12,54 +12,58 @@ namespace {
 
 using schedule::CacheResult;
 
-launch::Attempt compile_one(const launch::DeferredCompile& deferred,
-                            launch::Compilation& compilation,
-                            const launch::Conditions& conditions) {
-  launch::Attempt attempt = compilation.begin(conditions);
-  if (!attempt.is_divided) return attempt;
-  const Words gpus = compilation.gpus();
-  const auto part = std::find(gpus.begin(), gpus.end(), deferred.gpu);
-  return part == gpus.end()
-             ? compilation.finish_here(conditions)
-             : compilation.run_part(static_cast<size_t>(part - gpus.begin()), conditions);
+// The whole file, or the part for `gpu` if that is not empty.
+compiler::CompileResult compile_one(compiler::Prepared& prepared, const std::string& gpu,
+                                    const compiler::RunConditions& conditions) {
+  if (auto hit = look_up(prepared, conditions)) return *hit;
+  const compiler::Plan plan = plan_compile(prepared.compile);
+  const auto is_wanted = [&](const compiler::Part& part) { return part.gpu == gpu; };
+  const compiler::Part* part = plan.split ? find_where(plan.split->parts, is_wanted) : nullptr;
+  if (part == nullptr) return run_plan(prepared, plan, conditions);
+  const compiler::StepResult begun = begin_split(prepared, *plan.split, conditions);
+  return begun.exit.ok() ? run_part(prepared, plan.traits, *part, conditions) : begun;
 }
 
-void fill_cache(const Path& file, const launch::Context& context, const Say& say) {
-  const auto deferred = launch::read_deferred(file);
+void fill_cache(const Path& file, const compiler::Context& context, const Say& say) {
+  const auto deferred = compiler::read_deferred(file);
   if (!deferred) return;
   say(format("{} {}", deferred->output, deferred->gpu));
   const os::PrivateFolder scratch;
   std::filesystem::current_path(deferred->cwd);
-  const compile::Command command =
-      compile::read_command(deferred->words, os::environment(), context.compilers);
+  const compiler::Command command = compiler::read_command(deferred->words, os::environment());
 
   schedule::Cost cost{0, 0, deferred->architectures};
-  launch::Conditions conditions{launch::compilers_environment(command, context, os::environment())};
+  compiler::RunConditions conditions{
+      compiler::compilers_environment(command, context, os::environment())};
   conditions.environment["CCACHE_REMOTE_ONLY"] = "1";
   conditions.on_tick = [&] {
     cost.bytes = std::max(cost.bytes, os::usage_below(os::current_process()).bytes);
   };
   const auto started = std::chrono::steady_clock::now();
-  launch::Compilation compilation(command, context, conditions.environment);
-  compilation.write_into(scratch.path());
-  const launch::Attempt attempt = compile_one(*deferred, compilation, conditions);
+  const compiler::Preparation preparation =
+      prepare(writing_into(make_request(command, context, conditions.environment), scratch.path()),
+              {.own = scratch.path() / "jobs"});
+  if (!preparation.prepared || !preparation.prepared->cache)
+    return say(preparation.uncacheable_reason);
+  const compiler::CompileResult result =
+      compile_one(*preparation.prepared, deferred->gpu, conditions);
   cost.seconds = os::Seconds(std::chrono::steady_clock::now() - started).count();
-  for (const std::string& output : {attempt.out, attempt.err}) {
+  for (const std::string& output : {result.out, result.err}) {
     for (const std::string_view line : lines(output)) say(line);
   }
 
-  if (!attempt.exit.ok() || attempt.cache_result == CacheResult::bypass || attempt.remote_failed)
+  if (!result.exit.ok() || result.cache_result == CacheResult::bypass ||
+      preparation.prepared->cache->store().remote_failed())
     return;
-  write_file(beside(file, ".done"),
-             attempt.cache_result != CacheResult::hit && !attempt.is_unmeasured
-                 ? schedule::history_text({{"compile", cost}})
-                 : "");
+  write_file(beside(file, ".done"), result.cache_result != CacheResult::hit && !result.is_unmeasured
+                                        ? schedule::history_text({{"compile", cost}})
+                                        : "");
 }
 
 }  // namespace
 
 void compile_share(const Path& list, const Say& say) {
-  const launch::Context context = launch::read_context(os::environment());
+  const compiler::Context context = compiler::read_context(os::environment());
   const Path folder = std::filesystem::current_path();
   for (const std::string& name : split(read_file(list).value_or(""))) {
     try {

@@ -105,8 +105,7 @@ void NoteConfigure::perform(const Say& /*say*/) const {
 }
 
 void WriteContext::perform(const Say& /*say*/) const {
-  const auto configured = tree::read_configured(build_dir).value_or(tree::Configured());
-  write_file(planned_context_file(build_dir), context_text(planned_context(*this, configured)));
+  write_file(planned_context_file(build_dir), context_text(planned_context(*this)));
   tree::begin_build(absolute_here(build_dir), absolute_here(source_dir));
 }
 

@@ -1,8 +1,8 @@
 #include "common.hpp"
-#include "gpubuild/launch/custom_command.hpp"
 #include "gpubuild/settings/folder_checks.hpp"
 #include "gpubuild/steps/build_output.hpp"
 #include "gpubuild/tree/built.hpp"
+#include "gpubuild/tree/custom_command.hpp"
 #include "gpubuild/tree/single_files.hpp"
 #include "gpubuild/tree/verify.hpp"
 #include "live_build.hpp"
@@ -65,7 +65,7 @@ private:
     BuildOutput output(
         [&](std::string_view line) {
           note_finished_target(line, end);
-          execution.say(m_settings->work.verbose ? line : launch::without_launchers(line));
+          execution.say(m_settings->work.verbose ? line : tree::without_launchers(line));
         },
         [&](const std::string& file) {
           return scheduler != nullptr && scheduler->confirm_failure(m_build_dir, file);

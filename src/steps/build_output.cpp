@@ -1,6 +1,6 @@
 #include "gpubuild/steps/build_output.hpp"
 
-#include "gpubuild/launch/launcher.hpp"
+#include "gpubuild/compiler/launcher.hpp"
 #include "gpubuild/report/tool_output.hpp"
 #include "gpubuild/util/format.hpp"
 
@@ -43,7 +43,7 @@ bool BuildOutput::is_makes_echo(std::string_view line) {
     return m_cancelled_folders.contains(folder) && !m_failed_folders.contains(folder);
   }
   const bool was_cancelled =
-      expects_cancellations() && line.ends_with(format(" {}", launch::k_exit_cancelled));
+      expects_cancellations() && line.ends_with(format(" {}", compiler::k_exit_cancelled));
   (was_cancelled ? m_cancelled_folders : m_failed_folders).insert(folder_of(rule));
   m_follows_echo = was_cancelled;
   return was_cancelled;
@@ -51,7 +51,7 @@ bool BuildOutput::is_makes_echo(std::string_view line) {
 
 void BuildOutput::take(std::string_view line) {
   const std::string plain = strip_escapes(line);
-  if (plain == launch::k_cancelled_line) return m_held.clear();
+  if (plain == compiler::k_cancelled_line) return m_held.clear();
   if (is_makes_echo(plain)) return;
   const auto progress = report::parse_progress(plain);
   const bool starts_block = expects_cancellations() && progress && !progress->in_percent;

@@ -1,6 +1,8 @@
 // Runs CMake, as often as it takes to fit the project to what was asked for.
 #include "common.hpp"
 #include "gpubuild/cmake/listfile.hpp"
+#include "gpubuild/compiler/store.hpp"
+#include "gpubuild/os/file.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/report/messages.hpp"
 #include "gpubuild/settings/folder_checks.hpp"
@@ -64,7 +66,7 @@ Recipe cmake_recipe(const Settings& settings, tree::Reset reset) {
   return recipe;
 }
 
-// --reconfigure has the compilers and the checks asked again.
+// --reconfigure has the compilers identified again.
 Recipe first_recipe(const Settings& settings, tree::Reset reset) {
   Recipe recipe = cmake_recipe(settings, reset);
   if (settings.work.reconfigure && reset != tree::Reset::none) {
@@ -99,6 +101,18 @@ project::Answer read_answer(const Settings& settings, const std::optional<Error>
   return answer;
 }
 
+// Checks are small and run one at a time, so they do without the remote cache.
+Recipe with_cache_for_checks(Recipe recipe, const Settings& settings, const Path& folder) {
+  if (settings.cache.program.empty() || compiler::is_sccache(settings.cache.program)) return recipe;
+  write_file(folder / "context",
+             context_text(compiler::Context{.cache = settings.cache.program,
+                                            .is_per_gpu = settings.scheduling.is_per_gpu,
+                                            .run_folder = folder,
+                                            .restored = {{compiler::k_remote_variable, ""}}}));
+  recipe.command.env[tree::k_checks_variable] = (folder / "context").string();
+  return recipe;
+}
+
 project::Answer run_cmake(const Settings& settings, const Recipe& recipe, Execution& execution,
                           UnusedVariables& unused) {
   unused = {};
@@ -110,7 +124,8 @@ project::Answer run_cmake(const Settings& settings, const Recipe& recipe, Execut
   };
   std::optional<Error> failure;
   try {
-    execution.execute(recipe, {.on_line = on_line});
+    const os::PrivateFolder folder;
+    execution.execute(with_cache_for_checks(recipe, settings, folder.path()), {.on_line = on_line});
   } catch (const Stopped&) {
     throw;
   } catch (const Error& error) {

@@ -1,7 +1,8 @@
 #include "live_build.hpp"
 
 #include "common.hpp"
-#include "gpubuild/cache/store.hpp"
+#include "gpubuild/cmake/cache.hpp"
+#include "gpubuild/compiler/store.hpp"
 #include "gpubuild/host/limits.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/schedule/client.hpp"
@@ -34,19 +35,22 @@ os::Command build_command(const Settings& settings, int jobs, bool keeps_going) 
   if (tool == Tool::other && !settings.work.targets.empty()) argv.emplace_back("--target");
   os::Command command = in_build_dir(settings, with(argv, settings.work.targets));
 
-  command.env[launch::k_context_variable] =
+  command.env[compiler::k_context_variable] =
       planned_context_file(configuration.build_dir).generic_string();
   if (const Path& file = configuration.nested_toolchain_file; !file.empty())
     command.env.emplace("CMAKE_TOOLCHAIN_FILE", file.generic_string());
   if (settings.cache.remote && !settings.cache.program.empty())
-    command.env[cache::k_remote_variable] = settings.cache.remote->printable_setting();
+    command.env[compiler::k_remote_variable] = settings.cache.remote->printable_setting();
   return command;
 }
 
 action::WriteContext context_action(const Settings& settings) {
-  return {settings.configuration.build_dir, settings.configuration.source_dir,
-          settings.cache.program, settings.cache.is_old ? "old" : "",
-          settings.scheduling.is_per_gpu ? "" : "whole"};
+  return {settings.configuration.build_dir,
+          settings.configuration.source_dir,
+          settings.cache.program,
+          settings.cache.is_old ? "old" : "",
+          settings.scheduling.is_per_gpu ? "" : "whole",
+          settings.cache.is_audited ? "audit" : ""};
 }
 
 // The build tool's -j. Jobs that wait beside the running ones find the long ones earlier, but each
@@ -99,7 +103,7 @@ Words processor_of_each_pass(const gpu::Targets& targets) {
 // Of a gpubuild whose build has started this one. Empty if there is none, or it gives no turns.
 Path outer_scheduler() {
   try {
-    const launch::Context outer = launch::read_context(os::environment());
+    const compiler::Context outer = compiler::read_context(os::environment());
     return outer.takes_turns && os::Connection::open(outer.socket_file) ? outer.socket_file
                                                                         : Path();
   } catch (const Error&) {
@@ -132,25 +136,26 @@ Path planned_context_file(const Path& build_dir) {
 }
 
 // A cache that the user has chained gets the same care, so the folders are given without one too.
-launch::Context planned_context(const action::WriteContext& action,
-                                const tree::Configured& configured) {
-  launch::Context context{action.source_dir, action.build_dir, action.cache, action.age == "old",
-                          action.form != "whole"};
-  for (const auto& [program, id] : configured.compiler_ids)
-    context.compilers.push_back(compile::identify(program, id));
-  return context;
+compiler::Context planned_context(const action::WriteContext& action) {
+  return {action.source_dir,
+          action.build_dir,
+          action.cache,
+          action.age == "old",
+          action.form != "whole",
+          lookup(cmake::read_cache(action.build_dir), "CMAKE_PROJECT_NAME"),
+          action.audit.empty() ? Path() : tree::state_folder(action.build_dir) / "audit"};
 }
 
 os::Command with_credentials(os::Command command, const Settings& settings) {
   if (settings.cache.remote)
-    command.env[cache::k_remote_variable] = settings.cache.remote->secret_setting();
+    command.env[compiler::k_remote_variable] = settings.cache.remote->secret_setting();
   return command;
 }
 
 LiveBuild::LiveBuild(const Settings& settings, Execution& execution, const Path& deferral_folder)
     : m_settings(settings),
       m_execution(execution),
-      m_context(planned_context(context_action(settings), execution.project().configured)),
+      m_context(planned_context(context_action(settings))),
       m_context_file(planned_context_file(m_context.build_dir)),
       m_sccache_totals(sccache_totals()) {
   const bool keeps_going = settings.work.keep_going || !deferral_folder.empty();
@@ -158,11 +163,12 @@ LiveBuild::LiveBuild(const Settings& settings, Execution& execution, const Path&
   m_context.cores = settings.scheduling.cores;
   m_context.stack_dir = settings.membership.stack_dir;
   connect(keeps_going);
+  m_context.run_folder = m_context.socket_file.parent_path();
   const int jobs = scheduler() != nullptr
                        ? build_width(settings, execution.services().builds_at_once)
                        : settings.jobs;
   m_command = with_credentials(build_command(settings, jobs, keeps_going), settings);
-  m_command.env[launch::k_context_variable] = m_context_file.string();
+  m_command.env[compiler::k_context_variable] = m_context_file.string();
   if (scheduler() != nullptr) put_under_scheduler();
 
   const Environment environment = os::environment_of(m_command);
@@ -170,12 +176,6 @@ LiveBuild::LiveBuild(const Settings& settings, Execution& execution, const Path&
   if (execution.services().is_on_terminal && environment.contains("TERM")) {
     m_context.restored["TERM"] = environment.at("TERM");
     m_command.env["TERM"] = "dumb";
-  }
-  for (compile::Identity& compiler : m_context.compilers) {
-    const bool is_gpu_compiler = Path(compiler.program) == settings.toolchain.compiler &&
-                                 settings.toolchain.backend != host::Backend::cpu;
-    if (is_gpu_compiler && !m_context.cache.empty())
-      compiler.device_tools = probe_device_tools(compiler, environment);
   }
   write_file(m_context_file, context_text(m_context));
   tree::begin_build(m_context.build_dir, m_context.source_dir);
@@ -262,7 +262,7 @@ schedule::Timeline LiveBuild::finish(const tree::BuildEnd& end) {
 // Its server does the work, so the launchers cannot tell a hit.
 schedule::CacheFigures LiveBuild::sccache_totals() const {
   const Path& program = m_settings.cache.program;
-  if (!launch::is_sccache(program)) return {};
+  if (!compiler::is_sccache(program)) return {};
   const Json json =
       parse_json(os::capture({{program.string(), "--show-stats", "--stats-format=json"}},
                              std::chrono::seconds(10))

@@ -2,7 +2,7 @@
 // the scheduler, and adds the cache's password.
 #pragma once
 
-#include "gpubuild/launch/context.hpp"
+#include "gpubuild/compiler/context.hpp"
 #include "gpubuild/steps/execution.hpp"
 #include "gpubuild/tree/outputs.hpp"
 
@@ -10,8 +10,7 @@ namespace gpubuild::steps {
 
 Recipe planned_build(const settings::Settings& settings);
 Path planned_context_file(const Path& build_dir);
-launch::Context planned_context(const action::WriteContext& action,
-                                const tree::Configured& configured);
+compiler::Context planned_context(const action::WriteContext& action);
 os::Command with_credentials(os::Command command, const settings::Settings& settings);
 
 // If the line is the one with which Make ends a target.
@@ -42,7 +41,7 @@ private:
 
   const settings::Settings& m_settings;
   Execution& m_execution;
-  launch::Context m_context;
+  compiler::Context m_context;
   schedule::Scheduler* m_scheduler = nullptr;  // ours, while it has this build
   Path m_context_file;
   os::Command m_command;

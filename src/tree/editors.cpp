@@ -1,6 +1,6 @@
 #include "gpubuild/tree/editors.hpp"
 
-#include "gpubuild/compile/identity.hpp"
+#include "gpubuild/compiler/arguments.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/tree/remover.hpp"
 #include "gpubuild/util/json.hpp"
@@ -12,7 +12,7 @@ std::string with_hip_flags(std::string command, const Path& source,
                            const host::Toolchain& toolchain) {
   const std::vector<ShellWord> words = scan_shell_words(command, os::quoting());
   const bool is_implied =
-      !words.empty() && compile::kind_by_name(words[0].text) == compile::CompilerKind::hipcc &&
+      !words.empty() && compiler::kind_by_name(words[0].text) == compiler::CompilerKind::hipcc &&
       contains(Words{".cpp", ".cxx", ".cc", ".cu", ".hip"}, source.extension().string()) &&
       !has_text(command, " -x");
   if (!is_implied && !has_text(command, " -x hip") && !has_text(command, " -xhip")) return command;

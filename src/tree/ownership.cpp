@@ -3,7 +3,6 @@
 #include "gpubuild/cmake/cache.hpp"
 #include "gpubuild/cmake/presets.hpp"
 #include "gpubuild/cmake/project.hpp"
-#include "gpubuild/launch/context.hpp"
 #include "gpubuild/os/system.hpp"
 
 namespace gpubuild::tree {
@@ -30,7 +29,7 @@ bool is_same_project(const Owner& owner, const Path& build_dir, const std::strin
 }  // namespace
 
 Owner owner_of(const Path& build_dir) {
-  const std::string text = read_file(state_folder(build_dir) / launch::k_roots_file).value_or("");
+  const std::string text = read_file(state_folder(build_dir) / k_roots_file).value_or("");
   if (const auto roots = lines(text); roots.size() == 2) return {roots[0], roots[1]};
   const TextMap cache = cmake::read_cache(build_dir);
   return {lookup(cache, "CMAKE_HOME_DIRECTORY"), lookup(cache, "CMAKE_CACHEFILE_DIR")};

@@ -3,7 +3,6 @@
 #include "discard.hpp"
 #include "gpubuild/cmake/cache.hpp"
 #include "gpubuild/cmake/file_api.hpp"
-#include "gpubuild/launch/context.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/tree/by_hand.hpp"
 #include "gpubuild/tree/headers.hpp"
@@ -62,7 +61,7 @@ void set_launcher(const Path& earlier, Reset reset, Remover& remover) {
 // They hold for the compilers that CMake would find by itself, and for these toolchain files.
 void check_answers(const Path& build_dir, Reset reset) {
   std::string circumstances = "1 " + toolchain_files_digest();
-  for (const char* name : {"cmake", "cc", "c++", "gfortran"})
+  for (const char* name : {"cmake", "cc", "c++"})
     circumstances += " " + os::file_stamp(os::find_program(name, os::environment()));
   const Path file = state_folder(build_dir) / k_answers_folder / "circumstances";
   if (reset < Reset::links && read_file(file) == circumstances) return;
@@ -114,7 +113,7 @@ std::vector<Path> prepare(const Path& build_dir, const Path& source_dir, Reset r
   }
   check_answers(build_dir, reset);
   remove_state(build_dir, k_launchers_marker);
-  write_if_different(state_folder(build_dir) / launch::k_roots_file,
+  write_if_different(state_folder(build_dir) / k_roots_file,
                      format("{}\n{}\n", source_dir, build_dir));
   cmake::request_reply(build_dir);
   return remover.spared();

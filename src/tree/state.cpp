@@ -2,6 +2,7 @@
 
 #include "gpubuild/cmake/listfile.hpp"
 #include "gpubuild/cmake/side_effects.hpp"
+#include "gpubuild/compiler/compile.hpp"
 #include "gpubuild/gpu/coverage.hpp"
 #include "gpubuild/host/compilers.hpp"
 #include "gpubuild/os/file.hpp"
@@ -33,10 +34,10 @@ struct Record {
   Words variants;
   bool has_custom_objects = false;
   Words objection;  // its message, hint and place
-  TextMap compiler_ids;
   std::string commit;
   bool has_gpu_code = true;
-  Fingerprints scripts;  // by path: of the CMake files without their comments
+  Fingerprints wrappers;  // by path: of what the compilers that are wrappers say they run
+  Fingerprints scripts;   // by path: of the CMake files without their comments
 };
 
 std::optional<Record> read_record(const Path& build_dir, std::string_view name) {
@@ -54,7 +55,7 @@ std::optional<Record> read_record(const Path& build_dir, std::string_view name) 
               .objection = json.value("objection", Words()),
               .commit = json.value("commit", ""),
               .has_gpu_code = json.value("has_gpu_code", true)};
-    if (json.contains("compiler_ids")) json.at("compiler_ids").get_to(record.compiler_ids);
+    if (json.contains("wrappers")) record.wrappers = pairs_from(json.at("wrappers"));
     if (json.contains("scripts")) record.scripts = pairs_from(json.at("scripts"));
   });
   return is_there ? std::optional(std::move(record)) : std::nullopt;
@@ -72,9 +73,9 @@ void write_record(const Path& build_dir, std::string_view name, const Record& re
                {"variants", record.variants},
                {"has_custom_objects", record.has_custom_objects},
                {"objection", record.objection},
-               {"compiler_ids", record.compiler_ids},
                {"commit", record.commit},
                {"has_gpu_code", record.has_gpu_code},
+               {"wrappers", as_pairs(record.wrappers)},
                {"scripts", as_pairs(record.scripts)}});
 }
 
@@ -144,8 +145,7 @@ Record record_of(const cmake::Reply& reply) {
   return {.variables = variables_read_by(reply.inputs),
           .libraries = as_words(reply.artifacts(Kind::library)),
           .programs = as_words(reply.artifacts(Kind::program)),
-          .has_custom_objects = has_custom_objects(reply),
-          .compiler_ids = reply.compiler_ids};
+          .has_custom_objects = has_custom_objects(reply)};
 }
 
 std::vector<Path> generated_files(const Path& build_dir) {
@@ -194,6 +194,15 @@ Staleness assess_unrecorded(const settings::Configuration& configuration) {
   return {.reset = fits ? Reset::compiles : Reset::objects,
           .reason = "gpubuild has not finished configuring this directory before",
           .is_deliberate = false};
+}
+
+// Empty for a compiler that is no wrapper. ROCm's own is known by the toolchain behind it.
+std::string wrapper_digest(const std::string& compiler, const settings::Settings& settings,
+                           const Environment& environment) {
+  if (compiler::kind_by_name(compiler) == compiler::CompilerKind::hipcc) return {};
+  return compilers_digest({compiler}, ".cpp",
+                          overlaid(environment, settings.configuration.environment_changes()),
+                          compiler::Ask::wrappers_only);
 }
 
 Staleness assess_objects(const Changes& changed) {
@@ -257,10 +266,12 @@ Staleness assess_configuration(const settings::Settings& settings, const Environ
   }
   const auto objects = read_record(build_dir, k_objects_record);
   if (!objects) return assess_unrecorded(settings.configuration);
-  if (const Changes changed = changes(*objects, object_inputs(settings, environment));
-      !changed.empty()) {
-    return assess_objects(changed);
+  Changes changed = changes(*objects, object_inputs(settings, environment));
+  for (const auto& [wrapper, known] : objects->wrappers) {
+    if (changed.files.empty() && wrapper_digest(wrapper, settings, environment) != known)
+      changed.files.push_back("the compiler behind " + wrapper);
   }
+  if (!changed.empty()) return assess_objects(changed);
   const auto configured = read_record(build_dir, k_configure_record);
   if (configured) return assess_cache(*configured, settings, environment);
   return {Reset::nested,
@@ -330,6 +341,9 @@ void record_configure(const settings::Settings& settings, project::Fitted fitted
   for (const Path& compiler : reply.compilers) {
     const Path file = host::behind_masquerade(compiler, environment);
     objects.files[file.generic_string()] = os::file_stamp(file);
+    if (std::string known = wrapper_digest(compiler.generic_string(), settings, environment);
+        !known.empty())
+      objects.wrappers[compiler.generic_string()] = std::move(known);
   }
   write_record(build_dir, k_objects_record, objects);
 
@@ -394,7 +408,6 @@ std::optional<Configured> read_configured(const Path& build_dir) {
                         {record->programs.begin(), record->programs.end()},
                         record->has_custom_objects};
   configured.has_gpu_code = record->has_gpu_code;
-  configured.compiler_ids = record->compiler_ids;
   if (const Words& parts = record->objection; parts.size() == 3)
     configured.objection = Error(k_exit_failed, parts[0], parts[1], parts[2]);
   return configured;

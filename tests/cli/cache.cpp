@@ -41,7 +41,7 @@ TEST_CASE_FIXTURE(Cached, "hits carry to another checkout, which then depends on
   }
   CHECK(build(generator).out == Has{"cache: 0 hits, 2 misses"});
   CHECK(figures(generator + " --fresh") == "2 hits, 0 misses, 0 bypassed");
-  CHECK(figures(generator + " --build_dir other") == "1 hits, 1 misses, 0 bypassed");
+  CHECK(figures(generator + " --build_dir other") == "2 hits, 0 misses, 0 bypassed");
 
   check_out("or another");
   CHECK(figures(generator) == "1 hits, 1 misses, 0 bypassed");  // where.c holds its own path

@@ -1,32 +1,7 @@
 // Ways in which a cache can hand out a wrong object, with the host's own compiler.
-#include "gpubuild/os/system.hpp"
-#include "sandbox.hpp"
+#include "printing.hpp"
 
 namespace gpubuild::test {
-namespace {
-
-struct Printing : Sandbox {
-  Printing() {
-    if (const Path ccache = os::find_program("ccache", os::environment()); !ccache.empty())
-      std::filesystem::create_symlink(ccache, root / "bin/ccache");
-    project("p C", "add_executable(p m.c)");
-  }
-
-  // The program prints TEXT, which `head` defines.
-  void source(const std::string& head) const {
-    write("m.c", "#include <stdio.h>\n" + head + "\nint main(void) { fputs(TEXT, stdout); }\n");
-  }
-  Json cache(const std::string& arguments = "") const {
-    return Json::parse(build("--ninja --fresh --json " + arguments).out)["cache"];
-  }
-  std::string says() const { return run({path("build/release/p").string()}).out; }
-  std::string freshly_says() const {
-    cache();
-    return says();
-  }
-};
-
-}  // namespace
 
 TEST_CASE_FIXTURE(Printing, "a file that the assembler embeds is never stale") {
   NEEDS("ccache");
@@ -49,7 +24,9 @@ TEST_CASE_FIXTURE(Printing, "a generator's assembly is cached, unless it include
     write("k.s", format(".ascii \"{}\"\n", text));
     CHECK(has_text(assembled(), text));
   }
-  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t2"});  // index and result
+  records_fetched();
+  CHECK(has_text(assembled(), "first"));
+  CHECK(records_fetched() == 1);
   write("k.s", ".include\t\"part.s\"\n");
   for (const char* text : {"third", "fourth"}) {
     write("part.s", format(".ascii \"{}\"\n", text));
@@ -66,7 +43,9 @@ TEST_CASE_FIXTURE(Printing, "a system header counts under -MMD too") {
     CHECK(shell("cc m.o -o m && ./m").out == text);
     CHECK(read("m.d").starts_with("m.o:"));
   }
-  CHECK(shell("ccache --print-stats").out != Has{"preprocessed_cache_hit\t0"});
+  records_fetched();
+  build("launch ccache cc -isystem system -MMD -c m.c -o m.o");
+  CHECK(records_fetched() == 1);
 }
 
 TEST_CASE_FIXTURE(Printing, "a header that has newly appeared is seen") {
@@ -81,6 +60,11 @@ TEST_CASE_FIXTURE(Printing, "a header that has newly appeared is seen") {
   SUBCASE("it lies beside the source") {
     source("#include \"deep/text.h\"");
     name = "deep/text.h";
+  }
+  SUBCASE("__has_include asks for it, through a library's own macro") {
+    source("#define HAS(name) __has_include(name)\n#if HAS(<own.h>)\n#define TEXT "
+           "\"new\"\n#else\n#include <deep/text.h>\n#endif");
+    name = "second/own.h";
   }
   SUBCASE("__has_include asks for it, through a macro") {
     source("#define NAME <own.h>\n#if __has_include(NAME)\n#include NAME\n#else\n#include "
@@ -160,13 +144,13 @@ TEST_CASE_FIXTURE(Printing, "what is not understood is compiled, and counted wit
   NEEDS("ccache");
   source("#define TEXT \"a\"");
   std::string reason;
-  SUBCASE("the time") {
-    source("#define TEXT __TIME__");
-    reason = "it uses __TIME__";
-  }
   SUBCASE("an option") {
+    env["CFLAGS"] = "-fdump-tree-original";
+    reason = "it has -fdump-tree-original";
+  }
+  SUBCASE("an option that only the driver knows") {
     env["CFLAGS"] = "-save-temps";
-    reason = "it has -save-temps";
+    reason = "it has -fpch-preprocess";
   }
   SUBCASE("a launcher with a compiler of its own") {
     env["CMAKE_C_COMPILER_LAUNCHER"] = format("{};gcc", tool("choose", R"(shift; exec "$@")"));
@@ -217,13 +201,130 @@ TEST_CASE_FIXTURE(Printing, "a read-only remote cache is never written, however 
   CHECK_FALSE(path_exists(root / "store read-only"));
 }
 
-TEST_CASE_FIXTURE(Printing, "https is taken where ccache has a helper for it") {
+TEST_CASE_FIXTURE(Printing, "another checkout gets its own path, however the compiler stores it") {
   NEEDS("ccache");
-  const std::string arguments = "--remote-cache https://127.0.0.1/store";
-  CHECK(refusal("--dry-run " + arguments) == Has{"ccache-storage-https"});
-  tool("ccache-storage-https", "exit 1");
-  CHECK(plan(arguments).step("build")["env"]["CCACHE_REMOTE_STORAGE"].get<std::string>() ==
-        Has{"https://127.0.0.1/store"});
+  std::string body = "char name[999]; __builtin_strcpy(name, NAME); fputs(name, stdout);";
+  std::string name = "__FILE__";
+  SUBCASE("as numbers in the code") {}
+  SUBCASE("from a macro of the command line") {
+    name = "DATA";
+  }
+  SUBCASE("from a builtin") {
+    name = "__builtin_FILE()";
+  }
+  SUBCASE("backwards") {
+    body = "for (int at = sizeof NAME - 1; at > 0; --at) putchar(NAME[sizeof NAME - 1 - at]);";
+  }
+  for (const char* checkout : {"one", "two"}) {
+    dir = root / checkout;
+    project(
+        "p C",
+        format("add_executable(p m.c)\n{}",
+               name == "DATA" ? R"(add_compile_definitions(DATA="${CMAKE_SOURCE_DIR}/m.c"))" : ""));
+    write("m.c",
+          format("#include <stdio.h>\n#define NAME {}\nint main(void) {{ {} }}\n", name, body));
+    CHECK(freshly_says() == path("m.c").string());
+  }
+}
+
+TEST_CASE_FIXTURE(Printing,
+                  "a copy of a checkout that still includes from the first follows that header") {
+  NEEDS("ccache");
+  const Path header = path("text.h");
+  write("text.h", "#define TEXT \"old\"\n");
+  source(format("#include \"{}\"", header));
+  CHECK(freshly_says() == "old");
+  REQUIRE(shell("mkdir ../copy && cp *.* ../copy").status == 0);
+  write("text.h", "#define TEXT \"new\"\n");
+  dir = root / "copy";
+  CHECK(freshly_says() == "new");
+}
+
+TEST_CASE_FIXTURE(Printing, "the preprocessed text decides when the files differ") {
+  NEEDS("ccache");
+  source("#include \"text.h\"");
+  const auto hits_with = [&](const std::string& header) {
+    write("text.h", header + "\n");
+    return cache()["hits"] == 1;
+  };
+  CHECK_FALSE(hits_with("#define TEXT \"a\" // first"));
+  CHECK(hits_with("#define TEXT \"a\" // second"));
+  CHECK(hits_with("#define TEXT \"a\"\n#define NEVER_USED __TIME__"));
+  env["SOURCE_DATE_EPOCH"] = "0";
+  CHECK_FALSE(hits_with("#define TEXT __TIME__"));
+  CHECK(hits_with("#define TEXT __TIME__"));
+  env["SOURCE_DATE_EPOCH"] = "61";
+  CHECK(freshly_says() == "00:01:01");
+}
+
+TEST_CASE_FIXTURE(Printing, "the time is never an earlier compile's, wherever it is expanded") {
+  NEEDS("ccache");
+  write("../include/built.h", "#define JOIN(a, b) a##b\n#define TEXT JOIN(__TI, ME__)\n");
+  source("#include <built.h>");
+  const auto says_now = [&] {
+    build("launch ccache cc -isystem ../include -c m.c");
+    return shell("cc m.o -o m && ./m").out;
+  };
+  const std::string first = says_now();
+  os::sleep(std::chrono::seconds(1));
+  CHECK(says_now() != first);
+}
+
+TEST_CASE_FIXTURE(Printing, "a precompiled header counts, whatever its source says by now") {
+  NEEDS("ccache");
+  write("m.c", "#include \"text.h\"\nconst char* text = TEXT;\n");
+  for (const char* text : {"earlier", "later"}) {
+    write("text.h", format("#define TEXT \"{}\"\n", text));
+    REQUIRE(shell("cc -c text.h").status == 0);
+    write("text.h", "#define TEXT \"source\"\n");
+    build("launch ccache cc -c m.c");
+    CHECK(has_text(read("m.o"), text));
+  }
+}
+
+TEST_CASE_FIXTURE(Printing,
+                  "a compile that names no object is cached, and a device is never replaced") {
+  NEEDS("ccache");
+  source("#define TEXT \"a\"");
+  build("launch ccache cc -c m.c");
+  const std::string object = take_file(path("m.o"));
+  records_fetched();
+  build("launch ccache cc -c m.c");
+  CHECK(records_fetched() == 1);
+  CHECK(read("m.o") == object);
+  std::filesystem::create_symlink("/dev/null", path("sink"));
+  build("launch ccache cc -c m.c -o sink");
+  CHECK(records_fetched() == 0);
+}
+
+TEST_CASE_FIXTURE(Printing, "a large object goes through the cache in pieces") {
+  NEEDS("ccache");
+  write("m.c", "char first[5 << 20] = {1}, second[9 << 20] = {2};\n");
+  build("launch ccache cc -c m.c");
+  const std::string object = digest(take_file(path("m.o")));
+  records_fetched();
+  build("launch ccache cc -c m.c");
+  CHECK(records_fetched() == 5);  // the result, and four pieces
+  CHECK(digest(read("m.o")) == object);
+}
+
+TEST_CASE_FIXTURE(Printing, "a hit neither lists an include folder nor grows with it") {
+  NEEDS("ccache");
+  source("#include <text.h>");
+  write("include/text.h", "#define TEXT \"a\"\n");
+  const auto remembered = [&] {
+    build("launch ccache cc -Iinclude -c m.c");
+    const std::vector<Path> files = list_folder(root / "home/.cache/gpubuild/manifests");
+    REQUIRE(files.size() == 1);
+    return read_file(files[0]).value();
+  };
+  const size_t size = remembered().size();
+  for (int number = 0; number < 500; ++number) write(format("include/unrelated-{}.h", number), "");
+  records_fetched();
+  const std::string entry = remembered();
+  CHECK(records_fetched() == 1);
+  CHECK(entry != Has{"unrelated"});
+  CHECK(entry.size() < size + 500);
 }
 
 }  // namespace gpubuild::test

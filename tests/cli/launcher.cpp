@@ -1,4 +1,4 @@
-#include "gpubuild/compile/depfile.hpp"
+#include "gpubuild/compiler/depfile.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

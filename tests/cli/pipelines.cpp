@@ -103,9 +103,9 @@ TEST_CASE_FIXTURE(Example, "a remote cache's password is never shown") {
   env["GPUBUILD_REMOTE_CACHE"] = "redis://me:s3cret@127.0.0.1:1|bearer-token=s3cret";
   const std::string setting =
       plan("-a gfx90a --remote-cache-read-only").step("build")["env"]["CCACHE_REMOTE_STORAGE"];
-  CHECK(setting ==
-        "redis://"
-        "***@127.0.0.1:1|connect-timeout=1000|operation-timeout=3000|bearer-token=***|read-only");
+  CHECK(setting == "redis://"
+                   "***@127.0.0.1:1|connect-timeout=1000|operation-timeout=3000|data-timeout=3s|"
+                   "bearer-token=***|read-only");
   for (const char* arguments :
        {"--dry-run", "explain", "matrix --remote-cache redis://s3cret@127.0.0.1",
         "--remote-cache rediss://s3cret@127.0.0.1"}) {

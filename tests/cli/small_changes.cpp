@@ -1,13 +1,22 @@
+#include "gpubuild/os/system.hpp"
 #include "programs.hpp"
 #include "versions.hpp"
 
 namespace gpubuild::test {
 namespace {
 
-// Its compiler counts how often it runs.
+// Its compiler counts how often it compiles.
 struct Checked : PrintsV {
   Checked() {
-    env["CC"] = tool("counting-gcc", format("echo >>{}/compiles; exec cc \"$@\"", root)).string();
+    env["CC"] =
+        tool(
+            "counting-gcc",
+            format(
+                R"(case "$*" in *-###*|*" -E "*) ;; *" -c "*) echo >>{}/compiles ;; esac; exec cc "$@")",
+                root))
+            .string();
+    if (const Path ccache = os::find_program("ccache", os::environment()); !ccache.empty())
+      std::filesystem::create_symlink(ccache, root / "bin/ccache");
     write("feature.h", "#define FEATURE 1");
     check("FEATURE");
   }
@@ -24,7 +33,7 @@ target_compile_definitions(p PRIVATE V=$<BOOL:${{HOLDS}}>))",
 
   size_t compiles_for(const std::string& arguments) const {
     write("../compiles", "");
-    build(arguments + " --cache off");
+    build(arguments);
     return read("../compiles").size();
   }
 };
@@ -33,21 +42,22 @@ target_compile_definitions(p PRIVATE V=$<BOOL:${{HOLDS}}>))",
 
 TEST_CASE(
     "an edit asks the compiler nothing that it has answered, and leaves a first run's cache") {
+  NEEDS("ccache");
   for (const std::string& generator : k_generator_flags) {
     CAPTURE(generator);
     const Checked box;
     const auto first = box.compiles_for(generator);
-    CHECK(first > 4);
+    CHECK(first == 3);  // the compiler's test, the check and the program
     const std::string cache = box.read("build/release/CMakeCache.txt");
     box.append_to("CMakeLists.txt", "# a comment");
-    CHECK(box.build(generator + " --cache off").out != Has{"Performing Test"});
+    CHECK(box.build(generator).out != Has{"Performing Test"});
     CHECK(box.read("build/release/CMakeCache.txt") == cache);
     box.append_to("CMakeLists.txt", "message(STATUS \"a real edit with $ENV{CC}\")");
     const auto again = box.compiles_for(generator);
     CHECK((can_keep_identification(box) ? again == 0 : again < first));
     CHECK(box.read("build/release/CMakeCache.txt") == cache);
     CHECK(box.compiles_for(generator + " -DOTHER=1") == again);
-    CHECK(box.compiles_for(generator + " --reconfigure") > 2);
+    CHECK(box.compiles_for(generator + " --reconfigure") == 1);
   }
 }
 
@@ -85,6 +95,16 @@ TEST_CASE("the answers serve however the compiler is named, under old policies t
     const std::string output = box.build("--ninja -DV=1 " + way).out;
     if (can_keep_identification(box)) CHECK(output != Has{"compiler identification"});
     CHECK(box.read("build/release/CMakeCache.txt") == cache);
+  }
+}
+
+TEST_CASE_FIXTURE(PrintsV, "the compiler is identified again if what it runs has changed") {
+  project("p C",
+          "add_executable(p m.c)\nadd_definitions(-DV=${CMAKE_C_STANDARD_COMPUTED_DEFAULT})");
+  env["CC"] = tool("outer", R"(exec inner "$@")").string();
+  for (const char* standard : {"99", "11"}) {
+    tool("inner", format(R"(exec cc -std=c{} "$@")", standard));
+    CHECK(value_after("--ninja") == standard);
   }
 }
 

@@ -2,19 +2,18 @@
 
 #include "../support/job_lists.hpp"
 #include "binaries.hpp"
-#include "gpubuild/cache/store.hpp"
 #include "gpubuild/cmake/arguments.hpp"
 #include "gpubuild/cmake/listfile.hpp"
 #include "gpubuild/cmake/presets.hpp"
-#include "gpubuild/compile/command.hpp"
-#include "gpubuild/compile/depfile.hpp"
-#include "gpubuild/compile/division.hpp"
-#include "gpubuild/compile/traits.hpp"
+#include "gpubuild/compiler/cache.hpp"
+#include "gpubuild/compiler/command.hpp"
+#include "gpubuild/compiler/context.hpp"
+#include "gpubuild/compiler/depfile.hpp"
 #include "gpubuild/gpu/device_code.hpp"
+#include "gpubuild/gpu/difference.hpp"
 #include "gpubuild/gpu/target_spec.hpp"
 #include "gpubuild/host/gpu_listing.hpp"
 #include "gpubuild/host/os_release.hpp"
-#include "gpubuild/launch/context.hpp"
 #include "gpubuild/options/invocation.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/preset/evaluate.hpp"
@@ -102,14 +101,15 @@ void read_test_log(std::string_view text) {
 }
 
 void read_context(std::string_view text) {
-  const auto context = launch::parse_context("gpubuild context 1\n" + std::string(text));
+  const auto context = compiler::parse_context("gpubuild context 1\n" + std::string(text));
   const std::string written = context_text(context.value());
-  promise(context_text(launch::parse_context(written).value()) == written, "a context reads back");
+  promise(context_text(compiler::parse_context(written).value()) == written,
+          "a context reads back");
 }
 
 std::string sample_context() {
-  launch::Context context{"/s", "/s/b", "/bin/ccache"};
-  context.compilers.push_back(compile::identify("/bin/nvcc", "NVIDIA"));
+  compiler::Context context{"/s", "/s/b", "/bin/ccache"};
+  context.project = "a b";
   context.restored["TERM"] = "a\nb";
   return std::string(split_once(context_text(context), "\n").second);
 }
@@ -131,8 +131,8 @@ void read_architectures(std::string_view text) {
 }
 
 void read_depfile(std::string_view text) {
-  if (const auto depfile = compile::parse_depfile(text))
-    promise(compile::parse_depfile(depfile_text(*depfile)) == depfile, "a depfile reads back");
+  if (const auto depfile = compiler::parse_depfile(text))
+    promise(compiler::parse_depfile(depfile_text(*depfile)) == depfile, "a depfile reads back");
 }
 
 void read_probe_output(std::string_view text) {
@@ -155,6 +155,8 @@ void read_binary(std::string_view bytes) {
       // The other readings are still to be tried.
     }
   }
+  gpu::differences(bytes.substr(0, bytes.size() / 2), bytes.substr(bytes.size() / 2));
+  gpu::differences(bytes, replace_all(bytes, "a", "b"));
   gpu::read_device_code(bytes);
 }
 
@@ -181,14 +183,33 @@ void read_commands(std::string_view text) {
   const Words words = shell_split(text);
   promise(shell_split(shell_join(words)) == words, "quoted words read back");
   promise(shell_split(windows_join(words), Quoting::windows) == words, "a Windows line reads back");
-  if (!words.empty()) traits_of(compile::read_command(words, {}), {});
+  if (!words.empty()) uncacheable_form(compiler::read_command(words, {}));
+}
+
+void read_source(std::string_view text) {
+  read_preprocessed(text, compiler::Roots({"/s"}), compiler::Driver::clang);
+  compiler::read_search_report(text);
+  compiler::header_search({{"/s/a.h", compiler::directives_in(text)}}, {"/s", "."});
+  compiler::parse_ccache_settings(text);
 }
 
 void read_job_list(std::string_view text) {
-  compile::divide(text, "/t");
-  compile::merge_messages({std::string(text), std::string(text)});
-  if (const auto record = cache::unpack(text))
-    promise(cache::unpack(cache::pack(*record)) == record, "a record reads back");
+  if (const auto list = compiler::parse_job_list(text)) {
+    const compiler::Identity identity{*list};
+    const compiler::Command command = compiler::read_command({"cc", "-c", "k.cpp"}, {});
+    compiler::traits_of(list->jobs);
+    plan_split(identity, command, "/t", true);
+    plan_passes(identity, command, "/t");
+    compiler::named_files(jobs_for_key(list->jobs, compiler::Roots({"/c"}), "/t", "k.o"), "k.cpp",
+                          "/t");
+    promise(compiler::unpack_identity(pack_identity(identity)).value().list.jobs == list->jobs,
+            "a job list reads back");
+  }
+  compiler::unpack_identity(text);
+  compiler::unpack_entry(text);
+  compiler::merge_messages({std::string(text), std::string(text)});
+  if (const auto record = compiler::unpack(text))
+    promise(compiler::unpack(compiler::pack(*record)) == record, "a record reads back");
 }
 
 Words samples(std::initializer_list<const char*> patterns) {
@@ -265,7 +286,14 @@ const std::vector<Parser>& parsers() {
         "want 1 compile 12 /b/a.o /b 1 4 4 50000 1"}},
       {"job-lists",
        read_job_list,
-       {k_hip_job_list, k_cuda_job_list, cache::pack({"a", "", "b\n"})}},
+       {k_hip_job_list, k_cuda_job_list, compiler::pack({"a", "", "b\n"})}},
+      {"sources",
+       read_source,
+       {"# 1 \"/s/a.h\" 1\n#pragma unroll N\nauto s = R\"x(\n# 2 \"/s\"\n)x\", t = \"12:00:00\";",
+        "#define HAS(x) __has_include(x) /* \n */\n#if HAS(<a.h>) \\\n && defined(HAS)\n#include "
+        "\"b.h\"",
+        "ignoring nonexistent directory \"/a\"\n#include <...> search starts here:\n /b\nEnd of "
+        "search list.\n"}},
       {"commands",
        read_commands,
        {"ccache nvcc -ccbin g++ -t 4 --generate-code=arch=a,code=b -I'a b' -MD -MFa.d -c a.cu -o a",

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "gpubuild/os/file.hpp"
 #include "kernels.hpp"
 
@@ -118,7 +120,7 @@ TEST_CASE_FIXTURE(Marked, "the launcher alone sees another compiler behind the s
   };
   const std::string first = compile();
   CHECK(compile() == first);
-  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t2"});  // index and result
+  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t1\n"});
   edit(behind, "\"$@\"", "-DFLAG=5 \"$@\"");
   CHECK(compile() == Has{"flag_5"});
 }
@@ -179,7 +181,7 @@ TEST_CASE_FIXTURE(Marked, "nvcc's long options are cached, and a hit brings its 
     CHECK(read("listed") == Has{"common.h"});
     CHECK(exists("k.gcno"));
   }
-  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t2"});
+  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t1\n"});
 }
 
 TEST_CASE_FIXTURE(Marked, "a path in compressed device code is not handed to another checkout") {
@@ -206,6 +208,101 @@ endforeach()
 add_library(k SHARED $<TARGET_OBJECTS:a> $<TARGET_OBJECTS:b>))");
   write("k.cpp", "static int unused;");
   CHECK(build("--ninja --backend cpu -j1").out == Has{"cache: 0 hits, 2 misses"});
+}
+
+TEST_CASE_FIXTURE(RealCompilers, "the objects of two projects with the same names link together") {
+  NEEDS("ccache clang++-19");
+  env["CXX"] = "clang++-19";
+  for (const char* name : {"one", "two"}) {
+    dir = root / name;
+    project(format("{} CXX", name), "add_library(k k.cpp)\ntarget_compile_options(k PRIVATE -xhip "
+                                    "--offload-arch=gfx90a -nogpulib -nogpuinc)");
+    write("k.cpp", format("int {}() {{ return 0; }}", name));
+    build("--ninja --backend cpu");
+  }
+  write("m.cpp", "int one(), two(); int main() { return one() + two(); }");
+  CHECK(shell("clang++-19 m.cpp ../one/build/release/libk.a build/release/libk.a").err == "");
+}
+
+TEST_CASE_FIXTURE(RealCompilers,
+                  "what clang finds by itself counts: its configuration, and a device library") {
+  NEEDS("ccache clang++-19");
+  write("k.cpp",
+        "extern \"C\" __attribute__((device)) int from_library();\n__attribute__((device)) int "
+        "value;\n"
+        "__attribute__((device, used)) void set() { value = from_library() + CONFIGURED; }\n");
+  const std::string command =
+      "clang++-19 --config-user-dir=own -xhip --offload-arch=gfx90a --cuda-device-only -nogpuinc "
+      "-fuse-cuid=none "
+      "--hip-device-lib-path=own --hip-device-lib=library.bc -O2 -c k.cpp -o ";
+  std::set<std::string> objects;
+  for (const auto& [configured, returned] : {std::pair(1, 10), {2, 10}, {2, 20}}) {
+    write("own/clang++.cfg", format("-DCONFIGURED={}\n", configured));
+    write("library.c", format("int from_library(void) {{ return {}; }}", returned));
+    REQUIRE(shell("clang++-19 -xc --target=amdgcn-amd-amdhsa -nogpulib -O2 -emit-llvm -c library.c "
+                  "-o own/library.bc")
+                .status == 0);
+    build("launch ccache " + command + "k.o");
+    REQUIRE(shell(command + "plain.o").status == 0);
+    CHECK(digest(read("k.o")) == digest(read("plain.o")));
+    objects.insert(read("k.o"));
+  }
+  CHECK(objects.size() == 3);
+  CHECK(shell("ccache --print-stats").out != Has{"files_in_cache\t0\n"});
+}
+
+TEST_CASE_FIXTURE(
+    RealCompilers,
+    "a variable that only the bundler reads counts, and so does a macro in a pragma") {
+  NEEDS("ccache clang++-19");
+  write("k.cpp", "#include \"count.h\"\n__attribute__((device, used)) void k(volatile int* x) "
+                 "{\n#pragma unroll COUNT\n"
+                 "for (int i = 0; i < *x; ++i) x[i] = 1; }\n");
+  const auto object = [&](int count) {
+    write("count.h", format("#define COUNT {}\n", count));
+    build("launch ccache clang++-19 -xhip --offload-arch=gfx90a --cuda-device-only -nogpuinc "
+          "-nogpulib -O2 -c k.cpp -o k.o");
+    return read("k.o");
+  };
+  CHECK(digest(object(2)) != digest(object(8)));
+  env["OFFLOAD_BUNDLER_COMPRESS"] = "1";
+  CHECK(object(8).substr(0, 4) == "CCOB");
+}
+
+TEST_CASE_FIXTURE(Marked, "what reaches nvcc's tools past the command line counts") {
+  NEEDS("ccache nvcc");
+  set_up(false, "--ninja");
+  write("k.cu", k_marked + "__global__ void k(float* x) { x[0] = x[1] * x[2] + x[3]; }\n");
+  write("host.rsp", "-DFLAG=1");
+  tool("inner", R"(exec g++ "$@")");
+  const std::string command = format("launch ccache nvcc -ccbin {} -Xcompiler=@host.rsp -c k.cu",
+                                     tool("host-g++", R"(exec inner "$@")"));
+  std::set<std::string> objects;
+  const auto is_new = [&] {
+    build(command);
+    shell("objcopy --dump-section .nv_fatbin=device --dump-section .text=host k.o");
+    return objects.insert(read("device") + read("host")).second;
+  };
+  CHECK(is_new());
+  env["OCG_FLAGS"] = "-O0";
+  CHECK(is_new());
+  tool("inner", R"(exec g++ -O2 "$@")");
+  CHECK(is_new());
+  write("host.rsp", "-DFLAG=2");
+  build(command);
+  CHECK(has_text(read("k.o"), "flag_2"));
+}
+
+TEST_CASE_FIXTURE(RealCompilers, "a scan for modules is no compile") {
+  NEEDS("ccache clang++-19 clang-scan-deps-19");
+  for (const char* text : {"old", "new", "old"}) {
+    write("k.o", text);
+    write("k.cpp", "int a;");
+    CHECK(build("launch ccache clang-scan-deps-19 -format=p1689 -- clang++-19 -std=c++20 -c k.cpp "
+                "-o k.o -MD -MF k.d")
+              .out == Has{"primary-output"});
+    CHECK(read("k.o") == text);
+  }
 }
 
 TEST_CASE_FIXTURE(Marked, "with sccache too, or it is bypassed with a note") {

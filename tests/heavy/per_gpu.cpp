@@ -1,11 +1,13 @@
-#include "gpubuild/launch/compilation.hpp"
+#include "gpubuild/compiler/context.hpp"
+#include "gpubuild/compiler/key.hpp"
 #include "gpubuild/os/system.hpp"
+#include "gpubuild/util/shell_words.hpp"
 #include "kernels.hpp"
 
 namespace gpubuild::test {
 namespace {
 
-const std::string k_divided = R"(#ifdef __HIPCC__
+const std::string k_split = R"(#ifdef __HIPCC__
 #include <hip/hip_runtime.h>
 #endif
 #include "host.h"
@@ -22,7 +24,7 @@ __global__ void scale(float* x) { *x = *x * FACTOR + OFFSET + FLAG; }
 int launch(float* x) { scale<<<1, 1>>>(x); return HOST; }
 )";
 
-struct Divided : RealCompilers {
+struct Split : RealCompilers {
   bool is_hip = false;
   Words gpus;
 
@@ -30,7 +32,7 @@ struct Divided : RealCompilers {
     is_hip = hip;
     gpus = hip ? Words{"gfx906", "gfx90a", "gfx1030"} : Words{"sm_80", "sm_86", "sm_90"};
     hip ? hip_project("", more) : cuda_project("", more);
-    write(source(), k_divided);
+    write(source(), k_split);
     write("host.h", "#define HOST 1\n");
     write("factor.h", "#define FACTOR 2\n");
     write("first.h", "#define OFFSET 3\n");
@@ -77,23 +79,23 @@ struct Divided : RealCompilers {
     const Json command = Json::parse(read("build/release/compile_commands.json"))[0];
     const std::string line =
         replace_all(command["command"].get<std::string>(), "-o CMakeFiles/k.dir/", "-o ../../");
-    const Result plain = shell("cd build/release && " + line + same_id());
+    const Result plain = shell("cd build/release && " + line + same_id(command["command"]));
     REQUIRE_MESSAGE(plain.status == 0, plain.all());
     CHECK(device_code(object()) == device_code(source() + ".o"));
     CHECK(section(object(), ".text") == section(source() + ".o", ".text"));
   }
 
-  std::string same_id() const {
-    if (!is_hip) return {};
-    const cache::Roots roots(dir, path("build/release"));
-    return " -cuid=" +
-           launch::object_id(path(object()), path(source()), compile::CompilerKind::hipcc, roots);
+  std::string same_id(const std::string& line) const {
+    const Path build_dir = path("build/release");
+    return is_hip ? " -cuid=" + unit_id(compiler::read_command(shell_split(line), {}),
+                                        compiler::Roots({dir, build_dir}), build_dir, "k")
+                  : "";
   }
 };
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Divided,
+TEST_CASE_FIXTURE(Split,
                   "only the GPU that is added is compiled, and an edit only where it shows") {
   if (!set_up_either()) return;
   CHECK(compiled(first(1)).empty());  // one part needs no job of its own
@@ -109,30 +111,37 @@ TEST_CASE_FIXTURE(Divided,
   CHECK(read("page.html") == Has{format("<tr><td>{}</td>", gpus[0])});
 }
 
-TEST_CASE_FIXTURE(Divided, "an edit of host code generates no GPU's code again") {
+TEST_CASE_FIXTURE(Split, "an edit of host code generates no GPU's code again") {
   if (!set_up_either()) return;
   build(first(2));
-  const auto stored = [&] {
-    return shell("find \"$(ccache -k cache_dir)\" -type f -size +0 ! -name 'stats*' ! -name "
-                 "'*.TAG' | wc -l")
-        .out;
-  };
+  // The record of a step that generates code is the only one that differs between the two edits.
   const auto records_added_by = [&](const char* file, const char* text) {
-    const auto before = parse_integer(trim(stored())).value();
+    const auto stored = [&] {
+      return parse_integer(
+                 split(split_once(shell("ccache --print-stats").out, "files_in_cache").second)
+                     .at(0))
+          .value();
+    };
+    const int64_t before = stored();
     write(file, text);
     build(first(2));
-    return parse_integer(trim(stored())).value() - before;
+    return stored() - before;
   };
   const int64_t for_host = records_added_by("host.h", "// edited\n#define HOST 5\n");
   check_against_plain_compile();
   CHECK(records_added_by("factor.h", "#define FACTOR 7\n") == for_host + 2);
 }
 
-TEST_CASE_FIXTURE(Divided, "one job for each GPU feeds the fat build of another checkout") {
+TEST_CASE_FIXTURE(Split, "one job for each GPU feeds the fat build of another machine") {
   if (!set_up_either()) return;
   const auto on_new_machine = [&](const std::string& name) {
-    REQUIRE(shell(format("mkdir ../{0} && cp *.* ../{0}", name)).status == 0);
-    dir = root / name;
+    // nvcc names local symbols by the source's path, so its machines have the checkout in one
+    // place.
+    if (is_hip) {
+      REQUIRE(shell(format("mkdir ../{0} && cp *.* ../{0}", name)).status == 0);
+      dir = root / name;
+    }
+    remove_tree(path("build"));
     env["CCACHE_DIR"] = (root / (name + "-cache")).string();
   };
   env["GPUBUILD_REMOTE_CACHE"] = (root / "store").string();
@@ -145,7 +154,7 @@ TEST_CASE_FIXTURE(Divided, "one job for each GPU feeds the fat build of another 
   check_against_plain_compile();
 }
 
-TEST_CASE_FIXTURE(Divided,
+TEST_CASE_FIXTURE(Split,
                   "a warning appears once, also from the cache, and an error names its GPU") {
   if (!set_up_either()) return;
   write("factor.h", "#warning everywhere\n#define FACTOR 2\n");
@@ -161,7 +170,7 @@ TEST_CASE_FIXTURE(Divided,
   CHECK(result.all() == Has{"that was in the code for " + gpus[0]});
 }
 
-TEST_CASE_FIXTURE(Divided, "parts are jobs without a cache too, and link with whole objects") {
+TEST_CASE_FIXTURE(Split, "parts are jobs without a cache too, and link with whole objects") {
   if (!set_up_either(R"(get_target_property(source k SOURCES)
 get_target_property(libraries k LINK_LIBRARIES)
 set_target_properties(k PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -170,27 +179,92 @@ target_link_libraries(both "$<$<BOOL:${libraries}>:${libraries}>" -Wl,--whole-ar
     return;
   write("other_" + source(), replace_all(k_kernel, "launch", "other"));
   CHECK(compiled(first(2) + " --cache off --target k") == Words{gpus[0], gpus[1]});
-  const std::string divided = stamp(object());
+  const std::string from_parts = stamp(object());
   CHECK(compiled(first(2) + " --cache off --no-per-gpu").empty());
-  CHECK(stamp(object()) == divided);
+  CHECK(stamp(object()) == from_parts);
   build("verify");
 }
 
-TEST_CASE_FIXTURE(Divided, "the host's code of a HIP file without kernels serves every list") {
-  NEEDS("ccache hipcc");
-  set_up(true);
-  write("k.cpp", "#include \"host.h\"\nint answer() { return HOST; }");
-  build(first(2));
-  shell("ccache --zero-stats");
-  build(first(1));
-  CHECK(shell("ccache --print-stats").out == Has{"preprocessed_cache_hit\t4"});  // both parts
-  const std::string before = section(object(), ".text");
-  write("host.h", "#define HOST 7\n");
-  build(first(1));
-  CHECK(section(object(), ".text") != before);
+TEST_CASE_FIXTURE(Split,
+                  "under every floating-point option, a GPU's code is that of the whole compile") {
+  NEEDS("ccache clang++-19");
+  env["CXX"] = "clang++-19";
+  write("k.cpp", R"(__attribute__((device, used)) void mix(double* p, float* q) {
+#pragma clang fp contract(off) reassociate(off)
+  p[0] = p[1] * p[2] + p[3];
+  q[0] = q[1] / q[2] - q[3] * 0 + (q[4] != q[4]) + __builtin_sqrtf(q[5]);
+})");
+  const Words options = split("-O3 -O0 -g -ffast-math -Ofast -ffp-contract=fast -ffp-contract=off "
+                              "-ffp-model=strict -ffinite-math-only "
+                              "-funsafe-math-optimizations -fno-signed-zeros -freciprocal-math "
+                              "-fapprox-func -fgpu-flush-denormals-to-zero "
+                              "-munsafe-fp-atomics -fno-hip-fp32-correctly-rounded-divide-sqrt");
+  project("p CXX", format(R"(add_compile_options(-xhip --offload-arch=gfx90a -nogpulib -nogpuinc)
+foreach(option {})
+  string(MAKE_C_IDENTIFIER ${{option}} name)
+  add_library(${{name}} OBJECT k.cpp)
+  target_compile_options(${{name}} PRIVATE ${{option}})
+endforeach())",
+                          join(options, " ")));
+  const Json cache = Json::parse(build("--ninja --backend cpu --audit-cache --json").out)["cache"];
+  CHECK(cache["audited"] == options.size());
 }
 
-TEST_CASE_FIXTURE(Divided, "the optimiser's warnings have their place, and heed a pragma") {
+TEST_CASE_FIXTURE(
+    Split, "another checkout has its own names for local symbols and its own debug information") {
+  if (!set_up_either()) return;
+  write(
+      source(),
+      k_split + "namespace { __global__ void local() {} }\nvoid other() { local<<<1, 1>>>(); }\n");
+  REQUIRE(shell("mkdir ../other && cp *.* ../other").status == 0);
+  for (const std::string type : {"", " -k"}) {
+    for (const char* checkout : {"project", "other"}) {
+      dir = root / checkout;
+      CHECK(build(first(1) + type + " --audit-cache").out == Has{"audit: 1 object"});
+    }
+    if (type.empty()) check_against_plain_compile();
+  }
+}
+
+TEST_CASE_FIXTURE(Split, "an audit names the GPU whose code differs") {
+  if (!set_up_either()) return;
+  // Only the plain command goes through this.
+  const std::string name = is_hip ? "hipcc" : "nvcc";
+  const Path real = real_path(os::find_program(name, env));
+  const std::string script = format(
+      R"(case "$*" in *-###*|*--dryrun*) ;; *) set -- "$@" $SLY ;; esac; exec {} "$@")", real);
+  const std::string command =
+      format("launch ccache {} {} -c {} -o k.o", tool("sly/" + name, script),
+             is_hip ? "--offload-arch=gfx906,gfx90a"
+                    : "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_86,code=sm_86",
+             source());
+  write("first.h", "#ifndef OFFSET\n#define OFFSET 3\n#endif\n");
+  env[compiler::k_context_variable] = path("context").string();
+  write("context", context_text(compiler::Context{.audit_folder = path("audit")}));
+  build(command);
+  env["SLY"] = "-DOFFSET=5";
+  const std::string error = refusal(command, k_exit_failed);
+  CHECK(error == Has{"of the code for " + gpus[0]});
+  CHECK(error == Has{"in the section .text"});
+}
+
+TEST_CASE_FIXTURE(Split, "the headers that only nvcc's generated code reads are known") {
+  NEEDS("ccache nvcc");
+  set_up(false);
+  build(first(1));
+  const std::string known = shell("ninja -C build/release -t deps").out;
+  const Result all = shell("mkdir kept && nvcc -arch=sm_80 --keep --keep-dir kept "
+                           "-Xcompiler=-MD,-MF,last.d -c k.cu && cat last.d");
+  int headers = 0;
+  for (const std::string& name : split(all.out)) {
+    if (!name.ends_with(".h") && !name.ends_with(".hpp")) continue;
+    ++headers;
+    CHECK_MESSAGE(has_text(known, "/" + Path(name).filename().string() + "\n"), name);
+  }
+  CHECK(headers > 2);
+}
+
+TEST_CASE_FIXTURE(Split, "the optimiser's warnings have their place, and heed a pragma") {
   NEEDS("ccache hipcc");
   set_up(true);
   const std::string loop = "#include <hip/hip_runtime.h>\n__global__ void k(volatile int* x) {\n"
@@ -201,7 +275,7 @@ TEST_CASE_FIXTURE(Divided, "the optimiser's warnings have their place, and heed 
   CHECK(build(first(2) + " -D CMAKE_CXX_FLAGS=-Werror").out != Has{"loop not"});
 }
 
-TEST_CASE_FIXTURE(Divided, "a header is found by a name that the host's compiler escapes") {
+TEST_CASE_FIXTURE(Split, "a header is found by a name that the host's compiler escapes") {
   NEEDS("ccache nvcc clang++-19");
   set_up(false);
   write("k.cu", "#include \"é/factor.h\"\n__global__ void k(int* x) { *x = FACTOR; }");
@@ -214,7 +288,7 @@ TEST_CASE_FIXTURE(Divided, "a header is found by a name that the host's compiler
   CHECK(code_with(2) != before);
 }
 
-TEST_CASE_FIXTURE(Divided, "relocatable device code is compiled and cached whole") {
+TEST_CASE_FIXTURE(Split, "relocatable device code is compiled and cached whole") {
   if (!set_up_either(
           "target_compile_options(k PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-rdc=true,-fgpu-rdc>)"))
     return;
@@ -222,7 +296,7 @@ TEST_CASE_FIXTURE(Divided, "relocatable device code is compiled and cached whole
   CHECK(build(first(2) + " --fresh").out == Has{"cache: 1 hit"});
 }
 
-TEST_CASE_FIXTURE(Divided, "code that reads the list of GPUs is compiled for each list") {
+TEST_CASE_FIXTURE(Split, "code that reads the list of GPUs is compiled for each list") {
   NEEDS("ccache nvcc");
   set_up(false);
   write("factor.h", "#define FACTOR (float)sizeof(List<__CUDA_ARCH_LIST__>)\n"
@@ -232,8 +306,8 @@ TEST_CASE_FIXTURE(Divided, "code that reads the list of GPUs is compiled for eac
   check_against_plain_compile();
 }
 
-TEST_CASE_FIXTURE(Divided,
-                  "after random edits, flags and lists, the object is that of a plain compile") {
+TEST_CASE_FIXTURE(
+    Split, "after random edits, flags, lists and moves, the object is that of a plain compile") {
   if (!set_up_either()) return;
   const auto seed =
       static_cast<unsigned>(parse_integer(lookup(os::environment(), "GPUBUILD_SEED")).value_or(1));
@@ -242,12 +316,22 @@ TEST_CASE_FIXTURE(Divided,
   const auto pick = [&](const Words& choices) { return choices[random() % choices.size()]; };
   std::string list = join(gpus, ",");
   std::string flags;
-  for (int step = 0; step < 8; ++step) {
-    const std::string change =
-        pick({"HOST host.h", "FACTOR factor.h", "OFFSET first.h", "flags", "list", "list"});
+  for (int step = 0; step < 10; ++step) {
+    const std::string change = pick({"HOST host.h", "FACTOR factor.h", "OFFSET first.h", "flags",
+                                     "list", "list", "checkout", "variable"});
     INFO("seed ", seed, ", step ", step, ": ", change);
     if (change == "flags") {
-      flags = pick({"-DFLAG=1", "-DFLAG=2", is_hip ? "-ffast-math" : "--use_fast_math"});
+      flags = pick({"-DFLAG=1", "-DFLAG=2", is_hip ? "-ffast-math" : "--use_fast_math",
+                    is_hip ? "-ffp-contract=fast" : "--fmad=false"});
+    } else if (change == "checkout") {
+      const Path next = root / pick({"a", "a-longer-name"});
+      if (next != dir)
+        REQUIRE(shell(format("rm -rf {0} && mkdir {0} && cp *.h *.txt k.c* {0}", next)).status ==
+                0);
+      dir = next;
+    } else if (change == "variable") {
+      env[is_hip ? "HIPCC_COMPILE_FLAGS_APPEND" : "NVCC_APPEND_FLAGS"] =
+          pick({"-DUNUSED", is_hip ? "-fno-signed-zeros" : "--ftz=true"});
     } else if (change == "list") {
       std::shuffle(gpus.begin(), gpus.end(), random);
       list =

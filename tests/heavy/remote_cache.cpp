@@ -16,14 +16,19 @@ struct Checkouts : Sandbox {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Checkouts, "a second checkout gets every GPU object from Redis") {
+TEST_CASE_FIXTURE(Checkouts, "a second machine gets every GPU object from Redis") {
   NEEDS("ccache redis-server redis-cli hipcc nvcc");
   const Redis redis(*this);
   env["GPUBUILD_REMOTE_CACHE"] = redis.url();
   for (const std::string target : {"gfx90a", "sm_80"}) {
     check_out("first" + target);
     build("--ninja -a " + target);
-    check_out("second" + target);
+    // nvcc names local symbols by the source's path, so its machines have the checkout in one
+    // place.
+    if (target == "sm_80") remove_tree(dir);
+    check_out((target == "sm_80" ? "first" : "second") + target);
+    env["CCACHE_DIR"] += "-second";
+    remove_tree(root / "home/.cache/gpubuild");
     CHECK(build("--ninja --package=tgz -a " + target).out == Has{"cache: 5 hits, 0 misses"});
     build("verify");
     build("report");

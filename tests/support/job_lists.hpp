@@ -7,7 +7,7 @@ namespace gpubuild::test {
 
 inline const std::string k_hip_job_list = R"(clang version 15
 clang: warning: argument unused during compilation: '-x'
- "/c/clang" "-cc1" "-triple" "amdgcn-amd-amdhsa" "-emit-obj" "-fcuda-is-device" "-mlink-builtin-bitcode" "/c/hip.bc" "-target-cpu" "gfx90a" "-target-feature" "-xnack" "-dependency-file" "k.d" "-MT" "k.o" "-o" "/t/k-1.o" "-x" "hip" "k.cpp"
+ "/c/clang" "-cc1" "-triple" "amdgcn-amd-amdhsa" "-emit-obj" "-fcuda-is-device" "-mlink-builtin-bitcode" "/c/hip.bc" "-target-cpu" "gfx90a" "-target-feature" "-xnack" "-o" "/t/k-1.o" "-x" "hip" "k.cpp"
  "/c/lld" "-shared" "-o" "/t/k-1.out" "/t/k-1.o"
  "/c/clang" "-cc1" "-triple" "amdgcn-amd-amdhsa" "-emit-llvm-bc" "-fcuda-is-device" "-target-cpu" "gfx906" "-o" "/t/k-2.bc" "-x" "hip" "k.cpp"
  "/c/lld" "-shared" "-o" "/t/k-2.out" "/t/k-2.bc"
@@ -15,12 +15,19 @@ clang: warning: argument unused during compilation: '-x'
  "/c/clang" "-cc1" "-triple" "x86_64" "-emit-obj" "-fcuda-include-gpubinary" "/t/k.hipfb" "-o" "k.o" "-x" "hip" "k.cpp"
 )";
 
+inline const std::string k_gcc_job_list = R"(Reading specs from /g/specs
+COLLECT_GCC=gcc
+COLLECT_GCC_OPTIONS='-c' '-o' 'k.o'
+ /g/cc1plus -quiet -I /s/include -D "A=a b" k.cpp -O2 -o /t/ccA1.s
+ as --64 -o k.o /t/ccA1.s
+)";
+
 inline const std::string k_cuda_job_list = R"(#$ _HERE_=/n/bin
 #$ CICC_PATH=/n/nvvm
 #$ gcc -E -x c++ "k.cu" -o "/t/k.cpp4.ii"
-#$ cudafe++ --gen_module_id_file --module_id_file_name "/t/k.module_id" "/t/k.cpp4.ii"
+#$ cudafe++ --gen_c_file_name "/t/k.cudafe1.cpp" --gen_module_id_file --module_id_file_name "/t/k.module_id" "/t/k.cpp4.ii"
 #$ gcc -D__CUDA_ARCH__=800 -E -x c++ "k.cu" -o "/t/k.cpp1.ii"
-#$ "$CICC_PATH/cicc" -arch compute_80 --stub_file_name "/t/k.stub.c" "/t/k.cpp1.ii" -o "/t/k.ptx"
+#$ "$CICC_PATH/cicc" -arch compute_80 --module_id_file_name "/t/k.module_id" --stub_file_name "/t/k.stub.c" "/t/k.cpp1.ii" -o "/t/k.ptx"
 #$ ptxas -arch=sm_80 "/t/k.ptx" -o "/t/k.80.cubin"
 #$ ptxas -arch=sm_86 "/t/k.ptx" -o "/t/k.86.cubin"
 #$ fatbinary --embedded-fatbin="/t/k.fatbin.c"

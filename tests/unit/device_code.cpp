@@ -1,6 +1,7 @@
 // The forms that no compiler of heavy/device_code.cpp writes.
 #include "../fuzz/binaries.hpp"
 #include "described_code.hpp"
+#include "gpubuild/gpu/difference.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
@@ -42,6 +43,21 @@ TEST_CASE("what cannot be read is named") {
   };
   for (const auto& [file, expected] : rows) CHECK(described_code(file) == Has{expected});
   CHECK(error_of([] { gpu::read_device_code("text"); }) == Has{"not a library"});
+}
+
+TEST_CASE("a difference is named by its GPU and section, unless that is ignored") {
+  using Differences = std::vector<gpu::Difference>;
+  const std::string one = elf_file(".text", "one");
+  const std::string two = elf_file(".text", "two");
+  CHECK(gpu::differences(one, one).empty());
+  CHECK(gpu::differences(one, two) == Differences{{"", ".text"}});
+  CHECK(gpu::differences(one, two, {{"", ".text"}}).empty());
+  CHECK(gpu::differences(one, two, {{"gfx90a", ".text"}}) == Differences{{"", ".text"}});
+  CHECK(gpu::differences(one, elf_file(".data", "one")).back() == gpu::Difference{"", ".text"});
+  CHECK(gpu::differences(one, "no object") == Differences{{}});
+  CHECK(gpu::differences(elf_file(".hip_fatbin", hip_bundle("gfx906")),
+                         elf_file(".hip_fatbin", hip_bundle("gfx90a"))) ==
+        Differences{{"", ".hip_fatbin"}});
 }
 
 }  // namespace gpubuild::test

@@ -30,7 +30,6 @@ struct Reply {
   Path index;                // replaced whenever CMake runs
   std::vector<Path> inputs;  // the files that it read, without its own and the generated ones
   std::vector<Path> compilers;
-  TextMap compiler_ids;       // by path: "Clang"
   TextMap compiler_versions;  // by language: "Clang 15.0.6"
   std::vector<BuildTarget> targets;
   std::vector<Path> build_folders;  // one for each directory of the project

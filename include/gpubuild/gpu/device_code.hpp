@@ -7,6 +7,11 @@
 
 namespace gpubuild::gpu {
 
+struct Image {
+  std::string name;  // of its target
+  std::string_view bytes;
+};
+
 struct DeviceCode {
   // What a GPU or its driver can run, and relocatable code that a device link turns into that.
   Targets targets;
@@ -18,6 +23,8 @@ struct DeviceCode {
   // What each target takes up in the file, by its name. Compressed code is shared out by its size
   // before that.
   std::map<std::string, uint64_t> bytes;
+  // Only of a single container, and not of a compressed one. They point into its bytes.
+  std::vector<Image> images;
 };
 
 // Takes an ELF, PE or COFF file, a static archive, or a file of device code alone. Throws a

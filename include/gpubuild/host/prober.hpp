@@ -9,7 +9,6 @@ namespace gpubuild::host {
 struct ProbeCaching {
   bool recall = true;
   bool remember = true;
-  std::string_view folder = "probes";  // in the cache folder
 };
 
 class Prober {

@@ -52,12 +52,8 @@ std::string program_in(const std::string& value);
 // Finding only looks at files, except that it asks rocm-sdk, and a script that stands in for nvcc.
 Toolchain find_rocm(Prober& prober);
 Toolchain find_cuda(Prober& prober);
-// The toolkit that this nvcc belongs to.
-Toolchain cuda_with(Prober& prober, const Path& nvcc, const std::string& origin);
 void inspect_rocm(Prober& prober, Toolchain& toolchain);
 void inspect_cuda(Prober& prober, Toolchain& toolchain);
-// The part of inspect_rocm that finds the device compiler and its libraries.
-void find_device_tools(Prober& prober, Toolchain& toolchain);
 
 // Why nvcc refuses its host compiler, if it does.
 std::optional<Error> host_compiler_problem(Prober& prober, const Toolchain& toolchain);

@@ -29,6 +29,20 @@ struct FileTimes {
 std::optional<FileTimes> times_of(const Path& path);
 bool set_modified(const Path& path, FileTime time);
 
+struct FileStatus : FileTimes {
+  enum class Kind { file, folder, link, other };
+
+  Kind kind = Kind::other;
+  uint64_t size = 0;
+  uint64_t device = 0;
+  uint64_t inode = 0;
+};
+
+enum class Links { follow, keep };
+std::optional<FileStatus> status_of(const std::string& path, Links links = Links::follow);
+// The clock from which files get their times. It lags the system's by up to one tick.
+FileTime file_clock_now();
+
 // Several processes may append to one file at once. Failure is ignored.
 void append_to_file(const Path& file, std::string_view text);
 

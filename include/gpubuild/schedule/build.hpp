@@ -59,7 +59,7 @@ public:
 
 private:
   void note_capacity(Capacity capacity);
-  void add_costs_of_divided_files();
+  void add_costs_of_split_files();
   void add_processor_costs();
 
   BuildSetup m_setup;

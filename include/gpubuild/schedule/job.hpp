@@ -24,7 +24,7 @@ inline const Words k_role_names{"compile", "link", "custom"};
 inline const Words k_ending_names{"done", "hit", "unmeasured", "failed", "killed", "stopped"};
 inline const Words k_cache_result_names{"not-asked", "hit", "miss", "bypass"};
 
-// A part of a divided compile is named "a.o [gfx90a]", or "a.o [host]".
+// A part of a split compile is named "a.o [gfx90a]", or "a.o [host]".
 inline constexpr std::string_view k_host_part = "host";
 std::string part_name(std::string_view object, std::string_view part);
 // For any other job, the first is empty and the second is its name.
@@ -65,6 +65,7 @@ struct Report {
   CacheResult cache_result = CacheResult::not_asked;
   bool remote_failed = false;
   std::string bypass_reason;
+  bool was_audited = false;
 };
 
 struct CacheFigures {
@@ -72,6 +73,7 @@ struct CacheFigures {
   int64_t misses = 0;
   int64_t bypassed = 0;
   bool remote_failed = false;
+  int64_t audited = 0;
   std::map<std::string, int64_t> bypass_reasons;
 
   void add(const CacheFigures& more);

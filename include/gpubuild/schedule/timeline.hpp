@@ -23,7 +23,7 @@ struct MemorySample {
   int64_t bytes = 0;
 };
 
-// Of the parts of divided compiles.
+// Of the parts of split compiles.
 struct GpuFigures {
   std::string name;
   double seconds = 0;

@@ -10,9 +10,9 @@ public:
   // Whether ccache has a program for another kind of address, such as https.
   using HasHelper = std::function<bool(const std::string& scheme)>;
 
-  // A folder, or a redis:, http: or file: URL, perhaps with ccache's "|attributes". Throws a usage
+  // A folder, or one or more of ccache's URLs, each perhaps with its attributes. Throws a usage
   // error that does not repeat the address.
-  RemoteCache(const std::string& address, bool read_only, const HasHelper& has_helper = {});
+  RemoteCache(const std::string& setting, bool read_only, const HasHelper& has_helper = {});
   // Of ccache's own setting, which may have several addresses.
   static RemoteCache read_only_form_of(std::string_view setting);
 

@@ -156,6 +156,7 @@ struct Cache {
   bool is_old = false;  // an sccache that cannot be trusted with nvcc
   std::optional<Error> problem;
   std::optional<RemoteCache> remote;
+  bool is_audited = false;  // also the split compiles of a build without one
 };
 
 // --distribute slurm

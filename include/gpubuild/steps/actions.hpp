@@ -37,9 +37,10 @@ struct NoteConfigure {
 
 // Begins a pasted build.
 struct WriteContext {
-  static constexpr std::string_view k_usage = "context BUILD_DIR SOURCE_DIR [CACHE] [old] [whole]";
+  static constexpr std::string_view k_usage =
+      "context BUILD_DIR SOURCE_DIR [CACHE] [old] [whole] [audit]";
   static auto fields(auto& self) {
-    return std::tie(self.build_dir, self.source_dir, self.cache, self.age, self.form);
+    return std::tie(self.build_dir, self.source_dir, self.cache, self.age, self.form, self.audit);
   }
   void perform(const Say& say) const;
 
@@ -48,6 +49,7 @@ struct WriteContext {
   Path cache;
   std::string age;
   std::string form;
+  std::string audit;
 };
 
 // Ends a pasted build.

@@ -9,6 +9,8 @@ namespace gpubuild::tree {
 // the launchers are in place, and the answers are those of compilers and checks.
 inline constexpr std::string_view k_launchers_marker = "has-launchers";
 inline constexpr std::string_view k_launcher_file = "launcher";
+// It names the source and the build directory.
+inline constexpr std::string_view k_roots_file = "place";
 inline constexpr std::string_view k_answers_folder = "answers";
 inline constexpr std::string_view k_lock_file = "lock";
 inline constexpr std::string_view k_log_file = "build.log";

@@ -4,8 +4,9 @@
 // compiler or a changed environment. So gpubuild keeps two records in the state folder, and
 // `assess` compares them with the present, from the gravest change to the least:
 //
-// 1. objects.json has what no command line shows: the generator, the compilers' files, and the
-//    variables that compilers and linkers read. If one differs, what can depend on it goes.
+// 1. objects.json has what no command line shows: the generator, the compilers' files, what a
+//    wrapper says it runs, and the variables that compilers and linkers read. If one differs, what
+//    can depend on it goes.
 // 2. configure.json has CMake's arguments, the variables that it reads, the files that it read, and
 //    what was asked for; for a package, also the commit. If any differs, CMake runs from an empty
 //    cache; for a new list of architectures, in nested projects too. The objects stay, for the
@@ -43,7 +44,6 @@ struct Configured {
   bool has_custom_objects = false;  // that a custom command makes and a target links
   std::optional<Error> objection;   // why the build would not be what was asked for
   bool has_gpu_code = true;         // in CMake's code model
-  TextMap compiler_ids;             // as CMake tells them, by path
 };
 
 // Changes nothing. `environment` is gpubuild's own.

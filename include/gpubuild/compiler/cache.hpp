@@ -1,0 +1,83 @@
+// Takes a step's outputs from the cache, or has them made and stores them. compile.hpp says why
+// that is right.
+#pragma once
+
+#include "gpubuild/compiler/key.hpp"
+#include "gpubuild/compiler/manifest.hpp"
+#include "gpubuild/compiler/preprocessed.hpp"
+#include "gpubuild/compiler/request.hpp"
+#include "gpubuild/compiler/run.hpp"
+#include "gpubuild/compiler/split.hpp"
+#include "gpubuild/compiler/traits.hpp"
+
+namespace gpubuild::compiler {
+
+// What some passes read, and what else their text depends on.
+struct Reads {
+  Words files;  // the source first
+  Words search_path;
+  bool depends_on_place = false;
+  bool depends_on_time = false;
+  std::string uncacheable_reason;
+
+  void add(const Reads& more);
+};
+
+struct StepResult : CompileResult {
+  Reads reads;
+  std::string key;  // empty unless the outputs are in the store
+};
+
+// Runs the pass, unless its text is there. The result's messages are without the search path.
+StepResult preprocess(const Pass& pass, const Compile& compile, const RunConditions& conditions);
+
+// What a result key needs beside the text.
+struct Needs {
+  bool files = false;  // by their contents
+  bool place = false;
+
+  bool operator==(const Needs&) const = default;
+};
+
+// `is_wrapped`: another program than the compiler sees the sources.
+Needs needs_of(const Traits& traits, const Preprocessed& text, bool is_wrapped);
+
+class Cache {
+public:
+  // The compile must outlive it.
+  Cache(const Compile& compile, const CcacheSettings& settings);
+  Cache(const Cache&) = delete;
+
+  // By the step's manifest, which runs no compiler.
+  std::optional<StepResult> find_by_files(const Step& step);
+
+  // `make` makes the step's outputs. It is told whether it may use the cache for a part of that.
+  using Make = std::function<CompileResult(bool is_cacheable)>;
+  StepResult find_by_text_or_make(const Step& step, const Traits& traits,
+                                  const RunConditions& conditions, const Make& make);
+
+  // So that find_by_files finds the result next time.
+  void add_to_manifest(const Step& step, const StepResult& result);
+
+  // Of their words, their programs and the files that they name.
+  std::string digest_of_jobs(const Step& step);
+
+  Store& store() { return m_store; }
+
+private:
+  struct Text;
+  Text read_text(const Step& step, const RunConditions& conditions) const;
+  KeyParts key_parts(const Step& step, Preprocessing preprocessing);
+  std::string manifest_key_of(const Step& step);
+  Inputs examine(const Reads& reads);
+
+  const Compile& m_compile;
+  std::string m_setting;
+  Environment m_environment;  // of the jobs
+  Store m_store;
+  InputReader m_reader;
+  Manifests m_manifests;
+  Inputs m_tools;  // all that have gone into a key
+};
+
+}  // namespace gpubuild::compiler

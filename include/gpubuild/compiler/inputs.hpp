@@ -1,0 +1,80 @@
+// The files that a compile read, and the folders that it looked into, each with a digest.
+//
+// A file's digest is of its contents. A folder's is of what the compile could learn there: which of
+// the names that it may have looked for are files or folders, and where links lead. So checking a
+// folder costs the same however many other files it holds.
+//
+// A stamp is the device, inode, size and change time that a digest was taken under. Every write
+// moves the change time, and nobody can set it, so under the same stamp the digest still holds.
+#pragma once
+
+#include "gpubuild/compiler/includes.hpp"
+#include "gpubuild/compiler/record.hpp"
+#include "gpubuild/compiler/roots.hpp"
+#include "gpubuild/os/file.hpp"
+
+namespace gpubuild::compiler {
+
+struct Input {
+  std::string path;    // marked
+  std::string digest;  // empty if it is missing
+  std::string stamp;   // empty if there is none that can be trusted
+  std::string names;   // for a folder: those that were looked for, each with a '/' after it
+};
+
+struct Inputs {
+  std::vector<Input> files;
+  std::vector<Input> folders;
+  Words search_path;  // marked
+  // False if the compile may have looked for other names too.
+  bool is_complete = true;
+  // A directive spells a root out, so in another checkout it would still lead to this one.
+  bool names_root = false;
+};
+
+// A stamp means nothing on another machine.
+enum class Stamps { keep, drop };
+std::string pack_inputs(const Inputs& inputs, Stamps stamps);
+Inputs unpack_inputs(std::string_view bytes);
+
+// Reads each file once. So an answer is about the time since the reader was made, and `are_older`
+// tells whether that matters.
+class InputReader {
+public:
+  // `memo` is for the digests of programs and large files. `run` names this build: times in whole
+  // seconds, as in a container's image, tell files apart only within one.
+  InputReader(Roots roots, Memo memo, std::string run);
+
+  // `files` are those of a depfile, with the source first. `options` is from directives_of_options.
+  Inputs examine(const Words& files, const Words& search_path, const std::string& options);
+  // Whether a file that has been examined, or an option, defines one of the macros.
+  bool has_seen_definition(const std::set<std::string>& macros) const;
+
+  // One that need not be text.
+  Input file(const std::string& path);
+  // The program, and the shared libraries that it loads.
+  const std::vector<Input>& program(const Path& path, const Environment& environment);
+
+  enum class Match { no, yes, with_new_stamps };
+  // Whether all have their digests now. Brings the stamps up to date.
+  Match match(Inputs& inputs);
+  // Whether they have been as they are since that time.
+  bool are_older(const Inputs& inputs, os::FileTime time) const;
+
+private:
+  struct Look;
+  Look look_into(const std::string& folder, std::string_view names) const;
+  void walk(const std::string& folder, const std::vector<std::string_view>& paths, Inputs& inputs);
+  std::string stamp_of(const std::string& path) const;
+  const SourceFile& read_source(const std::string& name, std::string text);
+
+  Roots m_roots;
+  Memo m_memo;
+  std::string m_run;
+  std::map<std::string, Input> m_files;
+  std::map<std::string, std::string> m_texts;
+  std::map<std::string, SourceFile> m_sources;
+  std::map<Path, std::vector<Input>> m_programs;
+};
+
+}  // namespace gpubuild::compiler

@@ -1,0 +1,35 @@
+// What a compiler driver says that it will run: the output of -###, or of nvcc's --dryrun.
+#pragma once
+
+#include "gpubuild/compiler/arguments.hpp"
+#include "gpubuild/util/environment.hpp"
+
+namespace gpubuild::compiler {
+
+using Jobs = std::vector<Words>;
+
+enum class Driver { gcc, clang, nvcc };
+
+struct JobList {
+  Driver driver = Driver::gcc;
+  std::string program;  // the driver that answered, behind any wrapper
+  Jobs jobs;
+  Environment environment;  // that nvcc gives its jobs
+  Words configuration_files;
+  std::string messages;  // the driver's own warnings
+};
+
+// Nothing if the text is no job list, reports an error, or needs a shell to be run.
+std::optional<JobList> parse_job_list(std::string_view text);
+
+// Changes the name of each file in `folder` that the jobs mention. `rename` gets the name within
+// the folder and the number of other names that came before it, and returns the whole new path.
+Jobs rename_temporaries(Jobs jobs, const Path& folder,
+                        const std::function<std::string(std::string_view, size_t)>& rename);
+
+// clang's own pass over a source, as opposed to its assembler, linker or bundler.
+inline bool is_clang_pass(const Words& job) {
+  return job.size() > 1 && job[1] == "-cc1";
+}
+
+}  // namespace gpubuild::compiler

@@ -1,0 +1,33 @@
+// The launcher stands before each compile and link of a build, and runs it as jobs of the
+// scheduler.
+//
+// 1. It asks for a turn. It may first be told to only look in the cache, and it runs again from
+// here
+//    if its compiler is stopped to make room.
+// 2. compile.hpp takes the object from the cache, compiles it whole, or splits it. The scheduler
+//    measures and stops a job by its process, so each GPU then gets a `launch --part` with a turn
+//    of its own, and the host's code a last one.
+// 3. The object gets the time at which the compile started, so that a file which was saved
+// meanwhile
+//    is newer.
+//
+// Outside a build by gpubuild there are no turns, and a cache only if the command names one.
+#pragma once
+
+#include "gpubuild/compiler/context.hpp"
+#include "gpubuild/compiler/run.hpp"
+
+namespace gpubuild::compiler {
+
+// How a launcher ends whose job is not run because the build has failed.
+inline constexpr int k_exit_cancelled = 75;
+inline constexpr std::string_view k_cancelled_line = "gpubuild: not started, after an error";
+
+// `words` are any launchers, the program and its arguments. These return nothing if the job was
+// cancelled, and where there is nothing else to do, the program replaces this process.
+std::optional<CompileResult> launch_compile(const Words& words, const Context& context);
+std::optional<CompileResult> launch_part(const Path& folder, size_t index, const Words& words,
+                                         const Context& context);
+std::optional<CompileResult> launch_link(Words words, const Context& context);
+
+}  // namespace gpubuild::compiler

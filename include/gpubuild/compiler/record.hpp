@@ -1,0 +1,31 @@
+// A record is a list of strings, of any bytes. The cache holds nothing else.
+#pragma once
+
+#include "gpubuild/util/files.hpp"
+#include "gpubuild/util/text.hpp"
+
+namespace gpubuild::compiler {
+
+std::string pack(const Words& record);
+// Nothing for damaged bytes, or for those of another release's format.
+std::optional<Words> unpack(std::string_view bytes);
+// For a record inside another, whose outer one has been checked.
+inline Words unpacked(std::string_view bytes) {
+  return unpack(bytes).value_or(Words());
+}
+
+// Records that only save time, in a folder of this machine. Each key has one of 4,096 files, and
+// displaces what is there, so the folder needs no cleaning. Without a folder nothing is kept.
+class Memo {
+public:
+  explicit Memo(Path folder = {}) : m_folder(std::move(folder)) {}
+
+  // The key is a digest.
+  std::optional<Words> recall(const std::string& key) const;
+  void remember(const std::string& key, Words record) const;
+
+private:
+  Path m_folder;
+};
+
+}  // namespace gpubuild::compiler

@@ -1,0 +1,39 @@
+// One compile as a value: first what is asked for, and then what the compiler says it will do.
+#pragma once
+
+#include "gpubuild/compiler/context.hpp"
+#include "gpubuild/compiler/identity.hpp"
+#include "gpubuild/compiler/roots.hpp"
+#include "gpubuild/os/file.hpp"
+
+namespace gpubuild::compiler {
+
+struct Request {
+  Command command;
+  Environment environment;  // the compiler's
+  Words cache;              // that the user chained, else the build's; empty for none
+  bool may_split = false;   // its job list decides
+  Roots roots;
+  std::string unit_id;
+  // Tells this object from any other, for a result that may hold its paths.
+  std::string place;
+  Path audit_folder;  // empty unless the result is to be audited
+
+  bool uses_ccache() const { return !cache.empty() && !is_sccache(cache[0]); }
+};
+
+// `ours` is the launcher's environment.
+Environment compilers_environment(const Command& command, const Context& context,
+                                  const Environment& ours);
+Request make_request(const Command& command, const Context& context,
+                     const Environment& environment);
+// For a cluster's node, which only fills the cache.
+Request writing_into(Request request, const Path& folder);
+
+struct Compile : Request {
+  Folders folders;
+  Identity identity;
+  os::FileTime started;  // before anything was read
+};
+
+}  // namespace gpubuild::compiler

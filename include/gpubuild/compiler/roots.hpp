@@ -1,0 +1,28 @@
+// The folders of a checkout. Keys and records name them by marks, so that another checkout can hit.
+#pragma once
+
+#include "gpubuild/util/files.hpp"
+
+namespace gpubuild::compiler {
+
+class Roots {
+public:
+  // A folder's mark is its position in the list. Empty ones are left out.
+  explicit Roots(const std::vector<Path>& folders = {});
+
+  std::string marked(std::string_view text) const;
+  std::string unmarked(std::string_view text) const;
+  // Whether preprocessed code may hold one of them, as it does where __FILE__ was used.
+  bool may_be_in(std::string_view code) const;
+  // Tells this checkout from others.
+  std::string place() const;
+
+private:
+  struct Root {
+    std::string name;
+    std::string mark;
+  };
+  std::vector<Root> m_roots;  // the longer first
+};
+
+}  // namespace gpubuild::compiler

@@ -1,0 +1,65 @@
+// The steps of a compile, planned from its job list. These functions run nothing.
+//
+// HIP:  for each GPU, clang to bitcode, and clang and lld to code; then the bundler, and the host's
+//       clang.
+// CUDA: the host's preprocessing and cudafe++; for each GPU, its preprocessing, cicc to PTX, and
+//       ptxas; then fatbinary, and the host's compiler.
+//
+// A job list of any other shape is one step, for which the user's own command is run.
+#pragma once
+
+#include "gpubuild/compiler/identity.hpp"
+
+namespace gpubuild::compiler {
+
+// One run of the preprocessor. It prints its search path.
+struct Pass {
+  Words command;  // empty if the text is there already
+  Path text;
+  Path depfile;  // empty if the text is the source itself
+};
+
+// Jobs whose outputs follow from their words, the text of their passes, and what earlier jobs made.
+struct Step {
+  std::vector<Pass> passes;
+  Jobs commands;
+  Jobs behind;  // what the commands run in their turn
+  std::vector<Path> intermediates;
+  std::vector<Path> outputs;
+  std::vector<Path> side_files;  // outputs that only some options bring
+  // Written by the commands, where it is not certain that the passes read all that they do.
+  Path depfile;
+  bool compiles_text = false;  // as opposed to reading the sources again
+};
+
+// clang's pass for a GPU in the two halves that -save-temps runs. An edit that changes no kernel
+// leaves the bitcode as it was, and so finds the code.
+struct Halves {
+  Words to_bitcode;
+  Step to_code;
+};
+
+struct Part {
+  std::string gpu;  // "gfx90a:xnack-", "sm_80"
+  std::vector<Step> steps;
+  std::optional<Halves> halves;  // of its only step
+};
+
+struct SplitPlan {
+  // What every part needs first: nvcc's name for the module, which is in those of local symbols.
+  Pass first_pass;
+  Jobs first_commands;
+  std::vector<Part> parts;
+  Step host;
+};
+
+// `folder` is that of the jobs' intermediate files.
+std::optional<SplitPlan> plan_split(const Identity& identity, const Command& command,
+                                    const Path& folder, bool can_halve);
+// For a compile that stays whole. Empty if it is not known how to preprocess it.
+std::vector<Pass> plan_passes(const Identity& identity, const Command& command, const Path& folder);
+
+// What the parts printed, in order, without what an earlier one has said.
+std::string merge_messages(const Words& texts);
+
+}  // namespace gpubuild::compiler

@@ -1,0 +1,76 @@
+// ccache as a store of records under keys of ours, with its eviction, compression and remote
+// storage.
+//
+// It never sees a real command. The key is the text of a preprocessed file, and its "compiler" is
+// gpubuild, which it runs only on a miss: that fails for a look-up, and hands over the bytes to
+// store. It runs in the compile's folder, so it finds the configuration that it would find there.
+#pragma once
+
+#include "gpubuild/compiler/record.hpp"
+#include "gpubuild/util/environment.hpp"
+
+namespace gpubuild::compiler {
+
+// ccache's own. It may hold a password, so it is in no file.
+inline const std::string k_remote_variable = "CCACHE_REMOTE_STORAGE";
+
+// Those of ccache's settings that a call as a store does not put into effect by itself.
+struct CcacheSettings {
+  bool is_disabled = false;
+  bool has_remote = false;
+  Words prefix_command;
+  std::string compiler_check;  // empty unless it gives a string of the user's
+};
+
+// Of the output of `ccache --show-config`.
+CcacheSettings parse_ccache_settings(std::string_view text);
+// Nothing if ccache fails. `ccache` is the program, and any settings of its command line.
+std::optional<CcacheSettings> ask_ccache(const Words& ccache, const Environment& environment,
+                                         const Memo& memo);
+
+struct Messages {
+  std::string out;
+  std::string err;
+};
+
+class Store {
+public:
+  // `folder` is for its own files.
+  Store(Words ccache, Environment environment, bool has_remote, const Path& folder);
+
+  enum class Where { anywhere, remote };
+  std::optional<Words> get(const std::string& key, Where where = Where::anywhere);
+  // Replaces what is there.
+  void put(const std::string& key, const Words& record);
+
+  // A result is some files and what was printed. Large files go in pieces, because ccache holds a
+  // whole record in memory. An empty path stands for a file that was not made, and none is
+  // restored.
+  std::optional<Messages> get_result(const std::string& key, const std::vector<Path>& files);
+  void put_result(const std::string& key, const Messages& messages, const std::vector<Path>& files);
+
+  bool has_remote() const { return m_has_remote; }
+  bool remote_failed() const { return m_remote_failed; }
+  void leave_remote();
+  // Once it is, nothing more is asked of it.
+  bool is_broken() const { return m_is_broken; }
+
+private:
+  bool run(const std::string& key, const Environment& changes);
+  std::string put_in_pieces(const Path& file);
+  bool get_pieces(const Words& digests, const Path& file);
+  Path own_file(std::string_view ending) const { return Path(m_stem).concat(ending); }
+
+  Words m_ccache;
+  Environment m_environment;
+  bool m_has_remote;
+  Path m_stem;
+  bool m_remote_failed = false;
+  bool m_is_broken = false;
+};
+
+// Whether ccache has started this process; `serve_ccache` then gives its exit status.
+bool is_called_by_ccache();
+int serve_ccache(const Words& arguments);
+
+}  // namespace gpubuild::compiler

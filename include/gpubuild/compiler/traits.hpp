@@ -1,0 +1,31 @@
+// What the options in a job list mean for caching the compile and for splitting it. Only those of
+// toolchains/compiler-options.toml are allowed.
+#pragma once
+
+#include "gpubuild/compiler/job_list.hpp"
+
+namespace gpubuild::compiler {
+
+struct Traits {
+  // Such as "it has -save-temps". Empty if it can be cached.
+  std::string uncacheable_reason;
+  // The result may hold paths and columns, which the preprocessed text does not settle.
+  bool records_locations = false;
+  // __FILE__ is rewritten, so a text may depend on the checkout without naming it.
+  bool maps_paths = false;
+  bool can_split = true;
+  // Whether clang's pass for a GPU may stop at bitcode, and go on from there.
+  bool can_halve = true;
+  bool writes_side_files = false;
+};
+
+Traits traits_of(const Jobs& jobs);
+
+inline bool is_prefix_map(std::string_view option) {
+  return option.starts_with("-f") && has_text(option, "-prefix-map=");
+}
+
+// Where the side files would be.
+std::vector<Path> side_files_of(const Path& object);
+
+}  // namespace gpubuild::compiler

@@ -1,0 +1,73 @@
+#include "gpubuild/compiler/audit.hpp"
+
+#include "gpubuild/gpu/difference.hpp"
+#include "gpubuild/os/file.hpp"
+#include "gpubuild/util/error.hpp"
+
+namespace gpubuild::compiler {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<gpu::Difference> differences_between(const Path& one, const Path& other,
+                                                 const std::vector<gpu::Difference>& ignored) {
+  return gpu::differences(os::MappedFile(one).bytes(), os::MappedFile(other).bytes(), ignored);
+}
+
+void move_file(const Path& from, const Path& to) {
+  fs::copy_file(from, to, fs::copy_options::overwrite_existing);
+  fs::remove(from);
+}
+
+CompileResult audit_failure(const std::string& text) {
+  return {.exit = {k_exit_failed}, .err = "gpubuild: error: the audit failed: " + text};
+}
+
+}  // namespace
+
+CompileResult audit(const Command& command, const Path& folder, const RunConditions& conditions) {
+  const Flags& flags = command.flags;
+  const Path stem = folder / format("{}-{}", flags.output.filename(),
+                                    digest(absolute_here(flags.output).string()));
+  const Path ours = Path(stem).concat(".cached");
+  const Path plain = Path(stem).concat(".plain");
+  make_folder(folder);
+  // The object's name can be a part of it, so the plain command writes to the same one.
+  move_file(flags.output, ours);
+  CompileResult run = run_plainly(command, conditions.held());
+  if (run.exit.was_killed()) return run;
+  if (!run.exit.ok() || !is_file(flags.output)) {
+    return audit_failure(format(
+        "the plain command for {} ends with {}, yet gpubuild had an object, which is now {}\n{}",
+        flags.source, run.exit.describe(), ours, run.err));
+  }
+  move_file(flags.output, plain);
+
+  // What two plain compiles differ in is no difference. The last try is in another second.
+  constexpr int k_most_further_compiles = 2;
+  std::vector<gpu::Difference> noise;
+  std::vector<gpu::Difference> found = differences_between(ours, plain, noise);
+  for (int further = 0; further < k_most_further_compiles && !found.empty(); ++further) {
+    os::sleep(std::chrono::seconds(further));
+    run = run_plainly(command, conditions.held());
+    if (!run.exit.ok()) return run;
+    for (const gpu::Difference& difference : differences_between(flags.output, plain, noise))
+      noise.push_back(difference);
+    fs::remove(flags.output);
+    found = differences_between(ours, plain, noise);
+  }
+  if (!found.empty()) {
+    const gpu::Difference& first = found.front();
+    return audit_failure(
+        format("{} differs from a plain compile in {} of the code for {}\n  gpubuild's object: "
+               "{}\n  the plain object:  {}\n"
+               "  build with --cache off --no-per-gpu, and report this as a bug\n",
+               flags.source, first.section.empty() ? "the bytes" : "the section " + first.section,
+               first.gpu.empty() ? "the host" : first.gpu, ours, plain));
+  }
+  move_file(ours, flags.output);
+  fs::remove(plain);
+  return {};
+}
+
+}  // namespace gpubuild::compiler

@@ -1,0 +1,290 @@
+#include "gpubuild/compiler/cache.hpp"
+
+#include "gpubuild/compiler/depfile.hpp"
+#include "gpubuild/host/compilers.hpp"
+#include "gpubuild/os/system.hpp"
+#include "gpubuild/util/hash.hpp"
+
+namespace gpubuild::compiler {
+namespace {
+
+using schedule::CacheResult;
+
+void append_distinct(Words& list, const Words& more) {
+  std::set<std::string> seen(list.begin(), list.end());
+  for (const std::string& item : more) {
+    if (seen.insert(item).second) list.push_back(item);
+  }
+}
+
+Memo users_memo(const Environment& environment, const char* name) {
+  const Path folder = os::cache_folder(environment);
+  return Memo(folder.empty() ? folder : folder / name);
+}
+
+// From then on, a file that is written gets a later time.
+void await_file_clock(os::FileTime time) {
+  constexpr int k_most_milliseconds = 50;
+  for (int waited = 0; waited < k_most_milliseconds && os::file_clock_now() <= time; ++waited)
+    os::sleep(std::chrono::milliseconds(1));
+}
+
+std::vector<Path> all_outputs(const Step& step) {
+  std::vector<Path> files = step.outputs;
+  append(files, step.side_files);
+  return files;
+}
+
+// Tells which of a step's files its commands have written, whatever the clocks say.
+class WriteWatch {
+public:
+  explicit WriteWatch(const Step& step) {
+    for (const Path& file : all_outputs(step)) m_before[file] = change_time(file);
+  }
+
+  // With an empty path for each side file that was not. Empty if any is missing that was expected.
+  std::vector<Path> files_to_store(const Step& step, const Traits& traits) const {
+    const auto was_written = [&](const Path& file) {
+      return is_file(file) && change_time(file) != m_before.at(file);
+    };
+    if (!std::all_of(step.outputs.begin(), step.outputs.end(), was_written)) return {};
+    std::vector<Path> files = step.outputs;
+    if (!traits.writes_side_files) return files;
+    for (const Path& file : step.side_files) files.push_back(was_written(file) ? file : Path());
+    return find_where(step.side_files, was_written) ? files : std::vector<Path>();
+  }
+
+private:
+  static os::FileTime change_time(const Path& file) {
+    return os::times_of(file).value_or(os::FileTimes()).changed;
+  }
+
+  std::map<Path, os::FileTime> m_before;
+};
+
+bool has_read_more(const Step& step, const Reads& reads, const Path& folder) {
+  const Words files = step.depfile.empty() ? Words() : read_prerequisites(step.depfile);
+  return find_where(files, [&](const std::string& file) {
+    return !is_within(file, folder) && !contains(reads.files, file);
+  });
+}
+
+StepResult uncached(const CompileResult& result, Reads reads, const std::string& reason) {
+  reads.uncacheable_reason = reason;
+  return {result, std::move(reads)};
+}
+
+}  // namespace
+
+void Reads::add(const Reads& more) {
+  append_distinct(files, more.files);
+  append_distinct(search_path, more.search_path);
+  depends_on_place = depends_on_place || more.depends_on_place;
+  depends_on_time = depends_on_time || more.depends_on_time;
+  if (uncacheable_reason.empty()) uncacheable_reason = more.uncacheable_reason;
+}
+
+StepResult preprocess(const Pass& pass, const Compile& compile, const RunConditions& conditions) {
+  StepResult result;
+  if (!pass.command.empty()) {
+    result.add(run_program(pass.command, conditions.held(overlaid(compile.identity.list.environment,
+                                                                  {{"LANGUAGE", "en"}}))));
+    const auto report = read_search_report(result.err);
+    if (report) result.err = report->messages;
+    if (report) result.reads.search_path = report->folders;
+    if (!report)
+      result.reads.uncacheable_reason = "its compiler does not tell where it looks for headers";
+  }
+  result.reads.files = {compile.command.flags.source.string()};
+  const Words listed = pass.depfile.empty() ? result.reads.files : read_prerequisites(pass.depfile);
+  if (listed.empty()) result.reads.uncacheable_reason = "its compiler does not list what it reads";
+  append_distinct(result.reads.files, listed);
+  std::erase(result.reads.files, os::null_device());
+  return result;
+}
+
+Needs needs_of(const Traits& traits, const Preprocessed& text, bool is_wrapped) {
+  const bool place = traits.records_locations || text.asks_for_location;
+  return {.files = place || is_wrapped || text.changes_macros, .place = place};
+}
+
+Cache::Cache(const Compile& compile, const CcacheSettings& settings)
+    : m_compile(compile),
+      m_setting(settings.compiler_check),
+      m_environment(overlaid(compile.environment, compile.identity.list.environment)),
+      m_store(compile.cache, compile.environment, settings.has_remote, compile.folders.own),
+      m_reader(
+          compile.roots, users_memo(compile.environment, "digests"),
+          (compile.folders.build.empty() ? compile.folders.own : compile.folders.build).string()),
+      m_manifests(m_store, m_reader, users_memo(compile.environment, "manifests")) {}
+
+KeyParts Cache::key_parts(const Step& step, Preprocessing preprocessing) {
+  const Flags& flags = m_compile.command.flags;
+  const Path& folder = m_compile.folders.own;
+  Jobs jobs = step.commands;
+  append(jobs, step.behind);
+  if (preprocessing == Preprocessing::left_out)
+    jobs = without_preprocessor_options(std::move(jobs));
+  KeyParts parts{.jobs = jobs_for_key(jobs, m_compile.roots, folder, flags.output),
+                 .variables = variables_for_key(m_environment, m_compile.roots, preprocessing),
+                 .setting = m_setting};
+  const auto add_tool = [&](const Input& input) {
+    parts.tools.push_back(input.digest);
+    m_tools.files.push_back(input);
+  };
+  Words programs;
+  for (const Words& job : jobs) append_new(programs, job[0]);
+  for (const std::string& name : programs) {
+    const Path program = os::find_program(name, m_environment);
+    if (program.empty()) continue;
+    for (const Input& input :
+         m_reader.program(host::behind_masquerade(program, m_environment), m_environment))
+      add_tool(input);
+  }
+  for (const std::string& name : named_files(jobs, flags.source, folder)) {
+    if (is_file(name)) add_tool(m_reader.file(name));
+  }
+  return parts;
+}
+
+std::string Cache::digest_of_jobs(const Step& step) {
+  const KeyParts parts = key_parts(step, Preprocessing::included);
+  return manifest_key({parts.jobs, parts.tools});
+}
+
+std::string Cache::manifest_key_of(const Step& step) {
+  KeyParts parts = key_parts(step, Preprocessing::included);
+  // A wrapper may hand its compiler any variable, such as CPATH, and no job list shows that.
+  if (m_compile.identity.is_wrapped || m_compile.identity.host_is_wrapped)
+    parts.wrapper_environment = whole_environment(m_compile.environment, m_compile.roots);
+  return manifest_key(parts);
+}
+
+std::optional<StepResult> Cache::find_by_files(const Step& step) {
+  const auto entry = m_manifests.restore(manifest_key_of(step), m_compile.place, all_outputs(step));
+  if (!entry) return std::nullopt;
+  const Roots& roots = m_compile.roots;
+  StepResult result{{.out = roots.unmarked(entry->messages.out),
+                     .err = roots.unmarked(entry->messages.err),
+                     .cache_result = CacheResult::hit},
+                    {.depends_on_place = !entry->place.empty()},
+                    entry->result_key};
+  for (const Input& file : entry->inputs.files)
+    result.reads.files.push_back(roots.unmarked(file.path));
+  for (const std::string& folder : entry->inputs.search_path)
+    result.reads.search_path.push_back(roots.unmarked(folder));
+  return result;
+}
+
+Inputs Cache::examine(const Reads& reads) {
+  Jobs jobs = m_compile.identity.list.jobs;
+  append(jobs, m_compile.identity.host_list.jobs);
+  return m_reader.examine(reads.files, reads.search_path, directives_of_options(jobs));
+}
+
+struct Cache::Text {
+  StepResult run;
+  Preprocessed facts;
+};
+
+// The preprocessor's warnings are not in the text, and -Werror makes them count.
+Cache::Text Cache::read_text(const Step& step, const RunConditions& conditions) const {
+  const Identity& identity = m_compile.identity;
+  const Driver parser =
+      (identity.list.driver == Driver::nvcc ? identity.host_list : identity.list).driver;
+  Text text;
+  for (const Pass& pass : step.passes) {
+    const StepResult run = preprocess(pass, m_compile, conditions);
+    text.run.add(run);
+    text.run.reads.add(run.reads);
+    if (!run.exit.ok()) break;
+    const auto bytes = read_file(pass.text);
+    if (!bytes) text.run.reads.uncacheable_reason = "its preprocessor writes nothing";
+    text.facts.add(read_preprocessed(bytes ? *bytes : std::string_view(), m_compile.roots, parser));
+  }
+  if (!step.compiles_text) text.facts.digest += m_compile.roots.marked(text.run.err);
+  if (text.facts.embeds_file)
+    text.run.reads.uncacheable_reason = "it embeds a file through the assembler";
+  return text;
+}
+
+StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
+                                       const RunConditions& conditions, const Make& make) {
+  await_file_clock(m_compile.started);
+  const Text text = read_text(step, conditions);
+  // Otherwise the compile itself says again what the preprocessor has said.
+  StepResult result = step.compiles_text || text.run.exit.was_killed() ? text.run : StepResult();
+  if (!result.exit.ok()) return result;
+  const auto make_uncached = [&](const std::string& reason) {
+    result.add(make(false));
+    return uncached(result, text.run.reads, reason);
+  };
+  if (!text.run.exit.ok()) return make_uncached("it cannot be preprocessed alone");
+  if (!text.run.reads.uncacheable_reason.empty())
+    return make_uncached(text.run.reads.uncacheable_reason);
+
+  Needs needs = needs_of(traits, text.facts, m_compile.identity.is_wrapped);
+  const bool reads_sources = !step.passes.empty() && (!step.compiles_text || needs.files);
+  const Inputs inputs = reads_sources ? examine(text.run.reads) : Inputs();
+  if (find_where(inputs.files, [](const Input& file) { return file.digest.empty(); }))
+    return make_uncached("one of its headers cannot be read");
+  const bool has_precompiled_header = inputs.files.size() > text.run.reads.files.size();
+  needs.files = needs.files || has_precompiled_header ||
+                (reads_sources && m_reader.has_seen_definition(text.facts.words_in_pragmas));
+
+  KeyParts parts = key_parts(step, needs.files ? Preprocessing::included : Preprocessing::left_out);
+  parts.text = text.facts.digest;
+  for (const Path& file : step.intermediates)
+    parts.intermediates.push_back(os::content_digest(file));
+  for (const Input& file : needs.files ? inputs.files : std::vector<Input>())
+    append(parts.files, {file.path, file.digest});
+  if (needs.place) parts.place = m_compile.place;
+  const std::string key = result_key(parts);
+  result.reads = text.run.reads;
+  result.reads.depends_on_place = needs.place || text.facts.names_root || traits.maps_paths;
+  result.reads.depends_on_time = text.facts.names_time;
+
+  const Roots& roots = m_compile.roots;
+  if (const auto messages = m_store.get_result(key, all_outputs(step))) {
+    result.add({.out = roots.unmarked(messages->out), .err = roots.unmarked(messages->err)});
+    result.cache_result = CacheResult::hit;
+    result.key = key;
+    return result;
+  }
+
+  const WriteWatch watch(step);
+  const CompileResult made = make(true);
+  result.add(made);
+  if (!made.exit.ok()) return result;
+  const std::vector<Path> written = watch.files_to_store(step, traits);
+  if (written.empty()) return uncached(result, result.reads, "it writes its files elsewhere");
+  if (has_read_more(step, result.reads, m_compile.folders.own))
+    return uncached(result, result.reads, "it reads more than its preprocessor does");
+
+  // The compile has read what the key was made of only if nothing has changed meanwhile.
+  const bool time_has_moved = text.facts.names_time && !step.compiles_text &&
+                              read_text(step, conditions).facts.digest != text.facts.digest;
+  if (time_has_moved || !m_reader.are_older(inputs, m_compile.started) ||
+      !m_reader.are_older(m_tools, m_compile.started))
+    return result;
+  m_store.put_result(key, {roots.marked(made.out), roots.marked(made.err)}, written);
+  result.key = key;
+  return result;
+}
+
+void Cache::add_to_manifest(const Step& step, const StepResult& result) {
+  const Reads& reads = result.reads;
+  if (result.key.empty() || reads.depends_on_time || !reads.uncacheable_reason.empty()) return;
+  const std::string key = manifest_key_of(step);
+  const Inputs inputs = examine(reads);
+  if (!inputs.is_complete || !m_reader.are_older(inputs, m_compile.started) ||
+      !m_reader.are_older(m_tools, m_compile.started))
+    return;
+  const Roots& roots = m_compile.roots;
+  m_manifests.add(key, {result.key,
+                        reads.depends_on_place || inputs.names_root ? m_compile.place : "",
+                        {roots.marked(result.out), roots.marked(result.err)},
+                        inputs});
+}
+
+}  // namespace gpubuild::compiler

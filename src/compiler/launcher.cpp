@@ -1,0 +1,224 @@
+#include "gpubuild/compiler/launcher.hpp"
+
+#include "gpubuild/compiler/compile.hpp"
+#include "gpubuild/compiler/deferred.hpp"
+#include "gpubuild/compiler/depfile.hpp"
+#include "gpubuild/os/process_tree.hpp"
+#include "gpubuild/os/system.hpp"
+#include "part_processes.hpp"
+#include "sccache.hpp"
+#include "turns.hpp"
+
+namespace gpubuild::compiler {
+namespace {
+
+// The build removes what a launcher that was killed leaves in its folder.
+class Scratch {
+public:
+  explicit Scratch(const Path& builds) {
+    if (!is_folder(builds)) {
+      m_folders.own = m_private.emplace().path();
+      return;
+    }
+    m_folders = {builds, builds / std::to_string(os::current_process())};
+    remove_tree(m_folders.own);
+    make_folder(m_folders.own);
+  }
+  Scratch(const Scratch&) = delete;
+  ~Scratch() {
+    std::error_code ignored;
+    if (!m_private) std::filesystem::remove_all(m_folders.own, ignored);
+  }
+
+  const Folders& folders() const { return m_folders; }
+
+private:
+  std::optional<os::PrivateFolder> m_private;
+  Folders m_folders;
+};
+
+Request request_for(const Command& command, const Context& context) {
+  Request request =
+      make_request(command, context, compilers_environment(command, context, os::environment()));
+  // A compiler that is stopped leaves its temporary files, so they go where the build removes them.
+  // sccache's server would outlive that folder.
+  if (context.takes_turns && (request.cache.empty() || request.uses_ccache())) {
+    for (const char* name : {"TMPDIR", "TMP", "TEMP"})
+      request.environment[name] = context.run_folder.string();
+  }
+  return request;
+}
+
+// An object whose time is not ours, as on a file server with another clock, is left as it is.
+void backdate(const Path& object, os::FileTime started) {
+  const auto times = os::times_of(object);
+  if (times && times->modified > started && times->modified <= std::chrono::system_clock::now() &&
+      is_file(object))
+    os::set_modified(object, started);
+}
+
+// First each GPU's part, and in the next wave the file, which then finds them in the cache.
+void defer(const Words& words, const Plan& plan, const schedule::JobSpec& spec,
+           const Path& folder) {
+  DeferredCompile compile{std::filesystem::current_path(), spec.name,
+                          std::max(1, spec.architectures), "", words};
+  const std::vector<Part> parts = plan.split ? plan.split->parts : std::vector<Part>();
+  const auto file_for = [&](const Part& part) {
+    return deferral_file(folder, schedule::part_name(spec.name, part.gpu));
+  };
+  if (parts.size() < 2 || path_exists(file_for(parts[0])))
+    return write_deferred(deferral_file(folder, spec.name), compile);
+  compile.architectures = 1;
+  for (const Part& part : parts) {
+    compile.gpu = part.gpu;
+    write_deferred(file_for(part), compile);
+  }
+}
+
+// What has been to the cluster before, and did not come back, is compiled here.
+bool is_for_cluster(const Prepared& prepared, const Plan& plan, const schedule::JobSpec& spec,
+                    const Path& folder) {
+  return !folder.empty() && prepared.cache && plan.traits.uncacheable_reason.empty() &&
+         !plan.traits.writes_side_files && !path_exists(deferral_file(folder, spec.name));
+}
+
+// What is kept from one turn of a compile to the next.
+struct Progress {
+  std::optional<Scratch> scratch;
+  Preparation preparation;
+  Plan plan;
+  std::optional<StepResult> begun;  // of a split compile whose parts get turns of their own
+  os::FileTime started;
+};
+
+CompileResult first_turn(const Words& words, const Request& request, const Context& context,
+                         const schedule::JobSpec& spec, const Turn& turn, Progress& progress) {
+  const CompileResult left_out{.exit = {k_exit_failed}};
+  const RunConditions& conditions = turn.conditions;
+  progress.started = std::chrono::system_clock::now();
+  progress.begun.reset();
+  if (request.cache.empty() && !request.may_split) return run_plainly(request.command, conditions);
+
+  if (!progress.preparation.prepared) {
+    Request in_turn = request;
+    in_turn.environment = conditions.environment;
+    progress.preparation = prepare(in_turn, progress.scratch.emplace(context.run_folder).folders());
+    const auto hit = progress.preparation.prepared
+                         ? look_up(*progress.preparation.prepared, conditions)
+                         : std::nullopt;
+    if (hit && !hit->exit.ok()) progress.preparation = {};
+    if (hit) return *hit;
+  }
+  if (turn.only_looks) return left_out;
+  if (!request.cache.empty() && !request.uses_ccache())
+    return compile_with_sccache(request, progress.preparation, context.cache_is_old, conditions);
+  if (!progress.preparation.prepared)
+    return compile_uncached(request, progress.preparation.uncacheable_reason, conditions);
+
+  Prepared& prepared = *progress.preparation.prepared;
+  const Plan& plan = progress.plan = plan_compile(prepared.compile);
+  if (is_for_cluster(prepared, plan, spec, context.deferral_folder)) {
+    defer(words, plan, spec, context.deferral_folder);
+    return left_out;
+  }
+  if (!context.takes_turns || !plan.split || plan.split->parts.size() == 1)
+    return run_plan(prepared, plan, conditions);
+  StepResult begun = begin_split(prepared, *plan.split, conditions);
+  begun.is_unmeasured = true;
+  if (begun.exit.ok()) progress.begun = begun;
+  return begun;
+}
+
+Store* store_of(const Preparation& preparation) {
+  return preparation.prepared && preparation.prepared->cache ? &preparation.prepared->cache->store()
+                                                             : nullptr;
+}
+
+// The file that a linker or archiver writes.
+std::string linked_file(const Words& argv) {
+  if (std::string file = word_after(argv, "-o"); !file.empty()) return file;
+  for (const std::string& word : argv) {
+    if (lower(word).starts_with("/out:")) return word.substr(word.find(':') + 1);
+  }
+  const std::string* archive =
+      find_where(argv, [](const auto& word) { return word.ends_with(".a"); });
+  return format("{} ({})", archive != nullptr ? *archive : argv.back(), Path(argv[0]).filename());
+}
+
+CompileResult become(const Words& argv, const Environment& environment) {
+  return {.exit = {os::replace_process({argv, {}, environment, false})}};
+}
+
+}  // namespace
+
+std::optional<CompileResult> launch_compile(const Words& words, const Context& context) {
+  const Command command = read_command(words, os::environment());
+  const Request request = request_for(command, context);
+  if (context.build_dir.empty() && !context.takes_turns && command.cache.empty() &&
+      !needs_repair(command))
+    return become(full_command(command), request.environment);
+
+  Progress progress;
+  const schedule::JobSpec spec = job_for(request, context);
+  Turns turns(request, context, [&] { return store_of(progress.preparation); });
+  auto result = turns.run(spec, [&](const Turn& turn) {
+    return first_turn(words, request, context, spec, turn, progress);
+  });
+  if (const Plan& plan = progress.plan; result && progress.begun && plan.split) {
+    Prepared& prepared = *progress.preparation.prepared;
+    std::vector<StepResult> results{*progress.begun};
+    append(results,
+           run_part_processes(prepared.compile, plan.split->parts.size(), words, context.cores));
+    if (results.back().exit.code == k_exit_cancelled) return std::nullopt;
+    const auto finish = [&](const Turn& turn) {
+      return finish_split(prepared, plan.traits, *plan.split, results, turn.conditions);
+    };
+    result = results.back().exit.ok() ? turns.run(part_job(spec, schedule::k_host_part), finish)
+                                      : finish({});
+  }
+  if (result && result->exit.ok() && command.flags.makes_one_object)
+    backdate(command.flags.output, progress.started);
+  return result;
+}
+
+std::optional<CompileResult> launch_part(const Path& folder, size_t index, const Words& words,
+                                         const Context& context) {
+  const Request request = request_for(read_command(words, os::environment()), context);
+  const Preparation preparation =
+      prepare(request, {context.run_folder, folder}, identity_left_in(folder));
+  const Plan plan = preparation.prepared ? plan_compile(preparation.prepared->compile) : Plan();
+  if (!plan.split || index >= plan.split->parts.size())
+    throw failure(format("there is no split compile in {}", folder));
+  const Part& part = plan.split->parts[index];
+  Turns turns(request, context, [&] { return store_of(preparation); });
+  return turns.run(part_job(job_for(request, context), part.gpu), [&](const Turn& turn) {
+    StepResult result = run_part(*preparation.prepared, plan.traits, part, turn.conditions);
+    leave_part_result(folder, index, result);
+    return result;
+  });
+}
+
+std::optional<CompileResult> launch_link(Words words, const Context& context) {
+  const Command link{.variables = take_assignments(words)};
+  const Environment environment = compilers_environment(link, context, os::environment());
+  if (!context.takes_turns) return become(words, environment);
+  schedule::Client client(context.socket_file);
+  const schedule::JobId job =
+      client.submit({schedule::Role::link, os::current_process(),
+                     absolute_here(linked_file(words)).generic_string(), context.build_dir});
+  for (CompileResult result;;) {
+    using enum schedule::Ending;
+    const schedule::Order::Kind order = client.await_order().body.kind;
+    if (order == schedule::Order::Kind::cancel) return std::nullopt;
+    if (order == schedule::Order::Kind::over) return result;
+    result = run_program(words, {environment});
+    // Running an archiver twice would add its members twice.
+    const bool can_retry = result.exit.was_killed() && contains(words, "-o");
+    client.report(job, {result.exit.ok() ? done
+                        : can_retry      ? killed
+                                         : failed,
+                        os::largest_finished_child()});
+  }
+}
+
+}  // namespace gpubuild::compiler

@@ -1,0 +1,18 @@
+// The parts of a split compile as `launch --part` processes, and the files in the compile's folder
+// through which they talk with their parent.
+#pragma once
+
+#include "gpubuild/compiler/cache.hpp"
+
+namespace gpubuild::compiler {
+
+// Runs up to `at_once` of them. Returns those that have ended, up to the first that fails; the
+// others are stopped then, for the scheduler is holding them. `words` are the parent's own.
+std::vector<StepResult> run_part_processes(const Compile& compile, size_t count, const Words& words,
+                                           int at_once);
+
+// Throws a failure if there is none.
+Identity identity_left_in(const Path& folder);
+void leave_part_result(const Path& folder, size_t index, const StepResult& result);
+
+}  // namespace gpubuild::compiler

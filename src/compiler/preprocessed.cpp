@@ -1,0 +1,149 @@
+#include "gpubuild/compiler/preprocessed.hpp"
+
+#include "gpubuild/util/format.hpp"
+#include "gpubuild/util/hash.hpp"
+
+namespace gpubuild::compiler {
+namespace {
+
+constexpr size_t k_none = std::string_view::npos;
+
+// Faster than find for a word whose first letter is common.
+bool has_word(std::string_view text, std::string_view word) {
+  return std::search(text.begin(), text.end(),
+                     std::boyer_moore_horspool_searcher(word.begin(), word.end())) != text.end();
+}
+
+bool has_any_word(std::string_view text, std::initializer_list<std::string_view> words) {
+  return find_where(words, [&](std::string_view word) { return has_word(text, word); });
+}
+
+// clang names a lambda or an unnamed struct by its place, in any function's name that has the type.
+bool asks_for_location(std::string_view text, Driver compiler) {
+  if (has_any_word(text, {"__builtin_FILE", "__builtin_LINE", "__builtin_COLUMN",
+                          "__builtin_source_location"}))
+    return true;
+  return compiler == Driver::clang &&
+         (has_any_word(text, {"__PRETTY_FUNCTION__", "FUNCSIG", "__builtin_dump_struct"}) ||
+          (has_word(text, "operator") &&
+           has_any_word(text, {"__func__", "__FUNCTION__", "__builtin_FUNCTION"})));
+}
+
+bool embeds_file(std::string_view text) {
+  for (size_t at = 0; (at = text.find('.', at)) != k_none;) {
+    const std::string_view rest = text.substr(++at);
+    if (!rest.starts_with('i') && !rest.starts_with('I')) continue;
+    const std::string word = lower(rest.substr(0, 7));
+    const size_t next = rest.find_first_not_of(" \t\\t", word.size());
+    if (word.starts_with("incbin") || (word == "include" && next != k_none && rest[next] == '"'))
+      return true;
+  }
+  return false;
+}
+
+// The values of __TIME__, __DATE__ and __TIMESTAMP__. In a shape, 0 is a digit or a space, and A a
+// letter.
+bool starts_with_time(std::string_view text) {
+  const auto fits = [](char shape, char c) {
+    return shape == '0' ? is_digit(c) || c == ' ' : shape == 'A' ? is_letter(c) : c == shape;
+  };
+  constexpr std::string_view k_shapes[] = {"00:00:00", "AAA 00 0000", "AAA AAA 00 00:00:00"};
+  return find_where(k_shapes, [&](std::string_view shape) {
+    return text.size() >= shape.size() &&
+           std::equal(shape.begin(), shape.end(), text.begin(), fits);
+  });
+}
+
+// The end of the raw string that this quote opens; the quote itself if it opens none.
+size_t end_of_raw_string(std::string_view text, size_t quote) {
+  constexpr size_t k_longest_delimiter = 16;
+  const std::string_view start = text.substr(quote + 1, k_longest_delimiter + 1);
+  const size_t open = start.find_first_of("()\"\\ \n");
+  if (quote == 0 || text[quote - 1] != 'R' || open == k_none || start[open] != '(') return quote;
+  return std::min(text.find(format("){}\"", start.substr(0, open)), quote), text.size() - 1);
+}
+
+// Takes the code up to the next line that starts with '#' outside a raw string.
+std::string_view take_code(std::string_view& text, Preprocessed& result) {
+  const auto next_directive = [&](size_t from) {
+    return std::min(text.find("\n#", from), text.size() - 1) + 1;
+  };
+  size_t end = next_directive(0);
+  for (size_t at = 0; (at = text.substr(0, end).find('"', at)) != k_none; ++at) {
+    result.names_time = result.names_time || starts_with_time(text.substr(at + 1));
+    at = end_of_raw_string(text, at);
+    if (at >= end) end = next_directive(at);
+  }
+  const std::string_view code = text.substr(0, end);
+  text.remove_prefix(end);
+  return code;
+}
+
+void note_pragma(std::string_view pragma, Driver compiler, Preprocessed& result) {
+  if (pragma.starts_with("GCC diagnostic") || pragma.starts_with("clang diagnostic")) return;
+  if (pragma.starts_with("GCC target") || pragma.starts_with("GCC optimize"))
+    result.changes_macros = result.changes_macros || compiler != Driver::clang;
+  if (pragma.starts_with("omp") && (has_text(pragma, "target") || has_text(pragma, "error")))
+    result.asks_for_location = true;
+  for (auto at = pragma.begin();
+       (at = std::find_if(at, pragma.end(), is_name_character)) != pragma.end();) {
+    const auto end = std::find_if_not(at, pragma.end(), is_name_character);
+    result.words_in_pragmas.emplace(std::exchange(at, end), end);
+  }
+}
+
+}  // namespace
+
+void Preprocessed::add(const Preprocessed& more) {
+  digest += more.digest;
+  names_root = names_root || more.names_root;
+  names_time = names_time || more.names_time;
+  asks_for_location = asks_for_location || more.asks_for_location;
+  embeds_file = embeds_file || more.embeds_file;
+  changes_macros = changes_macros || more.changes_macros;
+  words_in_pragmas.insert(more.words_in_pragmas.begin(), more.words_in_pragmas.end());
+}
+
+Preprocessed read_preprocessed(std::string_view text, const Roots& roots, Driver compiler) {
+  Preprocessed result{.asks_for_location = asks_for_location(text, compiler),
+                      .embeds_file = embeds_file(text)};
+  Hasher hasher;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    if (line.size() > 2 && line.starts_with("# ") && is_digit(line[2])) {
+      hasher.add(roots.marked(line));
+      text.remove_prefix(line.size());
+      continue;
+    }
+    if (line.starts_with("#pragma ")) note_pragma(trim(line.substr(8)), compiler, result);
+    const std::string_view code = take_code(text, result);
+    result.names_root = result.names_root || roots.may_be_in(code);
+    hasher.add(code);
+  }
+  result.digest = hasher.digest();
+  return result;
+}
+
+std::optional<SearchReport> read_search_report(std::string_view text) {
+  SearchReport report;
+  bool is_listing = false;
+  bool has_ended = false;
+  for (const std::string_view line : lines(text)) {
+    if (has_ended) {
+      report.messages += format("{}\n", line);
+    } else if (line.starts_with("ignoring ") && line.ends_with('"')) {
+      report.folders.emplace_back(trim(split_once(line, "\"").second, "\""));
+    } else if (line.ends_with("search starts here:")) {
+      is_listing = true;
+    } else if (line == "End of search list.") {
+      has_ended = true;
+    } else if (is_listing && line.starts_with(' ')) {
+      report.folders.emplace_back(line.substr(1));
+    } else if (!line.starts_with("clang -cc1 version") && !line.starts_with("  as it is a ")) {
+      report.messages += format("{}\n", line);
+    }
+  }
+  return has_ended ? std::optional(report) : std::nullopt;
+}
+
+}  // namespace gpubuild::compiler

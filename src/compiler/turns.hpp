@@ -1,0 +1,35 @@
+// A compile's side of the scheduler: the jobs that it asks for, and what it reports of them.
+#pragma once
+
+#include "gpubuild/compiler/request.hpp"
+#include "gpubuild/compiler/run.hpp"
+#include "gpubuild/compiler/store.hpp"
+#include "gpubuild/schedule/client.hpp"
+
+namespace gpubuild::compiler {
+
+schedule::JobSpec job_for(const Request& request, const Context& context);
+schedule::JobSpec part_job(const schedule::JobSpec& whole, std::string_view part);
+
+struct Turn {
+  RunConditions conditions;
+  bool only_looks = false;  // in the cache
+};
+
+class Turns {
+public:
+  // `store` gives the compile's store, or null while it has none.
+  Turns(const Request& request, const Context& context, std::function<Store*()> store);
+
+  // Calls `work` for each turn that the job gets. Nothing if the job was cancelled.
+  std::optional<CompileResult> run(const schedule::JobSpec& spec,
+                                   const std::function<CompileResult(const Turn&)>& work);
+
+private:
+  Turn m_turn;
+  std::string m_parallel_flag;
+  std::function<Store*()> m_store;
+  std::optional<schedule::Client> m_client;
+};
+
+}  // namespace gpubuild::compiler

@@ -1,0 +1,180 @@
+// The compiler is what it says it will run, and ccache's settings hold as they do for plain ccache.
+#include "gpubuild/util/units.hpp"
+#include "printing.hpp"
+
+namespace gpubuild::test {
+namespace {
+
+bool ccache_is_at_least(const Sandbox& box, std::string_view version) {
+  return compare_versions(find_version(box.shell("ccache --version").out), version) >= 0;
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Printing,
+                  "a compiler that is swapped behind a wrapper is noticed, also without --fresh") {
+  NEEDS("ccache");
+  source("");
+  for (const char* text : {"old", "new"})
+    tool(format("cc-{}", text), format(R"(exec gcc -DTEXT='"{}"' "$@")", text));
+  write("../mpicc.c",
+        "#include <stdlib.h>\n#include <unistd.h>\n"
+        "int main(int, char** argv) { return execvp(argv[0] = getenv(\"BEHIND\"), argv); }");
+  REQUIRE(shell("c++ ../mpicc.c -o ../bin/mpicc").status == 0);
+  env["CC"] = (root / "bin/mpicc").string();
+  for (const char* text : {"old", "new"}) {
+    env["BEHIND"] = format("cc-{}", text);
+    build("--ninja");
+    CHECK(says() == text);
+  }
+  env["UNRELATED"] = "1";
+  CHECK(build("--ninja").out == Has{"no work to do"});
+  env["BEHIND"] = "cc-old";
+  CHECK(cache()["hits"] == 1);
+  CHECK(says() == "old");
+}
+
+TEST_CASE_FIXTURE(Printing,
+                  "a script behind a launcher counts, and so does one that chooses by the source") {
+  NEEDS("ccache");
+  source("#ifndef TEXT\n#define TEXT \"\"\n#endif");
+  env["CMAKE_C_COMPILER_LAUNCHER"] =
+      tool("choose", R"(case "$*" in *"/project/m.c"*) exec inner "$@" ;; esac; exec "$@")")
+          .string();
+  for (const char* text : {"old", "new"}) {
+    tool("inner", format(R"(exec "$@" -DTEXT='"{}"')", text));
+    CHECK(freshly_says() == text);
+  }
+}
+
+TEST_CASE_FIXTURE(Printing,
+                  "a compiler that lists no jobs is only run, and its question does no harm") {
+  NEEDS("ccache");
+  source("#define TEXT \"a\"");
+  env["CC"] =
+      tool(
+          "mute",
+          R"(for word; do shift; case $word in -###) ;; *) set -- "$@" "$word" ;; esac; done; exec cc "$@")")
+          .string();
+  CHECK(cache()["bypass_reasons"] == Json{{"its compiler does not tell what it runs", 1}});
+  CHECK(says() == "a");
+}
+
+TEST_CASE_FIXTURE(Printing, "a launch rule may begin by setting a variable") {
+  NEEDS("ccache");
+  tool("mine", R"(exec "$@" -DTEXT="\"$CHOICE\"")");
+  source("");
+  for (const char* text : {"old", "new"}) {
+    project("p C", format("set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE \"CHOICE={} mine\")\n"
+                          "set_property(GLOBAL PROPERTY RULE_LAUNCH_LINK \"CHOICE=a "
+                          "mine\")\nadd_executable(p m.c)",
+                          text));
+    CHECK(freshly_says() == text);
+  }
+}
+
+TEST_CASE_FIXTURE(Printing, "a check's compile has the key of any other") {
+  NEEDS("ccache");
+  env["CC"] =
+      tool(
+          "counting",
+          format(
+              R"(case "$*" in *-E*|*-###*) ;; *" -c "*src.c) echo >>{}/checks ;; esac; exec cc "$@")",
+              root))
+          .string();
+  project("p C", R"cmake(include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_INCLUDES ${CMAKE_SOURCE_DIR}/first ${CMAKE_SOURCE_DIR}/second)
+check_c_source_compiles("#include <feature.h>\nint a[FEATURE];\nint main(void) {}" HOLDS)
+add_executable(p m.c)
+target_compile_definitions(p PRIVATE TEXT="$<BOOL:${HOLDS}>"))cmake");
+  source("");
+  write("second/feature.h", "#define FEATURE 1\n");
+  for (int round = 0; round < 2; ++round) CHECK(freshly_says() == "1");
+  CHECK(read("../checks") == "\n");
+  write("first/feature.h", "#define FEATURE -1\n");
+  CHECK(freshly_says() == "0");
+}
+
+TEST_CASE_FIXTURE(Printing, "ccache's settings hold wherever they are given") {
+  NEEDS("ccache");
+  source("#define TEXT \"a\"");
+  env["CCACHE_CONFIGPATH"] = (root / "ccache.conf").string();
+  SUBCASE("a relative folder starts from the compile's") {
+    env["CCACHE_DIR"] = ".ccache";
+    cache();
+    remove_tree(path("build/release/CMakeFiles/p.dir/m.c.o"));
+    CHECK(build("--ninja").out == Has{"cache: 1 hit"});
+    CHECK(exists("build/release/.ccache"));
+  }
+  SUBCASE("disable, in the project's own file where ccache reads one") {
+    const bool reads_projects = ccache_is_at_least(*this, "4.13");
+    if (reads_projects) env.erase("CCACHE_CONFIGPATH");
+    write(reads_projects ? "ccache.conf" : "../ccache.conf", "disable = true\n");
+    CHECK(cache()["bypass_reasons"] == Json{{"ccache is disabled", 1}});
+  }
+  SUBCASE("disable, in a source's comment") {
+    source("/* ccache:disable */\n#define TEXT \"a\"");
+    CHECK(cache()["bypassed"] == 1);
+  }
+  SUBCASE("prefix_command") {
+    tool("prefix", R"(exec "$@" -DTEXT='"prefixed"')");
+    write("../ccache.conf", "prefix_command = prefix\n");
+    source("");
+    CHECK(freshly_says() == "prefixed");
+    CHECK(cache()["hits"] == 1);
+  }
+  SUBCASE("what tells results apart") {
+    write("../extra", "");
+    cache();
+    for (const std::string& line :
+         Words{"compiler_check = string:new", "namespace = new",
+               format("extra_files_to_hash = {}/extra", root), "recache = true"}) {
+      write("../ccache.conf", line + "\n");
+      CHECK_MESSAGE(cache()["misses"] == 1, line);
+    }
+  }
+  SUBCASE("a remote folder on localhost") {
+    cache(format("--remote-cache file://localhost{}/shared", root));
+    CHECK_FALSE(files_below(root / "shared").empty());
+    CHECK_FALSE(exists("localhost"));
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a storage helper is found wherever ccache looks for it") {
+  project("p NONE");
+  tool("tools/bin/ccache", format(R"([ "$2" != libexec_dirs ] || echo {}/libexec)", root));
+  std::filesystem::create_symlink(path("tools/bin/ccache"), root / "bin/ccache");
+  const std::string arguments = "--remote-cache https://127.0.0.1/store";
+  CHECK(refusal("--dry-run " + arguments) == Has{"ccache-storage-https"});
+  for (const char* folder : {"../libexec", "tools/bin", "../bin"}) {
+    const Path helper = tool(format("{}/ccache-storage-https", folder), "exit 1");
+    CHECK(plan(arguments).step("build")["env"]["CCACHE_REMOTE_STORAGE"] ==
+          "https://127.0.0.1/store|data-timeout=3s");
+    remove_tree(helper);
+  }
+}
+
+TEST_CASE_FIXTURE(Printing, "an audit passes right hits, and names the section of a wrong one") {
+  NEEDS("ccache");
+  source("#define TEXT \"right\"");
+  // No key can know what this does, for it hides it from the job list and from the preprocessor.
+  env["CC"] =
+      tool("sly", R"(case "$*" in *-###*|*-E*) exec cc "$@" ;; esac; exec cc "$@" $SLY)").string();
+  CHECK(cache("--audit-cache")["audited"] == 0);
+  CHECK(build("--ninja --fresh --audit-cache").out ==
+        Has{"audit: 1 object compared with a plain compile"});
+  CHECK(says() == "right");
+
+  env["SLY"] = "-O0";
+  const Result result = gpubuild("--ninja --fresh --audit-cache");
+  CHECK(result.status == k_exit_failed);
+  CHECK(result.all() ==
+        Has{format("{} differs from a plain compile in the section .text of the code for the host",
+                   path("m.c"))});
+  const std::vector<Path> kept = list_folder(path("build/release/.gpubuild/audit"));
+  REQUIRE(kept.size() == 2);
+  CHECK(read_file(kept[0]) != read_file(kept[1]));
+  CHECK_FALSE(exists("build/release/CMakeFiles/p.dir/m.c.o"));
+}
+
+}  // namespace gpubuild::test

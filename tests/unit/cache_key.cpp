@@ -1,0 +1,252 @@
+#include "gpubuild/compiler/cache.hpp"
+#include "gpubuild/util/shell_words.hpp"
+#include "sandbox.hpp"
+
+namespace gpubuild::test {
+namespace {
+
+using compiler::Driver;
+using compiler::Roots;
+
+const Roots k_here({"/a/src", "/a/src/build"});
+const Roots k_there({"/b", "/elsewhere"});
+
+std::string described_text(std::string_view text, Driver driver = Driver::gcc) {
+  const compiler::Preprocessed facts = read_preprocessed(text, k_here, driver);
+  return format("{}{}{}{}{}", facts.names_root ? "root" : "", facts.names_time ? "time" : "",
+                facts.asks_for_location ? "location" : "", facts.embeds_file ? "embeds" : "",
+                facts.changes_macros ? "macros" : "");
+}
+
+// "FOLDER/NAME" for each, or "unknown". The text is that of /s/a.h, and /i is the search path.
+std::string searched_for(const std::string& text) {
+  const auto search = compiler::header_search(
+      {{""}, {"/s/m.c"}, {"/s/a.h", compiler::directives_in(text)}}, {"/i/"});
+  Words paths;
+  for (const auto& [folder, names] : search.names) {
+    for (const std::string& name : names) paths.push_back(format("{}/{}", folder, name));
+  }
+  return search.is_complete ? join(paths, " ") : "unknown";
+}
+
+}  // namespace
+
+TEST_CASE("the cache knows a checkout's folders only by marks") {
+  CHECK(k_there.unmarked(k_here.marked("-I/a/src/x -I/a/src/build/y /a/src2/z")) ==
+        "-I/b/x -I/elsewhere/y /a/src2/z");
+  CHECK(Roots({"/caf\xc3\xa9/src"}).may_be_in(R"("/caf\303\251/src/a.c")"));
+}
+
+TEST_CASE("a record reads back, and one of the last release does not") {
+  const Words record{"", std::string("1\n\0", 3)};
+  CHECK(compiler::unpack(compiler::pack(record)) == record);
+  CHECK_FALSE(compiler::unpack(compiler::pack(record) + "5\nab"));
+  CHECK_FALSE(compiler::unpack("gpubuild record 1\n1\na"));
+}
+
+TEST_CASE("every part of a key counts, and none can pass for another") {
+  using Parts = compiler::KeyParts;
+  std::set<std::string> keys;
+  const std::vector<Parts> all{{},
+                               {.jobs = {{"x"}}},
+                               {.jobs = {{"x", "y"}}},
+                               {.jobs = {{"x"}, {"y"}}},
+                               {.tools = {"x"}},
+                               {.variables = {"x"}},
+                               {.setting = "x"},
+                               {.wrapper_environment = "x"},
+                               {.text = "x"},
+                               {.intermediates = {"x"}},
+                               {.files = {"x"}},
+                               {.place = "x"}};
+  for (const Parts& parts : all) keys.insert({manifest_key(parts), result_key(parts)});
+  CHECK(keys.size() == 2 * all.size());
+}
+
+TEST_CASE("a key has a checkout's path wherever that is more than the way to a file") {
+  const auto is_the_same = [](const std::string& job) {
+    const auto words = [&](const Roots& roots, const char* root, const char* folder) {
+      const std::string line = replace_all(replace_all(job, "ROOT", root), "TEMP", folder);
+      return jobs_for_key({shell_split(line)}, roots, Path(folder).parent_path(),
+                          format("{}/o.o", root));
+    };
+    return words(k_here, "/a/src", "/t/1/x") == words(k_there, "/b", "/t/22/yy");
+  };
+  for (const std::string job : {"ROOT/cc1 -IROOT/i -isystem ROOT ROOT/m.c -o ROOT/o.o",
+                                "fatbinary --image3=kind=elf,file=TEMP.cubin,sm=80"})
+    CHECK_MESSAGE(is_the_same(job), job);
+  for (const std::string job :
+       {"cc1 -DA=ROOT/data", "cc1 -D A=ROOT", "cc1 -ffile-prefix-map=ROOT=.",
+        "cicc --orig_src_path_name ROOT/k.cu"})
+    CHECK_MESSAGE(!is_the_same(job), job);
+  CHECK(jobs_for_key({{"x", "/t/a", "/t/b"}}, k_here, "/t", "") !=
+        jobs_for_key({{"x", "/t/a", "/t/a"}}, k_here, "/t", ""));
+}
+
+TEST_CASE("the text stands for the preprocessor's options, and other options may name files") {
+  const Words job = shell_split("clang -cc1 -D A -DB -I i -include x.h -O2 -mlink-builtin-bitcode "
+                                "lib.bc -fsanitize-ignorelist=list "
+                                "@rsp -main-file-name m.c -input=/t/a -o m.o s/m.c");
+  CHECK(join(compiler::without_preprocessor_options({job})[0], " ")
+            .starts_with("clang -cc1 -O2 -mlink"));
+  CHECK(compiler::named_files({job}, "s/m.c", "/t") == Words{"lib.bc", "list", "rsp"});
+}
+
+TEST_CASE("a key has the variables that compilers' passes read") {
+  using enum compiler::Preprocessing;
+  const auto counts = [](const std::string& name, compiler::Preprocessing preprocessing) {
+    return !variables_for_key({{name, "1"}}, k_here, preprocessing).empty();
+  };
+  for (const std::string name : {"OFFLOAD_BUNDLER_COMPRESS", "OFFLOAD_BUNDLER_COMPRESSION_LEVEL",
+                                 "COMPRESSED_BUNDLE_FORMAT_VERSION", "NV_NVVM_VERSION",
+                                 "CLANG_NO_DEFAULT_CONFIG", "LLD_VERSION", "LC_ALL"}) {
+    CHECK_MESSAGE((counts(name, included) && counts(name, left_out)), name);
+  }
+  for (const std::string name : {"SOURCE_DATE_EPOCH", "CPATH"})
+    CHECK_MESSAGE((counts(name, included) && !counts(name, left_out)), name);
+  for (const std::string name : {"CI_JOB_ID", "CUDA_VISIBLE_DEVICES", "HOME"})
+    CHECK_FALSE(counts(name, included));
+  CHECK(variables_for_key({{"CPATH", "/a/src:/x"}}, k_here, included) ==
+        variables_for_key({{"CPATH", "/b:/x"}}, k_there, included));
+  CHECK(whole_environment({{"ANY", "1"}}, k_here) != whole_environment({{"ANY", "2"}}, k_here));
+  CHECK(whole_environment({{"TMPDIR", "1"}}, k_here) ==
+        whole_environment({{"TMPDIR", "2"}}, k_here));
+}
+
+TEST_CASE(
+    "a unit's ID differs wherever clang's own would, but for the GPUs and the checkout's place") {
+  const auto id = [](const std::string& arguments, const char* project = "p") {
+    return unit_id(compiler::read_command(shell_split("hipcc -c " + arguments), {}), k_here,
+                   "/a/src/build", project);
+  };
+  const std::string usual = id("/a/src/k.cpp -o k.o --offload-arch=gfx90a");
+  CHECK(id("/a/src/k.cpp -o k.o --offload-arch=gfx906 --offload-arch=gfx90a -MD -MF k.d") == usual);
+  CHECK(unit_id(compiler::read_command(split("hipcc -c /b/k.cpp -o k.o"), {}), k_there,
+                "/elsewhere", "p") == usual);
+  for (const std::string other : {"/a/src/l.cpp -o k.o", "/a/src/k.cpp -o l.o",
+                                  "/a/src/k.cpp -o k.o -DA", "/a/src/k.cpp -o k.o -g"})
+    CHECK_MESSAGE(id(other) != usual, other);
+  CHECK(id("/a/src/k.cpp -o k.o", "q") != usual);
+}
+
+TEST_CASE("a preprocessed text tells what else its result depends on") {
+  for (const auto& [text, expected] :
+       TextMap{{"# 1 \"/a/src/m.c\" 1\nint a;\n", ""},
+               {"char* f = \"/a/src/m.c\";", "root"},
+               {"auto s = R\"x(\n# 1 \"/a/src/m.c\"\n)x\";\n", "root"},
+               {"char* t = \"built \" \"23:59:01\";", "time"},
+               {"char* d = \"\\\"Jan  1 2027\\\"\";", "time"},
+               {"char* s = \"Fri Jan  1 00:00:00 2027\";", "time"},
+               {"auto f = __builtin_FILE();", "location"},
+               {"#pragma omp target\n", "location"},
+               {"puts(__PRETTY_FUNCTION__);", ""},
+               {"asm(\".IncBin \\\"k.co\\\"\");", "embeds"},
+               {"asm(\".include\\t\\\"a.s\\\"\");", "embeds"},
+               {"list.include(a);", ""},
+               {"#pragma GCC target(\"avx2\")\n", "macros"}}) {
+    CHECK_MESSAGE(described_text(text) == expected, text);
+  }
+  CHECK(described_text("puts(__PRETTY_FUNCTION__);", Driver::clang) == "location");
+  CHECK(described_text("operator T() { puts(__func__); }", Driver::clang) == "location");
+  CHECK(described_text("void f() { puts(__func__); }", Driver::clang).empty());
+  CHECK(read_preprocessed("int a;\n#pragma unroll N\n", k_here, Driver::clang)
+            .words_in_pragmas.contains("N"));
+}
+
+TEST_CASE("two checkouts have one text, unless it is the code that names them") {
+  const auto agree = [](const std::string& text) {
+    return read_preprocessed(replace_all(text, "ROOT", "/a/src"), k_here, Driver::gcc).digest ==
+           read_preprocessed(replace_all(text, "ROOT", "/b"), k_there, Driver::gcc).digest;
+  };
+  CHECK(agree("# 1 \"ROOT/m.c\"\nint a;\n# 7 \"ROOT/m.c\" 2\n"));
+  CHECK_FALSE(agree("# 1 \"ROOT/m.c\"\nchar* f = \"ROOT/m.c\";\n"));
+  CHECK_FALSE(agree("auto s = R\"(\n# 1 \"ROOT/m.c\"\n)\";\n"));
+}
+
+TEST_CASE("the text decides alone only where nothing else can reach the result") {
+  using compiler::Needs;
+  CHECK(compiler::needs_of({}, {.names_root = true, .names_time = true}, false) == Needs{});
+  CHECK(compiler::needs_of({}, {}, true) == Needs{.files = true});
+  CHECK(compiler::needs_of({}, {.changes_macros = true}, false) == Needs{.files = true});
+  CHECK(compiler::needs_of({}, {.asks_for_location = true}, false) == Needs{true, true});
+  CHECK(compiler::needs_of({.records_locations = true}, {}, false) == Needs{true, true});
+}
+
+TEST_CASE("the search path is read from among the preprocessor's messages") {
+  const auto report =
+      compiler::read_search_report(
+          "ignoring nonexistent directory \"/none\"\n#include \"...\" search starts here:\n /q\n"
+          "#include <...> search starts here:\n /a b\nEnd of search list.\nm.c:1: warning\n  x\n")
+          .value();
+  CHECK(report.folders == Words{"/none", "/q", "/a b"});
+  CHECK(report.messages == "m.c:1: warning\n  x\n");
+  CHECK_FALSE(compiler::read_search_report("m.c:1: warning\n"));
+}
+
+TEST_CASE("every name that a file may look for is known, or the search is said to be unknown") {
+  for (const auto& [text, expected] :
+       TextMap{{"#include <x/y.h>", "/i/x/y.h"},
+               {"\xef\xbb\xbf# /* why */ include \"y.h\"\r\n", "/i/y.h /s/y.h"},
+               {"#if 0\n  #include_next <y.h> // old\n#endif", "/i/y.h"},
+               {"#include \"/abs/y.h\"", "/abs/y.h"},
+               {"#include NAME", "/i/a.h /i/m.c /s/a.h /s/m.c"},
+               {"#define A \"/*\"\n#include <y.h>\n", "/i/y.h"},
+               {"#if defined(__has_include) /*\n*/ && \\\n __has_include (<y.h>)", "/i/y.h"},
+               {"#define __has_include(x) 0\n#endif // __has_include(x)", ""},
+               {"#define HAS(x) __has_include(x)\n#define ALSO HAS\n#if ALSO(<y.h>) && defined HAS",
+                "/i/y.h"},
+               {"#if __has_include(NAME)", "unknown"},
+               {"#define HAS(x) __has_include(x)\n#if HAS(NAME)", "unknown"},
+               {"#define HAS(x) __has_include(#x)", "unknown"},
+               {"#define HAS(x) __has_include(<x.h>)", "unknown"},
+               {"#if APPLY(__has_include, <y.h>)", "unknown"}}) {
+    CHECK_MESSAGE(searched_for(text) == expected, text);
+  }
+  CHECK(compiler::directives_of_options({split("cc1 -include a.h -D N=4 -DM")}) ==
+        "#include \"a.h\"\n#define N 4\n#define M \n");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "inputs match until a file, or the answer to a name, changes") {
+  using Match = compiler::InputReader::Match;
+  const auto reader = [&] { return compiler::InputReader(Roots({dir}), compiler::Memo(), "run"); };
+  const auto in = [&](const std::string& name) { return path(name).generic_string(); };
+  write("m.c", "#include <sub/a.h>\n#if __has_include(\"b.h\")\n#endif\n");
+  write("second/sub/a.h", "one");
+  make_folder(path("first/sub"));
+  const compiler::Inputs inputs = reader().examine({in("m.c"), in("second/sub/a.h")},
+                                                   {in("none"), in("first"), in("second")}, "");
+  const auto matches = [&] {
+    compiler::Inputs copy = compiler::unpack_inputs(pack_inputs(inputs, compiler::Stamps::keep));
+    return reader().match(copy) != Match::no;
+  };
+  write("first/other.h", "");
+  CHECK(matches());
+  for (const std::string name : {"first/sub/a.h", "b.h", "second/b.h"}) {
+    write(name, "");
+    CHECK_MESSAGE(!matches(), name);
+    remove_tree(path(name));
+    CHECK_MESSAGE(matches(), name);
+  }
+  const os::FileTime modified = os::times_of(path("second/sub/a.h")).value().modified;
+  write("second/sub/a.h", "two");
+  os::set_modified(path("second/sub/a.h"), modified);
+  CHECK_FALSE(matches());
+  CHECK_FALSE(reader().are_older(inputs, modified - std::chrono::seconds(1)));
+  write("second/sub/a.h", "one");
+  CHECK(matches());
+  write("none/sub/a.h", "");
+  CHECK_FALSE(matches());
+}
+
+TEST_CASE("ccache's settings are read as it shows them") {
+  const auto settings = compiler::parse_ccache_settings(
+      "(/a b/ccache.conf) disable = true\n(default) remote_storage = \n"
+      "(environment) prefix_command = icecc -x\n(default) prefix_command_cpp = y\n"
+      "(default) compiler_check = string:a = b\n");
+  CHECK(settings.is_disabled);
+  CHECK_FALSE(settings.has_remote);
+  CHECK(settings.prefix_command == Words{"icecc", "-x"});
+  CHECK(settings.compiler_check == "string:a = b");
+}
+
+}  // namespace gpubuild::test
