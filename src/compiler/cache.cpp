@@ -62,10 +62,18 @@ private:
   std::map<Path, os::FileTime> m_before;
 };
 
+// gcc spells a header's path in another way where a system header includes it.
 bool has_read_more(const Step& step, const Reads& reads, const Path& folder) {
-  const Words files = step.depfile.empty() ? Words() : read_prerequisites(step.depfile);
+  if (step.depfile.empty()) return false;
+  const auto inode_of = [](const std::string& file) {
+    const os::FileStatus status = os::status_of(file).value_or(os::FileStatus());
+    return std::pair(status.device, status.inode);
+  };
+  std::set<std::pair<uint64_t, uint64_t>> known;
+  for (const std::string& file : reads.files) known.insert(inode_of(file));
+  const Words files = read_prerequisites(step.depfile);
   return find_where(files, [&](const std::string& file) {
-    return !is_within(file, folder) && !contains(reads.files, file);
+    return !is_within(file, folder) && !known.contains(inode_of(file));
   });
 }
 
@@ -113,9 +121,7 @@ Cache::Cache(const Compile& compile, const CcacheSettings& settings)
       m_setting(settings.compiler_check),
       m_environment(overlaid(compile.environment, compile.identity.list.environment)),
       m_store(compile.cache, compile.environment, settings.has_remote, compile.folders.own),
-      m_reader(
-          compile.roots, users_memo(compile.environment, "digests"),
-          (compile.folders.build.empty() ? compile.folders.own : compile.folders.build).string()),
+      m_reader(compile.roots, users_memo(compile.environment, "digests")),
       m_manifests(m_store, m_reader, users_memo(compile.environment, "manifests")) {}
 
 KeyParts Cache::key_parts(const Step& step, Preprocessing preprocessing) {
@@ -176,10 +182,13 @@ std::optional<StepResult> Cache::find_by_files(const Step& step) {
   return result;
 }
 
-Inputs Cache::examine(const Reads& reads) {
+const Inputs& Cache::examine(const Reads& reads) {
+  const auto [known, is_new] = m_examined.try_emplace({reads.files, reads.search_path});
+  if (!is_new) return known->second;
   Jobs jobs = m_compile.identity.list.jobs;
   append(jobs, m_compile.identity.host_list.jobs);
-  return m_reader.examine(reads.files, reads.search_path, directives_of_options(jobs));
+  return known->second =
+             m_reader.examine(reads.files, reads.search_path, directives_of_options(jobs));
 }
 
 struct Cache::Text {
@@ -198,9 +207,11 @@ Cache::Text Cache::read_text(const Step& step, const RunConditions& conditions) 
     text.run.add(run);
     text.run.reads.add(run.reads);
     if (!run.exit.ok()) break;
-    const auto bytes = read_file(pass.text);
-    if (!bytes) text.run.reads.uncacheable_reason = "its preprocessor writes nothing";
-    text.facts.add(read_preprocessed(bytes ? *bytes : std::string_view(), m_compile.roots, parser));
+    if (is_file(pass.text)) {
+      text.facts.add(read_preprocessed(os::MappedFile(pass.text).bytes(), m_compile.roots, parser));
+    } else {
+      text.run.reads.uncacheable_reason = "its preprocessor writes nothing";
+    }
   }
   if (!step.compiles_text) text.facts.digest += m_compile.roots.marked(text.run.err);
   if (text.facts.embeds_file)
@@ -276,7 +287,7 @@ void Cache::add_to_manifest(const Step& step, const StepResult& result) {
   const Reads& reads = result.reads;
   if (result.key.empty() || reads.depends_on_time || !reads.uncacheable_reason.empty()) return;
   const std::string key = manifest_key_of(step);
-  const Inputs inputs = examine(reads);
+  const Inputs& inputs = examine(reads);
   if (!inputs.is_complete || !m_reader.are_older(inputs, m_compile.started) ||
       !m_reader.are_older(m_tools, m_compile.started))
     return;

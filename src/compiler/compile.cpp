@@ -160,15 +160,23 @@ Preparation prepare(const Request& request, const Folders& folders, std::optiona
   Compile compile{request, folders, {}, std::chrono::system_clock::now()};
   if (std::string reason = uncacheable_request(request); !reason.empty()) return {nullptr, reason};
 
+  bool has_asked = known.has_value();
+  const auto ask_compiler = [&] {
+    if (!std::exchange(has_asked, true))
+      known = identify(compile.command, request.environment, folders, request.unit_id);
+  };
   std::optional<CcacheSettings> settings;
   if (request.uses_ccache()) {
-    settings = ask_ccache(request.cache, request.environment, folders.answers());
+    settings = ask_ccache(request.cache, request.environment, folders.answers(), ask_compiler);
     if (!settings) return {nullptr, "ccache failed"};
     if (settings->is_disabled || turns_ccache_off(request.command.flags.source))
       return {nullptr, "ccache is disabled"};
-    if (compile.command.launchers.empty()) compile.command.launchers = settings->prefix_command;
+    if (compile.command.launchers.empty() && !settings->prefix_command.empty()) {
+      compile.command.launchers = settings->prefix_command;
+      has_asked = false;
+    }
   }
-  if (!known) known = identify(compile.command, request.environment, folders, request.unit_id);
+  ask_compiler();
   if (!known) return {nullptr, "its compiler does not tell what it runs"};
   compile.identity = std::move(*known);
   auto prepared = std::make_unique<Prepared>();

@@ -176,7 +176,10 @@ void write_depfile(const Command& command, const Words& files_read) {
     if (flags.adds_phony_targets && file != flags.source)
       rules.push_back({{rules[0].prerequisites.back()}});
   }
-  write_file(flags.depfile, depfile_text(rules));
+  // A file system may flush a file that replaces another, and nothing reads this one meanwhile.
+  std::error_code ignored;
+  std::filesystem::remove(flags.depfile, ignored);
+  write_through(flags.depfile, depfile_text(rules));
 }
 
 bool needs_repair(const Command& command) {

@@ -45,16 +45,20 @@ bool has_own_unit_id(const Command& command, const Environment& environment) {
   });
 }
 
-// Response files are written out, because gcc would hand their contents on in files of its own.
-Words question_about(const Command& command, const Probe& probe) {
-  const Words arguments = flatten(command.arguments, [&](const Argument& argument) {
+// gcc would hand the contents of a response file on in files of its own, which it does not show.
+enum class ResponseFiles { keep, write_out };
+
+Words question_about(const Command& command, const Probe& probe, ResponseFiles files) {
+  const auto change = [&](const Argument& argument) {
     using enum Meaning;
     const bool is_left_out = is_about_depfile(argument) || argument.meaning == output ||
                              argument.meaning == inner_jobs || argument.meaning == hipcc_targets;
     return argument.meaning == source ? Words{probe.source.string()}
            : is_left_out              ? Words()
                                       : argument.words;
-  });
+  };
+  const Words arguments =
+      (files == ResponseFiles::keep ? rewrite : flatten)(command.arguments, change);
   return with(with(with(command.launchers, {command.compiler[0]}), arguments),
               {"-o", probe.object.string()});
 }
@@ -74,9 +78,15 @@ std::optional<JobList> ask_for_jobs(const Command& command, const Probe& probe,
                                                     {"TMP", probe.temporaries.string()},
                                                     {"LANGUAGE", "en"},
                                                     {"CCACHE_DISABLE", "1"}});
+  const bool may_be_gcc =
+      command.kind == CompilerKind::gcc || command.kind == CompilerKind::unknown;
+  const Words words =
+      question_about(command, probe, may_be_gcc ? ResponseFiles::write_out : ResponseFiles::keep);
   for (const Words& form : forms) {
-    const os::Captured answer =
-        os::capture({with(question_about(command, probe), form), {}, asking, false}, {});
+    const os::Command question{with(words, form), {}, asking, false};
+    os::Captured answer = os::capture(question, {});
+    // The scheduler may have stopped it to make room, which is no answer to remember.
+    if (answer.exit.was_killed()) answer = os::capture(question, {});
     if (auto list = answer.exit.ok() ? parse_job_list(answer.output) : std::nullopt) return list;
   }
   return std::nullopt;
@@ -121,7 +131,8 @@ std::optional<Identity> ask(const Command& command, const Probe& probe,
 // An answer is dropped if the driver or its configuration is replaced while the build runs.
 std::optional<Identity> ask_once(const Command& command, const Probe& probe,
                                  const Environment& environment, const Memo& memo) {
-  Words question = with(question_about(command, probe), {std::filesystem::current_path().string()});
+  Words question = with(question_about(command, probe, ResponseFiles::write_out),
+                        {std::filesystem::current_path().string()});
   for (const auto& [name, value] : environment) append(question, {name, value});
   const std::string key = strong_digest(pack(question));
   const auto state_of = [&](const std::optional<Identity>& identity) {
@@ -138,8 +149,6 @@ std::optional<Identity> ask_once(const Command& command, const Probe& probe,
     if (state_of(identity) == record->back()) return identity;
   }
   auto identity = ask(command, probe, environment);
-  // No answer may only mean that the scheduler has stopped the compiler, so it is asked twice.
-  if (!identity) identity = ask(command, probe, environment);
   memo.remember(key, {identity ? pack_identity(*identity) : "", state_of(identity)});
   return identity;
 }

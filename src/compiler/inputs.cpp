@@ -81,17 +81,21 @@ Inputs unpack_inputs(std::string_view bytes) {
   return {unpack_list(record[0]), unpack_list(record[1]), unpacked(record[2])};
 }
 
-InputReader::InputReader(Roots roots, Memo memo, std::string run)
-    : m_roots(std::move(roots)), m_memo(std::move(memo)), m_run(std::move(run)) {}
-
 // Call before reading. A file that has changed in this tick of the clock may change again unseen.
+// Two container images may have the same device, inodes and times, but hardly the same size.
 std::string InputReader::stamp_of(const std::string& path) const {
   const os::FileTime now = os::file_clock_now();
   const auto status = os::status_of(path);
   if (!status || latest_change(*status) >= now) return {};
-  return format("{:x}:{:x}:{:x}:{:x}{}", status->device, status->inode, status->size,
-                status->changed.time_since_epoch().count(),
-                is_in_whole_seconds(status->changed) ? m_run : "");
+  uintmax_t capacity = 0;
+  if (is_in_whole_seconds(status->changed)) {
+    const auto [known, is_new] = m_capacities.try_emplace(status->device);
+    std::error_code ignored;
+    if (is_new) known->second = std::filesystem::space(path, ignored).capacity;
+    capacity = known->second;
+  }
+  return format("{:x}:{:x}:{:x}:{:x}:{:x}", status->device, status->inode, status->size,
+                status->changed.time_since_epoch().count(), capacity);
 }
 
 Input InputReader::file(const std::string& path) {

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "gpubuild/os/file.hpp"
+#include "gpubuild/os/loop.hpp"
 #include "gpubuild/os/process_tree.hpp"
 #include "gpubuild/os/system.hpp"
 #include "gpubuild/util/error.hpp"
@@ -38,17 +39,20 @@ CcacheSettings parse_ccache_settings(std::string_view text) {
 }
 
 std::optional<CcacheSettings> ask_ccache(const Words& ccache, const Environment& environment,
-                                         const Memo& memo) {
+                                         const Memo& memo, const std::function<void()>& meanwhile) {
   Words question = with(ccache, {std::filesystem::current_path().string()});
   for (const auto& [name, value] : environment) append(question, {name, value});
   const std::string key = strong_digest(pack(question));
   if (const auto known = memo.recall(key); known && known->size() == 4)
     return CcacheSettings{!(*known)[0].empty(), !(*known)[1].empty(), unpacked((*known)[2]),
                           (*known)[3]};
-  const os::Captured answer =
-      os::capture({{ccache[0], "--show-config"}, {}, environment, false}, {});
-  if (!answer.exit.ok()) return std::nullopt;
-  std::string text = answer.output;
+
+  std::string text;
+  const os::Child child({{ccache[0], "--show-config"}, {}, environment, false},
+                        {.on_output = [&](std::string_view more) { text += more; }});
+  meanwhile();
+  os::wait_until([&] { return child.exit().has_value(); });
+  if (!child.exit()->ok()) return std::nullopt;
   for (auto word = ccache.begin() + 1; word != ccache.end(); ++word)
     text += format("{} ={}\n", split_once(*word, "=").first, split_once(*word, "=").second);
   CcacheSettings settings = parse_ccache_settings(text);

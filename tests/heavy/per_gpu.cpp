@@ -251,7 +251,7 @@ TEST_CASE_FIXTURE(Split, "an audit names the GPU whose code differs") {
 TEST_CASE_FIXTURE(Split, "the headers that only nvcc's generated code reads are known") {
   NEEDS("ccache nvcc");
   set_up(false);
-  build(first(1));
+  CHECK(build(first(1)).out == Has{"cache: 0 hits, 1 miss\n"});
   const std::string known = shell("ninja -C build/release -t deps").out;
   const Result all = shell("mkdir kept && nvcc -arch=sm_80 --keep --keep-dir kept "
                            "-Xcompiler=-MD,-MF,last.d -c k.cu && cat last.d");

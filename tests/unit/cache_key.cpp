@@ -208,7 +208,7 @@ TEST_CASE("every name that a file may look for is known, or the search is said t
 
 TEST_CASE_FIXTURE(Sandbox, "inputs match until a file, or the answer to a name, changes") {
   using Match = compiler::InputReader::Match;
-  const auto reader = [&] { return compiler::InputReader(Roots({dir}), compiler::Memo(), "run"); };
+  const auto reader = [&] { return compiler::InputReader(Roots({dir}), compiler::Memo()); };
   const auto in = [&](const std::string& name) { return path(name).generic_string(); };
   write("m.c", "#include <sub/a.h>\n#if __has_include(\"b.h\")\n#endif\n");
   write("second/sub/a.h", "one");

@@ -69,7 +69,7 @@ private:
   Text read_text(const Step& step, const RunConditions& conditions) const;
   KeyParts key_parts(const Step& step, Preprocessing preprocessing);
   std::string manifest_key_of(const Step& step);
-  Inputs examine(const Reads& reads);
+  const Inputs& examine(const Reads& reads);
 
   const Compile& m_compile;
   std::string m_setting;
@@ -77,7 +77,8 @@ private:
   Store m_store;
   InputReader m_reader;
   Manifests m_manifests;
-  Inputs m_tools;  // all that have gone into a key
+  std::map<std::pair<Words, Words>, Inputs> m_examined;  // by files and search path
+  Inputs m_tools;                                        // all that have gone into a key
 };
 
 }  // namespace gpubuild::compiler

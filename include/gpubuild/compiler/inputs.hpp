@@ -41,9 +41,8 @@ Inputs unpack_inputs(std::string_view bytes);
 // tells whether that matters.
 class InputReader {
 public:
-  // `memo` is for the digests of programs and large files. `run` names this build: times in whole
-  // seconds, as in a container's image, tell files apart only within one.
-  InputReader(Roots roots, Memo memo, std::string run);
+  // `memo` is for the digests of programs and large files.
+  InputReader(Roots roots, Memo memo) : m_roots(std::move(roots)), m_memo(std::move(memo)) {}
 
   // `files` are those of a depfile, with the source first. `options` is from directives_of_options.
   Inputs examine(const Words& files, const Words& search_path, const std::string& options);
@@ -70,7 +69,7 @@ private:
 
   Roots m_roots;
   Memo m_memo;
-  std::string m_run;
+  mutable std::map<uint64_t, uintmax_t> m_capacities;  // by device
   std::map<std::string, Input> m_files;
   std::map<std::string, std::string> m_texts;
   std::map<std::string, SourceFile> m_sources;

@@ -25,8 +25,9 @@ struct CcacheSettings {
 // Of the output of `ccache --show-config`.
 CcacheSettings parse_ccache_settings(std::string_view text);
 // Nothing if ccache fails. `ccache` is the program, and any settings of its command line.
+// `meanwhile` is called while ccache runs, if it has to.
 std::optional<CcacheSettings> ask_ccache(const Words& ccache, const Environment& environment,
-                                         const Memo& memo);
+                                         const Memo& memo, const std::function<void()>& meanwhile);
 
 struct Messages {
   std::string out;
