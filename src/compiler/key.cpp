@@ -61,7 +61,7 @@ std::string key_of(const std::string& kind, const KeyParts& parts) {
 size_t preprocessor_option(std::string_view word) {
   if (contains(Names{"-D", "-U", "-I", "-include", "-imacros", "-isystem", "-iquote", "-idirafter",
                      "-iprefix", "-internal-isystem", "-internal-externc-isystem", "-c-isystem",
-                     "-cxx-isystem"},
+                     "-cxx-isystem", "-source-date-epoch"},
                word)) {
     return 2;
   }

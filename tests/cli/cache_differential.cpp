@@ -9,14 +9,14 @@ namespace {
 // Each has few values, so that earlier states come back and hit. A repeated one is more likely.
 const std::map<std::string, Words> k_choices{
     {"checkout", {"a", "b", "a much longer/path"}},
-    {"compiler", {"gcc", "gcc", "other"}},
-    {"wrapper", {"none", "none", "site-cc", "launcher"}},
+    {"compiler", {"gcc", "other"}},
+    {"wrapper", {"none", "site-cc", "launcher"}},
     {"wrapper's flag", {"1", "2"}},
     {"wrapper's headers", {"one", "two"}},
     {"assembler", {"1", "2"}},
     {"optimisation", {"-O0", "-O2", "-O3"}},
     {"floating point", {"-ffp-contract=off", "-ffast-math", "-ffinite-math-only"}},
-    {"locations", {"-g0", "-g0", "-g", "-ffile-prefix-map=SANDBOX=/mapped"}},
+    {"locations", {"-g0", "-g", "-ffile-prefix-map=SANDBOX=/mapped"}},
     {"macro",
      {"-DNAME=0", "-DNAME=0", "-DNAME=__FILE__", "-DNAME=__DATE__", "-DNAME=\"CHECKOUT\""}},
     {"CPATH", {"one", "two"}},
@@ -25,8 +25,11 @@ const std::map<std::string, Words> k_choices{
     {"system header", {"1", "2"}},
     {"header", {"1", "2"}},
     {"packing", {"1", "4"}},
-    {"indentation", {"", "/* moved */ "}},
+    {"columns", {"", "/* moved */ "}},
     {"new header", {"none", "first/deep/own.h", "optional.h"}}};
+
+// gcc names a system header by its real path where that is shorter.
+constexpr std::string_view k_link = "current-release";
 
 constexpr std::string_view k_source = R"(#include <deep/own.h>
 #include <linked.h>
@@ -53,7 +56,7 @@ struct World : Sandbox {
     if (!os::find_program("clang-19", env).empty()) other_compiler = "clang-19";
     for (const auto& [name, values] : k_choices) state[name] = values[0];
     for (const auto& [folder, number] : TextMap{{"one", "10"}, {"two", "20"}}) {
-      put(root / "releases" / folder / "linked.h",
+      put(root / "r" / folder / "linked.h",
           format("#include <system.h>\n#define LINKED {}\n", number));
       put(root / "paths" / folder / "from_environment.h",
           format("#define FROM_ENVIRONMENT {}0\n", number));
@@ -74,18 +77,17 @@ struct World : Sandbox {
     make_folder(dir);
     put(checkout / "m.c", k_source);
     const auto own_header = [&](const std::string& number) {
-      return format("#define PACKING {}\n{}static int own(void) {{ return {}; }}\n",
-                    state["packing"], state["indentation"], number);
+      return format("#define PACKING {}\nstatic int own(void) {{ {}return {}; }}\n",
+                    state["packing"], state["columns"], number);
     };
     put(checkout / "second/deep/own.h", own_header(state["header"]));
     for (const char* name : {"first/deep/own.h", "optional.h"})
       state["new header"] == name ? put(checkout / name, own_header("7"))
                                   : remove_tree(checkout / name);
     put(root / "system/system.h", format("#define SYSTEM {}000\n", state["system header"]));
-    if (const Path target = root / "releases" / state["link"];
-        real_path(root / "current") != target) {
-      remove_tree(root / "current");
-      std::filesystem::create_directory_symlink(target, root / "current");
+    if (const Path target = root / "r" / state["link"]; real_path(root / k_link) != target) {
+      remove_tree(root / k_link);
+      std::filesystem::create_directory_symlink(target, root / k_link);
     }
     const auto put_script = [&](const char* name, const std::string& line) {
       put(root / "bin" / name, "#!/bin/sh\n" + line + "\n");
@@ -111,7 +113,7 @@ struct World : Sandbox {
                    state["optimisation"], state["floating point"],
                    replace_all(state["locations"], "SANDBOX", root.string()),
                    replace_all(state["macro"], "CHECKOUT", checkout), "-I" + checkout + "/first",
-                   "-I" + checkout + "/second", "-isystem", (root / "current").string(), "-isystem",
+                   "-I" + checkout + "/second", "-isystem", (root / k_link).string(), "-isystem",
                    (root / "system").string(), "-c", checkout + "/m.c", "-o", "m.o"});
     return words;
   }
@@ -134,21 +136,33 @@ TEST_CASE_FIXTURE(
   std::mt19937 random(seed);
   Words names;
   for (const auto& [name, values] : k_choices) names.push_back(name);
-  for (int round = 0; round < 12; ++round) {
+  for (size_t round = 0; round < 12; ++round) {
+    // These decide which parts a key has, so a round comes back to them after each change.
+    const TextMap mode{{"compiler", k_choices.at("compiler")[round % 2]},
+                       {"locations", k_choices.at("locations")[round / 2 % 3]},
+                       {"wrapper", round < 6 ? "none" : k_choices.at("wrapper")[1 + round / 9]}};
+    const auto check_after = [&](const std::string& change) {
+      lay_out();
+      INFO("seed ", seed, ", round ", round, ", after a change of the ", change, ": ",
+           Json(state).dump());
+      REQUIRE(object_of(with({GPUBUILD_BINARY, "launch"}, command())) == object_of(command()));
+    };
     std::shuffle(names.begin(), names.end(), random);
     for (const std::string& name : names) {
+      if (const TextMap in_mode = overlaid(state, mode); std::exchange(state, in_mode) != in_mode)
+        check_after("mode");
       const Words& values = k_choices.at(name);
       for (const std::string before = state[name]; state[name] == before;)
         state[name] = values[random() % values.size()];
-      lay_out();
-      INFO("seed ", seed, ", round ", round, ", after a change of the ", name, ": ",
-           Json(state).dump());
-      REQUIRE(object_of(with({GPUBUILD_BINARY, "launch"}, command())) == object_of(command()));
+      check_after(name);
     }
+    // A cache that is never used would pass as well.
+    const std::string statistics = shell("ccache --print-stats && ccache --zero-stats").out;
+    CHECK_MESSAGE(
+        parse_integer(split(split_once(statistics, "preprocessed_cache_hit").second)[0]).value() >
+            2,
+        "round ", round);
   }
-  // A cache that is never used would pass as well.
-  const std::string statistics = shell("ccache --print-stats").out;
-  CHECK(parse_integer(split(split_once(statistics, "preprocessed_cache_hit").second)[0]) > 50);
 }
 
 }  // namespace gpubuild::test
