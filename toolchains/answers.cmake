@@ -68,6 +68,8 @@ AR|RANLIB|LINKER.*|(PREFIX|PROGRAM|MODULE|IGNORE)_PATH|FIND_ROOT.*|USER_MAKE_RUL
   endforeach()
   execute_process(COMMAND "${CMAKE_COMMAND}" -E env --unset=GPUBUILD_CHECKS "${CMAKE_COMMAND}" -E environment
     OUTPUT_VARIABLE environment)
+  # CMake leaves the locale's variables empty when it has identified another compiler.
+  string(REGEX REPLACE "(LANG|LC_ALL|LC_MESSAGES)=\n" "" environment "${environment}")
   string(APPEND text "${environment}")
   foreach(file IN ITEMS "${CMAKE_TOOLCHAIN_FILE}" "${CMAKE_USER_MAKE_RULES_OVERRIDE}")
     if(EXISTS "${file}")

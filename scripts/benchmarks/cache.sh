@@ -1,4 +1,4 @@
-# A second checkout of the example from the cache, against the first. Configure time is left out.
+# A new checkout of the example from the cache, where the first was and elsewhere. Configure time is left out.
 # shellcheck shell=bash disable=SC2154
 
 # Prints the seconds of all compiles together, and of the whole build step, which has the links too.
@@ -13,7 +13,9 @@ build_in() {
 
 for architectures in gfx90a sm_80; do
   read -r cold_compiles cold_step < <(build_in one)
-  read -r compiles step < <(build_in two)
-  echo "second checkout, $architectures: compiles $cold_compiles s cold, $compiles s cached: $(calc "$cold_compiles / $compiles" 0)x;" \
-    "with the links $cold_step s and $step s: $(calc "$cold_step / $step" 1)x"
+  for place in one two; do
+    read -r compiles step < <(build_in $place)
+    echo "a new checkout in place $place, $architectures: compiles $cold_compiles s cold, $compiles s cached:" \
+      "$(calc "$cold_compiles / $compiles" 1)x; with the links $cold_step s and $step s: $(calc "$cold_step / $step" 1)x"
+  done
 done

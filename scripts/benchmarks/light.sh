@@ -27,6 +27,6 @@ for list in gfx90a 'gfx906;gfx908;gfx90a;gfx1030' 80-real '80-real;86-real;89-re
   done
   printf "cmake_minimum_required(VERSION 3.21)\n$project\nadd_library(light OBJECT %s)\n" "$(echo ./*."$extension")" >CMakeLists.txt
   HCC_AMDGPU_TARGET=${list//;/,} cmake -B plain -G Ninja -DCMAKE_BUILD_TYPE=Release "${options[@]}" >/dev/null
-  side_by_side 5 plain ours
+  side_by_side "$(rounds 5)" plain ours
   echo "light files for $list, cold: plain $first s, gpubuild $second s: $(calc "1 / $ratio" 2)x"
 done

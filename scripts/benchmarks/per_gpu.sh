@@ -88,7 +88,7 @@ for backend in hip cuda; do
   echo '#define BLOCKS 1' >blocks.hpp
   ways=(by_gpubuild)
   [ "$backend" = hip ] || ways+=(by_sccache)
-  for ((round = 0; round < 3; round++)); do
+  for ((round = 0; round < $(rounds 3); round++)); do
     whole=$(by_cmake 0 "${gpus[@]}" | tee -a whole)
     for way in "${ways[@]}"; do one_round "$way" "$whole"; done
   done

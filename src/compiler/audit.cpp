@@ -1,5 +1,6 @@
 #include "gpubuild/compiler/audit.hpp"
 
+#include "gpubuild/compiler/traits.hpp"
 #include "gpubuild/gpu/difference.hpp"
 #include "gpubuild/os/file.hpp"
 #include "gpubuild/util/error.hpp"
@@ -34,6 +35,10 @@ CompileResult audit(const Command& command, const Path& folder, const RunConditi
   make_folder(folder);
   // The object's name can be a part of it, so the plain command writes to the same one.
   move_file(flags.output, ours);
+  // Coverage notes belong to one run of the compiler.
+  std::vector<Path> side_files = side_files_of(flags.output);
+  std::erase_if(side_files, [](const Path& file) { return !is_file(file); });
+  for (const Path& file : side_files) move_file(file, Path(stem) += file.extension());
   CompileResult run = run_plainly(command, conditions.held());
   if (run.exit.was_killed()) return run;
   if (!run.exit.ok() || !is_file(flags.output)) {
@@ -66,6 +71,7 @@ CompileResult audit(const Command& command, const Path& folder, const RunConditi
                first.gpu.empty() ? "the host" : first.gpu, ours, plain));
   }
   move_file(ours, flags.output);
+  for (const Path& file : side_files) move_file(Path(stem) += file.extension(), file);
   fs::remove(plain);
   return {};
 }

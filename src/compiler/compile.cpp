@@ -228,6 +228,7 @@ std::string compilers_digest(const Words& compiler, const std::string& extension
       command, {.source_dir = source.parent_path(), .build_dir = std::filesystem::current_path()},
       environment);
   request.cache.clear();
+  request.unit_id = "0";
   const Preparation preparation = prepare(request, {.own = scratch.path() / "jobs"});
   const bool is_asked_for = preparation.prepared &&
                             (ask == Ask::any || preparation.prepared->compile.identity.is_wrapped);

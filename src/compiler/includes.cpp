@@ -61,6 +61,10 @@ std::optional<HeaderName> literal_at(std::string_view text) {
   return HeaderName{std::string(text.substr(1, end - 1)), text[0] == '"'};
 }
 
+bool is_absolute(std::string_view name) {
+  return name.starts_with('/') || has_drive_letter(name);
+}
+
 std::string folder_of(std::string_view file) {
   const size_t slash = file.find_last_of("/\\");
   return slash == k_nowhere ? "." : std::string(file.substr(0, std::max<size_t>(slash, 1)));
@@ -79,7 +83,7 @@ public:
         if (m_folders.contains(file.name.substr(0, at)))
           m_everywhere.insert(file.name.substr(at + 1));
       }
-      if (!Path(file.name).is_absolute() && m_folders.contains(".")) m_everywhere.insert(file.name);
+      if (!is_absolute(file.name) && m_folders.contains(".")) m_everywhere.insert(file.name);
     }
     // The list grows by each macro that stands for one of the operators.
     for (size_t index = 0; index < m_operators.size() && m_search.is_complete; ++index) {
@@ -97,8 +101,9 @@ public:
 
 private:
   void add(const HeaderName& header, const SourceFile& from) {
-    if (const Path path = header.name; path.is_absolute()) {
-      m_search.names[folder_of(header.name)].insert(path.filename().string());
+    if (is_absolute(header.name)) {
+      m_search.names[folder_of(header.name)].insert(
+          header.name.substr(header.name.find_last_of("/\\") + 1));
       return;
     }
     m_everywhere.insert(header.name);

@@ -205,7 +205,7 @@ Inputs InputReader::examine(const Words& files, const Words& search_path,
   for (const std::string& name : files) {
     if (!m_sources.contains(name)) {
       const std::string stamp = stamp_of(name);
-      auto text = read_file(name);
+      auto text = is_file(name) ? read_file(name) : std::nullopt;
       m_files[name] = {m_roots.marked(name), text ? strong_digest(*text) : "", stamp};
       read_source(name, std::move(text).value_or(""));
     }

@@ -81,16 +81,20 @@ std::optional<JobList> parse_job_list(std::string_view text) {
 
 Jobs rename_temporaries(Jobs jobs, const Path& folder,
                         const std::function<std::string(std::string_view, size_t)>& rename) {
-  const std::string start = folder.string() + static_cast<char>(Path::preferred_separator);
+  const std::string start = folder.string();
   std::map<std::string, size_t> numbers;
   for (Words& job : jobs) {
     for (std::string& word : job) {
       for (size_t at = 0; (at = word.find(start, at)) != std::string::npos;) {
-        const size_t first = at + start.size();
+        const size_t first = at + start.size() + 1;
+        if (word[first - 1] != '/' && word[first - 1] != '\\') {
+          ++at;
+          continue;
+        }
         const std::string name = word.substr(first, word.find(',', first) - first);
         const std::string renamed =
             rename(name, numbers.try_emplace(name, numbers.size()).first->second);
-        word.replace(at, start.size() + name.size(), renamed);
+        word.replace(at, first - at + name.size(), renamed);
         at += renamed.size();
       }
     }

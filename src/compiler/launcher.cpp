@@ -95,7 +95,8 @@ CompileResult first_turn(const Words& words, const Request& request, const Conte
                          const schedule::JobSpec& spec, const Turn& turn, Progress& progress) {
   const CompileResult left_out{.exit = {k_exit_failed}};
   const RunConditions& conditions = turn.conditions;
-  progress.started = std::chrono::system_clock::now();
+  // A prepared compile has read files in an earlier turn.
+  if (!progress.preparation.prepared) progress.started = std::chrono::system_clock::now();
   progress.begun.reset();
   if (request.cache.empty() && !request.may_split) return run_plainly(request.command, conditions);
 

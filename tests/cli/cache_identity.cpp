@@ -165,6 +165,13 @@ TEST_CASE_FIXTURE(Printing, "an audit passes right hits, and names the section o
         Has{"audit: 1 object compared with a plain compile"});
   CHECK(says() == "right");
 
+  env["CFLAGS"] = "--coverage";
+  cache();
+  const std::string notes = digest(read("build/release/CMakeFiles/p.dir/m.c.gcno"));
+  CHECK(cache("--audit-cache")["audited"] == 1);
+  CHECK(digest(read("build/release/CMakeFiles/p.dir/m.c.gcno")) == notes);
+  env.erase("CFLAGS");
+
   env["SLY"] = "-O0";
   const Result result = gpubuild("--ninja --fresh --audit-cache");
   CHECK(result.status == k_exit_failed);

@@ -60,11 +60,11 @@ TEST_CASE("a job list names its driver, its jobs and its configuration") {
 }
 
 TEST_CASE("a script is the compiler only if it does nothing but start it") {
-  CHECK(
-      compiler::only_forwards_to("#!/bin/sh\n# note\n\nexec /n/bin/nvcc \"$@\"\n", "/n/bin/nvcc"));
+  const Path nvcc = real_path("/n/bin/nvcc");
+  CHECK(compiler::only_forwards_to("#!/bin/sh\n# note\n\nexec /n/bin/nvcc \"$@\"\n", nvcc));
   for (const char* body : {"exec /n/bin/other \"$@\"", "/n/bin/nvcc \"$@\"",
                            "exec /n/bin/nvcc \"$@\" -O0", "export A=1\nexec /n/bin/nvcc \"$@\""})
-    CHECK_FALSE(compiler::only_forwards_to(format("#!/bin/sh\n{}\n", body), "/n/bin/nvcc"));
+    CHECK_FALSE(compiler::only_forwards_to(format("#!/bin/sh\n{}\n", body), nvcc));
 }
 
 TEST_CASE("only known options are cached, split or halved") {
