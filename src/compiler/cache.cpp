@@ -245,6 +245,8 @@ StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
 
   KeyParts parts = key_parts(step, needs.files ? Preprocessing::included : Preprocessing::left_out);
   parts.text = text.facts.digest;
+  if (traits.reads_comments && reads_sources && m_compile.identity.list.driver == Driver::gcc)
+    parts.text += m_reader.fall_through_lines(text.run.reads.files);
   for (const Path& file : step.intermediates)
     parts.intermediates.push_back(os::content_digest(file));
   for (const Input& file : needs.files ? inputs.files : std::vector<Input>())

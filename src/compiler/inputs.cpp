@@ -232,6 +232,21 @@ bool InputReader::has_seen_definition(const std::set<std::string>& macros) const
                     [&](const auto& source) { return defines_any(source.second, macros); });
 }
 
+std::string InputReader::fall_through_lines(const Words& files) const {
+  std::string found;
+  for (const std::string& name : files) {
+    const std::string text = lower(m_texts.at(name));
+    if (!has_text(text, "fall")) continue;
+    size_t number = 0;
+    for (const std::string_view line : lines(m_texts.at(name))) {
+      ++number;
+      if (has_text(lower(line), "fall"))
+        found += format("{}:{}:{}\n", m_roots.marked(name), number, line);
+    }
+  }
+  return found;
+}
+
 InputReader::Match InputReader::match(Inputs& inputs) {
   Match result = Match::yes;
   for (std::vector<Input>* list : {&inputs.files, &inputs.folders}) {

@@ -57,6 +57,10 @@ std::string key_of(const std::string& kind, const KeyParts& parts) {
             pack(parts.files), parts.place}));
 }
 
+std::string marked_list(std::string_view folders, const Roots& roots) {
+  return roots.marked(replace_all(folders, ":", "\n"));
+}
+
 // How many words the preprocessor's option at the start takes up; 0 if it is none.
 size_t preprocessor_option(std::string_view word) {
   if (contains(Names{"-D", "-U", "-I", "-include", "-imacros", "-isystem", "-iquote", "-idirafter",
@@ -146,9 +150,7 @@ Words variables_for_key(const Environment& environment, const Roots& roots,
     if (find_where(k_compiler_variables, starts_name) ||
         (preprocessing == Preprocessing::included &&
          find_where(k_preprocessor_variables, starts_name))) {
-      variables.push_back(name);
-      for (const std::string& piece : split(replace_all(value, ":", "\n:\n"), "\n"))
-        variables.push_back(roots.marked(piece));
+      append(variables, {name, marked_list(value, roots)});
     }
   }
   return variables;
@@ -159,7 +161,7 @@ std::string whole_environment(const Environment& environment, const Roots& roots
   for (const auto& [name, value] : environment) {
     if (!contains(Names{"TMPDIR", "TMP", "TEMP"}, name) && !name.starts_with("CCACHE_") &&
         !name.starts_with("GPUBUILD_"))
-      append(variables, {name, roots.marked(replace_all(value, ":", "\n"))});
+      append(variables, {name, marked_list(value, roots)});
   }
   return strong_digest(pack(variables));
 }

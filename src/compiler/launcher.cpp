@@ -93,7 +93,7 @@ struct Progress {
 
 CompileResult first_turn(const Words& words, const Request& request, const Context& context,
                          const schedule::JobSpec& spec, const Turn& turn, Progress& progress) {
-  const CompileResult left_out{.exit = {k_exit_failed}};
+  CompileResult left_out{.exit = {k_exit_failed}};
   const RunConditions& conditions = turn.conditions;
   // A prepared compile has read files in an earlier turn.
   if (!progress.preparation.prepared) progress.started = std::chrono::system_clock::now();

@@ -125,25 +125,23 @@ Preprocessed read_preprocessed(std::string_view text, const Roots& roots, Driver
 }
 
 std::optional<SearchReport> read_search_report(std::string_view text) {
+  const size_t end = text.find("End of search list.");
+  if (end == k_none) return std::nullopt;
   SearchReport report;
   bool is_listing = false;
-  bool has_ended = false;
-  for (const std::string_view line : lines(text)) {
-    if (has_ended) {
-      report.messages += format("{}\n", line);
-    } else if (line.starts_with("ignoring ") && line.ends_with('"')) {
+  for (const std::string_view line : lines(text.substr(0, end))) {
+    if (line.starts_with("ignoring ") && line.ends_with('"')) {
       report.folders.emplace_back(trim(split_once(line, "\"").second, "\""));
     } else if (line.ends_with("search starts here:")) {
       is_listing = true;
-    } else if (line == "End of search list.") {
-      has_ended = true;
     } else if (is_listing && line.starts_with(' ')) {
       report.folders.emplace_back(line.substr(1));
     } else if (!line.starts_with("clang -cc1 version") && !line.starts_with("  as it is a ")) {
       report.messages += format("{}\n", line);
     }
   }
-  return has_ended ? std::optional(report) : std::nullopt;
+  report.messages += split_once(text.substr(end), "\n").second;
+  return report;
 }
 
 }  // namespace gpubuild::compiler

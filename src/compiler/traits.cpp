@@ -71,6 +71,8 @@ void note_option(OptionClass known, const std::string& option, Traits& traits) {
   traits.can_halve = traits.can_halve && known != one_pass;
   traits.records_locations = traits.records_locations || known >= located;
   traits.maps_paths = traits.maps_paths || is_prefix_map(option);
+  traits.reads_comments = traits.reads_comments || option == "-W" || option.ends_with("extra") ||
+                          has_text(option, "implicit-fallthrough");
   traits.can_split = traits.can_split && known < whole;
   traits.writes_side_files = traits.writes_side_files || known == side_files;
 }

@@ -12,6 +12,15 @@ namespace {
 // The owner holds this lock. It gets its name only then, so that nobody finds it free too early.
 constexpr std::string_view k_owners_lock = "gpubuild.lock";
 
+// Another process may be removing it too, and then MinGW's std::filesystem::remove_all never ends.
+void try_to_remove(const Path& folder) {
+  try {
+    remove_tree(folder);
+  } catch (const Error&) {
+    return;  // the next one tries again
+  }
+}
+
 }  // namespace
 
 std::string content_digest(const Path& file) {
@@ -37,9 +46,8 @@ PrivateFolder::PrivateFolder() : m_path(create()) {
 }
 
 PrivateFolder::~PrivateFolder() {
-  std::error_code ignored;
   m_lock.reset();
-  std::filesystem::remove_all(m_path, ignored);
+  try_to_remove(m_path);
 }
 
 void PrivateFolder::remove_abandoned() const {
@@ -49,8 +57,7 @@ void PrivateFolder::remove_abandoned() const {
     const Path& folder = entry->path();
     if (folder.filename().string().starts_with("gpubuild-") && folder != m_path &&
         is_this_users(folder) && FileLock::is_free(folder / k_owners_lock)) {
-      std::error_code ignored;
-      std::filesystem::remove_all(folder, ignored);
+      try_to_remove(folder);
     }
   }
 }

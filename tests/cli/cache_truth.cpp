@@ -257,6 +257,18 @@ TEST_CASE_FIXTURE(Printing, "the preprocessed text decides when the files differ
   CHECK(freshly_says() == "00:01:01");
 }
 
+TEST_CASE_FIXTURE(Printing, "a comment that gcc reads counts") {
+  NEEDS("ccache gcc");
+  const auto status_with = [&](const char* comment) {
+    write("m.c", format("int f(int a) {{\nswitch (a) {{\ncase 1: ++a;\n// {}\ncase 2: "
+                        "++a;\n}}\nreturn a;\n}}\n",
+                        comment));
+    return gpubuild("launch ccache gcc -Wextra -Werror -c m.c").status;
+  };
+  CHECK(status_with("Falls through.") == 0);
+  CHECK(status_with("Goes on.") == 1);
+}
+
 TEST_CASE_FIXTURE(Printing, "the time is never an earlier compile's, wherever it is expanded") {
   NEEDS("ccache");
   write("../include/built.h", "#define JOIN(a, b) a##b\n#define TEXT JOIN(__TI, ME__)\n");

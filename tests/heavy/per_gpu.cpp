@@ -76,10 +76,11 @@ struct Split : RealCompilers {
   // Runs the build's own command without gpubuild. Newer releases of clang put an ID into the code,
   // so it is given the one that the built object has.
   void check_against_plain_compile() const {
-    const Json command = Json::parse(read("build/release/compile_commands.json"))[0];
-    const std::string line =
-        replace_all(command["command"].get<std::string>(), "-o CMakeFiles/k.dir/", "-o ../../");
-    const Result plain = shell("cd build/release && " + line + same_id(command["command"]));
+    const std::string commands = shell("ninja -C build/release -t commands").out;
+    const std::string line(split_once(lines(commands).at(0), " launch ").second);
+    const Result plain =
+        shell("cd build/release && " + replace_all(line, "-o CMakeFiles/k.dir/", "-o ../../") +
+              same_id(line));
     REQUIRE_MESSAGE(plain.status == 0, plain.all());
     CHECK(device_code(object()) == device_code(source() + ".o"));
     CHECK(section(object(), ".text") == section(source() + ".o", ".text"));

@@ -130,21 +130,20 @@ TEST_CASE(
 }
 
 TEST_CASE("a preprocessed text tells what else its result depends on") {
-  for (const auto& [text, expected] :
-       TextMap{{"# 1 \"/a/src/m.c\" 1\nint a;\n", ""},
-               {"char* f = \"/a/src/m.c\";", "root"},
-               {"auto s = R\"x(\n# 1 \"/a/src/m.c\"\n)x\";\n", "root"},
-               {"char* t = \"built \" \"23:59:01\";", "time"},
-               {"char* d = \"\\\"Jan  1 2027\\\"\";", "time"},
-               {"char* s = \"Fri Jan  1 00:00:00 2027\";", "time"},
-               {"auto f = __builtin_FILE();", "location"},
-               {"#pragma omp target\n", "location"},
-               {"puts(__PRETTY_FUNCTION__);", ""},
-               {"asm(\".IncBin \\\"k.co\\\"\");", "embeds"},
-               {"asm(\".include\\t\\\"a.s\\\"\");", "embeds"},
-               {"list.include(a);", ""},
-               {"#pragma GCC target(\"avx2\")\n", "macros"}}) {
-    CHECK_MESSAGE(described_text(text) == expected, text);
+  for (const auto& row : TextMap{{"# 1 \"/a/src/m.c\" 1\nint a;\n", ""},
+                                 {"char* f = \"/a/src/m.c\";", "root"},
+                                 {"auto s = R\"x(\n# 1 \"/a/src/m.c\"\n)x\";\n", "root"},
+                                 {"char* t = \"built \" \"23:59:01\";", "time"},
+                                 {"char* d = \"\\\"Jan  1 2027\\\"\";", "time"},
+                                 {"char* s = \"Fri Jan  1 00:00:00 2027\";", "time"},
+                                 {"auto f = __builtin_FILE();", "location"},
+                                 {"#pragma omp target\n", "location"},
+                                 {"puts(__PRETTY_FUNCTION__);", ""},
+                                 {"asm(\".IncBin \\\"k.co\\\"\");", "embeds"},
+                                 {"asm(\".include\\t\\\"a.s\\\"\");", "embeds"},
+                                 {"list.include(a);", ""},
+                                 {"#pragma GCC target(\"avx2\")\n", "macros"}}) {
+    CHECK_MESSAGE(described_text(row.first) == row.second, row.first);
   }
   CHECK(described_text("puts(__PRETTY_FUNCTION__);", Driver::clang) == "location");
   CHECK(described_text("operator T() { puts(__func__); }", Driver::clang) == "location");
@@ -184,7 +183,7 @@ TEST_CASE("the search path is read from among the preprocessor's messages") {
 }
 
 TEST_CASE("every name that a file may look for is known, or the search is said to be unknown") {
-  for (const auto& [text, expected] :
+  for (const auto& row :
        TextMap{{"#include <x/y.h>", "/i/x/y.h"},
                {"\xef\xbb\xbf# /* why */ include \"y.h\"\r\n", "/i/y.h /s/y.h"},
                {"#if 0\n  #include_next <y.h> // old\n#endif", "/i/y.h"},
@@ -200,7 +199,7 @@ TEST_CASE("every name that a file may look for is known, or the search is said t
                {"#define HAS(x) __has_include(#x)", "unknown"},
                {"#define HAS(x) __has_include(<x.h>)", "unknown"},
                {"#if APPLY(__has_include, <y.h>)", "unknown"}}) {
-    CHECK_MESSAGE(searched_for(text) == expected, text);
+    CHECK_MESSAGE(searched_for(row.first) == row.second, row.first);
   }
   CHECK(compiler::directives_of_options({split("cc1 -include a.h -D N=4 -DM")}) ==
         "#include \"a.h\"\n#define N 4\n#define M \n");

@@ -69,7 +69,7 @@ TEST_CASE("a script is the compiler only if it does nothing but start it") {
 
 TEST_CASE("only known options are cached, split or halved") {
   const std::string device = "clang -cc1 -fcuda-is-device ";
-  for (const auto& [job, expected] :
+  for (const auto& row :
        TextMap{{"cc1plus -quiet -D -x -O2 -Wall -std=c++17 -fPIC -ffast-math a.cpp -o -", "plain"},
                {device + "-O3 -target-feature -xnack -mllvm -amdgpu-function-calls=false", "plain"},
                {device + "-ffp-contract=fast", "one-pass"},
@@ -94,7 +94,7 @@ TEST_CASE("only known options are cached, split or halved") {
                {"clang -cc1 -mllvm -print-after-all", "it has -print-after-all"},
                {"ld.lld -plugin-opt=save-temps", "it has save-temps"},
                {"f951 a.f", "it runs f951"}}) {
-    CHECK_MESSAGE(described_traits(job) == expected, job);
+    CHECK_MESSAGE(described_traits(row.first) == row.second, row.first);
   }
 }
 

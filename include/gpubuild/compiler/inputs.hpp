@@ -49,6 +49,9 @@ public:
   // Whether a file that has been examined, or an option, defines one of the macros.
   bool has_seen_definition(const std::set<std::string>& macros) const;
 
+  // The lines of those examined files that may say "fall through", with their numbers.
+  std::string fall_through_lines(const Words& files) const;
+
   // One that need not be text.
   Input file(const std::string& path);
   // The program, and the shared libraries that it loads.

@@ -13,6 +13,8 @@ struct Traits {
   bool records_locations = false;
   // __FILE__ is rewritten, so a text may depend on the checkout without naming it.
   bool maps_paths = false;
+  // gcc warns of a case that falls through, unless a comment says that it does.
+  bool reads_comments = false;
   bool can_split = true;
   // Whether clang's pass for a GPU may stop at bitcode, and go on from there.
   bool can_halve = true;
