@@ -230,9 +230,16 @@ std::string compilers_digest(const Words& compiler, const std::string& extension
   request.cache.clear();
   request.unit_id = "0";
   const Preparation preparation = prepare(request, {.own = scratch.path() / "jobs"});
-  const bool is_asked_for = preparation.prepared &&
-                            (ask == Ask::any || preparation.prepared->compile.identity.is_wrapped);
-  return is_asked_for ? compilers_digest(*preparation.prepared) : "";
+  if (!preparation.prepared) return {};
+  Identity& identity = preparation.prepared->compile.identity;
+  if (ask == Ask::wrappers_only && !identity.is_wrapped) return {};
+  // A key keeps the source's path in some words, and this one is random.
+  for (Words& job : identity.list.jobs) {
+    for (std::string& word : job)
+      word = replace_all(replace_all(word, real_path(source).string(), "source"), source.string(),
+                         "source");
+  }
+  return compilers_digest(*preparation.prepared);
 }
 
 std::optional<CompileResult> look_up(Prepared& prepared, const RunConditions& conditions) {

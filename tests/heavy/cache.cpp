@@ -171,6 +171,15 @@ TEST_CASE_FIXTURE(Marked, "a script that calls nvcc is not answered from another
   }
 }
 
+TEST_CASE_FIXTURE(RealCompilers, "a script around nvcc is known by the same digest each time") {
+  NEEDS("nvcc");
+  const std::string question =
+      format("launch --identify .cpp {}", tool("wrapper", R"(exec nvcc -x cu "$@")"));
+  const std::string first = build(question).out;
+  CHECK_FALSE(first.empty());
+  CHECK(build(question).out == first);
+}
+
 TEST_CASE_FIXTURE(Marked, "nvcc's long options are cached, and a hit brings its side files") {
   NEEDS("ccache nvcc");
   set_up(false, "");
