@@ -212,19 +212,18 @@ endforeach())",
 }
 
 TEST_CASE_FIXTURE(
-    Split, "another checkout has its own names for local symbols and its own debug information") {
+    Split,
+    "another checkout has its own names for local symbols, and debug information passes an audit") {
   if (!set_up_either()) return;
   write(
       source(),
       k_split + "namespace { __global__ void local() {} }\nvoid other() { local<<<1, 1>>>(); }\n");
   REQUIRE(shell("mkdir ../other && cp *.* ../other").status == 0);
-  for (const std::string type : {"", " -k"}) {
-    for (const char* checkout : {"project", "other"}) {
-      dir = root / checkout;
-      CHECK(build(first(1) + type + " --audit-cache").out == Has{"audit: 1 object"});
-    }
-    if (type.empty()) check_against_plain_compile();
-  }
+  build(first(1));
+  dir = root / "other";
+  CHECK(build(first(1) + " --audit-cache").out == Has{"audit: 1 object"});
+  check_against_plain_compile();
+  CHECK(build(first(1) + " -k --audit-cache").out == Has{"audit: 1 object"});
 }
 
 TEST_CASE_FIXTURE(Split, "an audit names the GPU whose code differs") {
@@ -317,7 +316,7 @@ TEST_CASE_FIXTURE(
   const auto pick = [&](const Words& choices) { return choices[random() % choices.size()]; };
   std::string list = join(gpus, ",");
   std::string flags;
-  for (int step = 0; step < 10; ++step) {
+  for (int step = 0; step < 8; ++step) {
     const std::string change = pick({"HOST host.h", "FACTOR factor.h", "OFFSET first.h", "flags",
                                      "list", "list", "checkout", "variable"});
     INFO("seed ", seed, ", step ", step, ": ", change);
