@@ -178,7 +178,7 @@ TEST_CASE_FIXTURE(Printing, "--cache off holds inside another build") {
   write("inner/i.c", "int i;");
   cache();
   CHECK(exists("inner/build/release/libi.a"));
-  CHECK(shell("ccache --print-stats").out == Has{"files_in_cache\t0\n"});
+  CHECK(shell("ccache --print-stats").out == Has{"\nfiles_in_cache\t0\n"});
 }
 
 TEST_CASE_FIXTURE(Printing, "a read-only remote cache is never written, however it is named") {

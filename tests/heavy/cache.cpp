@@ -257,7 +257,7 @@ TEST_CASE_FIXTURE(RealCompilers,
     objects.insert(read("k.o"));
   }
   CHECK(objects.size() == 3);
-  CHECK(shell("ccache --print-stats").out != Has{"files_in_cache\t0\n"});
+  CHECK(shell("ccache --print-stats").out != Has{"\nfiles_in_cache\t0\n"});
 }
 
 TEST_CASE_FIXTURE(
