@@ -7,7 +7,7 @@ add_custom_command(OUTPUT embedded_files.inc
   DEPENDS ${embedded_paths} "${PROJECT_SOURCE_DIR}/scripts/cmake/embed.cmake"
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp */*/*.cpp)
 if(WIN32)
   list(FILTER sources EXCLUDE REGEX "_posix\\.cpp$")
 else()

@@ -1,6 +1,6 @@
-#include "gpubuild/commands/commands.hpp"
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/cli/commands.hpp"
 
 int main(int argc, char** argv) {
-  return gpubuild::commands::dispatch(gpubuild::os::arguments(argc, argv));
+  return gpubuild::cli::dispatch(gpubuild::os::arguments(argc, argv));
 }

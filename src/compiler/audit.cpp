@@ -1,9 +1,9 @@
 #include "gpubuild/compiler/audit.hpp"
 
+#include "gpubuild/base/error.hpp"
+#include "gpubuild/base/os/file.hpp"
 #include "gpubuild/compiler/traits.hpp"
-#include "gpubuild/gpu/difference.hpp"
-#include "gpubuild/os/file.hpp"
-#include "gpubuild/util/error.hpp"
+#include "gpubuild/model/gpu/device_code.hpp"
 
 namespace gpubuild::compiler {
 namespace {

@@ -1,9 +1,9 @@
 #include "gpubuild/compiler/cache.hpp"
 
+#include "gpubuild/base/hash.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/depfile.hpp"
-#include "gpubuild/host/compilers.hpp"
-#include "gpubuild/os/system.hpp"
-#include "gpubuild/util/hash.hpp"
+#include "gpubuild/model/host/toolchain.hpp"
 
 namespace gpubuild::compiler {
 namespace {

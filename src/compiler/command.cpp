@@ -1,6 +1,6 @@
 #include "gpubuild/compiler/command.hpp"
 
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
 
 namespace gpubuild::compiler {
 namespace {

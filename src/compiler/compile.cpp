@@ -1,9 +1,9 @@
 #include "gpubuild/compiler/compile.hpp"
 
+#include "gpubuild/base/format.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/audit.hpp"
 #include "gpubuild/compiler/depfile.hpp"
-#include "gpubuild/os/system.hpp"
-#include "gpubuild/util/format.hpp"
 
 namespace gpubuild::compiler {
 namespace {

@@ -1,7 +1,7 @@
 #include "gpubuild/compiler/context.hpp"
 
-#include "gpubuild/schedule/client.hpp"
-#include "gpubuild/util/shell_words.hpp"
+#include "gpubuild/base/shell_words.hpp"
+#include "gpubuild/schedule/protocol.hpp"
 
 namespace gpubuild::compiler {
 namespace {

@@ -1,6 +1,6 @@
 #include "gpubuild/compiler/deferred.hpp"
 
-#include "gpubuild/util/shell_words.hpp"
+#include "gpubuild/base/shell_words.hpp"
 
 namespace gpubuild::compiler {
 

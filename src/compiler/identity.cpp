@@ -1,10 +1,10 @@
 #include "gpubuild/compiler/identity.hpp"
 
-#include "gpubuild/host/compilers.hpp"
-#include "gpubuild/os/file.hpp"
-#include "gpubuild/os/system.hpp"
-#include "gpubuild/util/format.hpp"
-#include "gpubuild/util/hash.hpp"
+#include "gpubuild/base/format.hpp"
+#include "gpubuild/base/hash.hpp"
+#include "gpubuild/base/os/file.hpp"
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/model/host/toolchain.hpp"
 
 namespace gpubuild::compiler {
 namespace {

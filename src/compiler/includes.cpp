@@ -1,6 +1,6 @@
 #include "gpubuild/compiler/includes.hpp"
 
-#include "gpubuild/util/format.hpp"
+#include "gpubuild/base/format.hpp"
 
 namespace gpubuild::compiler {
 namespace {

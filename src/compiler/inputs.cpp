@@ -1,8 +1,8 @@
 #include "gpubuild/compiler/inputs.hpp"
 
-#include "gpubuild/os/system.hpp"
-#include "gpubuild/util/format.hpp"
-#include "gpubuild/util/hash.hpp"
+#include "gpubuild/base/format.hpp"
+#include "gpubuild/base/hash.hpp"
+#include "gpubuild/base/os/system.hpp"
 
 namespace gpubuild::compiler {
 namespace {

@@ -1,7 +1,7 @@
 #include "gpubuild/compiler/job_list.hpp"
 
-#include "gpubuild/util/format.hpp"
-#include "gpubuild/util/shell_words.hpp"
+#include "gpubuild/base/format.hpp"
+#include "gpubuild/base/shell_words.hpp"
 
 namespace gpubuild::compiler {
 namespace {

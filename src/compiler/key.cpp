@@ -1,9 +1,9 @@
 #include "gpubuild/compiler/key.hpp"
 
+#include "gpubuild/base/format.hpp"
+#include "gpubuild/base/hash.hpp"
 #include "gpubuild/compiler/record.hpp"
 #include "gpubuild/compiler/traits.hpp"
-#include "gpubuild/util/format.hpp"
-#include "gpubuild/util/hash.hpp"
 
 namespace gpubuild::compiler {
 namespace {

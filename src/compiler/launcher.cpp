@@ -1,10 +1,10 @@
 #include "gpubuild/compiler/launcher.hpp"
 
+#include "gpubuild/base/os/process_tree.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/compile.hpp"
 #include "gpubuild/compiler/deferred.hpp"
 #include "gpubuild/compiler/depfile.hpp"
-#include "gpubuild/os/process_tree.hpp"
-#include "gpubuild/os/system.hpp"
 #include "part_processes.hpp"
 #include "sccache.hpp"
 #include "turns.hpp"

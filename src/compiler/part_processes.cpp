@@ -1,8 +1,8 @@
 #include "part_processes.hpp"
 
-#include "gpubuild/os/loop.hpp"
-#include "gpubuild/os/system.hpp"
-#include "gpubuild/util/error.hpp"
+#include "gpubuild/base/error.hpp"
+#include "gpubuild/base/os/loop.hpp"
+#include "gpubuild/base/os/system.hpp"
 
 namespace gpubuild::compiler {
 namespace {

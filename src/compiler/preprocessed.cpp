@@ -1,7 +1,7 @@
 #include "gpubuild/compiler/preprocessed.hpp"
 
-#include "gpubuild/util/format.hpp"
-#include "gpubuild/util/hash.hpp"
+#include "gpubuild/base/format.hpp"
+#include "gpubuild/base/hash.hpp"
 
 namespace gpubuild::compiler {
 namespace {

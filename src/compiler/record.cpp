@@ -1,6 +1,6 @@
 #include "gpubuild/compiler/record.hpp"
 
-#include "gpubuild/util/error.hpp"
+#include "gpubuild/base/error.hpp"
 
 namespace gpubuild::compiler {
 namespace {

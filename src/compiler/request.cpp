@@ -1,7 +1,7 @@
 #include "gpubuild/compiler/request.hpp"
 
+#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/key.hpp"
-#include "gpubuild/os/system.hpp"
 
 namespace gpubuild::compiler {
 namespace {

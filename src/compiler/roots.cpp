@@ -1,7 +1,7 @@
 #include "gpubuild/compiler/roots.hpp"
 
-#include "gpubuild/util/format.hpp"
-#include "gpubuild/util/text.hpp"
+#include "gpubuild/base/format.hpp"
+#include "gpubuild/base/text.hpp"
 
 namespace gpubuild::compiler {
 

@@ -1,6 +1,6 @@
 #include "sccache.hpp"
 
-#include "gpubuild/util/hash.hpp"
+#include "gpubuild/base/hash.hpp"
 
 namespace gpubuild::compiler {
 

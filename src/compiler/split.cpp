@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "gpubuild/util/format.hpp"
+#include "gpubuild/base/format.hpp"
 
 namespace gpubuild::compiler {
 namespace {

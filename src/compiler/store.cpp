@@ -2,12 +2,12 @@
 
 #include <fstream>
 
-#include "gpubuild/os/file.hpp"
-#include "gpubuild/os/loop.hpp"
-#include "gpubuild/os/process_tree.hpp"
-#include "gpubuild/os/system.hpp"
-#include "gpubuild/util/error.hpp"
-#include "gpubuild/util/hash.hpp"
+#include "gpubuild/base/error.hpp"
+#include "gpubuild/base/hash.hpp"
+#include "gpubuild/base/os/file.hpp"
+#include "gpubuild/base/os/loop.hpp"
+#include "gpubuild/base/os/process_tree.hpp"
+#include "gpubuild/base/os/system.hpp"
 
 namespace gpubuild::compiler {
 namespace {

@@ -1,7 +1,7 @@
 #include "gpubuild/compiler/traits.hpp"
 
-#include "gpubuild/util/embedded.hpp"
-#include "gpubuild/util/toml.hpp"
+#include "gpubuild/base/embedded.hpp"
+#include "gpubuild/base/toml.hpp"
 
 namespace gpubuild::compiler {
 namespace {

@@ -1,7 +1,7 @@
 #include "turns.hpp"
 
-#include "gpubuild/os/process_tree.hpp"
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/process_tree.hpp"
+#include "gpubuild/base/os/system.hpp"
 
 namespace gpubuild::compiler {
 namespace {

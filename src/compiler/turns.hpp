@@ -4,7 +4,7 @@
 #include "gpubuild/compiler/request.hpp"
 #include "gpubuild/compiler/run.hpp"
 #include "gpubuild/compiler/store.hpp"
-#include "gpubuild/schedule/client.hpp"
+#include "gpubuild/schedule/protocol.hpp"
 
 namespace gpubuild::compiler {
 

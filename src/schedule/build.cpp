@@ -1,6 +1,6 @@
 #include "gpubuild/schedule/build.hpp"
 
-#include "gpubuild/cmake/build_graph.hpp"
+#include "gpubuild/model/cmake/build_graph.hpp"
 
 namespace gpubuild::schedule {
 

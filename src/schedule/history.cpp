@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "gpubuild/os/file.hpp"
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/error.hpp"
+#include "gpubuild/base/os/file.hpp"
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/base/units.hpp"
 #include "gpubuild/schedule/job.hpp"
-#include "gpubuild/util/error.hpp"
-#include "gpubuild/util/units.hpp"
 
 namespace gpubuild::schedule {
 namespace {
@@ -23,16 +23,6 @@ std::optional<int64_t> take_number(std::string_view& line, int64_t largest) {
 }
 
 }  // namespace
-
-Path history_file(const Environment& environment, const std::string& project,
-                  const std::string& backend, const std::string& build_type) {
-  const Path cache = os::cache_folder(environment);
-  std::string name = lower(format("{}-{}-{}.tsv", project, backend, build_type));
-  std::replace_if(
-      name.begin(), name.end(),
-      [](char c) { return !is_name_character(c) && c != '-' && c != '.'; }, '_');
-  return cache.empty() ? Path() : cache / "history" / name;
-}
 
 History parse_history(std::string_view text) {
   History history;

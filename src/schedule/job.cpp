@@ -1,6 +1,6 @@
 #include "gpubuild/schedule/job.hpp"
 
-#include "gpubuild/util/format.hpp"
+#include "gpubuild/base/format.hpp"
 
 namespace gpubuild::schedule {
 

@@ -1,6 +1,6 @@
 #include "gpubuild/schedule/queue.hpp"
 
-#include "gpubuild/util/units.hpp"
+#include "gpubuild/base/units.hpp"
 
 namespace gpubuild::schedule {
 namespace {

@@ -1,7 +1,7 @@
 #include "gpubuild/schedule/scheduler.hpp"
 
-#include "gpubuild/util/format.hpp"
-#include "gpubuild/util/units.hpp"
+#include "gpubuild/base/format.hpp"
+#include "gpubuild/base/units.hpp"
 
 namespace gpubuild::schedule {
 namespace {

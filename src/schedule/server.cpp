@@ -1,8 +1,8 @@
 #include "gpubuild/schedule/server.hpp"
 
-#include "gpubuild/host/limits.hpp"
-#include "gpubuild/os/system.hpp"
-#include "gpubuild/util/format.hpp"
+#include "gpubuild/base/format.hpp"
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/model/host/limits.hpp"
 
 namespace gpubuild::schedule {
 namespace {

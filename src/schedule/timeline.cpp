@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "gpubuild/util/json.hpp"
+#include "gpubuild/base/json.hpp"
 
 namespace gpubuild::schedule {
 namespace {

@@ -1,4 +1,4 @@
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

@@ -1,6 +1,6 @@
 // Random changes in and around a project. After each, the launcher's object must be the compiler's.
+#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/context.hpp"
-#include "gpubuild/os/system.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

@@ -1,5 +1,5 @@
 // The compiler is what it says it will run, and ccache's settings hold as they do for plain ccache.
-#include "gpubuild/util/units.hpp"
+#include "gpubuild/base/units.hpp"
 #include "printing.hpp"
 
 namespace gpubuild::test {

@@ -1,4 +1,4 @@
-#include "gpubuild/cmake/cache.hpp"
+#include "gpubuild/model/cmake/cache.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

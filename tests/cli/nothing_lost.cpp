@@ -1,4 +1,4 @@
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "programs.hpp"
 
 namespace gpubuild::test {

@@ -1,4 +1,4 @@
-#include "gpubuild/util/shell_words.hpp"
+#include "gpubuild/base/shell_words.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

@@ -1,5 +1,5 @@
 // The ROCm presets on checkouts that look like those of particular releases.
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "stand_ins.hpp"
 
 namespace gpubuild::test {

@@ -1,6 +1,6 @@
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/base/units.hpp"
 #include "gpubuild/schedule/history.hpp"
-#include "gpubuild/util/units.hpp"
 #include "simulated.hpp"
 
 namespace gpubuild::test {

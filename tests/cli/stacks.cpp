@@ -1,6 +1,6 @@
 #include "stacks.hpp"
 
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "programs.hpp"
 #include "simulated.hpp"
 

@@ -1,7 +1,7 @@
 // What plain Ninja and Make build, gpubuild builds; and where they stop, so does it.
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/schedule/history.hpp"
-#include "gpubuild/util/shell_words.hpp"
 #include "simulated.hpp"
 
 namespace gpubuild::test {

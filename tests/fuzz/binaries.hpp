@@ -1,7 +1,7 @@
 // The smallest files that hold device code, made byte by byte.
 #pragma once
 
-#include "gpubuild/util/error.hpp"
+#include "gpubuild/base/error.hpp"
 
 namespace gpubuild::test {
 

@@ -2,7 +2,7 @@
 // listed. The seeds are written into the last argument, which is the corpus.
 #include <cstdio>
 
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "parsers.hpp"
 
 using namespace gpubuild;

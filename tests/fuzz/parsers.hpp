@@ -2,7 +2,7 @@
 // std::logic_error, and that only if the parser has broken one of its promises.
 #pragma once
 
-#include "gpubuild/util/text.hpp"
+#include "gpubuild/base/text.hpp"
 
 namespace gpubuild::test {
 

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "gpubuild/os/file.hpp"
+#include "gpubuild/base/os/file.hpp"
 #include "kernels.hpp"
 
 namespace gpubuild::test {

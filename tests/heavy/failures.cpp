@@ -1,4 +1,4 @@
-#include "gpubuild/report/cause.hpp"
+#include "gpubuild/driver/report/cause.hpp"
 #include "kernels.hpp"
 
 namespace gpubuild::test {

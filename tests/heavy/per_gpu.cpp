@@ -1,7 +1,7 @@
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/compiler/context.hpp"
 #include "gpubuild/compiler/key.hpp"
-#include "gpubuild/os/system.hpp"
-#include "gpubuild/util/shell_words.hpp"
 #include "kernels.hpp"
 
 namespace gpubuild::test {

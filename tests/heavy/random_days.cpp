@@ -1,5 +1,5 @@
 // A developer's day, at random: edits, other options, and kills. GPUBUILD_TEST_DAYS asks for more.
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "programs.hpp"
 
 namespace gpubuild::test {

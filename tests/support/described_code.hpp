@@ -1,7 +1,7 @@
 // All that is found in a binary, as one line to compare.
 #pragma once
 
-#include "gpubuild/gpu/device_code.hpp"
+#include "gpubuild/model/gpu/device_code.hpp"
 
 namespace gpubuild::test {
 

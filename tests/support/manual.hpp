@@ -1,7 +1,7 @@
 // The README and the pages of docs/, as far as they can be checked.
 #pragma once
 
-#include "gpubuild/util/glob.hpp"
+#include "gpubuild/base/files.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

@@ -1,7 +1,7 @@
 // A cached project of one program that prints a text.
 #pragma once
 
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

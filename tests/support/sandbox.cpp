@@ -1,9 +1,9 @@
 #include "sandbox.hpp"
 
-#include "gpubuild/cmake/arguments.hpp"
-#include "gpubuild/os/file.hpp"
-#include "gpubuild/os/system.hpp"
-#include "gpubuild/util/shell_words.hpp"
+#include "gpubuild/base/os/file.hpp"
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/base/shell_words.hpp"
+#include "gpubuild/model/cmake/cache.hpp"
 
 namespace gpubuild::test {
 

@@ -7,9 +7,9 @@
 
 #include <doctest/doctest.h>
 
-#include "gpubuild/os/process.hpp"
-#include "gpubuild/util/error.hpp"
-#include "gpubuild/util/json.hpp"
+#include "gpubuild/base/error.hpp"
+#include "gpubuild/base/json.hpp"
+#include "gpubuild/base/os/process.hpp"
 
 template <>
 struct doctest::StringMaker<gpubuild::Words> {

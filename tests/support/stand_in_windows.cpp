@@ -7,12 +7,11 @@
 // After windows.h.
 #include <shellapi.h>
 
-#include "gpubuild/os/file.hpp"
-#include "gpubuild/os/loop.hpp"
-#include "gpubuild/os/process_tree.hpp"
-#include "gpubuild/os/system.hpp"
-#include "gpubuild/os/terminal.hpp"
-#include "gpubuild/util/format.hpp"
+#include "gpubuild/base/format.hpp"
+#include "gpubuild/base/os/file.hpp"
+#include "gpubuild/base/os/loop.hpp"
+#include "gpubuild/base/os/process_tree.hpp"
+#include "gpubuild/base/os/system.hpp"
 
 using namespace gpubuild;
 

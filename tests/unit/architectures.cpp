@@ -1,6 +1,6 @@
-#include "gpubuild/gpu/coverage.hpp"
-#include "gpubuild/gpu/target_spec.hpp"
-#include "gpubuild/host/toolchain.hpp"
+#include "gpubuild/model/gpu/target.hpp"
+#include "gpubuild/model/gpu/target_spec.hpp"
+#include "gpubuild/model/host/toolchain.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

@@ -1,5 +1,5 @@
+#include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/compiler/cache.hpp"
-#include "gpubuild/util/shell_words.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

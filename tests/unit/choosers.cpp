@@ -1,9 +1,9 @@
-#include "gpubuild/settings/choosers.hpp"
+#include "gpubuild/config/settings/choosers.hpp"
 
-#include "gpubuild/gpu/target_spec.hpp"
-#include "gpubuild/options/command_line.hpp"
-#include "gpubuild/preset/load.hpp"
-#include "gpubuild/util/units.hpp"
+#include "gpubuild/base/units.hpp"
+#include "gpubuild/config/options/command_line.hpp"
+#include "gpubuild/config/preset/load.hpp"
+#include "gpubuild/model/gpu/target_spec.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
@@ -158,16 +158,16 @@ TEST_CASE_FIXTURE(Choosing, "the user's variables and generator beat the preset'
   CHECK(own.value("GPUBUILD_CHAINED_INCLUDE") == "mine.cmake");
 }
 
-TEST_CASE_FIXTURE(Choosing, "the goal knows what the user has asked for and fixed") {
-  const auto goal = [&](const std::string& arguments) {
+TEST_CASE_FIXTURE(Choosing, "the request knows what the user has asked for and fixed") {
+  const auto request = [&](const std::string& arguments) {
     const settings::Configuration configured = configuration(arguments);
     return with(arguments, [&](auto& scope, auto& /*host*/, auto& project) {
-      return settings::choose_goal(scope, project, {.backend = {Backend::cuda}}, {}, configured);
+      return settings::choose_request(scope, project, {.backend = {Backend::cuda}}, {}, configured);
     });
   };
-  CHECK_FALSE(goal("").wishes.gpu);
-  CHECK(goal("-a sm_90").wishes.gpu);
-  CHECK(goal("--cmake-darg USE_CUDA=OFF").fixed.at("USE_CUDA") == "--cmake-darg");
+  CHECK_FALSE(request("").requested.gpu);
+  CHECK(request("-a sm_90").requested.gpu);
+  CHECK(request("--cmake-darg USE_CUDA=OFF").fixed.at("USE_CUDA") == "--cmake-darg");
 }
 
 TEST_CASE_FIXTURE(Choosing, "packages are of the system's own kind") {

@@ -1,6 +1,6 @@
-#include "gpubuild/cmake/arguments.hpp"
-#include "gpubuild/cmake/listfile.hpp"
-#include "gpubuild/cmake/project.hpp"
+#include "gpubuild/model/cmake/cache.hpp"
+#include "gpubuild/model/cmake/listfile.hpp"
+#include "gpubuild/model/cmake/project.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

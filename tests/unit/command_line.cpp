@@ -1,5 +1,5 @@
-#include "gpubuild/options/invocation.hpp"
-#include "gpubuild/util/shell_words.hpp"
+#include "gpubuild/base/shell_words.hpp"
+#include "gpubuild/config/options/invocation.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

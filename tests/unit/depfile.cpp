@@ -1,7 +1,7 @@
 #include "gpubuild/compiler/depfile.hpp"
 
+#include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/compiler/command.hpp"
-#include "gpubuild/util/shell_words.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

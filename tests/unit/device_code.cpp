@@ -1,7 +1,8 @@
 // The forms that no compiler of heavy/device_code.cpp writes.
+#include "gpubuild/model/gpu/device_code.hpp"
+
 #include "../fuzz/binaries.hpp"
 #include "described_code.hpp"
-#include "gpubuild/gpu/difference.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

@@ -1,5 +1,4 @@
-#include "gpubuild/util/encoding.hpp"
-
+#include "gpubuild/base/text.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

@@ -1,5 +1,5 @@
-#include "gpubuild/os/system.hpp"
-#include "gpubuild/preset/evaluate.hpp"
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/config/preset/expression.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

@@ -1,4 +1,4 @@
-#include "gpubuild/preset/evaluate.hpp"
+#include "gpubuild/config/preset/expression.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

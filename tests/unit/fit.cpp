@@ -1,20 +1,21 @@
 // The search for a project's switches, against a stand-in for CMake.
-#include "gpubuild/project/fit.hpp"
+#include "gpubuild/configure/project/fit.hpp"
 
-#include "gpubuild/gpu/target_spec.hpp"
+#include "gpubuild/model/gpu/target_spec.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
 namespace {
 
 struct Pretended : Sandbox {
-  project::Goal goal{.project = "p",
-                     .source_dir = dir,
-                     .wishes = {"cuda", true, false, gpu::parse_target_spec("sm_86").targets},
-                     .toolchain = {.backend = host::Backend::cuda}};
+  project::Request request{
+      .project = "p",
+      .source_dir = dir,
+      .requested = {"cuda", true, false, gpu::parse_target_spec("sm_86").targets},
+      .toolchain = {.backend = host::Backend::cuda}};
   cmake::Cache defaults;
   // Fills in the answer from the cache's values.
-  std::function<void(const TextMap&, project::Answer&)> body;
+  std::function<void(const TextMap&, project::ConfigureResult&)> body;
   Words runs;  // the adjustments that each configure had
   std::string said;
 
@@ -22,17 +23,17 @@ struct Pretended : Sandbox {
     defaults.push_back({{name, "BOOL", value}});
   }
 
-  void compile(project::Answer& answer, const char* file, const std::string& list,
+  void compile(project::ConfigureResult& answer, const char* file, const std::string& list,
                bool is_in_library = true) const {
     const gpu::Targets targets = gpu::parse_target_spec(list).targets;
     answer.compiles.push_back({targets[0].vendor, {targets}, {dir / file}, dir, is_in_library});
   }
 
-  project::Answer configure(const project::Findings& findings) {
-    project::Answer answer{.goal = goal, .cache = defaults};
+  project::ConfigureResult configure(const project::Findings& findings) {
+    project::ConfigureResult answer{.request = request, .cache = defaults};
     Words settings;
     for (const project::Adjustment& adjustment : findings.adjustments) {
-      const auto value = value_for(adjustment, goal.wishes);
+      const auto value = value_for(adjustment, request.requested);
       if (!value) continue;
       settings.push_back(adjustment.name + "=" + *value);
       if (auto* entry = find_named(answer.cache, adjustment.name)) entry->value = *value;
@@ -57,7 +58,7 @@ struct Pretended : Sandbox {
   }
 
   void gpu_code_needs(const Words& names) {
-    body = [this, names](const TextMap& values, project::Answer& answer) {
+    body = [this, names](const TextMap& values, project::ConfigureResult& answer) {
       if (!find_where(names, [&](const auto& name) { return lookup(values, name) != "ON"; }))
         compile(answer, "k.cu", "sm_86");
     };
@@ -86,7 +87,7 @@ TEST_CASE_FIXTURE(Pretended,
 TEST_CASE_FIXTURE(Pretended, "nothing is turned on unless a GPU is asked for") {
   option("USE_CUDA");
   gpu_code_needs({"USE_CUDA"});
-  goal.wishes = {"cuda"};
+  request.requested = {"cuda"};
   CHECK_FALSE(fit().objection);
   CHECK(runs == Words{""});
   CHECK(said == Has{"USE_CUDA is off; with -a"});
@@ -139,9 +140,9 @@ TEST_CASE_FIXTURE(Pretended, "a tie and a conflict are named, and nothing is tur
   }
   SUBCASE("conflict") {
     option("OTHER_CUDA");
-    goal.fixed["USE_CUDA"] = "gpubuild.toml:3";
+    request.fixed["USE_CUDA"] = "gpubuild.toml:3";
     CHECK(objection() == Has{"no CUDA code, because gpubuild.toml:3 sets USE_CUDA=OFF"});
-    goal.gpu_is_only_default = true;
+    request.gpu_is_only_default = true;
     CHECK(objection() == "");
   }
   CHECK(runs == Words{""});
@@ -150,7 +151,7 @@ TEST_CASE_FIXTURE(Pretended, "a tie and a conflict are named, and nothing is tur
 TEST_CASE_FIXTURE(Pretended, "a project that does not configure without a backend") {
   option("P_WITH_CUDA");
   std::string message = "choose at least one backend";
-  body = [&](const TextMap& values, project::Answer& answer) {
+  body = [&](const TextMap& values, project::ConfigureResult& answer) {
     if (values.at("P_WITH_CUDA") == "ON") return compile(answer, "k.cu", "sm_86");
     answer.failure = failure(message);
   };
@@ -163,7 +164,7 @@ TEST_CASE_FIXTURE(Pretended, "a project that does not configure without a backen
 
 TEST_CASE_FIXTURE(Pretended, "a project whose default vendor is not installed gets the other") {
   defaults.push_back({{"P_BACKEND", "STRING", "HIP"}, "HIP or CUDA"});
-  body = [this](const TextMap& values, project::Answer& answer) {
+  body = [this](const TextMap& values, project::ConfigureResult& answer) {
     if (lookup(values, "P_BACKEND") == "CUDA") return compile(answer, "k.cu", "sm_86");
     answer.failure = failure("No CMAKE_HIP_COMPILER could be found.");
   };
@@ -184,8 +185,8 @@ TEST_CASE_FIXTURE(Pretended, "a project with a switch for the other vendor alone
 
 TEST_CASE_FIXTURE(Pretended, "a switch for tests that appears with the GPU's is found too") {
   option("USE_CUDA");
-  goal.wishes.tests = true;
-  body = [&](const TextMap& values, project::Answer& answer) {
+  request.requested.tests = true;
+  body = [&](const TextMap& values, project::ConfigureResult& answer) {
     if (values.at("USE_CUDA") == "OFF") return;
     compile(answer, "k.cu", "sm_86");
     answer.tests = has_text(runs.back(), "P_TESTS=ON") ? 1 : 0;
@@ -196,42 +197,44 @@ TEST_CASE_FIXTURE(Pretended, "a switch for tests that appears with the GPU's is 
 }
 
 TEST_CASE_FIXTURE(Pretended, "the other vendor's code is not what was asked for") {
-  body = [&](const TextMap&, project::Answer& answer) { compile(answer, "k.hip", "gfx90a"); };
+  body = [&](const TextMap&, project::ConfigureResult& answer) {
+    compile(answer, "k.hip", "gfx90a");
+  };
   CHECK(objection() == Has{"no CUDA code, only HIP code"});
 }
 
 TEST_CASE_FIXTURE(Pretended, "a project that does not configure without its GPU's switch") {
   option("P_ENABLE_CUDA");
   option("P_ARCH_AMPERE86");
-  body = [&](const TextMap& values, project::Answer& answer) {
+  body = [&](const TextMap& values, project::ConfigureResult& answer) {
     if (values.at("P_ENABLE_CUDA") == "OFF") return;
     if (values.at("P_ARCH_AMPERE86") == "ON") return compile(answer, "k.cpp", "86");
     answer.failure = failure("no GPU architecture is enabled");
   };
   CHECK_FALSE(fit().objection);
   CHECK(runs.back() == "P_ENABLE_CUDA=ON P_ARCH_AMPERE86=ON");
-  goal.wishes.targets = gpu::parse_target_spec("sm_90").targets;
+  request.requested.targets = gpu::parse_target_spec("sm_90").targets;
   CHECK(error_of([&] { fit(); }) == Has{"is enabled\n  gpubuild had set P_ENABLE_CUDA=ON"});
 }
 
 TEST_CASE_FIXTURE(Pretended, "spellings are tried in turn where a variable does not show its own") {
   defaults.push_back({{"P_CUDA_ARCH", "STRING", "Auto"}});
-  body = [&](const TextMap& values, project::Answer& answer) {
+  body = [&](const TextMap& values, project::ConfigureResult& answer) {
     const std::string& list = values.at("P_CUDA_ARCH");
     compile(answer, "k.cu", has_text(list, ".") ? list : "75;80");
   };
   CHECK_FALSE(fit().objection);
   CHECK(runs == Words{"", "P_CUDA_ARCH=86", "P_CUDA_ARCH=8.6"});
-  goal.fixed["P_CUDA_ARCH"] = "--cmake-darg";
+  request.fixed["P_CUDA_ARCH"] = "--cmake-darg";
   CHECK(objection() == Has{"not for sm_86 / --cmake-darg sets P_CUDA_ARCH"});
 }
 
 TEST_CASE_FIXTURE(Pretended,
                   "a few pinned files are a warning, and a wrong library or majority stops") {
-  goal.wishes.targets = gpu::parse_target_spec("sm_80,sm_90").targets;
+  request.requested.targets = gpu::parse_target_spec("sm_80,sm_90").targets;
   const auto with = [&](const char* library, const char* first, const char* second) {
     said.clear();
-    body = [&](const TextMap&, project::Answer& answer) {
+    body = [&](const TextMap&, project::ConfigureResult& answer) {
       compile(answer, "library.cu", library);
       compile(answer, "first.cu", first, false);
       compile(answer, "second.cu", second, false);

@@ -1,7 +1,7 @@
-#include "gpubuild/host/gpu_survey.hpp"
-#include "gpubuild/host/limits.hpp"
-#include "gpubuild/host/os_release.hpp"
-#include "gpubuild/util/units.hpp"
+#include "gpubuild/base/units.hpp"
+#include "gpubuild/model/host/gpu_survey.hpp"
+#include "gpubuild/model/host/limits.hpp"
+#include "gpubuild/model/host/os_release.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

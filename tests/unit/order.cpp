@@ -1,4 +1,4 @@
-#include "gpubuild/stack/order.hpp"
+#include "gpubuild/driver/stack/order.hpp"
 
 #include <numeric>
 

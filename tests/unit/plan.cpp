@@ -1,6 +1,6 @@
-#include "gpubuild/plan/plan.hpp"
+#include "gpubuild/driver/plan.hpp"
 
-#include "gpubuild/run/project_run.hpp"
+#include "gpubuild/driver/project_run.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
@@ -113,7 +113,7 @@ TEST_CASE_FIXTURE(FakeRun, "each action of a plan is read back from the words th
                    .package_formats = {"deb"},
                    .system_install = {"deb", "apt", "install"}};
   size_t count = 0;
-  for (const plan::Node& node : plan::make_plan(settings, {tree::Reset::all, "", true}).nodes) {
+  for (const plan::Node& node : plan::make_plan(settings, {builddir::Reset::all, "", true}).nodes) {
     const steps::Recipe& recipe = node.step->listing().recipe;
     for (const auto* actions : {&recipe.before, &recipe.after}) {
       for (const steps::Action& action : *actions) {

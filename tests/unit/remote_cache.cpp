@@ -1,6 +1,6 @@
-#include "gpubuild/settings/remote_cache.hpp"
+#include "gpubuild/config/settings/remote_cache.hpp"
 
-#include "gpubuild/os/system.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

@@ -1,7 +1,7 @@
 #include "gpubuild/schedule/scheduler.hpp"
 
-#include "gpubuild/os/file.hpp"
-#include "gpubuild/util/units.hpp"
+#include "gpubuild/base/os/file.hpp"
+#include "gpubuild/base/units.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

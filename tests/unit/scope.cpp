@@ -1,6 +1,6 @@
-#include "gpubuild/preset/scope.hpp"
+#include "gpubuild/config/preset/scope.hpp"
 
-#include "gpubuild/preset/load.hpp"
+#include "gpubuild/config/preset/load.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

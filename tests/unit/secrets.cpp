@@ -1,4 +1,4 @@
-#include "gpubuild/util/secrets.hpp"
+#include "gpubuild/base/secrets.hpp"
 
 #include "sandbox.hpp"
 

@@ -1,7 +1,7 @@
 #include "gpubuild/compiler/split.hpp"
 
+#include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/compiler/traits.hpp"
-#include "gpubuild/util/shell_words.hpp"
 #include "job_lists.hpp"
 #include "sandbox.hpp"
 

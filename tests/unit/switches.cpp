@@ -1,9 +1,8 @@
-#include "gpubuild/project/switches.hpp"
+#include "gpubuild/configure/project/switches.hpp"
 
-#include "gpubuild/gpu/coverage.hpp"
-#include "gpubuild/gpu/flags.hpp"
-#include "gpubuild/gpu/spelling.hpp"
-#include "gpubuild/gpu/target_spec.hpp"
+#include "gpubuild/model/gpu/spelling.hpp"
+#include "gpubuild/model/gpu/target.hpp"
+#include "gpubuild/model/gpu/target_spec.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

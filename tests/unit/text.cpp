@@ -1,5 +1,5 @@
-#include "gpubuild/util/shell_words.hpp"
-#include "gpubuild/util/units.hpp"
+#include "gpubuild/base/shell_words.hpp"
+#include "gpubuild/base/units.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

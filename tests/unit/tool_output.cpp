@@ -1,7 +1,5 @@
-#include "gpubuild/report/tool_output.hpp"
-
-#include "gpubuild/report/cause.hpp"
-#include "gpubuild/steps/build_output.hpp"
+#include "gpubuild/driver/build_output.hpp"
+#include "gpubuild/driver/report/cause.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {

@@ -2,10 +2,10 @@
 
 #include <windows.h>
 
-#include "gpubuild/os/file.hpp"
-#include "gpubuild/os/loop.hpp"
-#include "gpubuild/os/process_tree.hpp"
-#include "gpubuild/os/socket.hpp"
+#include "gpubuild/base/os/file.hpp"
+#include "gpubuild/base/os/loop.hpp"
+#include "gpubuild/base/os/process_tree.hpp"
+#include "gpubuild/base/os/socket.hpp"
 #include "windows.hpp"
 
 namespace gpubuild::test {

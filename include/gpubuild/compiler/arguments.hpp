@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "gpubuild/util/files.hpp"
-#include "gpubuild/util/text.hpp"
+#include "gpubuild/base/files.hpp"
+#include "gpubuild/base/text.hpp"
 
 namespace gpubuild::compiler {
 

@@ -1,8 +1,8 @@
 // What a compiler's command line says.
 #pragma once
 
+#include "gpubuild/base/environment.hpp"
 #include "gpubuild/compiler/arguments.hpp"
-#include "gpubuild/util/environment.hpp"
 
 namespace gpubuild::compiler {
 

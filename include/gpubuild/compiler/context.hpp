@@ -5,8 +5,8 @@
 // its key and its values.
 #pragma once
 
-#include "gpubuild/util/environment.hpp"
-#include "gpubuild/util/files.hpp"
+#include "gpubuild/base/environment.hpp"
+#include "gpubuild/model/host/toolchain.hpp"
 
 namespace gpubuild::compiler {
 
@@ -38,9 +38,5 @@ std::optional<Context> parse_context(std::string_view text);
 
 // Empty outside a build by gpubuild. Throws a failure if that build is over, or another version's.
 Context read_context(const Environment& environment);
-
-inline bool is_sccache(const Path& cache) {
-  return cache.stem() == "sccache";
-}
 
 }  // namespace gpubuild::compiler

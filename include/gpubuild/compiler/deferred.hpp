@@ -1,8 +1,8 @@
 // A compile that missed the cache and is left for another machine. It is a file in a shared folder.
 #pragma once
 
-#include "gpubuild/util/files.hpp"
-#include "gpubuild/util/text.hpp"
+#include "gpubuild/base/files.hpp"
+#include "gpubuild/base/text.hpp"
 
 namespace gpubuild::compiler {
 

@@ -8,10 +8,10 @@
 // moves the change time, and nobody can set it, so under the same stamp the digest still holds.
 #pragma once
 
+#include "gpubuild/base/os/file.hpp"
 #include "gpubuild/compiler/includes.hpp"
 #include "gpubuild/compiler/record.hpp"
 #include "gpubuild/compiler/roots.hpp"
-#include "gpubuild/os/file.hpp"
 
 namespace gpubuild::compiler {
 

@@ -1,8 +1,8 @@
 // What a compiler driver says that it will run: the output of -###, or of nvcc's --dryrun.
 #pragma once
 
+#include "gpubuild/base/environment.hpp"
 #include "gpubuild/compiler/arguments.hpp"
-#include "gpubuild/util/environment.hpp"
 
 namespace gpubuild::compiler {
 

@@ -1,8 +1,8 @@
 // A record is a list of strings, of any bytes. The cache holds nothing else.
 #pragma once
 
-#include "gpubuild/util/files.hpp"
-#include "gpubuild/util/text.hpp"
+#include "gpubuild/base/files.hpp"
+#include "gpubuild/base/text.hpp"
 
 namespace gpubuild::compiler {
 

@@ -1,10 +1,10 @@
 // One compile as a value: first what is asked for, and then what the compiler says it will do.
 #pragma once
 
+#include "gpubuild/base/os/file.hpp"
 #include "gpubuild/compiler/context.hpp"
 #include "gpubuild/compiler/identity.hpp"
 #include "gpubuild/compiler/roots.hpp"
-#include "gpubuild/os/file.hpp"
 
 namespace gpubuild::compiler {
 
@@ -19,7 +19,7 @@ struct Request {
   std::string place;
   Path audit_folder;  // empty unless the result is to be audited
 
-  bool uses_ccache() const { return !cache.empty() && !is_sccache(cache[0]); }
+  bool uses_ccache() const { return !cache.empty() && !host::is_sccache(cache[0]); }
 };
 
 // `ours` is the launcher's environment.

@@ -1,7 +1,7 @@
 // The folders of a checkout. Keys and records name them by marks, so that another checkout can hit.
 #pragma once
 
-#include "gpubuild/util/files.hpp"
+#include "gpubuild/base/files.hpp"
 
 namespace gpubuild::compiler {
 

@@ -6,8 +6,8 @@
 // store. It runs in the compile's folder, so it finds the configuration that it would find there.
 #pragma once
 
+#include "gpubuild/base/environment.hpp"
 #include "gpubuild/compiler/record.hpp"
-#include "gpubuild/util/environment.hpp"
 
 namespace gpubuild::compiler {
 

@@ -5,10 +5,13 @@
 // file serves every checkout.
 #pragma once
 
+#include <algorithm>
 #include <map>
+#include <numeric>
+#include <vector>
 
-#include "gpubuild/util/environment.hpp"
-#include "gpubuild/util/files.hpp"
+#include "gpubuild/base/environment.hpp"
+#include "gpubuild/base/files.hpp"
 
 namespace gpubuild::schedule {
 
@@ -31,10 +34,6 @@ inline std::string processor_entry(const std::string& processor) {
   return "processor " + processor;
 }
 
-// Empty for a user without a cache folder.
-Path history_file(const Environment& environment, const std::string& project,
-                  const std::string& backend, const std::string& build_type);
-
 // A file of another version counts as empty, and a damaged line is left out.
 History parse_history(std::string_view text);
 std::string history_text(const History& history);
@@ -43,5 +42,24 @@ double build_seconds(const History& history, int cores);
 History read_history(const Path& file);
 // Adds to what the file holds now, which another build may have changed. Never throws.
 void update_history(const Path& file, const History& learned);
+
+// Shares work out evenly.
+
+// The indices of the costs in at most `count` groups, none empty: each cost in turn, the largest
+// first, goes to the group that has least so far.
+inline std::vector<std::vector<size_t>> partition(const std::vector<double>& costs, size_t count) {
+  std::vector<size_t> order(costs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](size_t a, size_t b) { return costs[a] > costs[b]; });
+  std::vector<std::vector<size_t>> groups(std::min(count, costs.size()));
+  std::vector<std::pair<double, size_t>> loads(groups.size());  // and the number of items
+  for (const size_t index : order) {
+    const auto least = std::min_element(loads.begin(), loads.end());
+    *least = {least->first + costs[index], least->second + 1};
+    groups[static_cast<size_t>(least - loads.begin())].push_back(index);
+  }
+  return groups;
+}
 
 }  // namespace gpubuild::schedule

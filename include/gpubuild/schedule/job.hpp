@@ -1,7 +1,7 @@
 // A job is one piece of a build that takes a turn: a compile, a link or a custom command.
 #pragma once
 
-#include "gpubuild/os/process.hpp"
+#include "gpubuild/base/os/process.hpp"
 
 namespace gpubuild::schedule {
 

@@ -10,8 +10,11 @@
 // gpubuild inside another's build asks "count BUILD_DIR", and hears "counts ...".
 #pragma once
 
+#include <deque>
 #include <variant>
 
+#include "gpubuild/base/error.hpp"
+#include "gpubuild/base/os/socket.hpp"
 #include "gpubuild/schedule/job.hpp"
 
 namespace gpubuild::schedule {
@@ -30,5 +33,33 @@ using Message = std::variant<About<JobSpec>, About<Order>, About<Report>, CountQ
 
 std::string message_text(const Message& message);
 std::optional<Message> parse_message(std::string_view text);
+
+// A launcher's end of the conversation. If the scheduler goes away, whatever the launcher is
+// waiting for throws a failure: the build is then over, and nothing may run unthrottled.
+
+Error scheduler_is_gone();
+
+class Client {
+public:
+  // Throws that failure too.
+  explicit Client(const Path& socket_file);
+  Client(const Client&) = delete;
+
+  // Returns the job's number.
+  JobId submit(const JobSpec& spec);
+  void report(JobId job, const Report& report) const;
+  // The next one, for any of the jobs.
+  About<Order> await_order();
+
+  CacheFigures cache_figures(const Path& build_dir);
+
+private:
+  template <typename Answer>
+  Answer await();
+
+  std::optional<os::Connection> m_connection;
+  std::deque<Message> m_answers;
+  JobId m_last_job = 0;
+};
 
 }  // namespace gpubuild::schedule

@@ -23,7 +23,7 @@
 
 #include <deque>
 
-#include "gpubuild/os/process_tree.hpp"
+#include "gpubuild/base/os/process_tree.hpp"
 #include "gpubuild/schedule/history.hpp"
 #include "gpubuild/schedule/job.hpp"
 

@@ -12,9 +12,9 @@
 // to real launchers.
 #pragma once
 
+#include "gpubuild/base/error.hpp"
 #include "gpubuild/schedule/budget.hpp"
 #include "gpubuild/schedule/build.hpp"
-#include "gpubuild/util/notices.hpp"
 
 namespace gpubuild::schedule {
 

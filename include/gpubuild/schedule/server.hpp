@@ -1,9 +1,9 @@
 // The scheduler of a real run: launchers reach it through a socket, and the loop drives it.
 #pragma once
 
-#include "gpubuild/os/file.hpp"
-#include "gpubuild/os/loop.hpp"
-#include "gpubuild/os/socket.hpp"
+#include "gpubuild/base/os/file.hpp"
+#include "gpubuild/base/os/loop.hpp"
+#include "gpubuild/base/os/socket.hpp"
 #include "gpubuild/schedule/protocol.hpp"
 #include "gpubuild/schedule/scheduler.hpp"
 

@@ -1,0 +1,39 @@
+// The commands. Each returns the exit status, or throws an Error.
+#pragma once
+
+#include "gpubuild/config/settings/resolver.hpp"
+
+namespace gpubuild::cli {
+
+// Chooses the command by the first word, and prints its error, if any.
+int dispatch(const Words& words);
+
+// These take the options of a build.
+int build(const options::Invocation& invocation);
+int clean(const options::Invocation& invocation);
+int doctor(const options::Invocation& invocation);
+int explain(const options::Invocation& invocation);
+int matrix(const options::Invocation& invocation);
+int report(const options::Invocation& invocation);
+int test(const options::Invocation& typed);
+int verify(const options::Invocation& invocation);
+
+// These take the words after their name.
+int detect(const Words& words);
+int presets(const Words& words);
+int init(const Words& words);
+int completion(const Words& words);
+int manpage(const Words& words);
+int action(const Words& words);
+int launch(const Words& words);
+
+// For a command that changes nothing: what would stop a build is printed as warnings.
+settings::Settings planned_settings(settings::Resolver& resolver);
+
+// What --output names; empty if nothing. Only the user may aim it, so a project's is ignored.
+Path output_file(settings::Resolver& resolver);
+
+// Throws a failure if standard output cannot take the text.
+void print(std::string_view text);
+
+}  // namespace gpubuild::cli

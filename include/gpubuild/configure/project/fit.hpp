@@ -1,0 +1,27 @@
+// Configures a project until it will build what was asked for, or it is clear why it will not.
+#pragma once
+
+#include <functional>
+
+#include "gpubuild/base/error.hpp"
+#include "gpubuild/configure/project/result.hpp"
+
+namespace gpubuild::project {
+
+struct Configurator {
+  // Runs CMake from an empty cache, with the settings that follow from these findings.
+  std::function<ConfigureResult(const Findings&)> configure;
+  std::function<void(const Notice&)> tell;
+};
+
+struct Fitted {
+  Findings findings;
+  ConfigureResult answer;          // of the last configure, which was with those findings
+  std::optional<Error> objection;  // why the build would not be what was asked for
+  gpu::Targets targets;            // that the code model shows
+};
+
+// Throws CMake's failure, or the request's host problem.
+Fitted fit_project(const Findings& findings, const Configurator& configurator);
+
+}  // namespace gpubuild::project

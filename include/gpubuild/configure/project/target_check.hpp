@@ -1,0 +1,61 @@
+// Whether a configured project will hold the targets that were asked for.
+#pragma once
+
+#include "gpubuild/base/error.hpp"
+#include "gpubuild/model/cmake/file_api.hpp"
+#include "gpubuild/model/gpu/spelling.hpp"
+
+namespace gpubuild::project {
+
+// The GPU code that a configured project will compile, read from CMake's code model.
+
+// Sources that are compiled for the same targets.
+struct GpuCompile {
+  gpu::Vendor vendor = gpu::Vendor::amd;
+  gpu::FlagTargets code;  // empty where the compiler's own default holds
+  std::vector<Path> sources;
+  Path source_dir;  // of the CMakeLists.txt that has their target
+  bool is_in_library = false;
+  // Plain C++, which hipcc compiles for GPUs whether or not it has a kernel.
+  bool is_implicit = false;
+  std::string language;  // CMake's; empty for a custom command
+};
+
+using GpuCompiles = std::vector<GpuCompile>;
+
+// Also finds the compiles of FindCUDA and FindHIP, but no other custom command and no nested
+// project. `environment` is the build's.
+GpuCompiles gpu_compiles(const cmake::Reply& reply, const Environment& environment);
+
+// Those of one vendor.
+GpuCompiles compiles_for(GpuCompiles compiles, gpu::Vendor vendor);
+// All that any of them is compiled for.
+gpu::Targets targets_of(const GpuCompiles& compiles);
+// Whether any is more than C++ that hipcc happens to compile.
+bool has_gpu_code(const GpuCompiles& compiles);
+
+struct TargetCheck {
+  GpuCompiles wrong;  // those that lack a target, or are for another GPU too
+  // The project as a whole misses the request. Otherwise the wrong files are taken to be pinned on
+  // purpose.
+  bool fails = false;
+
+  size_t wrong_files() const;
+};
+
+// The compiles are of the targets' vendor. If the targets are this machine's, `native` is right.
+TargetCheck check_targets(const GpuCompiles& compiles, const gpu::Targets& wanted,
+                          bool wanted_are_native);
+
+// "k.cu and 3 more files would be compiled for sm_75, not for sm_90"; about the first wrong list.
+std::string describe_wrong(const GpuCompiles& wrong, const gpu::Targets& wanted,
+                           const Path& source_dir);
+// One warning for each list that some files are pinned to.
+Words describe_pinned(const GpuCompiles& wrong, const gpu::Targets& wanted, const Path& source_dir);
+
+// The "file:line" among CMake's inputs that most likely chose the compile's targets, or else its
+// CMakeLists.txt.
+std::string place_of_list(const GpuCompile& compile, const std::vector<Path>& inputs,
+                          const Path& source_dir);
+
+}  // namespace gpubuild::project

@@ -1,0 +1,55 @@
+// How a run began and ended, for people and for pipelines.
+#pragma once
+
+#include "gpubuild/base/json.hpp"
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/config/settings/settings.hpp"
+#include "gpubuild/driver/report/events.hpp"
+
+namespace gpubuild::report {
+
+struct Overview {
+  std::string preset;
+  std::string backend;
+  Words architectures;
+  int jobs = 1;
+  Path source_dir;
+  Path build_dir;
+  options::Membership membership;
+
+  void add_member(const Overview& member);
+};
+
+Overview overview_of(const settings::Settings& settings);
+
+struct Outcome {
+  Overview overview;
+  Path log;
+  std::optional<Error> error;
+  std::vector<StepResult> steps;
+  schedule::CacheFigures cache;
+  schedule::Timeline timeline;
+  bool gpu_was_asked_for = false;
+  bool has_read_binaries = false;
+  Words built_architectures;  // as read from them
+  std::vector<Path> libraries;
+  std::vector<Path> packages;
+  std::vector<Path> installed_in;
+  Path test_results;
+
+  // Of a stack. The rest is then the sum of theirs.
+  std::vector<Outcome> members;
+  double seconds = 0;
+  std::string unfinished;  // of a member without an error of its own: "stopped" or "blocked"
+
+  void add_member(const Outcome& member);
+  int exit_status() const { return error ? error->exit_status() : 0; }
+};
+
+// "tinyblas: Release, HIP for gfx90a"
+std::string describe_build(const settings::Settings& settings);
+std::string opening_line(const settings::Settings& settings, os::Channel channel);
+std::string summary(const Outcome& outcome, os::Channel channel);
+Json outcome_json(const Outcome& outcome);
+
+}  // namespace gpubuild::report

@@ -1,0 +1,21 @@
+// CMake's language, read without running it.
+#pragma once
+
+#include "gpubuild/base/text.hpp"
+
+namespace gpubuild::cmake {
+
+struct Call {
+  std::string name;          // in lower case
+  Words arguments;           // unquoted; variables are not expanded
+  bool conditional = false;  // inside if(), a function or a macro
+  size_t line = 0;
+};
+
+// Never fails: what is malformed is left for CMake to report.
+std::vector<Call> parse_listfile(std::string_view text);
+
+// Equal for two texts that differ only in their comments and their layout.
+std::string without_comments(std::string_view text);
+
+}  // namespace gpubuild::cmake

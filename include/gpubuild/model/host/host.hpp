@@ -1,0 +1,60 @@
+// Everything that gpubuild knows about the machine. Each fact is found when it is first asked for.
+#pragma once
+
+#include "gpubuild/model/host/gpu_survey.hpp"
+#include "gpubuild/model/host/limits.hpp"
+#include "gpubuild/model/host/os_release.hpp"
+#include "gpubuild/model/host/toolchain.hpp"
+
+namespace gpubuild::host {
+
+// A machine as `detect --json` saved it.
+struct SavedHost {
+  System system;
+  Limits limits;
+  Gpus gpus;
+  std::vector<Toolchain> toolchains;
+};
+
+class Host {
+public:
+  Host(Environment environment, ProbeCaching caching);
+  // Takes the system, its limits and its GPUs from the saved host instead of looking for them.
+  void assume_hardware(const SavedHost& saved);
+  // Likewise the toolchains. Nothing is then known of the host's files.
+  void assume_toolchains(const SavedHost& saved);
+  bool is_saved() const { return m_is_saved; }
+  Prober& prober() { return m_prober; }
+
+  const System& system();
+  const Limits& limits();
+  const GpuSurvey& gpus(gpu::Vendor vendor);
+  bool has_surveyed(gpu::Vendor vendor) const { return m_gpus.contains(vendor); }
+  // Surveys again where the answers were remembered: the user may have mended something.
+  void distrust_remembered_gpus();
+
+  // Starts no compiler. True also for a toolchain that the user named and that is missing.
+  bool has_toolchain(Backend backend);
+  const Toolchain& toolchain(Backend backend);
+
+private:
+  Toolchain& found_toolchain(Backend backend);
+
+  Prober m_prober;
+  bool m_hardware_is_saved = false;
+  bool m_is_saved = false;
+  std::optional<System> m_system;
+  std::optional<Limits> m_limits;
+  std::map<gpu::Vendor, GpuSurvey> m_gpus;
+  std::map<Backend, Toolchain> m_toolchains;
+  std::vector<Backend> m_inspected;
+};
+
+// A host as JSON: what `detect --json` prints and --host-file reads.
+
+// Probes everything.
+std::string host_json(Host& host);
+// Throws a usage error that names the file and the key.
+SavedHost read_host_file(const Path& file);
+
+}  // namespace gpubuild::host

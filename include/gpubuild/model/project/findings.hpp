@@ -1,0 +1,86 @@
+// What configuring has shown about a project. It is kept in the build directory, so that later runs
+// plan with it and configure once.
+#pragma once
+
+#include "gpubuild/model/gpu/target.hpp"
+#include "gpubuild/model/host/toolchain.hpp"
+
+namespace gpubuild::project {
+
+// A cache entry of the project's that gpubuild sets.
+struct Adjustment {
+  enum class Kind {
+    gpu,       // the switch for its GPU code
+    tests,     // the switch for its tests
+    list,      // its variable for the targets
+    processor  // its switch for one GPU
+  };
+
+  Kind kind = Kind::gpu;
+  std::string backend;  // empty for the tests
+  std::string name;
+  std::string value;    // of a list: an example of its spelling
+  Words architectures;  // of a processor: the list that it is set for
+
+  // It sets CMake's own variable, in the bare numbers that some projects take it to hold.
+  bool respells() const { return kind == Kind::list && name.starts_with("CMAKE_"); }
+  // "the project's switch for CUDA code"
+  std::string role() const;
+  bool operator==(const Adjustment&) const = default;
+};
+
+// What a run asks for, as far as that decides which adjustments apply.
+struct Requested {
+  std::string backend;
+  bool gpu = false;
+  bool tests = false;
+  gpu::Targets targets;  // empty where the project decides
+};
+
+// What the adjustment sets its entry to; nothing in a run that it does not apply to.
+std::optional<std::string> value_for(const Adjustment& adjustment, const Requested& requested);
+
+// What a run wants of the project, and what it assumes.
+struct Request {
+  std::string project;
+  Path source_dir;
+  Requested requested;
+  host::Toolchain toolchain;
+  TextMap fixed;             // by CMake variable: the flag or the file line that sets it
+  bool may_respell = false;  // CMake's own list of CUDA architectures, which a built-in preset sets
+
+  bool gpu_is_only_default = false;  // a file asks for it, so a variable may turn it off
+  bool backend_is_guess = false;     // the CPU, because the text shows no sign of a GPU
+  bool cxx_is_guess = false;         // under HIP, the host's compiler, which nobody has named
+  bool cxx_may_be_hosts = false;  // it is the HIP compiler, though the project has the HIP language
+  bool list_is_open = false;      // nobody gave one, so the project's own holds if it has one
+  bool has_own_list = false;
+  gpu::Targets fallback;  // of an open list: for a project without one of its own
+  bool targets_are_native = false;
+  // The host's lack of a GPU or a toolchain, which matters only if the project has GPU code.
+  std::optional<Error> host_problem;
+};
+
+struct Findings {
+  std::vector<Adjustment> adjustments;
+  // Of GPU code that the project compiles although its text shows no sign of any.
+  std::string backend;
+  bool compiles_cxx_as_hip = false;  // likewise unseen in its text
+  bool needs_host_cxx = false;       // it does not configure with the HIP compiler for its C++
+  // Whether it has a default list of architectures, where its text suggests otherwise.
+  std::optional<bool> has_own_list;
+  // It has none and ignores the standard variables, so this machine's GPUs are set as if asked for.
+  bool must_be_told_list = false;
+  // Its default list without the targets that the compiler lacks, if there are any such.
+  Words buildable;
+  // The job count that one of its custom commands was handed. Another would run that again.
+  std::optional<int> jobs;
+
+  bool operator==(const Findings&) const = default;
+};
+
+// Empty if the file is missing, damaged or of another format.
+Findings read_findings(const Path& file);
+void write_findings(const Path& file, const Findings& findings);
+
+}  // namespace gpubuild::project

@@ -1,0 +1,73 @@
+#include "carry_out.hpp"
+#include "gpubuild/builddir/generators.hpp"
+#include "gpubuild/cli/doctor/readiness.hpp"
+#include "gpubuild/cli/report/messages.hpp"
+#include "gpubuild/config/options/last_run.hpp"
+
+namespace gpubuild::cli {
+namespace {
+
+// The last is thrown, so that one place decides how the run ends.
+void refuse(const Notices& notices, std::vector<Error> problems) {
+  report::print_notices(notices);
+  const Error last = problems.back();
+  problems.pop_back();
+  for (const Error& problem : problems) report::print_error(problem);
+  throw Error(last);
+}
+
+// An earlier job count is only kept for a command that has finished: after running out of memory,
+// a lower -j must reach it.
+settings::Settings resolve_with_jobs(settings::Resolver& resolver) {
+  settings::Settings settings = resolver.resolve();
+  if (!settings.kept_jobs ||
+      builddir::has_finished_command_taking(resolver.build_dir(), *settings.kept_jobs)) {
+    return settings;
+  }
+  project::Findings findings = settings.findings;
+  findings.jobs.reset();
+  return settings::Resolver(resolver.invocation(), resolver.purpose(), findings).resolve();
+}
+
+// `has_installed`: the dependencies have been seen to, so what is missing now stays missing.
+settings::Settings ready_settings(settings::Resolver&& resolver, bool has_installed) {
+  settings::Settings settings = resolve_with_jobs(resolver);
+  if (!settings.skip.empty()) return settings;
+  builddir::check_ownership(resolver.build_dir(), resolver.source_dir(), resolver.project_name());
+  if (settings.work.installs_dependencies() && !has_installed) return settings;
+  if (settings.request.host_problem) settings.no_architectures.reset();
+  if (const auto problems = doctor::quick_problems(resolver, settings); !problems.empty())
+    refuse(settings.notices, problems);
+  return settings;
+}
+
+}  // namespace
+
+settings::Settings planned_settings(settings::Resolver& resolver) {
+  settings::Settings settings = resolve_with_jobs(resolver);
+  if (settings.skip.empty()) {
+    builddir::check_ownership(resolver.build_dir(), resolver.source_dir(), resolver.project_name());
+    if (settings.no_architectures) refuse(settings.notices, {*settings.no_architectures});
+    for (const Error& problem : doctor::quick_problems(resolver, settings))
+      settings.notices.warn(report::describe(problem));
+  }
+  for (const Notice& notice : settings.notices.all())
+    report::print_notice(report::about_member(settings.membership.name, notice));
+  return settings;
+}
+
+int build(const settings::Invocation& invocation) {
+  const auto plan = [](const options::Invocation& project) {
+    settings::Resolver resolver(project, settings::Purpose::plan);
+    return planned_settings(resolver);
+  };
+  const auto resolve = [](const auto& project, const std::optional<project::Findings>& findings) {
+    return findings ? ready_settings({project, settings::Purpose::build, *findings}, true)
+                    : ready_settings({project, settings::Purpose::build}, false);
+  };
+  if (invocation.has("dry_run")) return print_plan(invocation, plan);
+  return carry_out(invocation, resolve,
+                   [&](const Path& home) { options::remember_run(invocation, home); });
+}
+
+}  // namespace gpubuild::cli

@@ -1,0 +1,12 @@
+// The presets' functions that look at files and programs.
+#pragma once
+
+#include "gpubuild/config/settings/choosers.hpp"
+
+namespace gpubuild::settings {
+
+// Relative names start from `source_dir`. Unless `may_run`, a program is not run, with a warning.
+preset::Value inspect_host(host::Host& host, const Path& source_dir, const std::string& function,
+                           const Words& arguments, bool may_run, Diagnostics& diagnostics);
+
+}  // namespace gpubuild::settings

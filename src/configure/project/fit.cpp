@@ -1,0 +1,407 @@
+// Projects do not agree on how their GPU code is turned on or told its targets, so this finds out.
+// Each stage looks at CMake's last answer, may propose a change of the findings, configures with
+// it, and keeps it only if the new answer shows that it worked:
+//
+//   1. Forget the adjustments whose entries the project no longer has.
+//   2. If tests are wanted, turn on the project's switch for them. This comes first, because a
+//      header-only library has GPU code nowhere else.
+//   3. If a GPU is wanted and nothing is compiled for one, turn on the switch for that, and look
+//      again for tests that depend on it.
+//   4. Correct what was assumed from the project's text: its backend, its C++ compiler and its
+//      default list.
+//   5. If the code is compiled for other targets, or for the compiler's default, set the project's
+//      own variable or switches.
+//   6. Judge the result.
+//
+// A variable that the user or a preset has set is never changed. Custom commands and nested
+// projects are not in the code model; what they make is checked in the binaries, after the build.
+#include "gpubuild/configure/project/fit.hpp"
+
+#include "gpubuild/configure/project/switches.hpp"
+#include "gpubuild/model/gpu/spelling.hpp"
+#include "gpubuild/model/gpu/target.hpp"
+#include "gpubuild/model/gpu/target_spec.hpp"
+#include "gpubuild/model/project/patterns.hpp"
+#include "remedies.hpp"
+
+namespace gpubuild::project {
+namespace {
+
+using Kind = Adjustment::Kind;
+
+constexpr gpu::Vendor k_vendors[] = {gpu::Vendor::nvidia, gpu::Vendor::amd};
+
+bool builds_more(const ConfigureResult& after, const ConfigureResult& before) {
+  return after.reply.targets.size() > before.reply.targets.size() ||
+         after.source_count() > before.source_count() || after.tests > before.tests;
+}
+
+Error tie_error(const Switches& tied, std::string_view what) {
+  return failure(
+      format("{} fit equally as the project's switch for {}", join(names_of(tied), " and "), what),
+      format("choose one, as in --cmake-darg {}={}", tied[0].name, tied[0].value));
+}
+
+class Fitter {
+public:
+  explicit Fitter(const Configurator& configurator) : m_configurator(configurator) {}
+
+  Fitted run(const Findings& findings) {
+    accept(configure(findings));
+    forget_vanished_adjustments();
+    m_now = recovered(m_now);
+    throw_if_failed(m_now);
+    if (request().requested.tests) reach_tests();
+    if (request().backend_is_guess && !request().host_problem) correct_backend();
+    if (m_now.answer.has_gpu_backend()) {
+      const Findings without_gpu_switch = m_now.findings;
+      request().requested.gpu ? reach_gpu_code() : mention_gpu_switch();
+      if (request().requested.tests && m_now.findings != without_gpu_switch) reach_tests();
+      if (needs_hip_cxx(m_now.answer)) accept(recovered(with_hip_cxx(m_now)));
+      throw_if_failed(m_now);
+      // It has configured with the host's compiler only by leaving its GPU code out.
+      if (m_with_hip_cxx && request().requested.gpu && !has_gpu_code(m_now.answer.own_compiles()))
+        throw_if_failed(*m_with_hip_cxx);
+
+      if (request().list_is_open) correct_own_list();
+      drop_unbuildable();
+      request().list_is_open ? fit_fallback() : fit_targets();
+    }
+    if (m_last_configured != m_now.findings) accept(configure(m_now.findings));
+    throw_if_failed(m_now);
+    throw_if_host_matters();
+    if (!m_now.answer.has_gpu_backend()) return {m_now.findings, m_now.answer, m_objection};
+    object(wrong_targets(m_now.answer));
+    object(unbuildable_target(m_now.answer));
+    for (const std::string& text : pinned_files(m_now.answer)) warn(text);
+    return {m_now.findings, m_now.answer, m_objection, targets_of(m_now.answer.own_compiles())};
+  }
+
+private:
+  struct State {
+    Findings findings;
+    ConfigureResult answer;
+  };
+
+  const Request& request() const { return m_now.answer.request; }
+  void accept(State state) { m_now = std::move(state); }
+  void note(const std::string& text) const { m_configurator.tell({Notice::Level::note, text}); }
+
+  void warn(const std::string& text) {
+    if (!contains(m_warnings, text))
+      m_configurator.tell({Notice::Level::warning, m_warnings.emplace_back(text)});
+  }
+
+  void object(const std::optional<Error>& error) {
+    if (!m_objection) m_objection = error;
+  }
+
+  State configure(const Findings& findings) {
+    m_last_configured = findings;
+    return {findings, m_configurator.configure(findings)};
+  }
+
+  State configure_with(const State& base, const Adjustments& adjustments) {
+    Findings findings = base.findings;
+    Words settings;
+    for (const Adjustment& adjustment : adjustments) {
+      std::erase_if(findings.adjustments, [&](const Adjustment& known) {
+        return known.name == adjustment.name && known.backend == adjustment.backend;
+      });
+      findings.adjustments.push_back(adjustment);
+      settings.push_back(format("{}={}", adjustment.name,
+                                value_for(adjustment, base.answer.request.requested).value_or("")));
+    }
+    note(format("setting {}, {}", join(settings, " and "), adjustments[0].role()));
+    return configure(findings);
+  }
+
+  void throw_if_failed(const State& state) const {
+    const Request& request = state.answer.request;
+    if (!state.answer.failure) return;
+    if (const auto cause = refused_list(state.answer)) throw Error(*cause);
+    if (request.host_problem && failed_for_targets(state.answer))
+      throw Error(*request.host_problem);
+    std::string message = state.answer.failure->what();
+    for (const Adjustment& adjustment : state.findings.adjustments) {
+      if (const auto value = value_for(adjustment, request.requested);
+          value && !request.fixed.contains(adjustment.name))
+        message +=
+            format("\n  gpubuild had set {}={}, {}", adjustment.name, *value, adjustment.role());
+    }
+    throw failure(message, state.answer.failure->hint());
+  }
+
+  void forget_vanished_adjustments() {
+    if (m_now.answer.failure) return;
+    Findings findings = m_now.findings;
+    std::erase_if(findings.adjustments, [&](const Adjustment& adjustment) {
+      const cmake::CacheEntry* entry = find_named(m_now.answer.cache, adjustment.name);
+      return value_for(adjustment, request().requested) && !adjustment.respells() &&
+             (entry == nullptr || !entry->is_setting());
+    });
+    if (findings != m_now.findings) accept(configure(findings));
+  }
+
+  // A project may refuse to configure until it has a backend, and targets that it can build.
+  State recovered(State state) {
+    if (!state.answer.failure || !state.answer.has_gpu_backend()) return state;
+    if (const auto adjustment = demanded_switch(state.answer))
+      state = configure_with(state, {*adjustment});
+    if (needs_hip_cxx(state.answer)) state = with_hip_cxx(state);
+    if (state.answer.failure && state.answer.request.cxx_may_be_hosts &&
+        !failed_for_targets(state.answer))
+      state = with_host_cxx(state);
+    if (!failed_for_targets(state.answer)) return state;
+    if (state.answer.request.requested.targets.empty())
+      return without_unbuildable(state, named_list(state.answer));
+    for (const Adjustments& adjustments : list_candidates(state.answer, state.findings)) {
+      State next = configure_with(state, adjustments);
+      if (!failed_for_targets(next.answer)) return next;
+    }
+    return state;
+  }
+
+  // The switches that are off and free to be set. The first that someone has turned off goes into
+  // `conflict`.
+  Switches free_switches(Switches switches, Fit fit, std::string& conflict) const {
+    std::erase_if(switches, [&](const Switch& one) { return one.fit != fit; });
+    if (find_where(switches, [](const Switch& one) { return one.is_on; })) return {};
+    std::erase_if(switches, [&](const Switch& one) {
+      const std::string setter = lookup(request().fixed, one.name);
+      if (!setter.empty() && conflict.empty()) {
+        conflict = format("{} sets {}={}", setter, one.name,
+                          find_named(m_now.answer.cache, one.name)->value);
+      }
+      return !setter.empty();
+    });
+    return switches;
+  }
+
+  void reach_tests() {
+    const Switches all = test_switches(m_now.answer.cache, request().project);
+    const bool has_tests = m_now.answer.tests > 0;
+    if (all.empty() || (has_tests && all[0].fit != Fit::exact)) return;
+    std::string conflict;
+    const Switches best = free_switches(all, all[0].fit, conflict);
+    if (!conflict.empty()) return warn(format("the tests stay off, because {}", conflict));
+    if (best.size() > 1 && !has_tests) object(tie_error(best, "its tests"));
+    if (best.size() != 1) return;
+    State next = recovered(configure_with(m_now, {{Kind::tests, "", best[0].name, best[0].value}}));
+    throw_if_failed(next);
+    if (builds_more(next.answer, m_now.answer)) return accept(std::move(next));
+    note(format("{} adds nothing to the build, so it is left as it was", best[0].name));
+  }
+
+  std::vector<cmake::LanguageSite> library_sites() const {
+    const cmake::Project text = cmake::read_project(request().source_dir, cmake::Depth::whole_tree);
+    auto sites = (m_now.answer.vendor() == gpu::Vendor::amd ? text.hip : text.cuda).sites;
+    std::erase_if(sites, [](const cmake::LanguageSite& site) { return !is_in_library(site); });
+    return sites;
+  }
+
+  void reach_gpu_code() {
+    if (has_gpu_code(m_now.answer.own_compiles())) return;
+    const gpu::Vendor vendor = m_now.answer.vendor();
+    const auto sites = library_sites();
+    // A project may need both its vendor's switch and its general one, so these add up.
+    State confirmed = m_now;
+    std::string conflict;
+    Words unconfirmed;
+    for (const Fit fit : {Fit::exact, Fit::general, Fit::other_prefix, Fit::other_general,
+                          Fit::described, Fit::guard}) {
+      const bool is_own = fit <= Fit::general;
+      const Switches all = gpu_switches(m_now.answer.cache, request().project, vendor, sites);
+      const bool own_is_on = !all.empty() && all[0].fit == Fit::exact && all[0].is_on;
+      // Such a project uses the vendor's libraries, and has no kernels of its own.
+      const bool is_wrapper =
+          uses_toolkit(m_now.answer.cache, vendor) && (own_is_on || fit == Fit::guard);
+      if (!conflict.empty() || (!is_own && is_wrapper)) break;
+      const Switches best = free_switches(all, fit, conflict);
+      if (best.size() > 1 && fit != Fit::guard)
+        object(tie_error(best, language_of(vendor) + " code"));
+      if (best.size() > 1) break;
+      if (best.empty()) continue;
+      State next = recovered(configure_with(
+          m_now, {{Kind::gpu, request().requested.backend, best[0].name, best[0].value}}));
+      throw_if_failed(next);
+      if (has_gpu_code(next.answer.own_compiles())) return accept(std::move(next));
+      // The code may be a nested project's, or only call the vendor's libraries.
+      const bool took_toolkit =
+          uses_toolkit(next.answer.cache, vendor) && !uses_toolkit(m_now.answer.cache, vendor);
+      if (is_own && (took_toolkit || (fit == Fit::exact && builds_more(next.answer, m_now.answer))))
+        confirmed = next;
+      if (is_own) accept(std::move(next));
+      if (confirmed.findings != m_last_configured) unconfirmed.push_back(best[0].name);
+    }
+    accept(std::move(confirmed));
+    if (!unconfirmed.empty()) {
+      note(format("{} brought no {} code, and stays as it was", join(unconfirmed, " and "),
+                  language_of(vendor)));
+    }
+    if (!conflict.empty() && request().gpu_is_only_default) {
+      note(format("the project compiles no {} code, because {}", language_of(vendor), conflict));
+    } else {
+      const auto objection = unreached_gpu_code(m_now.answer, conflict, sites);
+      object(objection);
+      if (const std::string text = only_other_vendors_switch(m_now.answer);
+          !objection && !text.empty())
+        warn(text);
+    }
+  }
+
+  void mention_gpu_switch() const {
+    const gpu::Vendor vendor = m_now.answer.vendor();
+    const Switches all = gpu_switches(m_now.answer.cache, request().project, vendor);
+    if (has_gpu_code(m_now.answer.own_compiles()) || all.empty() || all[0].is_on ||
+        request().fixed.contains(all[0].name)) {
+      return;
+    }
+    note(format("the project's {} is off; with -a, gpubuild turns it on", all[0].name));
+  }
+
+  void correct_backend() {
+    for (const gpu::Vendor vendor : k_vendors) {
+      if (!has_gpu_code(compiles_for(m_now.answer.compiles, vendor))) continue;
+      Findings findings = m_now.findings;
+      findings.backend = backend_name(host::backend_for(vendor));
+      note(format("the project compiles {} code, so that is the backend", language_of(vendor)));
+      accept(recovered(configure(findings)));
+      return throw_if_failed(m_now);
+    }
+  }
+
+  State with_hip_cxx(const State& state) {
+    Findings findings = state.findings;
+    findings.compiles_cxx_as_hip = true;
+    note("the project compiles C++ files as HIP; configuring with the HIP compiler for those");
+    return configure(findings);
+  }
+
+  // The HIP compiler may lack what the host's has, such as OpenMP.
+  State with_host_cxx(const State& state) {
+    Findings findings = state.findings;
+    findings.needs_host_cxx = true;
+    note("the project can use CMake's HIP language; trying with the host's compiler for its C++");
+    State next = configure(findings);
+    if (next.answer.failure || needs_hip_cxx(next.answer)) return state;
+    m_with_hip_cxx = state;
+    return next;
+  }
+
+  void correct_own_list() {
+    if (m_now.answer.own_compiles().empty()) return;
+    const bool has_own = shows_own_list(m_now.answer);
+    if (has_own == request().has_own_list) return;
+    Findings findings = m_now.findings;
+    findings.has_own_list = has_own;
+    note(has_own ? "the project has its own default architectures; configuring with those"
+                 : "the project has no default architectures; configuring with this machine's");
+    accept(recovered(configure(findings)));
+    throw_if_failed(m_now);
+  }
+
+  State without_unbuildable(const State& state, const gpu::Targets& list) {
+    const host::Toolchain& toolchain = state.answer.request.toolchain;
+    gpu::Targets kept;
+    gpu::Targets dropped;
+    for (const gpu::Target& target : list)
+      (toolchain.can_build(target) ? kept : dropped).push_back(target);
+    if (kept.empty() || dropped.empty()) return state;
+    Findings findings = state.findings;
+    findings.buildable = gpu::target_names(kept);
+    findings.has_own_list = true;
+    note(format("{} cannot build {} of the project's architectures; trying without",
+                toolchain.describe(), gpu::describe_targets(dropped)));
+    return configure(findings);
+  }
+
+  void drop_unbuildable() {
+    if (!request().requested.targets.empty() || !m_now.answer.uses_known_compiler()) return;
+    accept(without_unbuildable(m_now, targets_of(m_now.answer.own_compiles())));
+    throw_if_failed(m_now);
+  }
+
+  void fit_targets() {
+    if (request().requested.targets.empty()) return;
+    if (m_now.answer.own_compiles().empty()) return offer_list_unseen();
+    Words settled;
+    for (const Adjustments& adjustments : list_candidates(m_now.answer, m_now.findings)) {
+      const TargetCheck before = m_now.answer.check();
+      if (!before.fails) return;
+      if (contains(settled, adjustments[0].name)) continue;
+      State next = configure_with(m_now, adjustments);
+      if (!next.answer.failure && has_gpu_code(next.answer.own_compiles()) &&
+          next.answer.check().wrong_files() < before.wrong_files()) {
+        settled.push_back(adjustments[0].name);
+        accept(std::move(next));
+      } else {
+        note(format("that did not bring the architectures, so {} is left as it was",
+                    adjustments[0].name));
+      }
+    }
+  }
+
+  // Nobody has asked for these targets, so a project that cannot be told them is still built.
+  void fit_fallback() {
+    if (leaves_list_to_compiler(m_now.answer) && !m_now.findings.must_be_told_list)
+      accept(with_list_told(true));
+    if (!m_now.findings.must_be_told_list || m_now.answer.failure) return;
+    fit_targets();
+    if (request().requested.targets.empty() || !m_now.answer.check().fails) return;
+    warn(format("no way was found to tell the project to build for {}; it chooses for itself",
+                gpu::describe_targets(request().fallback)));
+    accept(with_list_told(false));
+  }
+
+  State with_list_told(bool is_told) {
+    Findings findings = m_now.findings;
+    findings.must_be_told_list = is_told;
+    return configure(findings);
+  }
+
+  // A generator or a nested project may read the variable, and only the binaries will show that.
+  void offer_list_unseen() {
+    const auto variables =
+        list_variables(m_now.answer.cache, request().project, m_now.answer.vendor());
+    const auto is_utility = [](const cmake::BuildTarget& target) {
+      return target.kind == cmake::BuildTarget::Kind::utility || !target.generated.empty();
+    };
+    if (variables.empty() || variables[0].fit > Fit::other_prefix ||
+        request().fixed.contains(variables[0].name) ||
+        find_named(m_now.findings.adjustments, variables[0].name) != nullptr ||
+        !find_where(m_now.answer.reply.targets, is_utility)) {
+      return;
+    }
+    State next = configure_with(m_now, {{Kind::list, request().requested.backend, variables[0].name,
+                                         variables[0].spellings[0]}});
+    if (!next.answer.failure) accept(std::move(next));
+  }
+
+  void throw_if_host_matters() const {
+    if (!request().host_problem) return;
+    const ConfigureResult& answer = m_now.answer;
+    for (const gpu::Vendor vendor : k_vendors) {
+      const Switches switches = gpu_switches(answer.cache, request().project, vendor);
+      const bool has_switch =
+          !answer.has_gpu_backend() && !switches.empty() && switches[0].fit <= Fit::other_general;
+      if (has_switch || !compiles_for(answer.compiles, vendor).empty())
+        throw Error(*request().host_problem);
+    }
+  }
+
+  const Configurator& m_configurator;
+  State m_now;
+  std::optional<State> m_with_hip_cxx;  // the failure that the host's compiler has got round
+  Findings m_last_configured;
+  std::optional<Error> m_objection;
+  Words m_warnings;
+};
+
+}  // namespace
+
+Fitted fit_project(const Findings& findings, const Configurator& configurator) {
+  return Fitter(configurator).run(findings);
+}
+
+}  // namespace gpubuild::project

@@ -1,0 +1,50 @@
+// What one of CMake's answers suggests trying next. Only configuring again shows whether it helps.
+#pragma once
+
+#include "gpubuild/configure/project/result.hpp"
+#include "gpubuild/model/cmake/project.hpp"
+
+namespace gpubuild::project {
+
+using Adjustments = std::vector<Adjustment>;
+
+bool failed_for_targets(const ConfigureResult& answer);
+// Whether C++ files that were left to the host's compiler have turned out to be HIP.
+bool needs_hip_cxx(const ConfigureResult& answer);
+
+// The rest needs a GPU backend.
+
+// The project's switch for this backend, if CMake seems to have failed for want of it.
+std::optional<Adjustment> demanded_switch(const ConfigureResult& answer);
+// The project's list, as far as a failed configure shows it.
+gpu::Targets named_list(const ConfigureResult& answer);
+// The ways to hand the project its targets that have not been tried, the likeliest first.
+std::vector<Adjustments> list_candidates(const ConfigureResult& answer, const Findings& findings);
+
+// For a run that names no list: whether the project has a default one.
+bool shows_own_list(const ConfigureResult& answer);
+// Whether it has none, and does not read the standard variables either, as with a plain FindCUDA.
+bool leaves_list_to_compiler(const ConfigureResult& answer);
+
+// Why a configured project would not build what was asked for. All but refused_list need a GPU
+// backend.
+
+// For a project that compiles no code for the backend: nothing unless it seems to have some.
+// `conflict` says who has turned its switch off, and `sites` are where it would enable the
+// language.
+std::optional<Error> unreached_gpu_code(const ConfigureResult& answer, const std::string& conflict,
+                                        const std::vector<cmake::LanguageSite>& sites);
+// A warning for such a project, if its switches are all for the other vendor; else empty. It is no
+// objection, since hipcc or a custom command may still compile kernels that CMake does not show.
+std::string only_other_vendors_switch(const ConfigureResult& answer);
+
+std::optional<Error> wrong_targets(const ConfigureResult& answer);
+std::optional<Error> unbuildable_target(const ConfigureResult& answer);
+// The same where CMake's own check of the compiler has failed on it, so that there is only the
+// text.
+std::optional<Error> refused_list(const ConfigureResult& answer);
+
+// Warnings, where too few files have a list of their own for wrong_targets.
+Words pinned_files(const ConfigureResult& answer);
+
+}  // namespace gpubuild::project

@@ -1,0 +1,146 @@
+#include "gpubuild/driver/execution.hpp"
+
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/base/secrets.hpp"
+#include "gpubuild/driver/report/cause.hpp"
+
+namespace gpubuild::steps {
+namespace {
+
+class LineSplitter {
+public:
+  explicit LineSplitter(Say on_line) : m_on_line(std::move(on_line)) {}
+
+  void take(std::string_view text) {
+    constexpr size_t k_longest_line = 1 << 20;
+    m_quiet_ticks = 0;
+    for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos;
+         text.remove_prefix(end + 1)) {
+      std::string line = os::decoded(std::exchange(m_unfinished, {}).append(text.substr(0, end)));
+      if (line.ends_with('\r')) line.pop_back();
+      m_on_line(line);
+    }
+    if (m_unfinished.append(text).size() > k_longest_line) finish();
+  }
+
+  void finish() {
+    if (!m_unfinished.empty()) take("\n");
+  }
+
+  // Call at each tick. Empty unless a line has stood unfinished since the one before.
+  std::string_view stalled_line() {
+    return ++m_quiet_ticks == 2 ? m_unfinished : std::string_view();
+  }
+
+private:
+  Say m_on_line;
+  std::string m_unfinished;
+  int64_t m_quiet_ticks = 0;
+};
+
+}  // namespace
+
+Words action_argv(const Path& gpubuild, const Action& action) {
+  Words argv{gpubuild.generic_string(), "action"};
+  append(argv, action_words(action));
+  return argv;
+}
+
+void Execution::execute(const Recipe& recipe, const Options& options) {
+  m_output.clear();
+  const auto attempt = [&](const Words& argv) {
+    for (const Action& action : recipe.before) perform(action);
+    os::Command command = recipe.command;
+    command.argv = argv;
+    return run_command(command, options);
+  };
+  os::Exit exit = attempt(recipe.command.argv);
+  for (auto next = recipe.alternatives.begin(); !exit.ok() && next != recipe.alternatives.end();
+       ++next) {
+    tell({Notice::Level::note,
+          format("the {} step failed; trying the preset's next choice", m_step.name)});
+    exit = attempt(*next);
+  }
+  if (!exit.ok()) throw failure_of(exit, options);
+  for (const Action& action : recipe.after) perform(action);
+}
+
+Error Execution::failure_of(os::Exit exit, const Options& options) const {
+  std::string message = format("the {} step failed ({})", m_step.name, exit.describe());
+  Words fixes;
+  for (const report::Cause& cause : options.lists_every_error
+                                        ? report::find_all_causes(m_output)
+                                        : std::vector{report::find_cause(m_output)}) {
+    for (const std::string& line : cause.lines) message += "\n  " + line;
+    if (!cause.fix.empty()) append_new(fixes, cause.fix);
+  }
+  return failure(message, join(fixes, "; "));
+}
+
+void Execution::perform(const Action& action) {
+  m_services.runner.perform(action, [&](std::string_view line) { say(line); });
+}
+
+os::Exit Execution::run_command(os::Command command, const Options& options) {
+  command.env["NINJA_STATUS"] = "[%f/%t] ";  // the form that the console understands
+  std::optional<schedule::Turn> turn;
+  if (m_overlaps && !options.schedules_itself) {
+    turn.emplace(m_services.server(), m_project.setup, format("<{}>", m_step.name));
+    if (!turn->was_given()) throw Stopped();
+  }
+  LineSplitter splitter(options.on_line ? options.on_line
+                                        : [&](std::string_view line) { say(line); });
+  const auto on_output = [&](std::string_view text) {
+    splitter.take(text);
+    tick(options.probe);
+  };
+  const auto on_tick = [&] {
+    if (options.on_tick) options.on_tick();
+    if (const std::string_view text = splitter.stalled_line(); !text.empty()) {
+      for (auto* observer : m_services.observers) observer->unfinished_line(m_step, redacted(text));
+    }
+    tick(options.probe);
+  };
+  const os::Exit exit = m_services.runner.run(
+      command, {.on_output = on_output,
+                .on_start =
+                    [&](os::ProcessId process) {
+                      if (turn) turn->attach(process);
+                    },
+                .on_tick = on_tick,
+                .shares_input = options.is_interactive,
+                .wants_terminal = options.is_interactive && m_services.is_on_terminal,
+                .is_guarded = true});
+  if (turn) outcome().timeline.add(turn->finish(exit.ok()));
+  splitter.finish();
+  if (options.on_exit) options.on_exit();
+  return exit;
+}
+
+os::Captured Execution::capture(const os::Command& command) {
+  os::Captured answer;
+  const auto keep = [&](std::string_view text) { answer.keep(text); };
+  answer.exit = m_services.runner.run(
+      command, {.on_output = keep, .on_tick = [&] { tick({}); }, .is_guarded = true});
+  return answer;
+}
+
+void Execution::tick(const report::ActivityProbe& probe) {
+  const report::ActivityProbe of_others = [&](int64_t unfinished) {
+    return m_services.server().scheduler().activity(unfinished);
+  };
+  for (auto* observer : m_services.observers) observer->tick(m_overlaps ? of_others : probe);
+}
+
+void Execution::tell(const Notice& notice) {
+  for (auto* observer : m_services.observers)
+    observer->notice(m_step, {notice.level, redacted(notice.text)});
+}
+
+void Execution::say(std::string_view line) {
+  const std::string shown = redacted(line);
+  report::keep_for_causes(m_output, shown);
+  for (auto* observer : m_services.observers) observer->output(m_step, shown);
+}
+
+}  // namespace gpubuild::steps

@@ -1,0 +1,283 @@
+#include "live_build.hpp"
+
+#include "common.hpp"
+#include "gpubuild/base/json.hpp"
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/builddir/unfinished.hpp"
+#include "gpubuild/compiler/store.hpp"
+#include "gpubuild/model/cmake/cache.hpp"
+#include "gpubuild/model/host/limits.hpp"
+#include "gpubuild/schedule/protocol.hpp"
+
+namespace gpubuild::steps {
+namespace {
+
+using settings::Settings;
+using Tool = settings::Generator::Kind;
+
+Tool tool_of(const Settings& settings) {
+  return settings.configuration.generator.kind;
+}
+
+// The build tool is run directly: `cmake --build` would add 10 ms to a build with nothing to do.
+os::Command build_command(const Settings& settings, int jobs, bool keeps_going) {
+  const settings::Configuration& configuration = settings.configuration;
+  const Tool tool = tool_of(settings);
+  Words argv{configuration.generator.program, format("-j{}", jobs)};
+  if (tool == Tool::other) {
+    argv =
+        with({configuration.program("cmake"), "--build", ".", "--parallel", std::to_string(jobs)},
+             build_type_option(settings, "--config"));
+  } else if (keeps_going) {
+    argv.emplace_back(tool == Tool::ninja ? "-k0" : "-k");
+  }
+  if (settings.work.verbose) argv.emplace_back(tool == Tool::make ? "VERBOSE=1" : "--verbose");
+  if (tool == Tool::other && !settings.work.targets.empty()) argv.emplace_back("--target");
+  os::Command command = in_build_dir(settings, with(argv, settings.work.targets));
+
+  command.env[compiler::k_context_variable] =
+      planned_context_file(configuration.build_dir).generic_string();
+  if (const Path& file = configuration.nested_toolchain_file; !file.empty())
+    command.env.emplace("CMAKE_TOOLCHAIN_FILE", file.generic_string());
+  if (settings.cache.remote && !settings.cache.program.empty())
+    command.env[compiler::k_remote_variable] = settings.cache.remote->printable_setting();
+  return command;
+}
+
+action::WriteContext context_action(const Settings& settings) {
+  return {settings.configuration.build_dir,
+          settings.configuration.source_dir,
+          settings.cache.program,
+          settings.cache.is_old ? "old" : "",
+          settings.scheduling.is_per_gpu ? "" : "whole",
+          settings.cache.is_audited ? "audit" : ""};
+}
+
+// The build tool's -j. Jobs that wait beside the running ones find the long ones earlier, but each
+// costs a descriptor and a few processes. Make runs CMake twice for each job before it waits, so it
+// gets fewer; and none beside a single core, because it gives its input to only one job at a time.
+// `builds` may run at once, and share what there is.
+int build_width(const Settings& settings, int64_t builds) {
+  constexpr int64_t k_processes_per_waiting_job = 4;
+  constexpr int64_t k_processes_per_running_job = 12;
+  constexpr int64_t k_descriptors_for_other_uses = 40;
+  const int64_t cores = settings.scheduling.cores;
+  const int64_t ahead = tool_of(settings) == Tool::ninja
+                            ? std::clamp<int64_t>(384 / builds, 32, 192)
+                        : cores == 1 ? 0
+                                     : 32;
+  const int64_t wanted = builds * (cores + ahead) - cores;
+  const int64_t for_running = (cores + builds) * k_processes_per_running_job;
+  const int64_t processes =
+      host::spare_processes(os::environment(), for_running + wanted * k_processes_per_waiting_job);
+  const int64_t for_others = k_descriptors_for_other_uses + 6 * cores + 4 * (builds - 1);
+  const int64_t waiting =
+      std::max<int64_t>(0, std::min((processes - for_running) / k_processes_per_waiting_job,
+                                    os::descriptor_limit(for_others + wanted) - for_others));
+  return static_cast<int>(std::max<int64_t>(1, (cores + waiting) / builds));
+}
+
+// As in MAKEFLAGS=k, or "-i -j4".
+bool make_goes_on_after_errors(const Environment& environment) {
+  const Words words = split(lookup(environment, "MAKEFLAGS"));
+  return find_where(words, [](const std::string& word) {
+    const bool are_switches = word.find_first_not_of("-BdeiknrRsSw") == std::string::npos;
+    return word == "--keep-going" || word == "--ignore-errors" ||
+           (are_switches && word.find_first_of("ik") != std::string::npos);
+  });
+}
+
+// Machine code and PTX for one processor come from one pass of the compiler.
+Words processor_of_each_pass(const gpu::Targets& targets) {
+  gpu::Targets passes;
+  Words processors;
+  for (gpu::Target target : targets) {
+    target.ptx = false;
+    if (contains(passes, target)) continue;
+    passes.push_back(target);
+    processors.push_back(target.processor);
+  }
+  return processors;
+}
+
+// Of a gpubuild whose build has started this one. Empty if there is none, or it gives no turns.
+Path outer_scheduler() {
+  try {
+    const compiler::Context outer = compiler::read_context(os::environment());
+    return outer.takes_turns && os::Connection::open(outer.socket_file) ? outer.socket_file
+                                                                        : Path();
+  } catch (const Error&) {
+    return {};  // the variable has outlived its build
+  }
+}
+
+}  // namespace
+
+Recipe planned_build(const Settings& settings) {
+  const settings::Configuration& configuration = settings.configuration;
+  Recipe recipe{build_command(settings, settings.jobs, settings.work.keep_going),
+                {context_action(settings)},
+                {action::NoteBuild{configuration.build_dir, configuration.source_dir}}};
+  if (!settings.work.files.empty()) {
+    action::Compile compile{configuration.build_dir, configuration.generator.program};
+    for (const Path& file : settings.work.files) compile.sources.push_back(file.generic_string());
+    recipe.command.argv = action_argv(settings.gpubuild, compile);
+  }
+  return recipe;
+}
+
+void note_finished_target(std::string_view line, builddir::BuildEnd& end) {
+  const std::string_view target = trim(split_once(line, "Built target ").second);
+  if (!target.empty()) end.finished_targets.emplace_back(target);
+}
+
+Path planned_context_file(const Path& build_dir) {
+  return builddir::state_folder(build_dir) / "context";
+}
+
+// A cache that the user has chained gets the same care, so the folders are given without one too.
+compiler::Context planned_context(const action::WriteContext& action) {
+  return {action.source_dir,
+          action.build_dir,
+          action.cache,
+          action.age == "old",
+          action.form != "whole",
+          lookup(cmake::read_cache(action.build_dir), "CMAKE_PROJECT_NAME"),
+          action.audit.empty() ? Path() : builddir::state_folder(action.build_dir) / "audit"};
+}
+
+os::Command with_credentials(os::Command command, const Settings& settings) {
+  if (settings.cache.remote)
+    command.env[compiler::k_remote_variable] = settings.cache.remote->secret_setting();
+  return command;
+}
+
+LiveBuild::LiveBuild(const Settings& settings, Execution& execution, const Path& deferral_folder)
+    : m_settings(settings),
+      m_execution(execution),
+      m_context(planned_context(context_action(settings))),
+      m_context_file(planned_context_file(m_context.build_dir)),
+      m_sccache_totals(sccache_totals()) {
+  const bool keeps_going = settings.work.keep_going || !deferral_folder.empty();
+  m_context.deferral_folder = deferral_folder;
+  m_context.cores = settings.scheduling.cores;
+  m_context.stack_dir = settings.membership.stack_dir;
+  connect(keeps_going);
+  m_context.run_folder = m_context.socket_file.parent_path();
+  const int jobs = scheduler() != nullptr
+                       ? build_width(settings, execution.services().builds_at_once)
+                       : settings.jobs;
+  m_command = with_credentials(build_command(settings, jobs, keeps_going), settings);
+  m_command.env[compiler::k_context_variable] = m_context_file.string();
+  if (scheduler() != nullptr) put_under_scheduler();
+
+  const Environment environment = os::environment_of(m_command);
+  // On a terminal the build tool would draw a progress line of its own.
+  if (execution.services().is_on_terminal && environment.contains("TERM")) {
+    m_context.restored["TERM"] = environment.at("TERM");
+    m_command.env["TERM"] = "dumb";
+  }
+  write_file(m_context_file, context_text(m_context));
+  builddir::begin_build(m_context.build_dir, m_context.source_dir);
+  if (tool_of(settings) == Tool::make)
+    write_file(builddir::state_folder(m_context.build_dir) / builddir::k_make_mark, "");
+}
+
+// Make tidies up after an error or an interruption, so only being killed leaves the mark.
+LiveBuild::~LiveBuild() {
+  std::error_code ignored;
+  std::filesystem::remove(builddir::state_folder(m_context.build_dir) / builddir::k_make_mark,
+                          ignored);
+}
+
+void LiveBuild::connect(bool keeps_going) {
+  const Settings& settings = m_settings;
+  const auto do_without_turns = [&](const std::string& reason) {
+    if (!std::exchange(m_context.takes_turns, false)) return;
+    m_execution.warn(
+        format("building with a plain -j{}, without the scheduler: {}", settings.jobs, reason));
+  };
+  if (m_context.socket_file = outer_scheduler(); !m_context.socket_file.empty()) {
+    m_context.takes_turns = true;
+    return;
+  }
+  m_context.takes_turns = settings.scheduling.enabled && tool_of(settings) != Tool::other;
+  if (!path_exists(builddir::state_folder(m_context.build_dir) / builddir::k_launchers_marker))
+    do_without_turns("the project replaces CMAKE_PROJECT_INCLUDE_BEFORE");
+  try {
+    schedule::Server& server = m_execution.services().server();
+    m_scheduler = &server.scheduler();
+    m_context.socket_file = server.socket_file();
+  } catch (const Error& error) {
+    return do_without_turns(error.what());
+  }
+  m_context_file = m_context.socket_file.parent_path() / digest(m_context.build_dir.string());
+  const bool make_goes_on = tool_of(settings) == Tool::make &&
+                            make_goes_on_after_errors(overlaid(
+                                os::environment(), settings.configuration.environment_changes()));
+  schedule::BuildSetup setup = m_execution.project().setup;
+  setup.processors = processor_of_each_pass(settings.architectures.targets);
+  setup.keeps_going = keeps_going || make_goes_on;
+  setup.has_cache = !m_context.cache.empty();
+  setup.is_scheduled = m_context.takes_turns;
+  m_scheduler->begin_build(setup);
+}
+
+// A nested build gets the safe job count, and if it is CMake's, the launcher too.
+void LiveBuild::put_under_scheduler() {
+  m_context.parallel_flag = m_settings.toolchain.parallel_flag;
+  if (tool_of(m_settings) == Tool::make)
+    m_context.restored["MAKEFLAGS"] = format("-j{}", m_settings.jobs);
+  m_command.env["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(m_settings.jobs);
+  const Path launcher = builddir::launcher_of(m_context.build_dir);
+  for (const char* language : {"C", "CXX", "CUDA", "HIP"}) {
+    const std::string name = format("CMAKE_{}_COMPILER_LAUNCHER", language);
+    if (!os::environment().contains(name))
+      m_command.env.emplace(name, format("{};launch", launcher));
+  }
+}
+
+schedule::Scheduler* LiveBuild::scheduler() const {
+  return m_context.takes_turns ? m_scheduler : nullptr;
+}
+
+void LiveBuild::count_cache_results() {
+  schedule::CacheFigures& figures = m_execution.outcome().cache;
+  if (m_scheduler != nullptr) {
+    figures.add(m_scheduler->take_cache_figures(m_context.build_dir));
+  } else if (!m_context.socket_file.empty()) {
+    figures.add(schedule::Client(m_context.socket_file).cache_figures(m_context.build_dir));
+  }
+  const schedule::CacheFigures before = std::exchange(m_sccache_totals, sccache_totals());
+  figures.add({std::max<int64_t>(0, m_sccache_totals.hits - before.hits),
+               std::max<int64_t>(0, m_sccache_totals.misses - before.misses)});
+}
+
+schedule::Timeline LiveBuild::finish(const builddir::BuildEnd& end) {
+  builddir::end_build(m_context.build_dir, m_context.source_dir, end);
+  if (m_scheduler == nullptr) return {};
+  return m_scheduler->finish_build(m_context.build_dir,
+                                   end.has_succeeded && m_context.deferral_folder.empty());
+}
+
+// Its server does the work, so the launchers cannot tell a hit.
+schedule::CacheFigures LiveBuild::sccache_totals() const {
+  const Path& program = m_settings.cache.program;
+  if (!host::is_sccache(program)) return {};
+  const Json json =
+      parse_json(os::capture({{program.string(), "--show-stats", "--stats-format=json"}},
+                             std::chrono::seconds(10))
+                     .output);
+  try {
+    const auto total = [&](const char* key) {
+      int64_t sum = 0;
+      for (const Json& count : json.at("stats").at(key).at("counts")) sum += count.get<int64_t>();
+      return sum;
+    };
+    return {total("cache_hits"), total("cache_misses")};
+  } catch (const Json::exception&) {
+    return {};
+  }
+}
+
+}  // namespace gpubuild::steps

@@ -1,0 +1,81 @@
+// Reading untrusted binary data: every access is checked.
+#pragma once
+
+#include "gpubuild/base/error.hpp"
+#include "gpubuild/base/text.hpp"
+#include "gpubuild/model/gpu/device_code.hpp"
+
+namespace gpubuild::gpu {
+
+inline Error damaged() {
+  return failure("the file is truncated or damaged");
+}
+
+inline std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size) {
+  if (offset > bytes.size() || size > bytes.size() - offset) throw damaged();
+  return bytes.substr(offset, size);
+}
+
+inline uint64_t little_endian(std::string_view bytes, uint64_t offset, size_t size) {
+  uint64_t number = 0;
+  const std::string_view field = slice(bytes, offset, size);
+  for (size_t i = size; i-- > 0;) number = number << 8 | static_cast<unsigned char>(field[i]);
+  return number;
+}
+
+// Up to the next zero byte.
+inline std::string_view string_at(std::string_view table, uint64_t offset) {
+  if (offset > table.size()) throw damaged();
+  return table.substr(offset, table.find('\0', offset) - offset);
+}
+
+// The members of archives, and the sections of object files, libraries and programs.
+
+inline constexpr std::string_view k_elf = "\177ELF";
+// Starts Microsoft's other kinds of object: imports, /bigobj and /GL.
+inline constexpr std::string_view k_extended_coff("\0\0\xff\xff", 4);
+
+struct Part {
+  std::string_view name;
+  std::string_view contents;
+  uint64_t index = 0;  // of an ELF section
+};
+
+using Parts = std::vector<Part>;
+
+// Both give nothing for a file of another kind, and throw a failure for a damaged one.
+
+// Without the archive's own indexes.
+std::optional<Parts> members_of(std::string_view archive);
+// Those that have contents, of an ELF, PE or COFF file.
+std::optional<Parts> sections_of(std::string_view object);
+
+// The formats that hold one file's device code for several targets: clang's offload bundles,
+// plain or compressed, its offload binaries, and NVIDIA's fat binaries.
+//
+// Here and in images.hpp, `unread` holds only what follows "which" in the whole phrase.
+
+// Starts a bundle, and the name of each section of one that is spread over an object.
+inline constexpr std::string_view k_bundle = "__CLANG_OFFLOAD_BUNDLE__";
+
+bool is_container(std::string_view bytes);
+
+// One value for each container. A linker puts one for each source file behind the other, with
+// zeros between them. Throws a failure if anything else is there.
+std::vector<DeviceCode> read_containers(std::string_view bytes);
+// A compressed bundle or image, unpacked. Anything else, and what is over 1 GiB, as it is.
+std::string uncompressed(std::string_view bytes);
+// Those that lie anywhere among other data.
+DeviceCode search_for_containers(std::string_view bytes);
+
+// `id` is like "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-". Returns its GPU, if it has one.
+std::optional<Target> add_bundle_entry(std::string_view id, uint64_t size, DeviceCode& code);
+void add_to(DeviceCode& code, const DeviceCode& more);
+
+// Device code for one target, in a file of its own as kernel generators write it.
+
+// An AMD code object, a cubin or PTX; nothing for another kind of file. Throws a failure for a
+// damaged one.
+std::optional<DeviceCode> read_image(std::string_view file);
+
+}  // namespace gpubuild::gpu
