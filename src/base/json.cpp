@@ -1,6 +1,7 @@
 #include "gpubuild/base/json.hpp"
 
 #include "gpubuild/base/error.hpp"
+#include "gpubuild/base/record.hpp"
 
 namespace gpubuild {
 
@@ -12,27 +13,47 @@ std::string dump(const Json& value, int indent) {
                      "#\\u0023[");
 }
 
-Json parse_shallow(std::string_view text, bool is_users_file) {
-  constexpr int k_deepest = 100;
+// Copying a value recurses.
+constexpr int k_deepest = 100;
+
+int depth_of(std::string_view text) {
+  int depth = 0;
+  int deepest = 0;
+  bool is_quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '\\') ++at;
+    if (c == '"') is_quoted = !is_quoted;
+    if (is_quoted) continue;
+    if (c == '[' || c == '{') deepest = std::max(deepest, ++depth);
+    if (c == ']' || c == '}') --depth;
+  }
+  return deepest;
+}
+
+// Null if it is nested too deep.
+Json parse_with_comments(std::string_view text) {
   bool too_deep = false;
   const auto watch_depth = [&](int depth, Json::parse_event_t, Json&) {
     too_deep = too_deep || depth > k_deepest;
     return !too_deep;
   };
-  Json value = Json::parse(text, watch_depth, /*allow_exceptions=*/is_users_file,
-                           /*ignore_comments=*/is_users_file);
+  Json value = Json::parse(text, watch_depth, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   return value.is_discarded() || too_deep ? Json() : std::move(value);
 }
 
 }  // namespace
 
+// The parser's own hook for the depth takes time with the square of a list's length.
 Json parse_json(std::string_view text) {
-  return parse_shallow(text, /*is_users_file=*/false);
+  if (depth_of(text) > k_deepest) return {};
+  Json value = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return value.is_discarded() ? Json() : std::move(value);
 }
 
 Json parse_json_file(std::string_view text, const std::string& file) {
   try {
-    return parse_shallow(text, /*is_users_file=*/true);
+    return parse_with_comments(text);
   } catch (const Json::parse_error& error) {
     const std::string_view before = text.substr(0, error.byte - 1);
     throw usage_error(std::string(split_once(complaint_of(error), ": ").second))
@@ -54,6 +75,29 @@ std::string json_text(const Json& value) {
 
 std::string json_line(const Json& value) {
   return dump(value, -1);
+}
+
+std::string bytes_as_text(std::string_view bytes) {
+  std::string text;
+  text.reserve(bytes.size());
+  for (const char c : bytes) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte >= 0x80) text += static_cast<char>(0xC0 | byte >> 6);
+    text += static_cast<char>(byte >= 0x80 ? byte & 0xBF : byte);
+  }
+  return text;
+}
+
+std::string text_as_bytes(std::string_view text) {
+  std::string bytes(text);
+  size_t size = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const auto lead = static_cast<unsigned char>(text[at]);
+    const bool is_pair = lead >= 0xC0 && at + 1 < text.size();
+    bytes[size++] = static_cast<char>(is_pair ? lead << 6 | (text[++at] & 0x3F) : lead);
+  }
+  bytes.resize(size);
+  return bytes;
 }
 
 }  // namespace gpubuild

@@ -1,190 +1,219 @@
 #include "gpubuild/builddir/install.hpp"
 
-#include "gpubuild/builddir/ownership.hpp"
-#include "gpubuild/builddir/records.hpp"
 #include "gpubuild/builddir/remover.hpp"
-#include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/install_script.hpp"
+#include "gpubuild/model/cmake/ninja_files.hpp"
 
 namespace gpubuild::builddir {
 namespace {
 
-constexpr std::string_view k_installing_record = "installing.json";
-
-// Both maps are by destination.
-struct Installed {
-  std::string scripts;  // their digest
-  TextMap stamps;
-  TextMap source_stamps;
-};
-
-struct Retimed {
-  std::string file;
-  os::FileTime own;
-  os::FileTime given;
-  std::string digest;  // empty for a file that is known to be up to date
-};
-
-struct Installing {
-  std::string manifest_stamp;
-  std::string scripts;
-  TextMap source_stamps;
-  std::vector<Retimed> retimed;
-};
-
 Path manifest_of(const Path& build_dir) {
   return build_dir / "install_manifest.txt";
-}
-
-Path folder_of(const Path& build_dir, const Destination& destination) {
-  return destination.prefix.empty() ? cmake::install_destination(build_dir, destination.destdir)
-                                    : Path(destination.prefix);
-}
-
-std::string installed_name(const Path& build_dir, const Destination& destination,
-                           const char* ending) {
-  return format("installed-{}.{}", digest(folder_of(build_dir, destination).string()), ending);
-}
-
-Installed read_installed(const Path& build_dir, const Destination& destination) {
-  Installed installed;
-  const auto read = [&](const Json& json) {
-    installed = {json.at("scripts"), pairs_from(json.at("stamps")),
-                 pairs_from(json.at("source_stamps"))};
-  };
-  if (read_state(build_dir, installed_name(build_dir, destination, "json"), read)) return installed;
-  // The first release kept a list of names.
-  const Path list = state_folder(build_dir) / installed_name(build_dir, destination, "txt");
-  const auto listed = os::times_of(list);
-  for (const std::string& file : split(read_file(list).value_or(""), "\n")) {
-    const auto times = os::times_of(file);
-    if (listed && times && times->modified <= listed->modified)
-      installed.stamps[file] = os::file_stamp(file);
-  }
-  return installed;
-}
-
-std::optional<Installing> read_installing(const Path& build_dir) {
-  Installing installing;
-  const auto time = [](const Json& count) {
-    return os::FileTime(std::chrono::nanoseconds(count.get<int64_t>()));
-  };
-  const bool is_there = read_state(build_dir, k_installing_record, [&](const Json& json) {
-    installing = {json.at("manifest_stamp"), json.at("scripts"),
-                  pairs_from(json.at("source_stamps"))};
-    for (const Json& one : json.at("retimed"))
-      installing.retimed.push_back({one.at(0), time(one.at(1)), time(one.at(2)), one.at(3)});
-  });
-  return is_there ? std::optional(installing) : std::nullopt;
-}
-
-void write_installing(const Path& build_dir, const Installing& installing) {
-  Json retimed = Json::array();
-  for (const Retimed& one : installing.retimed) {
-    retimed.push_back(Json::array({one.file, one.own.time_since_epoch().count(),
-                                   one.given.time_since_epoch().count(), one.digest}));
-  }
-  write_state(build_dir, k_installing_record,
-              {{"manifest_stamp", installing.manifest_stamp},
-               {"scripts", installing.scripts},
-               {"source_stamps", as_pairs(installing.source_stamps)},
-               {"retimed", retimed}});
 }
 
 bool look_alike(os::FileTime a, os::FileTime b) {
   return std::chrono::abs(a - b) < std::chrono::seconds(1);
 }
 
-void restore_time(const Retimed& one) {
-  const auto times = os::times_of(one.file);
-  if (!times) return;
-  const bool is_same = one.digest.empty() ? look_alike(times->modified, one.given)
-                                          : os::content_digest(one.file) == one.digest;
-  if (!is_same) {
-    os::set_modified(one.file, std::chrono::system_clock::now());
-  } else if (times->modified != one.own) {
-    os::set_modified(one.file, one.own);
+// What an install(CODE) copies is unknown, so whatever the build has done counts.
+std::string stage_fingerprint(const Path& build_dir) {
+  const cmake::InstallRules rules = cmake::read_install_rules(build_dir);
+  const auto state = read_state(build_dir);
+  const Configured configured = state->configured.value_or(Configured());
+  std::string text = rules.digest + os::file_stamp(cmake::ninja_log(build_dir)) +
+                     link_stamp(configured) + os::file_stamp(stage_of(build_dir));
+  const Path prefix = cmake::install_destination(build_dir, "");
+  for (const auto& [file, source] : rules.sources) {
+    text += format("{} {} {}\n", source, os::file_stamp(source),
+                   os::file_stamp(stage_of(build_dir) / file.lexically_relative(prefix)));
+  }
+  return digest(text);
+}
+
+// Only a path that the stage has is moved: the prefix may also hold what the project depends on.
+std::string relocated(std::string text, const std::string& prefix, const Path& stage,
+ const Path& files) {
+  constexpr std::string_view k_delimiters = "\"' \t\r\n;()=>";
+  for (size_t at = 0; (at = text.find(prefix, at)) != std::string::npos; ++at) {
+    const std::string_view before(text.data(), at);
+    const size_t end = at + prefix.size();
+    const std::string rest = text.substr(end, text.find_first_of(k_delimiters, end) - end);
+    const bool starts_path = at == 0 || contains(k_delimiters, before.back()) ||
+                             before.ends_with("-I") || before.ends_with("-L");
+    if (!starts_path || !(rest.empty() || rest[0] == '/') || !path_exists(files.string() + rest))
+      continue;
+    text.replace(at, prefix.size(), stage.generic_string());
+    at += stage.generic_string().size() - 1;
+  }
+  return text;
+}
+
+// `files` is where the stage stands for now.
+void relocate_package_files(const Path& files, const std::string& prefix, const Path& stage) {
+  for (const Path& file : prefix.size() < 2 ? std::vector<Path>() : files_below(files)) {
+    if ((file.extension() != ".cmake" && file.extension() != ".pc") || is_link(file)) continue;
+    const std::string text = read_file(file).value_or("");
+    if (const std::string moved = relocated(text, prefix, stage, files); moved != text)
+      write_file(file, moved);
   }
 }
 
-// A link's stamp is of what it leads to, which may have gone first.
-bool is_as_installed(const std::string& file, const std::string& stamp) {
-  return is_link(file) || (is_file(file) && os::file_stamp(file) == stamp);
+// By their installed names: the build's own libraries and programs.
+std::map<Path, Path> staged_binaries(const Path& build_dir, const std::string& destdir) {
+  const Configured configured = read_state(build_dir)->configured.value_or(Configured());
+  std::set<Path> built;
+  for (const auto* files : {&configured.libraries, &configured.programs}) {
+    for (const Path& file : *files) built.insert(real_path(file));
+  }
+  std::map<Path, Path> binaries;
+  for (const auto& [file, source] : cmake::read_install_rules(build_dir).sources) {
+    if (is_within(source, build_dir) && !is_link(source) && built.contains(real_path(source)))
+      binaries[cmake::staged(destdir, file.generic_string())] = source;
+  }
+  return binaries;
 }
 
-// Of the last whole install into this destination: the files that are as it left them.
-std::vector<Path> installed_files(const Path& build_dir, const Destination& destination) {
-  std::vector<Path> files;
-  for (const auto& [file, stamp] : read_installed(build_dir, destination).stamps) {
-    if (is_as_installed(file, stamp)) files.push_back(Path(file).lexically_normal());
+// Where the system has no links, the copy stays.
+void replace_by_link(const Path& file, const Path& built) {
+  const Path link = file.string() + ".link";
+  std::error_code error;
+  if (!is_file(file)) return;
+  std::filesystem::create_symlink(built, link, error);
+  if (!error || is_link(link)) std::filesystem::rename(link, file);
+}
+
+std::string complaint_in(std::string_view output) {
+  Words said = split(output, "\n");
+  std::erase_if(said, [](const std::string& line) { return line.starts_with("-- "); });
+  return join(said, "\n  ");
+}
+
+void install_under(const std::string& destdir, const Path& build_dir, const Words& argv,
+                   const Say& say) {
+  const std::map<Path, Path> binaries = staged_binaries(build_dir, destdir);
+  for (const auto& [file, built] : binaries) {
+    if (is_link(file)) Remover(state_folder(build_dir)).remove_own(file);
   }
-  return files;
+  Installation installation(build_dir, destdir);
+  const os::Captured result =
+      os::capture({argv, build_dir, {{"DESTDIR", destdir}, {"CMAKE_INSTALL_MODE", "COPY"}}}, {});
+  if (!result.exit.ok()) {
+    throw failure(format("it cannot be installed for the members that need it ({})\n  {}",
+                         result.exit.describe(), complaint_in(result.output)),
+                  "its install rules must work after a build of the default target");
+  }
+  for (const auto& [file, built] : binaries) replace_by_link(file, built);
+  relocate_package_files(cmake::install_destination(build_dir, destdir),
+                         cmake::install_destination(build_dir, "").generic_string(),
+                         stage_of(build_dir));
+  installation.finish(say);
 }
 
 }  // namespace
 
-void begin_install(const Path& build_dir, const Destination& destination) {
-  restore_installed_times(build_dir);
-  const Installed last = read_installed(build_dir, destination);
-  const cmake::InstallRules rules = cmake::read_install_rules(build_dir, destination.prefix);
+Installation::Installation(const Path& build_dir, const std::string& destdir)
+    : m_build_dir(build_dir),
+      m_destdir(destdir),
+      m_destination(cmake::install_destination(build_dir, destdir)),
+      m_last(read_outputs(build_dir).installed[digest(m_destination.string())]) {
+  const cmake::InstallRules rules = cmake::read_install_rules(build_dir);
+  m_next.scripts = rules.digest;
   std::map<std::string, Path> sources;
-  for (const auto& [file, stamp] : last.stamps) sources[file] = Path();
+  for (const auto& [file, stamp] : m_last.stamps) sources[file] = Path();
   for (const auto& [file, source] : rules.sources)
-    sources[cmake::staged(destination.destdir, file.generic_string())] = source;
+    sources[cmake::staged(destdir, file.generic_string())] = source;
 
-  Installing installing{os::file_stamp(manifest_of(build_dir)), rules.digest};
   for (const auto& [file, source] : sources) {
-    const std::string source_stamp = installing.source_stamps[file] = os::file_stamp(source);
+    const std::string source_stamp = m_next.source_stamps[file] = os::file_stamp(source);
     const auto times = os::times_of(file);
     if (!times || is_link(file) || !is_file(file)) continue;
     const auto source_times = source.empty() ? std::nullopt : os::times_of(real_path(source));
-    const bool is_known = source_times && last.scripts == rules.digest &&
-                          lookup(last.source_stamps, file) == source_stamp &&
-                          lookup(last.stamps, file) == os::file_stamp(file);
+    const bool is_known = source_times && m_last.scripts == rules.digest &&
+                          lookup(m_last.source_stamps, file) == source_stamp &&
+                          lookup(m_last.stamps, file) == os::file_stamp(file) &&
+                          source_times->changed <= times->changed;
     Retimed one{file, times->modified, os::k_long_ago, is_known ? "" : os::content_digest(file)};
     if (source_times && (is_known || one.digest == os::content_digest(source)))
       one.given = look_alike(one.own, source_times->modified) ? one.own : source_times->modified;
-    installing.retimed.push_back(one);
-  }
-  write_installing(build_dir, installing);
-  for (const Retimed& one : installing.retimed) {
     if (one.given != one.own) os::set_modified(one.file, one.given);
+    m_retimed.push_back(one);
   }
 }
 
-void restore_installed_times(const Path& build_dir) {
-  for (const Retimed& one : read_installing(build_dir).value_or(Installing()).retimed)
-    restore_time(one);
-  remove_state(build_dir, k_installing_record);
+void Installation::restore_times() {
+  for (const Retimed& one : std::exchange(m_retimed, {})) {
+    const auto times = os::times_of(one.file);
+    if (!times) continue;
+    const bool is_same = one.digest.empty() ? look_alike(times->modified, one.given)
+                                            : os::content_digest(one.file) == one.digest;
+    if (!is_same) {
+      os::set_modified(one.file, std::chrono::system_clock::now());
+    } else if (times->modified != one.own) {
+      os::set_modified(one.file, one.own);
+    }
+  }
 }
 
-void finish_install(const Path& build_dir, const Path& build_root, const Destination& destination,
-                    const Say& say) {
-  const Installing installing = read_installing(build_dir).value_or(Installing());
-  restore_installed_times(build_dir);
-  // CMake writes the manifest last.
-  if (os::file_stamp(manifest_of(build_dir)) == installing.manifest_stamp) return;
-
-  TextMap stamps;
-  TextMap source_stamps;
-  for (const std::string& name : split(read_file(manifest_of(build_dir)).value_or(""), "\n")) {
-    const std::string file =
-        cmake::staged(destination.destdir, Path(name).lexically_normal().generic_string());
-    stamps[file] = os::file_stamp(file);
-    source_stamps[file] = lookup(installing.source_stamps, file);
+void Installation::finish(const Say& say) {
+  restore_times();
+  const TextMap source_stamps = std::exchange(m_next.source_stamps, {});
+  for (const std::string& name : split(read_file(manifest_of(m_build_dir)).value_or(""), "\n")) {
+    const std::string file = cmake::staged(m_destdir, Path(name).lexically_normal().generic_string());
+    m_next.stamps[file] = stamp_of(file);
+    m_next.source_stamps[file] = lookup(source_stamps, file);
   }
-  Remover remover(build_root);
-  for (const Path& file : installed_files(build_dir, destination)) {
-    if (stamps.contains(file.generic_string()) || !remover.reaches(file)) continue;
-    remover.remove_own(file);
-    remover.remove_empty_folders(file.parent_path(), folder_of(build_dir, destination));
+  Remover remover(m_destination);
+  for (const auto& [name, stamp] : m_last.stamps) {
+    const Path file = Path(name).lexically_normal();
+    if (m_next.stamps.contains(file.generic_string()) || !os::times_of(file) ||
+        !remover.remove_unchanged(file, stamp)) {
+      continue;
+    }
+    remover.remove_empty_folders(file.parent_path(), [](const Path&) { return true; });
     say(format("-- No longer installed: {}", file));
   }
-  write_state(build_dir, installed_name(build_dir, destination, "json"),
-              {{"scripts", installing.scripts},
-               {"stamps", as_pairs(stamps)},
-               {"source_stamps", as_pairs(source_stamps)}});
-  remove_state(build_dir, installed_name(build_dir, destination, "txt"));
+  Outputs outputs = read_outputs(m_build_dir);
+  outputs.installed[digest(m_destination.string())] = m_next;
+  write_outputs(m_build_dir, outputs);
+}
+
+bool is_stage_current(const Path& build_dir) {
+  return read_state(build_dir)->staged == stage_fingerprint(build_dir);
+}
+
+void stage(const Path& build_dir, const std::string& cmake, const std::string& build_type,
+           const Say& say) {
+  update_state(build_dir, [](State& state) { state.staged.clear(); });
+  const std::string destdir = (state_folder(build_dir) / "stage-root").generic_string();
+  const Path inside = absolute_from({}, cmake::install_destination(build_dir, destdir));
+  const Path stage = stage_of(build_dir);
+  if (!is_within(inside, destdir))
+    throw failure(format("it cannot be staged, since its prefix {} leads out of any folder", inside),
+                  "give an absolute --prefix without ..");
+  // Without a record of what it holds, a stage could keep a file that is no longer installed.
+  if (!is_plain_folder(stage) || !read_outputs(build_dir).installed.contains(digest(inside.string())))
+    remove_state(build_dir, "stage");
+  remove_state(build_dir, "stage-root");
+  make_folder(inside.parent_path());
+  make_folder(stage);
+  std::filesystem::rename(stage, inside);
+
+  // People uninstall by this list, so it stays that of the last real install.
+  const auto manifest = read_file(manifest_of(build_dir));
+  Words argv{cmake, "--install", build_dir.generic_string()};
+  if (!build_type.empty()) append(argv, {"--config", build_type});
+  install_under(destdir, build_dir, argv, say);
+  manifest ? write_file(manifest_of(build_dir), *manifest)
+           : Remover(build_dir).remove_own(manifest_of(build_dir));
+
+  std::filesystem::rename(inside, stage);
+  std::string names;
+  for (const Path& file : files_below(stage)) names += format("{}\n", file);
+  const std::string fingerprint = stage_fingerprint(build_dir);
+  update_state(build_dir, [&](State& state) {
+    state.staged = fingerprint;
+    state.staged_names = digest(names);
+  });
 }
 
 }  // namespace gpubuild::builddir

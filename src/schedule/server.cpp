@@ -67,6 +67,13 @@ Server::Server(int cores, std::optional<int64_t> memory)
       m_timer([this] { advance(); }),
       m_listener(socket_file(), [this](const os::Connection& connection) { accept(connection); }) {}
 
+Path Server::jobserver(int jobs) {
+  const Path file = m_folder.path() / "jobserver";
+  if (!m_jobserver)
+    m_jobserver = os::make_named_pipe(file, std::string(static_cast<size_t>(jobs), '+'));
+  return m_jobserver ? file : Path();
+}
+
 void Server::accept(const os::Connection& connection) {
   const PeerId peer = ++m_last_peer;
   m_peers.emplace(peer, Peer{connection});

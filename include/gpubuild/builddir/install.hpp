@@ -1,29 +1,64 @@
 // Has `cmake --install` go by content. By itself it copies a file whose time differs from its
-// source's by a second, so it misses a quick edit, and gives a new time to what was only touched.
+// source's by a second or more. So it misses a quick edit, and gives a new time to what was only
+// touched, which compiles everything again that is built against the prefix.
 //
 // 1. Before it runs, each installed file that is up to date gets its source's time, and each other
 //    one a time long past. A file whose stamps are those of the last install is not read.
 // 2. Afterwards, a file that has the bytes that it had gets its own time back. One that has others
 //    gets the present time, so that whatever was built from it is built again.
 //
-// The times are written down first, so the next install restores them if this one is killed.
+// Only times are changed, and CMake copies every file that is not known to be right. So a run that
+// is killed in between costs the next one some copies, and no more.
 #pragma once
 
 #include "gpubuild/base/error.hpp"
-#include "gpubuild/base/files.hpp"
+#include "gpubuild/builddir/state.hpp"
 
 namespace gpubuild::builddir {
 
-struct Destination {
-  std::string destdir;
-  std::string prefix;  // in place of the configured one
+class Installation {
+public:
+  Installation(const Path& build_dir, const std::string& destdir);
+  Installation(const Installation&) = delete;
+  ~Installation() { restore_times(); }
+
+  // Call after CMake has succeeded. It removes what the last install into this place had and this
+  // one has not, if that is unchanged since.
+  void finish(const Say& say);
+
+private:
+  struct Retimed {
+    std::string file;
+    os::FileTime own;
+    os::FileTime given;
+    std::string digest;  // empty for a file that is known to be up to date
+  };
+
+  void restore_times();
+
+  Path m_build_dir;
+  std::string m_destdir;
+  Path m_destination;
+  Installed m_last;
+  Installed m_next;
+  std::vector<Retimed> m_retimed;
 };
 
-void begin_install(const Path& build_dir, const Destination& destination);
-// For an install that has failed.
-void restore_installed_times(const Path& build_dir);
-// Also removes what the last install put inside `build_root` and this one did not.
-void finish_install(const Path& build_dir, const Path& build_root, const Destination& destination,
-                    const Say& say);
+// The stage: a project's installation inside its own build directory, which the other members of a
+// stack are built against.
+//
+// 1. `cmake --install` runs under DESTDIR, so nothing reaches the real prefix, however the project
+//    spells it. Meanwhile the stage stands in the prefix's place there.
+// 2. Libraries and programs become links to the build's own. Those find what they need through
+//    their build RPATH, so they run, and no path of this machine has to be in what is shipped.
+// 3. Package files that name the configured prefix are made to name the stage.
+inline Path stage_of(const Path& build_dir) {
+  return state_folder(build_dir) / "stage";
+}
+
+bool is_stage_current(const Path& build_dir);
+// `build_type` is for a generator that has several. Throws a failure.
+void stage(const Path& build_dir, const std::string& cmake, const std::string& build_type,
+           const Say& say);
 
 }  // namespace gpubuild::builddir

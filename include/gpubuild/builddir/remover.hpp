@@ -1,48 +1,57 @@
-// The gate that every deletion in a build directory passes. Whatever it is asked for, it removes
-// nothing outside the directory, and follows no link.
+// The only code that deletes what a build or a user has made. Whatever it is asked for, it touches
+// nothing outside its folder, follows no link, and enters no folder that holds a `.git`.
 #pragma once
 
-#include "gpubuild/builddir/made.hpp"
+#include "gpubuild/base/error.hpp"
+#include "gpubuild/base/files.hpp"
 
 namespace gpubuild::builddir {
+
+// Text that changes when the file is written. A link's is of the link itself.
+std::string stamp_of(const Path& file);
+// Also true after an archive, as in a pipeline's cache, has cut the time to whole seconds.
+bool has_stamp(const Path& file, std::string_view stamp);
 
 class Remover {
 public:
   enum class Mode { removes, only_lists };
 
-  explicit Remover(const Path& build_dir, Mode mode = Mode::removes);
+  explicit Remover(const Path& folder, Mode mode = Mode::removes);
 
-  const Path& build_dir() const { return m_build_dir; }
+  const Path& folder() const { return m_folder; }
   bool only_lists() const { return m_mode == Mode::only_lists; }
-  // Whether the path itself is inside, wherever it may lead.
   bool reaches(const Path& path) const;
 
-  // For a name that only CMake, a compiler or gpubuild writes to. A folder goes whole.
+  // For a name that only CMake, a compiler or gpubuild writes to, or that the user has spelled out.
+  // A folder goes whole.
   void remove_own(const Path& path);
-  // For a declared output: what a build made of it goes, but no other output that lies in it.
-  // True if nothing is left.
-  bool remove_output(const Path& output, const MadeFiles& made);
-  // From this folder upwards, as far as they are empty, and not `top` itself.
-  void remove_empty_folders(Path folder, const Path& top) const;
+  // For a file that may be someone's: it goes only if it is as a build left it. True if it is gone.
+  bool remove_unchanged(const Path& file, std::string_view stamp);
+  // For a file or a folder that is in the way: it moves into the state folder, where it replaces
+  // nothing. Returns its new name, or nothing if it is out of reach.
+  Path set_aside(const Path& path);
+  // From this folder upwards, as far as they are empty and pass the test.
+  void remove_empty_folders(Path folder, const std::function<bool(const Path&)>& may_go) const;
 
   const std::vector<Path>& removed() const { return m_removed; }
   int64_t bytes() const { return m_bytes; }
-  // Outputs that were left, because someone has changed them since the build.
-  const std::vector<Path>& spared() const { return m_spared; }
 
 private:
-  void remove_file(const Path& file);
-  bool remove_made(const Path& path, const MadeFiles& made);
+  void count(const Path& file);
 
-  Path m_build_dir;
-  Path m_real_build_dir;
+  Path m_folder;
+  Path m_real_folder;
   Mode m_mode;
   std::vector<Path> m_removed;
-  std::vector<Path> m_spared;
   int64_t m_bytes = 0;
 };
 
 // A file or folder of gpubuild's own, by its name in the state folder.
 void remove_state(const Path& build_dir, std::string_view name);
+// A preset's `remove` step. Throws a failure before anything goes if a pattern has gone wrong.
+void remove_matching(const Words& patterns);
+
+// The note for files that were set aside, by their earlier names.
+std::string describe_set_aside(const std::vector<Path>& files, const Path& build_dir);
 
 }  // namespace gpubuild::builddir

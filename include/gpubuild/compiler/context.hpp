@@ -1,8 +1,5 @@
 // All that a build tells its launchers. It is not on their command lines, so changing -j or --cache
 // recompiles nothing: one variable names a file, which is written once for the build.
-//
-// The file has the line "gpubuild context 1", and then a line of shell-quoted words for each entry:
-// its key and its values.
 #pragma once
 
 #include "gpubuild/base/environment.hpp"
@@ -30,10 +27,30 @@ struct Context {
   std::string parallel_flag;  // "--threads=" or "-parallel-jobs=", if the GPU compiler has one
   Environment restored;       // variables that the build tool has other values of than its commands
   Path deferral_folder;       // a compile that misses the cache is written down here, and fails
+  Path jobserver;             // a named pipe with a token for each job, which nested Makes share
+
+  static void fields(auto& self, auto&& field) {
+    field("source_dir", self.source_dir);
+    field("build_dir", self.build_dir);
+    field("cache", self.cache);
+    field("cache_is_old", self.cache_is_old);
+    field("is_per_gpu", self.is_per_gpu);
+    field("project", self.project);
+    field("audit_folder", self.audit_folder);
+    field("stack_dir", self.stack_dir);
+    field("run_folder", self.run_folder);
+    field("socket_file", self.socket_file);
+    field("takes_turns", self.takes_turns);
+    field("cores", self.cores);
+    field("parallel_flag", self.parallel_flag);
+    field("restored", self.restored);
+    field("deferral_folder", self.deferral_folder);
+    field("jobserver", self.jobserver);
+  }
 };
 
 std::string context_text(const Context& context);
-// Nothing for another version. Entries that are not understood are left out.
+// Nothing for another version.
 std::optional<Context> parse_context(std::string_view text);
 
 // Empty outside a build by gpubuild. Throws a failure if that build is over, or another version's.

@@ -17,6 +17,9 @@ public:
 
   // In a folder that only this user can enter, and that is removed with the server.
   Path socket_file() const { return m_folder.path() / "socket"; }
+  // GNU Make's jobserver, for the Makes that custom commands start. It is a named pipe with a token
+  // for each of `jobs`, made at the first call. Empty where the system has no such pipes.
+  Path jobserver(int jobs);
   Scheduler& scheduler() { return m_scheduler; }
   // Call after changing the scheduler.
   void advance();
@@ -33,6 +36,7 @@ private:
   void submit(PeerId peer, About<JobSpec> wanted);
 
   os::PrivateFolder m_folder;
+  std::shared_ptr<void> m_jobserver;
   std::unique_ptr<Machine> m_machine;
   Scheduler m_scheduler;
   std::map<PeerId, Peer> m_peers;

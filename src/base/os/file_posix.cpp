@@ -72,6 +72,12 @@ void append_to_file(const Path& file, std::string_view text) {
   [[maybe_unused]] const auto ignored = write(descriptor.get(), text.data(), text.size());
 }
 
+std::shared_ptr<void> make_named_pipe(const Path& file, std::string_view contents) {
+  if (mkfifo(file.c_str(), 0600) != 0) return nullptr;
+  const auto pipe = std::make_shared<Descriptor>(open(file.c_str(), O_RDWR | O_CLOEXEC));
+  return write(pipe->get(), contents.data(), contents.size()) < 0 ? nullptr : pipe;
+}
+
 Path PrivateFolder::create() {
   constexpr size_t k_longest_parent = 80;
   for (const std::string& parent : {lookup(environment(), "TMPDIR"), std::string("/tmp")}) {

@@ -65,6 +65,10 @@ void append_to_file(const Path& file, std::string_view text) {
             static_cast<DWORD>(text.size()), &written, nullptr);
 }
 
+std::shared_ptr<void> make_named_pipe(const Path& /*file*/, std::string_view /*contents*/) {
+  return nullptr;
+}
+
 Path PrivateFolder::create() {
   Path folder =
       std::filesystem::temp_directory_path() / format("gpubuild-{:x}", std::random_device()());

@@ -11,11 +11,6 @@ namespace {
 
 using preset::Fact;
 
-project::Findings stored_findings(const Invocation& invocation, Purpose purpose) {
-  if (invocation.has("fresh")) return {};
-  return project::read_findings(findings_file(Resolver(invocation, purpose, {}).build_dir()));
-}
-
 // Empty for a user without a cache folder.
 Path history_file(const Environment& environment, const std::string& project,
                   const std::string& backend, const std::string& build_type) {
@@ -40,9 +35,6 @@ Resolver::Resolver(const Invocation& invocation, Purpose purpose, project::Findi
       m_scope(invocation.preset, invocation.given, invocation.environment, invocation.home, *this),
       m_project([this] { return cmake::read_project(source_dir(), cmake::Depth::whole_tree); },
                 std::move(findings)) {}
-
-Resolver::Resolver(const Invocation& invocation, Purpose purpose)
-    : Resolver(invocation, purpose, stored_findings(invocation, purpose)) {}
 
 host::Host& Resolver::host() {
   if (m_host) return *m_host;
@@ -182,6 +174,8 @@ void Resolver::explain_labels() {
   }
 }
 
+// The job count is on a generator's command line, so another -j would run hours of it again. The
+// count changes no result, so the variables that hold it keep the earlier one.
 void Resolver::keep_jobs(Settings& settings) {
   const std::optional<int> earlier = findings().jobs;
   if (!earlier || *earlier == settings.jobs || settings.work.reconfigure || settings.work.fresh)

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "gpubuild/model/cmake/listfile.hpp"
+#include "gpubuild/model/cmake/ninja_files.hpp"
 
 namespace gpubuild::cmake {
 namespace {
@@ -56,25 +57,31 @@ std::optional<Edge> ninja_edge(std::string_view line, const Path& build_dir) {
     const Path file = absolute_from(build_dir, *word);
     if (*word != "|" && seen.insert(file).second) edge.outputs.push_back(file);
   }
-  for (auto word = colon + 2; edge.kind != Edge::Kind::link && word != words.end(); ++word) {
-    if (word->starts_with('|')) break;
-    edge.inputs.push_back(absolute_from(build_dir, *word));
+  const bool is_link = edge.kind == Edge::Kind::link;
+  for (auto word = colon + 2; word != words.end() && *word != (is_link ? "||" : "|"); ++word) {
+    if (*word == "||") break;
+    if (!is_link || Path(*word).is_absolute()) edge.inputs.push_back(absolute_from(build_dir, *word));
   }
   return edge.outputs.empty() ? std::nullopt : std::optional(edge);
 }
 
-void add_ninja_file(const Path& build_dir, const std::string& name, BuildGraph& graph) {
+void add_ninja_file(const Path& build_dir, const std::string& name, const Words& mentions,
+                    BuildGraph& graph) {
   const std::string text = read_file(build_dir / name).value_or("");
   bool is_in_edge = false;
   for (const std::string_view line : lines(text)) {
     if (line.starts_with("build ")) {
-      auto edge = has_text(line, ": phony") ? std::nullopt : ninja_edge(line.substr(6), build_dir);
+      const auto is_mentioned = [&](const std::string& part) { return has_text(line, part); };
+      const bool is_wanted =
+          (mentions.empty() || find_where(mentions, is_mentioned)) && !has_text(line, ": phony");
+      auto edge = is_wanted ? ninja_edge(line.substr(6), build_dir) : std::nullopt;
       is_in_edge = edge.has_value();
       if (edge) graph.push_back(std::move(*edge));
     } else if (is_in_edge && line.starts_with("  COMMAND = ")) {
       graph.back().command = replace_all(split_once(line, " = ").second, "$$", "$");
-    } else if (line.starts_with("include CMakeFiles/impl-") && name == "build.ninja") {
-      add_ninja_file(build_dir, std::string(line.substr(8)), graph);
+    } else if (line.starts_with("include CMakeFiles/impl-") && name.starts_with("build")) {
+      for (const std::string_view part : {line.substr(8), {"CMakeFiles/common.ninja"}})
+        add_ninja_file(build_dir, std::string(part), mentions, graph);
     }
   }
 }
@@ -91,6 +98,7 @@ struct MakeRule {
   Words prerequisites;
   Words recipe;
   bool is_phony = false;
+  std::string built_target;  // that its recipe announces
 
   bool needs(std::string_view ending) const {
     return find_where(prerequisites, [&](const auto& name) { return name.ends_with(ending); });
@@ -105,8 +113,12 @@ std::vector<MakeRule> read_make_rules(const Path& file) {
   const std::string text = read_file(file).value_or("");
   for (const std::string_view line : lines(text)) {
     if (line.starts_with('\t')) {
-      if (!rules.empty() && !has_text(line, "-E cmake_echo_color"))
+      if (rules.empty()) continue;
+      if (has_text(line, "-E cmake_echo_color")) {
+        rules[current].built_target = trim(split_once(line, "Built target ").second, "\"");
+      } else {
         rules[current].recipe.push_back(replace_all(trim(line, "\t@"), "$$", "$"));
+      }
       continue;
     }
     const size_t colon = line.ends_with(':') ? line.size() - 1 : line.find(": ");
@@ -123,7 +135,39 @@ std::vector<MakeRule> read_make_rules(const Path& file) {
   return rules;
 }
 
-void add_make_target(const Path& build_dir, const std::string& folder, BuildGraph& graph) {
+// Of Makefile2: the folder of the target that the rule builds. Empty for any other rule.
+std::string target_folder_of(const MakeRule& rule) {
+  const bool is_targets = rule.target.ends_with("/all") && !rule.recipe.empty();
+  return is_targets ? rule.target.substr(0, rule.target.rfind('/')) : "";
+}
+
+// The names that lead from `start`, through `needs`, directly or not.
+Words reachable(const std::string& start, const std::map<std::string, Words>& needs) {
+  Words names{start};
+  std::set<std::string> seen{start};
+  for (size_t at = 0; at < names.size(); ++at) {
+    const auto found = needs.find(names[at]);
+    for (const std::string& name : found != needs.end() ? found->second : Words()) {
+      if (seen.insert(name).second) names.push_back(name);
+    }
+  }
+  return {names.begin() + 1, names.end()};
+}
+
+std::vector<MakeRule> make_targets_behind(const Path& build_dir, const std::string& start) {
+  std::vector<MakeRule> rules = read_make_rules(build_dir / "CMakeFiles/Makefile2");
+  std::map<std::string, Words> needs;
+  for (const MakeRule& rule : rules) needs[rule.target] = rule.prerequisites;
+  const Words names = reachable(start, needs);
+  const std::set<std::string> behind(names.begin(), names.end());
+  std::erase_if(rules, [&](const MakeRule& rule) {
+    return target_folder_of(rule).empty() || !behind.contains(rule.target);
+  });
+  return rules;
+}
+
+void add_make_target(const Path& build_dir, const std::string& folder, const std::string& target,
+                     BuildGraph& graph) {
   std::map<std::string, size_t> edges;
   std::set<Path> known;
   for (const MakeRule& rule : read_make_rules(build_dir / folder / "build.make")) {
@@ -136,21 +180,24 @@ void add_make_target(const Path& build_dir, const std::string& folder, BuildGrap
       graph[edges.at(rule.prerequisites[0])].outputs.push_back(output);
       continue;
     }
-    Edge edge{.kind = rule.needs(".dir/flags.make")   ? Edge::Kind::compile
-                      : rule.needs(".dir/build.make") ? Edge::Kind::link
+    Edge edge{.kind = rule.needs(folder + "/flags.make")   ? Edge::Kind::compile
+                      : rule.needs(folder + "/build.make") ? Edge::Kind::link
                                                       : Edge::Kind::custom,
               .outputs = {output},
+              .target = target,
               .target_folder = folder};
     if (edge.kind == Edge::Kind::custom) edge.command = join(rule.recipe, "\n");
-    for (const std::string& name : edge.kind == Edge::Kind::link ? Words() : rule.prerequisites)
-      edge.inputs.push_back(absolute_from(build_dir, name));
+    for (const std::string& name : rule.prerequisites) {
+      if (edge.kind != Edge::Kind::link || Path(name).is_absolute())
+        edge.inputs.push_back(absolute_from(build_dir, name));
+    }
     edges[rule.target] = graph.size();
     graph.push_back(std::move(edge));
   }
   std::vector<Path> rest =
       cleaned_by(build_dir / folder / "cmake_clean.cmake", build_dir / folder / "../..");
   std::erase_if(rest, [&](const Path& file) { return known.contains(file); });
-  if (!rest.empty()) graph.push_back({Edge::Kind::byproducts, rest, {}, {}, folder});
+  if (!rest.empty()) graph.push_back({Edge::Kind::byproducts, rest, {}, {}, target, folder});
 }
 
 }  // namespace
@@ -159,33 +206,46 @@ bool Edge::is_utility() const {
   return kind == Kind::custom && outputs[0].parent_path().filename() == "CMakeFiles";
 }
 
-BuildGraph read_build_graph(const Path& build_dir) {
+BuildGraph read_build_graph(const Path& build_dir, const std::string& build_type,
+                            const Words& mentions) {
   BuildGraph graph;
-  if (is_file(build_dir / "build.ninja")) {
-    add_ninja_file(build_dir, "build.ninja", graph);
+  if (is_for_ninja(build_dir)) {
+    const std::string own = "build-" + build_type + ".ninja";
+    add_ninja_file(build_dir, is_file(build_dir / own) ? own : "build.ninja", mentions, graph);
     const auto more = cleaned_by(build_dir / "CMakeFiles/clean_additional.cmake", build_dir);
     if (!more.empty()) graph.push_back({Edge::Kind::byproducts, more});
     return graph;
   }
-  constexpr std::string_view k_ending = "/all";
   for (const MakeRule& rule : read_make_rules(build_dir / "CMakeFiles/Makefile2")) {
-    if (rule.target.ends_with(".dir/all"))
-      add_make_target(build_dir, rule.target.substr(0, rule.target.rfind(k_ending)), graph);
+    if (const std::string folder = target_folder_of(rule); !folder.empty())
+      add_make_target(build_dir, folder, rule.built_target, graph);
   }
   return graph;
 }
 
-Words targets_before(const Path& build_dir, const std::string& target_folder) {
-  std::map<std::string, Words> needs;
-  for (const MakeRule& rule : read_make_rules(build_dir / "CMakeFiles/Makefile2"))
-    needs[rule.target] = rule.prerequisites;
-  Words folders{target_folder};
-  for (size_t at = 0; at < folders.size(); ++at) {
-    for (const std::string& name : needs[folders[at] + "/all"]) {
-      if (name.ends_with(".dir/all")) append_new(folders, name.substr(0, name.rfind('/')));
-    }
+Words default_targets(const Path& build_dir) {
+  Words names;
+  if (!is_for_ninja(build_dir)) {
+    for (const MakeRule& rule : make_targets_behind(build_dir, "all"))
+      names.push_back(rule.built_target);
+    return names;
   }
-  return {folders.begin() + 1, folders.end()};
+  std::map<std::string, Words> needs;
+  const std::string text = read_file(build_dir / "build.ninja").value_or("");
+  for (const std::string_view line : lines(text)) {
+    if (!line.starts_with("build ") || !has_text(line, "all: phony ")) continue;
+    const Words words = ninja_words(line);
+    if (words.size() > 4) needs[words[1]].assign(words.begin() + 4, words.end());
+  }
+  for (const Path name : reachable("all", needs)) names.push_back(name.filename().string());
+  return names;
+}
+
+Words targets_before(const Path& build_dir, const std::string& target_folder) {
+  Words folders;
+  for (const MakeRule& rule : make_targets_behind(build_dir, target_folder + "/all"))
+    folders.push_back(target_folder_of(rule));
+  return folders;
 }
 
 std::string name_in_graph(const Path& build_dir, const Path& file) {

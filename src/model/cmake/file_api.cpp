@@ -24,6 +24,9 @@ void read_compilers(const Json& toolchains, Reply& reply) {
     const Json& compiler = toolchain.at("compiler");
     if (compiler.value("path", "").empty()) continue;
     append_new(reply.compilers, compiler.value("path", ""));
+    for (const Json& folder :
+         compiler.value("implicit", Json::object()).value("includeDirectories", Json::array()))
+      reply.include_folders.insert(absolute_from({}, folder.get<std::string>()));
     reply.compiler_versions[toolchain.at("language")] =
         compiler.value("id", "") + " " + compiler.value("version", "");
   }
@@ -52,7 +55,8 @@ BuildTarget read_target(const Json& json, const Path& source_dir, const Path& bu
   };
   BuildTarget target{.name = json.at("name"),
                      .kind = kind_of(json.at("type")),
-                     .source_dir = path(source_dir, json.at("paths").at("source"))};
+                     .source_dir = path(source_dir, json.at("paths").at("source")),
+                     .is_installed = json.contains("install")};
   if (json.contains("artifacts"))
     target.artifact = path(build_dir, json.at("artifacts").at(0).at("path"));
   if (target.kind == BuildTarget::Kind::objects) {
@@ -82,7 +86,12 @@ void read_targets(const Json& model, const Path& build_dir, const std::string& b
   const Path source_dir = model.at("paths").at("source").get<std::string>();
   for (const Json& entry : configuration.at("targets")) {
     const Path file = reply.index.parent_path() / entry.at("jsonFile").get<std::string>();
-    reply.targets.push_back(read_target(read_json(file), source_dir, build_dir));
+    const Json target = read_json(file);
+    reply.targets.push_back(read_target(target, source_dir, build_dir));
+    for (const Json& group : target.value("compileGroups", Json::array())) {
+      for (const Json& folder : group.value("includes", Json::array()))
+        reply.include_folders.insert(absolute_from(build_dir, folder.at("path").get<std::string>()));
+    }
   }
   for (const Json& folder : configuration.at("directories"))
     reply.build_folders.push_back(build_dir / folder.at("build").get<std::string>());

@@ -8,9 +8,8 @@ namespace {
 
 class InstallReader {
 public:
-  InstallReader(const Path& build_dir, const std::string& prefix)
-      : m_build_dir(build_dir),
-        m_prefix(prefix.empty() ? install_destination(build_dir, "").generic_string() : prefix) {}
+  explicit InstallReader(const Path& build_dir)
+      : m_build_dir(build_dir), m_prefix(install_destination(build_dir, "").generic_string()) {}
 
   InstallRules read() {
     add_script(m_build_dir / "cmake_install.cmake");
@@ -23,8 +22,6 @@ private:
     m_scripts.push_back(script);
     const std::string text = read_file(script).value_or("");
     m_rules.digest = digest(m_rules.digest + text);
-    if (has_text(text, "CMAKE_ABSOLUTE_DESTINATION_FILES"))
-      m_rules.has_absolute_destinations = true;
     for (const Call& call : parse_listfile(text)) {
       if (call.arguments.empty()) continue;
       if (call.name == "include") add_script(call.arguments[0]);
@@ -48,7 +45,6 @@ private:
         continue;
       }
       const Path whole = absolute_from({}, source);
-      m_rules.whole_folders.push_back(whole);
       for (const Path& file : files_below(whole))
         add_file(file, folder / name / file.lexically_relative(whole));
     }
@@ -67,8 +63,8 @@ private:
 
 }  // namespace
 
-InstallRules read_install_rules(const Path& build_dir, const std::string& prefix) {
-  return InstallReader(build_dir, prefix).read();
+InstallRules read_install_rules(const Path& build_dir) {
+  return InstallReader(build_dir).read();
 }
 
 }  // namespace gpubuild::cmake

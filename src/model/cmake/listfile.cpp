@@ -126,4 +126,35 @@ std::string without_comments(std::string_view text) {
   return tokens;
 }
 
+std::vector<Path> with_included_scripts(const Path& script) {
+  std::vector<Path> scripts{script};
+  for (size_t at = 0; at < scripts.size(); ++at) {
+    const Path folder = scripts[at].parent_path();
+    for (const Call& call : parse_listfile(read_file(scripts[at]).value_or(""))) {
+      if (call.name != "include" || call.arguments.empty()) continue;
+      const std::string name =
+          replace_all(call.arguments[0], "${CMAKE_CURRENT_LIST_DIR}", folder.generic_string());
+      if (is_file(folder / name))
+        append_new(scripts, absolute_from(folder, name));
+    }
+  }
+  return scripts;
+}
+
+bool is_script(const Path& file) {
+  // A name such as config.h.cmake is a template's.
+  return file.filename() == "CMakeLists.txt" ||
+         (file.extension() == ".cmake" && !file.stem().has_extension());
+}
+
+bool is_header(const Path& file) {
+  static const Words k_extensions = split(".h .hh .hpp .hxx .cuh .inc .inl .ipp .tpp .def");
+  return contains(k_extensions, file.extension().string());
+}
+
+bool is_source(const Path& file) {
+  static const Words k_extensions = split(".c .cc .cpp .cxx .cu .hip .s .S .f .f90 .F .F90");
+  return contains(k_extensions, file.extension().string());
+}
+
 }  // namespace gpubuild::cmake

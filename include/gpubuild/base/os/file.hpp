@@ -46,6 +46,10 @@ FileTime file_clock_now();
 // Several processes may append to one file at once. Failure is ignored.
 void append_to_file(const Path& file, std::string_view text);
 
+// A named pipe, which keeps what is written to it for as long as the result lives. Null where the
+// system has none.
+std::shared_ptr<void> make_named_pipe(const Path& file, std::string_view contents);
+
 // Held until destroyed, or until the process ends in any way.
 class FileLock {
 public:

@@ -21,8 +21,6 @@ public:
   // The invocation must outlive the resolver. Every member may throw a usage error; what is wrong
   // with the host is collected in the settings instead.
   Resolver(const Invocation& invocation, Purpose purpose, project::Findings findings);
-  // With the findings that the build directory holds.
-  Resolver(const Invocation& invocation, Purpose purpose);
   Resolver(const Resolver&) = delete;
 
   Settings resolve();

@@ -22,10 +22,6 @@ using preset::Strength;
 // In the state folder.
 inline constexpr std::string_view k_launcher_link = "cmake/gpubuild";
 
-inline Path findings_file(const Path& build_dir) {
-  return build_dir / os::k_state_folder / "findings.json";
-}
-
 // For toolchains/stack.cmake.
 inline const std::string k_awaited_variable = "GPUBUILD_AWAITED";
 

@@ -1,5 +1,5 @@
-// What the build tool will make, read from the files that CMake wrote for it. The file API does not
-// list custom commands.
+// What the build tool will make, read from the files that CMake wrote for it. The file API lists
+// neither custom commands nor a library's objects.
 #pragma once
 
 #include "gpubuild/base/files.hpp"
@@ -17,8 +17,9 @@ struct Edge {
 
   Kind kind = Kind::custom;
   std::vector<Path> outputs;  // never empty; the tool knows the edge by the first
-  std::vector<Path> inputs;   // as declared; none for a link
+  std::vector<Path> inputs;   // as declared; of a link, only those outside the build directory
   std::string command;        // of a custom command, as the shell gets it
+  std::string target;         // under Make
   std::string target_folder;  // under Make: "src/CMakeFiles/lib.dir"
 
   // A custom target's own command, which has no real output and always runs.
@@ -27,9 +28,14 @@ struct Edge {
 
 using BuildGraph = std::vector<Edge>;
 
-// With absolute paths. Empty unless the directory is configured for Ninja or Make.
-BuildGraph read_build_graph(const Path& build_dir);
+// With absolute paths. Empty unless the directory is configured for Ninja or Make. Of a generator
+// that has several build types, `build_type` is read. With `mentions`, edges that name no file
+// whose name has one of these texts may be left out, which is much faster.
+BuildGraph read_build_graph(const Path& build_dir, const std::string& build_type = {},
+                            const Words& mentions = {});
 
+// The targets and files that `all` stands for, without their folders.
+Words default_targets(const Path& build_dir);
 // Under Make: the folders of the targets that are built before this one, directly or not.
 Words targets_before(const Path& build_dir, const std::string& target_folder);
 

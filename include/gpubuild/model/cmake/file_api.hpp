@@ -1,6 +1,8 @@
 // What CMake itself reports about a configured build directory, through its file API.
 #pragma once
 
+#include <set>
+
 #include "gpubuild/base/environment.hpp"
 #include "gpubuild/base/files.hpp"
 #include "gpubuild/base/text.hpp"
@@ -24,12 +26,14 @@ struct BuildTarget {
   std::vector<Path> objects;  // of an object library
   std::vector<CompileGroup> groups;
   std::vector<Path> generated;  // sources that CMake does not compile, such as objects
+  bool is_installed = false;
 };
 
 struct Reply {
   Path index;                // replaced whenever CMake runs
   std::vector<Path> inputs;  // the files that it read, without its own and the generated ones
   std::vector<Path> compilers;
+  std::set<Path> include_folders;  // of all targets, and the compilers' own
   TextMap compiler_versions;  // by language: "Clang 15.0.6"
   std::vector<BuildTarget> targets;
   std::vector<Path> build_folders;  // one for each directory of the project

@@ -11,12 +11,9 @@ struct InstallRules {
   // By destination, without DESTDIR. Conditions and filters are ignored, so there may be too many;
   // where rules disagree, the source is empty. What an install(CODE) copies is missing.
   std::map<Path, Path> sources;
-  std::vector<Path> whole_folders;         // among the sources
-  bool has_absolute_destinations = false;  // which no prefix moves
   std::string digest;                      // of the scripts
 };
 
-// `prefix` replaces the configured one.
-InstallRules read_install_rules(const Path& build_dir, const std::string& prefix = {});
+InstallRules read_install_rules(const Path& build_dir);
 
 }  // namespace gpubuild::cmake

@@ -1,6 +1,7 @@
 // CMake's language, read without running it.
 #pragma once
 
+#include "gpubuild/base/files.hpp"
 #include "gpubuild/base/text.hpp"
 
 namespace gpubuild::cmake {
@@ -17,5 +18,13 @@ std::vector<Call> parse_listfile(std::string_view text);
 
 // Equal for two texts that differ only in their comments and their layout.
 std::string without_comments(std::string_view text);
+
+// The script, and those that it includes by a plain name.
+std::vector<Path> with_included_scripts(const Path& script);
+
+// These three go by the file's name.
+bool is_script(const Path& file);
+bool is_header(const Path& file);
+bool is_source(const Path& file);
 
 }  // namespace gpubuild::cmake

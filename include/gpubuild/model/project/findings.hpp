@@ -27,7 +27,17 @@ struct Adjustment {
   // "the project's switch for CUDA code"
   std::string role() const;
   bool operator==(const Adjustment&) const = default;
+
+  static void fields(auto& self, auto&& field) {
+    field("kind", self.kind);
+    field("backend", self.backend);
+    field("name", self.name);
+    field("value", self.value);
+    field("architectures", self.architectures);
+  }
 };
+
+const Words& names_for(Adjustment::Kind kind);
 
 // What a run asks for, as far as that decides which adjustments apply.
 struct Requested {
@@ -77,10 +87,17 @@ struct Findings {
   std::optional<int> jobs;
 
   bool operator==(const Findings&) const = default;
-};
 
-// Empty if the file is missing, damaged or of another format.
-Findings read_findings(const Path& file);
-void write_findings(const Path& file, const Findings& findings);
+  static void fields(auto& self, auto&& field) {
+    field("moves", self.adjustments);
+    field("backend", self.backend);
+    field("compiles_cxx_as_hip", self.compiles_cxx_as_hip);
+    field("needs_host_cxx", self.needs_host_cxx);
+    field("has_own_list", self.has_own_list);
+    field("must_be_told_list", self.must_be_told_list);
+    field("buildable", self.buildable);
+    field("jobs", self.jobs);
+  }
+};
 
 }  // namespace gpubuild::project

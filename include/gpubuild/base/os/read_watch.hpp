@@ -1,0 +1,28 @@
+// Which files are opened while a command runs, as the kernel tells it.
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "gpubuild/base/text.hpp"
+
+namespace gpubuild::os {
+
+// It hears of every process, so it may list too many files, but never too few.
+class ReadWatch {
+public:
+  // Only the files that lie directly in these folders are watched.
+  explicit ReadWatch(const Words& folders);
+  ~ReadWatch();
+
+  // The kernel keeps a limited number of events, so call this now and then.
+  void poll();
+  // Nothing if the system cannot watch so many folders, or has lost events.
+  std::optional<std::set<std::string>> opened();
+
+private:
+  struct State;
+  std::unique_ptr<State> m_state;
+};
+
+}  // namespace gpubuild::os

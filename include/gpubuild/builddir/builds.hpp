@@ -1,0 +1,41 @@
+// Records what a build has written, and which command wrote it.
+//
+// A declared output counts as built if it changed while its command ran. Any other file that
+// changed then is taken for that command's too, so that a generator can be run again without what
+// it left. That is only a time, so such a file is never deleted until it has been written twice.
+//
+// A generator first runs again over its own files, as under plain Ninja. If it does not write some
+// of them, they are either up to date or dropped. One run without them tells which, for good.
+#pragma once
+
+#include "gpubuild/builddir/update.hpp"
+
+namespace gpubuild::builddir {
+
+struct Run {
+  std::string output;
+  os::FileTime from;
+  os::FileTime until;
+};
+
+struct BuildEnd {
+  bool has_succeeded = false;
+  Words finished_targets;                // as Make has printed them
+  std::optional<std::vector<Run>> runs;  // of the custom commands, if a scheduler has seen them
+};
+
+void begin_build(const Path& build_dir);
+// True if the build tool has to run once more, for a generator that is to start without its files.
+bool end_build(const Path& build_dir, const BuildEnd& end, const Tell& tell);
+
+// Takes in what was built unwatched: by a run that was killed, by plain Ninja, or before gpubuild
+// came. Call before anything is removed.
+void catch_up(const Path& build_dir, const Tell& tell);
+
+// A directory that no run has recorded has its commands only in its graph.
+Outputs outputs_or_graph(const Path& build_dir);
+// Takes the commands and the objects from a new graph. Returns the earlier commands.
+std::vector<Command> reread_graph(const Path& build_dir, Outputs& outputs, int jobs,
+                                  const cmake::BuildGraph& graph);
+
+}  // namespace gpubuild::builddir

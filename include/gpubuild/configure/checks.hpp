@@ -1,0 +1,24 @@
+// The results of a project's check_...() calls. CMake keeps them in its cache by their names alone,
+// so they are carried into the next configure only if no command of the project has changed.
+// Otherwise the checks run, and their compiles go through the cache like any other.
+#pragma once
+
+#include "gpubuild/compiler/context.hpp"
+#include "gpubuild/compiler/run.hpp"
+#include "gpubuild/model/cmake/cache.hpp"
+
+namespace gpubuild::configure {
+
+// The lines of a cache that holds only them.
+Words check_results(const cmake::Cache& cache);
+
+// While gpubuild runs CMake, this names the file with the cache for its checks, as a Context.
+inline const std::string k_checks_variable = "GPUBUILD_CHECKS";
+
+// Stands before the compiles of try_compile. `folder` is the one for answers in the state folder.
+std::optional<compiler::CompileResult> launch_check(const Path& folder, const Words& argv);
+
+// The files outside the build directory that checks have included.
+std::vector<Path> headers_read_by_checks(const Path& build_dir);
+
+}  // namespace gpubuild::configure

@@ -1,0 +1,346 @@
+#include "gpubuild/builddir/builds.hpp"
+
+#include "invalidator.hpp"
+
+namespace gpubuild::builddir {
+namespace {
+
+// A command that ran in the build, or may have.
+struct Writer {
+  Command* command;
+  os::FileTime from;
+  os::FileTime until;
+};
+
+// The length of the command's deepest folder that holds the file; 0 if it has none.
+size_t closeness(const Command& command, const std::string& name) {
+  size_t longest = 0;
+  for (const Words* places : {&command.outputs, &command.places}) {
+    for (const std::string& place : *places) {
+      // What a command declares counts for more than what another merely names.
+      if (lies_in(name, place))
+        longest = std::max(longest, 2 * place.size() + (places == &command.outputs ? 1 : 0));
+    }
+  }
+  return longest;
+}
+
+class BuildRecorder {
+public:
+  BuildRecorder(const Path& build_dir, const BuildEnd& end, os::FileTime from, os::FileTime until)
+      : m_build_dir(build_dir), m_end(end), m_from(from), m_until(until) {}
+
+  // `is_watched`: gpubuild has seen the build end, so nobody else had it for long.
+  bool record(bool is_watched, const Tell& tell) {
+    find_writers();
+    if (is_watched) note_outputs();
+    if (!m_writers.empty()) note_other_files();
+    const bool runs_again = finish_commands(is_watched);
+    if (is_watched && m_end.has_succeeded && !runs_again && !m_writers.empty()) drop_superseded();
+    m_invalidator.finish();
+    write_outputs(m_build_dir, m_outputs);
+    append(m_left_aside, m_invalidator.set_aside());
+    if (!m_left_aside.empty())
+      tell({Notice::Level::note, describe_set_aside(m_left_aside, m_build_dir)});
+    return runs_again;
+  }
+
+  // Make cannot tell half a file from a whole one.
+  void discard_half_written() {
+    for (const Command& command : m_outputs.commands) {
+      for (const std::string& name : command.outputs) {
+        if (command.kind != Command::Kind::download && is_changed_since(m_build_dir / name, m_from)) {
+          m_invalidator.discard(name);
+          m_invalidator.outdate(name);
+        }
+      }
+    }
+    m_invalidator.outdate_made_since(m_from);
+  }
+
+  const Outputs& outputs() const { return m_outputs; }
+
+private:
+  void find_writers() {
+    std::map<std::string, Writer> seen;
+    for (const Run& run : m_end.runs.value_or(std::vector<Run>())) {
+      // Under Make each line of a command is a run.
+      Writer& writer = seen.try_emplace(run.output, nullptr, run.from, run.until).first->second;
+      writer = {nullptr, std::min(writer.from, run.from), std::max(writer.until, run.until)};
+    }
+    const auto log = m_end.runs ? decltype(cmake::read_ninja_log({}))()
+                                : cmake::read_ninja_log(m_build_dir);
+    const auto has_run = [&](const std::string& name) {
+      const auto entry = log.find(name);
+      return is_changed_since(m_build_dir / name, m_from) ||
+             (entry != log.end() && entry->second.latest >= m_from);
+    };
+    for (Command& command : m_outputs.commands) {
+      if (command.kind == Command::Kind::link || command.kind == Command::Kind::byproducts) continue;
+      const auto is_seen = [&](const std::string& name) { return seen.contains(name); };
+      if (const std::string* name = find_where(command.outputs, is_seen)) {
+        m_writers.push_back({&command, seen.at(*name).from, seen.at(*name).until});
+      } else if (!m_end.runs && find_where(command.outputs, has_run)) {
+        m_writers.push_back({&command, m_from, m_until});
+      }
+    }
+  }
+
+  void note_outputs() {
+    const auto note = [&](const Command& command, os::FileTime from, os::FileTime until) {
+      for (const std::string& name : command.outputs) {
+        const Path file = m_build_dir / name;
+        if (!is_plain_folder(file) && is_changed_since(file, from) && last_change(file) <= until)
+          m_outputs.stamps[name] = stamp_of(file);
+      }
+    };
+    for (const Writer& writer : m_writers) note(*writer.command, writer.from, writer.until);
+    for (const Command& command : m_outputs.commands) {
+      if (command.kind == Command::Kind::link || command.kind == Command::Kind::byproducts)
+        note(command, m_from, m_until);
+    }
+  }
+
+  // Of the commands that ran when it was written: those whose folder it is in, or else any that
+  // may write anywhere.
+  Written written_by(const Path& file, const std::string& name) const {
+    const os::FileTime time = last_change(file);
+    Written written;
+    size_t closest = 0;
+    for (const auto& [command, from, until] : m_writers) {
+      if (time > until || (time < from && !is_changed_since(file, from))) continue;
+      const size_t own = closeness(*command, name);
+      if (own > closest) written.commands.clear();
+      closest = std::max(closest, own);
+      const bool is_followed = command->is_generator() || command->kind == Command::Kind::utility;
+      if (own == closest && (own > 0 ? is_followed : command->kind == Command::Kind::program))
+        written.commands.push_back(command->id());
+    }
+    written.is_in_place = closest > 0;
+    return written;
+  }
+
+  void note_other_files() {
+    std::set<std::string> declared;
+    for (const Command& command : m_outputs.commands)
+      declared.insert(command.outputs.begin(), command.outputs.end());
+    const Contents contents = list_contents(m_build_dir);
+    for (const Path& file : contents.files) {
+      const std::string name = cmake::name_in_graph(m_build_dir, file);
+      if (declared.contains(name) || is_the_tools(name) || !is_changed_since(file, m_from)) continue;
+      const auto earlier = m_outputs.generated.find(name);
+      const bool is_known = earlier != m_outputs.generated.end();
+      Written written = written_by(file, name);
+      written.stamp = stamp_of(file);
+      const auto configured = m_outputs.configured.find(name);
+      if (written.commands.empty() ||
+          (configured != m_outputs.configured.end() && configured->second.stamp == written.stamp)) {
+        continue;
+      }
+      const bool is_rewritten = is_known && earlier->second.stamp != written.stamp;
+      written.is_proven = m_end.runs && (is_rewritten || m_outputs.aside.contains(name) ||
+                                         (is_known && earlier->second.is_proven));
+      m_outputs.generated[name] = written;
+      m_rewritten.insert(name);
+    }
+    for (const Path& clone : contents.clones) {
+      const std::string name = cmake::name_in_graph(m_build_dir, clone);
+      for (const std::string& id : written_by(clone / ".git/config", name).commands) {
+        const auto is_it = [&](const Writer& writer) { return writer.command->id() == id; };
+        find_where(m_writers, is_it)->command->clones = true;
+        m_outputs.clones.insert(name);
+      }
+    }
+  }
+
+  static bool is_the_tools(const std::string& name) {
+    return name.starts_with(".ninja_") || name == "build.ninja" || name == "CMakeCache.txt";
+  }
+
+  bool has_finished(const Command& command) const {
+    return m_end.has_succeeded || contains(m_end.finished_targets, command.target);
+  }
+
+  bool finish_commands(bool is_watched) {
+    std::set<std::string> to_restart;
+    for (const Writer& writer : m_writers) {
+      Command& command = *writer.command;
+      for (const std::string& name : command.outputs) {
+        // Make takes a folder that is there for one that is done. Ninja goes by its log.
+        const Path folder = m_build_dir / name;
+        if (!command.is_generator() || !is_plain_folder(folder) || cmake::is_for_ninja(m_build_dir))
+          continue;
+        if (!has_finished(command)) {
+          m_invalidator.rerun(command);
+        } else if (os::times_of(folder).value_or(os::FileTimes()).modified == os::k_long_ago) {
+          os::set_modified(folder, writer.from);
+        }
+      }
+      if (is_watched && command.is_generator() && m_end.has_succeeded && needs_clean_run(command))
+        to_restart.insert(command.id());
+    }
+    if (!to_restart.empty()) m_invalidator.restart(to_restart);
+    return !to_restart.empty();
+  }
+
+  bool needs_clean_run(Command& command) {
+    if (!command.unconfirmed.empty()) {
+      const auto is_back = [&](const std::string& name) { return m_rewritten.contains(name); };
+      command.is_incremental = find_where(command.unconfirmed, is_back) != nullptr;
+      command.unconfirmed.clear();
+      return false;
+    }
+    for (const auto& [name, written] : m_outputs.generated) {
+      if (!command.is_incremental && written.is_in_place && written.commands == Words{command.id()} &&
+          !m_rewritten.contains(name) && has_stamp(m_build_dir / name, written.stamp)) {
+        command.unconfirmed.push_back(name);
+      }
+    }
+    return !command.unconfirmed.empty();
+  }
+
+  // A file that its command has written again was that command's. Any other stays aside.
+  void drop_superseded() {
+    std::erase_if(m_outputs.aside, [&](const auto& entry) {
+      const Path aside = m_build_dir / entry.second;
+      if (!m_rewritten.contains(entry.first)) {
+        if (os::times_of(aside)) m_left_aside.push_back(m_build_dir / entry.first);
+        return true;
+      }
+      m_remover.remove_own(aside);
+      m_remover.remove_empty_folders(aside.parent_path(), [](const Path&) { return true; });
+      return true;
+    });
+  }
+
+  Path m_build_dir;
+  const BuildEnd& m_end;
+  os::FileTime m_from;
+  os::FileTime m_until;
+  Outputs m_outputs = outputs_or_graph(m_build_dir);
+  Remover m_remover{m_build_dir};
+  Invalidator m_invalidator{m_remover, m_outputs};
+  std::vector<Writer> m_writers;
+  std::set<std::string> m_rewritten;
+  std::vector<Path> m_left_aside;
+};
+
+// A header can be hidden by one in the same subfolder of any include folder.
+void add_include_subfolders(const Words& files, Snapshot& snapshot, const Words& roots) {
+  std::set<std::string> folders;
+  for (const std::string& file : files) folders.insert(file.substr(0, file.rfind('/')));
+  std::set<std::string> subfolders;
+  for (const std::string& folder : folders) {
+    snapshot.add_include_folder(folder);
+    for (const std::string& root : roots) {
+      if (!lies_in(folder, root)) continue;
+      for (size_t end = folder.size(); end > root.size(); end = folder.rfind('/', end - 1))
+        subfolders.insert(folder.substr(root.size(), end - root.size()));
+    }
+  }
+  for (const std::string& root : roots) {
+    for (const std::string& subfolder : snapshot.sources.contains(root) ? decltype(subfolders)() : subfolders) {
+      if (is_folder(root + subfolder)) snapshot.add_include_folder(root + subfolder);
+    }
+  }
+}
+
+// What the compiles have read joins the snapshot. What the build itself wrote is no news.
+void note_build(const Path& build_dir, const Outputs& outputs, os::FileTime from, State& state) {
+  std::set<std::string> objects = outputs.objects;
+  if (!cmake::is_for_ninja(build_dir)) {
+    std::erase_if(objects,
+                  [&](const std::string& name) { return !is_changed_since(build_dir / name, from); });
+  }
+  Words files = read_dependencies(build_dir, objects, cmake::Detail::files_only).files;
+  const auto is_nested = [](const Command& one) { return one.kind == Command::Kind::nested_build; };
+  if (find_where(outputs.commands, is_nested)) {
+    for (const Path& folder : list_contents(build_dir).nested_builds) {
+      const auto nested = objects_of(folder, cmake::read_build_graph(folder));
+      append(files, read_dependencies(folder, nested, cmake::Detail::files_only).files);
+    }
+  }
+  std::erase_if(files, [](const std::string& file) {
+    return file.ends_with(".o") || file.ends_with(".obj") || !has_text(file, "/");
+  });
+  for (const std::string& file : files) state.snapshot.add_file(file);
+  add_include_subfolders(files, state.snapshot, state.inputs.include_folders);
+  accept_changes_below(build_dir, state.snapshot);
+  state.ninja_log = os::file_stamp(cmake::ninja_log(build_dir));
+}
+
+}  // namespace
+
+std::vector<Command> reread_graph(const Path& build_dir, Outputs& outputs, int jobs,
+                                  const cmake::BuildGraph& graph) {
+  std::vector<Command> earlier = std::exchange(
+      outputs.commands, commands_of(graph, owner_of(build_dir).source_dir, build_dir, jobs));
+  std::map<std::string, const Command*> by_id;
+  for (const Command& command : earlier) by_id[command.id()] = &command;
+  for (Command& command : outputs.commands) {
+    const auto known = by_id.find(command.id());
+    if (known == by_id.end()) continue;
+    command.clones = known->second->clones;
+    command.is_incremental = known->second->is_incremental;
+    command.unconfirmed = known->second->unconfirmed;
+  }
+  std::erase_if(outputs.objects,
+                [&](const std::string& name) { return !path_exists(build_dir / name); });
+  outputs.objects.merge(objects_of(build_dir, graph));
+  outputs.graph = graph_stamp(build_dir);
+  return earlier;
+}
+
+Outputs outputs_or_graph(const Path& build_dir) {
+  Outputs outputs = read_outputs(build_dir);
+  if (outputs.graph.empty()) {
+    const auto state = read_state(build_dir);
+    reread_graph(build_dir, outputs, state->findings.jobs.value_or(0),
+                 cmake::read_build_graph(build_dir, state->build_type));
+  }
+  return outputs;
+}
+
+void begin_build(const Path& build_dir) {
+  write_file(state_folder(build_dir) / k_building_marker, "");
+}
+
+bool end_build(const Path& build_dir, const BuildEnd& end, const Tell& tell) {
+  const auto started = os::times_of(state_folder(build_dir) / k_building_marker);
+  const std::string log = os::file_stamp(cmake::ninja_log(build_dir));
+  const bool was_idle = end.has_succeeded && !log.empty() && log == read_state(build_dir)->ninja_log;
+  bool runs_again = false;
+  if (started && !was_idle) {
+    const os::FileTime now = std::chrono::system_clock::now();
+    BuildRecorder recorder(build_dir, end, started->modified, now);
+    runs_again = recorder.record(true, tell);
+    update_state(build_dir, [&](State& state) {
+      note_build(build_dir, recorder.outputs(), started->modified, state);
+      state.built_at = now;
+    });
+  }
+  remove_state(build_dir, k_building_marker);
+  return runs_again;
+}
+
+void catch_up(const Path& build_dir, const Tell& tell) {
+  const auto state = read_state(build_dir);
+  const auto killed = os::times_of(state_folder(build_dir) / k_building_marker);
+  const auto log = os::times_of(cmake::ninja_log(build_dir));
+  const bool is_new = state->snapshot.sources.empty() && !graph_stamp(build_dir).empty();
+  if (!killed && !is_new && os::file_stamp(cmake::ninja_log(build_dir)) == state->ninja_log) return;
+
+  const BuildEnd end{.has_succeeded = !killed};
+  const os::FileTime from = killed ? killed->modified : is_new ? os::FileTime() : state->built_at;
+  const os::FileTime until = killed || !log ? std::chrono::system_clock::now() : log->modified;
+  BuildRecorder recorder(build_dir, end, from, until);
+  if (killed && !cmake::is_for_ninja(build_dir)) recorder.discard_half_written();
+  recorder.record(false, tell);
+  update_state(build_dir, [&](State& changed) {
+    note_build(build_dir, recorder.outputs(), from, changed);
+    changed.built_at = until;
+  });
+  remove_state(build_dir, k_building_marker);
+}
+
+}  // namespace gpubuild::builddir

@@ -1,0 +1,482 @@
+#include "gpubuild/builddir/update.hpp"
+
+#include "gpubuild/base/embedded.hpp"
+#include "gpubuild/builddir/builds.hpp"
+#include "gpubuild/builddir/fingerprints.hpp"
+#include "gpubuild/model/cmake/listfile.hpp"
+#include "invalidator.hpp"
+
+namespace gpubuild::builddir {
+namespace {
+
+const std::string k_unfinished = "the last configure did not finish";
+
+void invalidate(const Path& build_dir, const Tell& tell,
+                const std::function<void(Invalidator&, Outputs&)>& work) {
+  Outputs outputs = read_outputs(build_dir);
+  Remover remover(build_dir);
+  Invalidator invalidator(remover, outputs);
+  work(invalidator, outputs);
+  invalidator.finish();
+  write_outputs(build_dir, outputs);
+  if (!invalidator.set_aside().empty())
+    tell({Notice::Level::note, describe_set_aside(invalidator.set_aside(), build_dir)});
+}
+
+Present present_for(const State& last, const Snapshot& snapshot, os::FileTime time) {
+  Present now{time, last.fingerprints, differences(last.snapshot, snapshot)};
+  for (const FileChange& change : now.differences.files) {
+    if (!lookup(last.inputs.scripts, change.path).empty())
+      now.scripts[change.path] = script_digest(change.path);
+  }
+  now.checks_targets = false;
+  return now;
+}
+
+void carry_out(const Actions& actions, Invalidator& invalidator, const Outputs& outputs) {
+  invalidator.reset(actions.reset);
+  if (actions.reset >= Reset::layout) return;
+  if (actions.reset < Reset::compiles) invalidator.recompile_users(actions.backdated, actions.names);
+  if (!actions.restart.empty()) invalidator.restart(actions.restart);
+  for (const Command& command : outputs.commands) {
+    if (actions.rerun.contains(command.id())) invalidator.rerun(command);
+  }
+}
+
+bool has_work(const Actions& actions) {
+  return actions.reset > Reset::cache || !actions.backdated.empty() || !actions.names.empty() ||
+         !actions.rerun.empty() || !actions.restart.empty();
+}
+
+// Without an earlier snapshot, only times tell whether a generator has seen its inputs.
+void rerun_unwatched(const Path& build_dir, const Snapshot& snapshot, Invalidator& invalidator,
+                     const Outputs& outputs) {
+  for (const Command& command : outputs.commands) {
+    const auto made = os::times_of(build_dir / command.id());
+    for (const auto& [folder, listing] : snapshot.sources) {
+      const auto holds = [&, &path = folder](const std::string& one) { return lies_in(path, one); };
+      const auto is_newer = [&](const Entry& entry) { return entry.times.modified > made->modified; };
+      if (made && command.is_generator() &&
+          (find_where(command.depends_on, holds) || find_where(command.names, holds)) &&
+          find_where(listing.entries, is_newer)) {
+        invalidator.rerun(command);
+      }
+    }
+  }
+}
+
+void forget_for(Reset reset, const Path& build_dir) {
+  if (reset >= Reset::links) remove_state(build_dir, k_answers_folder);
+  if (reset != Reset::all) return;
+  for (const Path& entry : list_folder(state_folder(build_dir))) {
+    const std::string name = entry.filename().string();
+    if (name != k_lock_file && name != k_log_file && name != k_owner_file)
+      remove_state(build_dir, name);
+  }
+}
+
+// Without fingerprints, CMake's cache is all that tells how the directory is laid out. What a dry
+// run's commands have made has gone through gpubuild's launcher, and stands.
+void assess_unrecorded(const settings::Configuration& configuration, Actions& actions) {
+  const Path& build_dir = configuration.build_dir;
+  const TextMap cache = cmake::read_cache(build_dir);
+  if (actions.reset == Reset::all || (cache.empty() && graph_stamp(build_dir).empty())) return;
+  const bool fits = lookup(cache, "CMAKE_GENERATOR") == configuration.generator.name &&
+                    lookup(cache, "CMAKE_CACHEFILE_DIR") == build_dir &&
+                    lookup(cache, "CMAKE_HOME_DIRECTORY") == configuration.source_dir;
+  const bool has_launchers = path_exists(state_folder(build_dir) / k_launchers_marker);
+  actions.reset = !fits ? Reset::layout : has_launchers ? Reset::cache : Reset::compiles;
+  actions.reason = "gpubuild has not configured this directory before";
+  actions.is_deliberate = actions.only_comments = false;
+}
+
+// A command that is gone leaves nothing behind, and one with other words starts without its files.
+// Returns whether a file was removed that CMake may write instead.
+bool follow_new_graph(const Path& build_dir, const std::vector<Command>& earlier,
+                      os::FileTime configure_started, Invalidator& invalidator, Outputs& outputs) {
+  std::set<std::string> living;
+  std::map<std::string, const Command*> by_id;
+  for (const Command& command : outputs.commands) {
+    living.insert(command.outputs.begin(), command.outputs.end());
+    by_id[command.id()] = &command;
+  }
+  std::set<std::string> writers;
+  for (const auto& [name, written] : outputs.generated)
+    writers.insert(written.commands.begin(), written.commands.end());
+
+  bool has_dropped_source = false;
+  std::set<std::string> new_names = earlier.empty() ? decltype(living)() : living;
+  std::set<std::string> to_restart;
+  for (const Command& old : earlier) {
+    const auto now = by_id.find(old.id());
+    const bool is_other = now == by_id.end() || now->second->digest != old.digest;
+    if (is_other && (writers.contains(old.id()) ||
+                     (old.is_generator() && is_plain_folder(build_dir / old.id()))))
+      to_restart.insert(old.id());
+    for (const std::string& name : old.kind == Command::Kind::download ? Words() : old.outputs) {
+      new_names.erase(name);
+      if (living.contains(name) || !os::times_of(build_dir / name) ||
+          last_change(build_dir / name) >= configure_started)
+        continue;
+      invalidator.discard(name);
+      has_dropped_source = has_dropped_source || cmake::is_header(name) || cmake::is_source(name);
+    }
+  }
+  if (!to_restart.empty()) invalidator.restart(to_restart);
+  // A header that is newly generated may hide another.
+  std::set<std::string> names;
+  for (const Path name : new_names) {
+    if (cmake::is_header(name)) names.insert(name.filename().string());
+  }
+  invalidator.recompile_users({}, names);
+  return has_dropped_source;
+}
+
+void widen_to_commands(const Path& build_dir, const std::vector<Command>& commands,
+                       Snapshot& snapshot) {
+  for (const Command& command : commands) {
+    for (const std::string& name : command.outputs) {
+      if (Path(name).is_absolute()) snapshot.left_out.insert(name);
+    }
+    for (const std::string& path : with(command.depends_on, command.names)) {
+      if (is_within(path, build_dir)) continue;
+      if (is_folder(path)) snapshot.input_folders.insert(path);
+      snapshot.add_file(path);
+    }
+  }
+}
+
+void widen_to_settings(const settings::Configuration& configuration, const Path& prefix,
+                       Snapshot& snapshot) {
+  snapshot.source_dir = configuration.source_dir;
+  for (const Path& folder : {configuration.build_root, configuration.build_dir, prefix}) {
+    if (!folder.empty()) snapshot.left_out.insert(folder.generic_string());
+  }
+  for (const std::string& path : presets_inputs(configuration)) {
+    if (is_folder(path)) snapshot.input_folders.insert(path);
+    snapshot.add_file(path);
+  }
+}
+
+void widen_to_configure(const Path& build_dir, const cmake::Reply& reply,
+                        const cmake::BuildGraph& graph, const ConfigureRecord& record,
+                        Snapshot& snapshot) {
+  for (const auto& [file, digest] : record.inputs.scripts) snapshot.add_file(file);
+  for (const std::string& file : record.inputs.files) snapshot.add_file(file);
+  for (const std::string& folder : record.inputs.include_folders) snapshot.add_include_folder(folder);
+  snapshot.search_folders.clear();
+  for (const std::string& folder : record.search_folders) snapshot.add_search_folder(folder);
+  for (const cmake::BuildTarget& target : reply.targets) {
+    if (!is_within(target.source_dir, build_dir))
+      snapshot.add_search_folder(target.source_dir.generic_string());
+  }
+  for (const cmake::Edge& edge : graph) {
+    for (const Path& input : edge.inputs) {
+      if (is_within(input, build_dir)) continue;
+      snapshot.add_file(input.generic_string());
+      // A glob may have found it there.
+      if (edge.kind == cmake::Edge::Kind::compile)
+        snapshot.add_search_folder(input.parent_path().generic_string());
+    }
+  }
+}
+
+// CMake copies a launcher as it is, into files that each have their own escapes.
+bool needs_escapes(const Path& path) {
+  return path.generic_string().find_first_of("\"$`\\;") != std::string::npos;
+}
+
+// `earlier` stays if it is this binary, since another name would compile everything again.
+Path choose_launcher(const Path& build_dir, const Path& earlier) {
+  if (os::family() == "windows") return os::own_path();
+  const Path link = state_folder(build_dir) / settings::k_launcher_link;
+  remove_state(build_dir, settings::k_launcher_link);
+  std::error_code error;
+  std::filesystem::create_symlink(os::own_path(), link, error);
+  const bool keeps_earlier = earlier == os::own_path() && !needs_escapes(earlier);
+  return error || keeps_earlier || needs_escapes(link) ? os::own_path() : link;
+}
+
+// Objects depend on some of the files that this writes.
+void write_if_different(const Path& file, std::string_view contents) {
+  if (read_file(file) != contents) write_file(file, contents);
+}
+
+void set_launcher(const Path& build_dir) {
+  const Path earlier = launcher_of(build_dir);
+  const Path launcher = choose_launcher(build_dir, earlier);
+  if (!earlier.empty() && launcher != earlier) {
+    const auto names_earlier = [&](const auto& entry) {
+      return entry.second.starts_with(earlier.generic_string() + ";launch");
+    };
+    invalidate(build_dir, [](const Notice&) {}, [&](Invalidator& invalidator, Outputs&) {
+      invalidator.forget_nested_caches(
+          [&](const TextMap& cache) { return find_where(cache, names_earlier); });
+    });
+  }
+  write_if_different(state_folder(build_dir) / k_launcher_file, launcher.generic_string());
+}
+
+// What the compilers answered holds for those that CMake would find by itself, and for these
+// toolchain files.
+void check_answers(const Path& build_dir) {
+  std::string circumstances = toolchain_files_digest();
+  for (const char* name : {"cmake", "cc", "c++"})
+    circumstances += " " + os::file_stamp(os::find_program(name, os::environment()));
+  const Path file = state_folder(build_dir) / k_answers_folder / "circumstances";
+  if (read_file(file) == circumstances) return;
+  remove_state(build_dir, k_answers_folder);
+  write_file(file, circumstances);
+}
+
+}  // namespace
+
+Assessment assess(const settings::Settings& settings, const Environment& environment) {
+  const settings::Configuration& configuration = settings.configuration;
+  const settings::Work& work = settings.work;
+  const auto last = work.fresh ? std::make_shared<const State>() : read_state(configuration.build_dir);
+  Assessment assessment{.fingerprints = fingerprints_of(settings, last->inputs, environment),
+                        .taken_at = os::file_clock_now()};
+  const bool has_moved = last->snapshot.source_dir != configuration.source_dir;
+  Snapshot scope;
+  if (has_moved) widen_to_settings(configuration, configuration.install_dir(), scope);
+  if (has_moved && !work.fresh && last->snapshot.sources.empty())
+    widen_to_commands(configuration.build_dir, outputs_or_graph(configuration.build_dir).commands, scope);
+  // A file outside the sources may make a checkout dirty, which matters in what is shipped.
+  const bool ships = work.install || !work.package_formats.empty();
+  assessment.snapshot = take_snapshot(has_moved ? scope : last->snapshot,
+                                      ships && last->inputs.may_read_commit ? AskGit::always
+                                                                            : AskGit::if_changed);
+
+  Present now = present_for(*last, assessment.snapshot, assessment.taken_at);
+  now.fingerprints = assessment.fingerprints;
+  now.deliberate_keys = deliberate_keys(settings);
+  now.presets_inputs = presets_inputs(configuration);
+  now.fresh = work.fresh;
+  now.reconfigure = work.reconfigure;
+  now.checks_targets = work.checks_targets;
+  const bool is_same = now.differences.empty() && now.fingerprints == last->fingerprints;
+  assessment.actions =
+      compare(*last, now, is_same ? std::vector<Command>() : read_outputs(configuration.build_dir).commands);
+  if (last->fingerprints.empty()) assess_unrecorded(configuration, assessment.actions);
+  return assessment;
+}
+
+void apply(const settings::Settings& settings, const Assessment& assessment, const Tell& tell) {
+  const Path& build_dir = settings.configuration.build_dir;
+  const Actions& actions = assessment.actions;
+  const auto last = read_state(build_dir);
+  const bool is_unwatched = last->snapshot.sources.empty() && !graph_stamp(build_dir).empty();
+  if (actions.reset != Reset::all) catch_up(build_dir, tell);
+  if (has_work(actions) || is_unwatched) {
+    invalidate(build_dir, tell, [&](Invalidator& invalidator, Outputs& outputs) {
+      // With the launcher before it, a download step has other words, and so it runs again.
+      if (is_unwatched && actions.reset == Reset::compiles && last->fingerprints.empty())
+        invalidator.set_downloads_aside();
+      carry_out(actions, invalidator, outputs);
+      if (is_unwatched) rerun_unwatched(build_dir, assessment.snapshot, invalidator, outputs);
+    });
+  }
+  forget_for(actions.reset, build_dir);
+  if (actions.reset == Reset::none && !has_work(actions) && assessment.snapshot == last->snapshot)
+    return;
+  update_state(build_dir, [&](State& state) {
+    // Catching up may have widened the snapshot since this one was taken.
+    Snapshot snapshot = assessment.snapshot;
+    if (actions.reset < Reset::compiles) snapshot.take_scope_from(state.snapshot);
+    if (actions.reset >= Reset::compiles) snapshot.others.clear();
+    state.snapshot = std::move(snapshot);
+    state.taken_at = assessment.taken_at;
+    state.fingerprints = assessment.fingerprints;
+    if (actions.reset >= Reset::compiles) {
+      state.inputs.compilers = state.inputs.wrappers = {};
+      std::erase_if(state.fingerprints, [](const auto& entry) {
+        return kind_of(entry.first) == Input::compiler || kind_of(entry.first) == Input::wrapper;
+      });
+    }
+    state.ninja_log = os::file_stamp(cmake::ninja_log(build_dir));
+    state.build_type = settings.configuration.build_type;
+    if (actions.reset == Reset::none) return;
+    state.is_repeating = state.is_repeating && actions.reason == state.pending;
+    state.pending = k_unfinished;
+    state.configured.reset();
+  });
+  claim(build_dir, settings.configuration.source_dir);
+}
+
+void reset(const Path& build_dir, const Path& source_dir, Reset reset, const Tell& tell) {
+  if (reset != Reset::all) catch_up(build_dir, tell);
+  invalidate(build_dir, tell, [&](Invalidator& invalidator, Outputs&) { invalidator.reset(reset); });
+  forget_for(reset, build_dir);
+  update_state(build_dir, [&](State& state) {
+    if (reset >= Reset::compiles) state.fingerprints.clear();
+    state.pending = "CMake has run here without gpubuild";
+  });
+  claim(build_dir, source_dir);
+}
+
+void refresh(const Path& build_dir, const Tell& tell) {
+  catch_up(build_dir, tell);
+  const auto last = read_state(build_dir);
+  Snapshot scope = last->snapshot;
+  scope.source_dir = owner_of(build_dir).source_dir;
+  scope.left_out.insert(build_dir.generic_string());
+  const os::FileTime time = os::file_clock_now();
+  Snapshot snapshot;
+  Actions actions;
+  invalidate(build_dir, tell, [&](Invalidator& invalidator, Outputs& outputs) {
+    if (outputs.graph != graph_stamp(build_dir)) {
+      const auto graph = cmake::read_build_graph(build_dir, last->build_type);
+      follow_new_graph(build_dir, reread_graph(build_dir, outputs, 0, graph), time, invalidator, outputs);
+    }
+    widen_to_commands(build_dir, outputs.commands, scope);
+    snapshot = take_snapshot(scope);
+    actions = compare(*last, present_for(*last, snapshot, time), outputs.commands);
+    carry_out(actions, invalidator, outputs);
+  });
+  update_state(build_dir, [&](State& state) {
+    state.snapshot = snapshot;
+    state.taken_at = time;
+    if (actions.reset != Reset::none) state.pending = actions.reason;
+  });
+}
+
+void prepare_for_cmake(const Path& build_dir, const Path& source_dir) {
+  claim(build_dir, source_dir);
+  for (const EmbeddedFile& file : embedded_files()) {
+    const Path path = state_folder(build_dir) / "cmake" / Path(file.name).filename();
+    if (path.extension() == ".cmake") write_if_different(path, file.contents);
+  }
+  set_launcher(build_dir);
+  // CMake writes the others only while the project asks for them, and never removes them.
+  Remover remover(build_dir);
+  for (const char* name : {"CMakeCache.txt", "CTestTestfile.cmake", "CPackConfig.cmake",
+                           "CPackSourceConfig.cmake", "compile_commands.json"}) {
+    remover.remove_own(build_dir / name);
+  }
+  check_answers(build_dir);
+  remove_state(build_dir, k_launchers_marker);
+  cmake::request_reply(build_dir);
+}
+
+bool record_configure(const settings::Settings& settings, const cmake::Reply& reply,
+                      ConfigureRecord record, const Environment& environment, const Tell& tell) {
+  const settings::Configuration& configuration = settings.configuration;
+  const Path& build_dir = configuration.build_dir;
+  const int jobs = settings.kept_jobs.value_or(settings.jobs);
+  const cmake::BuildGraph graph = cmake::read_build_graph(build_dir, configuration.build_type);
+  State state = *read_state(build_dir);
+  state.configured = record.configured;
+  state.inputs = record.inputs;
+  state.configured_at = os::file_clock_now();
+  state.pending.clear();
+  bool runs_again = false;
+  invalidate(build_dir, tell, [&](Invalidator& invalidator, Outputs& outputs) {
+    const std::vector<Command> earlier = reread_graph(build_dir, outputs, jobs, graph);
+    runs_again = follow_new_graph(build_dir, earlier, record.started, invalidator, outputs);
+    const auto takes_jobs = [](const Command& command) { return command.takes_jobs; };
+    record.findings.jobs = find_where(outputs.commands, takes_jobs) ? std::optional(jobs) : std::nullopt;
+
+    Snapshot scope = state.snapshot;
+    scope.input_folders.clear();
+    widen_to_settings(configuration, record.configured.prefix, scope);
+    widen_to_commands(build_dir, outputs.commands, scope);
+    widen_to_configure(build_dir, reply, graph, record, scope);
+    Snapshot snapshot = take_snapshot(scope);
+    Present now = present_for(state, snapshot, os::file_clock_now());
+    const Actions actions = compare(state, now, outputs.commands);
+    carry_out(actions, invalidator, outputs);
+
+    // A file that was saved meanwhile may not have been read. But a project that writes into its
+    // sources would look edited every time, so that counts once.
+    std::erase_if(now.differences.files,
+                  [&](const FileChange& change) { return is_within(change.path, build_dir); });
+    now.scripts.clear();
+    const Actions late = compare(state, now, {});
+    state.is_repeating = late.reset != Reset::none && !state.is_repeating;
+    if (state.is_repeating) state.pending = late.reason;
+    state.snapshot = std::move(snapshot);
+    state.taken_at = now.time;
+  });
+  if (runs_again) state.pending = k_unfinished;
+  state.ninja_log = os::file_stamp(cmake::ninja_log(build_dir));
+  state.findings = record.findings;
+  state.fingerprints = fingerprints_of(settings, state.inputs, environment);
+  update_state(build_dir, [&](State& stored) { stored = std::move(state); });
+  return !runs_again;
+}
+
+bool keeps_command_with_jobs(const Path& build_dir, const Actions& actions) {
+  if (actions.reset >= Reset::compiles) return false;
+  const auto log = cmake::read_ninja_log(build_dir);
+  const bool is_for_ninja = cmake::is_for_ninja(build_dir);
+  const auto is_made = [&](const std::string& name) {
+    const auto times = os::times_of(build_dir / name);
+    return times && (is_for_ninja ? log.contains(name) : times->modified != os::k_long_ago);
+  };
+  const Outputs outputs = outputs_or_graph(build_dir);
+  return find_where(outputs.commands, [&](const Command& command) {
+    return command.takes_jobs && !actions.rerun.contains(command.id()) &&
+           !actions.restart.contains(command.id()) &&
+           std::all_of(command.outputs.begin(), command.outputs.end(), is_made);
+  });
+}
+
+std::set<Path> outputs_lost_by(Reset reset, const Path& build_dir) {
+  Outputs outputs = outputs_or_graph(build_dir);
+  Remover remover(build_dir, Remover::Mode::only_lists);
+  Invalidator invalidator(remover, outputs);
+  invalidator.reset(std::min(reset, Reset::compiles));
+  std::set<Path> files;
+  for (const auto& [folder, names] : invalidator.outdated()) {
+    for (const std::string& name : names) {
+      if (path_exists(folder / name)) files.insert(folder / name);
+    }
+  }
+  return files;
+}
+
+Cleaned clean(Remover& remover) {
+  const Path& build_dir = remover.folder();
+  if (!remover.only_lists()) catch_up(build_dir, [](const Notice&) {});
+  Outputs outputs = outputs_or_graph(build_dir);
+  Invalidator invalidator(remover, outputs);
+  invalidator.remove_built();
+  invalidator.finish();
+  if (!remover.only_lists()) {
+    write_outputs(build_dir, outputs);
+    update_state(build_dir, [&](State& state) {
+      state.ninja_log = os::file_stamp(cmake::ninja_log(build_dir));
+    });
+  }
+  return {invalidator.spared(), invalidator.set_aside()};
+}
+
+int64_t remove_intermediates(const Path& build_dir, const Words& patterns) {
+  if (!is_folder(state_folder(build_dir)))
+    throw usage_error(format("{} is not one of gpubuild's build directories", build_dir),
+                      "nothing was removed");
+  const auto fits = [&](std::string_view name) {
+    return find_where(patterns, [&](const std::string& one) { return matches_pattern(name, one); });
+  };
+  for (const std::string_view name : {os::k_state_folder, {"CMakeCache.txt"}}) {
+    if (const std::string* pattern = fits(name)) {
+      throw failure(format("the pattern '{}' takes in the configuration", *pattern),
+                    "nothing was removed; correct `intermediates` in the preset");
+    }
+  }
+  Outputs outputs = outputs_or_graph(build_dir);
+  Remover remover(build_dir);
+  Invalidator(remover, outputs).remove_objects();
+  const auto enters = [&](const Path& folder) {
+    if (path_exists(folder / ".git") || folder == state_folder(build_dir) / k_aside_folder) return false;
+    if (fits(folder.filename().string())) remover.remove_own(folder);
+    return true;
+  };
+  for (const Path& file : files_below(build_dir, enters)) {
+    if (fits(file.filename().string())) remover.remove_own(file);
+  }
+  return remover.bytes();
+}
+
+}  // namespace gpubuild::builddir
