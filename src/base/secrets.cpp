@@ -35,10 +35,10 @@ Secrecy secrecy_of(std::string_view name) {
                                  "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS",
                                  "APIKEY", "ACCESSKEY",  "PRIVATEKEY"};
   constexpr std::array k_last_words{"KEY", "PASS", "PAT", "AUTH", "AUTHORIZATION", "PWD", "CREDS"};
-  constexpr std::array k_about_one{"FILE",   "PATH",  "DIR",   "NAME", "TYPE", "SIZE",
-                                   "LENGTH", "COUNT", "LIMIT", "SOCK", "URL"};
+  constexpr std::array k_describes_secret{"FILE",   "PATH",  "DIR",   "NAME", "TYPE", "SIZE",
+                                          "LENGTH", "COUNT", "LIMIT", "SOCK", "URL"};
   const Words words = words_of_name(name);
-  if (words.empty() || contains(k_about_one, words.back())) return Secrecy::none;
+  if (words.empty() || contains(k_describes_secret, words.back())) return Secrecy::none;
   std::string start;
   for (const std::string& word : words) {
     start += word;
@@ -50,7 +50,7 @@ Secrecy secrecy_of(std::string_view name) {
 }
 
 // As in USE_TOKEN=ON.
-bool is_no_secret(std::string_view value) {
+bool is_on_off_value(std::string_view value) {
   constexpr std::array k_switches{"", "0", "1", "ON", "OFF", "TRUE", "FALSE", "YES", "NO"};
   return contains(k_switches, upper(value));
 }
@@ -86,7 +86,7 @@ void hide_pairs(std::string& text, bool is_one_argument) {
         is_one_argument && !is_in_query && text.find_first_of(k_whitespace) > sign;
     const size_t end =
         takes_rest ? text.size() : std::min(text.find_first_of(k_value_ends, sign), text.size());
-    if (!is_no_secret(text.substr(sign + 1, end - sign - 1)))
+    if (!is_on_off_value(text.substr(sign + 1, end - sign - 1)))
       text.replace(sign + 1, end - sign - 1, k_hidden);
   }
 }
@@ -150,7 +150,7 @@ Words redacted_arguments(Words arguments) {
 }
 
 std::string redacted_value(std::string_view name, std::string_view value) {
-  return is_secret_name(name) && !is_no_secret(value) ? std::string(k_hidden) : redacted(value);
+  return is_secret_name(name) && !is_on_off_value(value) ? std::string(k_hidden) : redacted(value);
 }
 
 }  // namespace gpubuild

@@ -87,8 +87,9 @@ std::string for_batch_file(const std::string& word) {
   return replace_all(quoted(word, "\"\""), "%", "%%cd:~,%");
 }
 
-std::string join_as(Words words, std::string (*spell)(const std::string&)) {
-  std::transform(words.begin(), words.end(), words.begin(), spell);
+template <typename Quote>
+std::string join_as(Words words, Quote quote) {
+  std::transform(words.begin(), words.end(), words.begin(), quote);
   return join(words, " ");
 }
 
@@ -103,9 +104,7 @@ std::string shell_quote(std::string_view word) {
 }
 
 std::string shell_join(const Words& words) {
-  Words quoted;
-  for (const std::string& word : words) quoted.push_back(shell_quote(word));
-  return join(quoted, " ");
+  return join_as(words, shell_quote);
 }
 
 std::vector<ShellWord> scan_shell_words(std::string_view text, Quoting quoting) {

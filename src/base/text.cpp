@@ -128,7 +128,7 @@ std::string first_few(Words items, size_t most) {
   if (items.size() <= most) return join(items, ", ");
   const size_t more = items.size() - most;
   items.resize(most);
-  return join(items, ", ") + " and " + std::to_string(more) + " more";
+  return format("{} and {} more", join(items, ", "), more);
 }
 
 std::string digest(std::string_view text) {

@@ -97,11 +97,12 @@ StepResult preprocess(const Pass& pass, const Compile& compile, const RunConditi
   if (!pass.command.empty()) {
     result.add(run_program(pass.command, conditions.held(overlaid(compile.identity.list.environment,
                                                                   {{"LANGUAGE", "en"}}))));
-    const auto report = read_search_report(result.err);
-    if (report) result.err = report->messages;
-    if (report) result.reads.search_path = report->folders;
-    if (!report)
+    if (const auto report = read_search_report(result.err)) {
+      result.err = report->messages;
+      result.reads.search_path = report->folders;
+    } else {
       result.reads.uncacheable_reason = "its compiler does not tell where it looks for headers";
+    }
   }
   result.reads.files = {compile.command.flags.source.string()};
   const Words listed = pass.depfile.empty() ? result.reads.files : read_prerequisites(pass.depfile);
@@ -118,7 +119,7 @@ Needs needs_of(const Traits& traits, const Preprocessed& text, bool is_wrapped) 
 
 Cache::Cache(const Compile& compile, const CcacheSettings& settings)
     : m_compile(compile),
-      m_setting(settings.compiler_check),
+      m_compiler_check(settings.compiler_check),
       m_environment(overlaid(compile.environment, compile.identity.list.environment)),
       m_store(compile.cache, compile.environment, settings.has_remote, compile.folders.own),
       m_reader(compile.roots, users_memo(compile.environment, "digests")),
@@ -133,7 +134,7 @@ KeyParts Cache::key_parts(const Step& step, Preprocessing preprocessing) {
     jobs = without_preprocessor_options(std::move(jobs));
   KeyParts parts{.jobs = jobs_for_key(jobs, m_compile.roots, folder, flags.output),
                  .variables = variables_for_key(m_environment, m_compile.roots, preprocessing),
-                 .setting = m_setting};
+                 .setting = m_compiler_check};
   const auto add_tool = [&](const Input& input) {
     parts.tools.push_back(input.digest);
     m_tools.files.push_back(input);

@@ -121,7 +121,7 @@ StepResult run_clang_part(Prepared& prepared, Cache& cache, const Part& part, co
   return result;
 }
 
-CompileResult counted(Prepared& prepared, const StepResult& step) {
+CompileResult with_cache_result(Prepared& prepared, const StepResult& step) {
   CompileResult result = step;
   if (!prepared.cache) return result;
   if (prepared.cache->store().is_broken()) return bypassed(result, "ccache failed");
@@ -132,10 +132,9 @@ CompileResult counted(Prepared& prepared, const StepResult& step) {
 }
 
 // For a result that the plain command has not made.
-CompileResult delivered(Prepared& prepared, const StepResult& step,
-                        const RunConditions& conditions) {
+CompileResult deliver(Prepared& prepared, const StepResult& step, const RunConditions& conditions) {
   const Compile& compile = prepared.compile;
-  CompileResult result = counted(prepared, step);
+  CompileResult result = with_cache_result(prepared, step);
   if (!result.exit.ok()) return result;
   if (!compile.audit_folder.empty()) {
     result.add(audit(plain_command(compile), compile.audit_folder, conditions));
@@ -151,7 +150,8 @@ CompileResult run_whole(Prepared& prepared, Cache& cache, const Step& step, cons
     return run_plainly(plain_command(prepared.compile), conditions.held());
   });
   cache.add_to_manifest(step, result);
-  return result.is_hit() ? delivered(prepared, result, conditions) : counted(prepared, result);
+  return result.is_hit() ? deliver(prepared, result, conditions)
+                         : with_cache_result(prepared, result);
 }
 
 }  // namespace
@@ -245,7 +245,7 @@ std::string compilers_digest(const Words& compiler, const std::string& extension
 std::optional<CompileResult> look_up(Prepared& prepared, const RunConditions& conditions) {
   const auto hit = prepared.cache ? prepared.cache->find_by_files(whole_command(prepared.compile))
                                   : std::nullopt;
-  return hit ? std::optional(delivered(prepared, *hit, conditions)) : std::nullopt;
+  return hit ? std::optional(deliver(prepared, *hit, conditions)) : std::nullopt;
 }
 
 CompileResult compile_uncached(const Request& request, const std::string& reason,
@@ -296,9 +296,9 @@ CompileResult finish_split(Prepared& prepared, const Traits& traits, const Split
     if (&one != earlier.data() && !one.is_hit()) result.cache_result = CacheResult::not_asked;
   }
   result.err = merge_messages(messages);
-  if (!result.exit.ok()) return counted(prepared, result);
+  if (!result.exit.ok()) return with_cache_result(prepared, result);
   if (prepared.cache) prepared.cache->add_to_manifest(whole_command(prepared.compile), result);
-  return delivered(prepared, result, conditions);
+  return deliver(prepared, result, conditions);
 }
 
 CompileResult run_plan(Prepared& prepared, const Plan& plan, const RunConditions& conditions) {

@@ -1,7 +1,6 @@
 #include "gpubuild/compiler/identity.hpp"
 
 #include "gpubuild/base/format.hpp"
-#include "gpubuild/base/hash.hpp"
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/model/host/toolchain.hpp"
@@ -48,7 +47,7 @@ bool has_own_unit_id(const Command& command, const Environment& environment) {
 // gcc would hand the contents of a response file on in files of its own, which it does not show.
 enum class ResponseFiles { keep, write_out };
 
-Words question_about(const Command& command, const Probe& probe, ResponseFiles files) {
+Words probe_argv(const Command& command, const Probe& probe, ResponseFiles files) {
   const auto change = [&](const Argument& argument) {
     using enum Meaning;
     const bool is_left_out = is_about_depfile(argument) || argument.meaning == output ||
@@ -63,8 +62,8 @@ Words question_about(const Command& command, const Probe& probe, ResponseFiles f
               {"-o", probe.object.string()});
 }
 
-std::optional<JobList> ask_for_jobs(const Command& command, const Probe& probe,
-                                    const Environment& environment) {
+std::optional<JobList> query_jobs(const Command& command, const Probe& probe,
+                                  const Environment& environment) {
   make_folder(probe.temporaries);
   make_folder(probe.source.parent_path());
   os::append_to_file(probe.source, "");
@@ -74,20 +73,21 @@ std::optional<JobList> ask_for_jobs(const Command& command, const Probe& probe,
   if (!has_own_unit_id(command, environment))
     forms.insert(forms.begin(), with(dry_run, {k_probe_seed}));
   if (command.kind != CompilerKind::nvcc) std::rotate(forms.begin(), forms.end() - 1, forms.end());
-  const Environment asking = overlaid(environment, {{"TMPDIR", probe.temporaries.string()},
-                                                    {"TMP", probe.temporaries.string()},
-                                                    {"LANGUAGE", "en"},
-                                                    {"CCACHE_DISABLE", "1"}});
+  const Environment probe_environment =
+      overlaid(environment, {{"TMPDIR", probe.temporaries.string()},
+                             {"TMP", probe.temporaries.string()},
+                             {"LANGUAGE", "en"},
+                             {"CCACHE_DISABLE", "1"}});
   const bool may_be_gcc =
       command.kind == CompilerKind::gcc || command.kind == CompilerKind::unknown;
   const Words words =
-      question_about(command, probe, may_be_gcc ? ResponseFiles::write_out : ResponseFiles::keep);
+      probe_argv(command, probe, may_be_gcc ? ResponseFiles::write_out : ResponseFiles::keep);
   for (const Words& form : forms) {
-    const os::Command question{with(words, form), {}, asking, false};
-    os::Captured answer = os::capture(question, {});
+    const os::Command query{with(words, form), {}, probe_environment, false};
+    os::Captured reply = os::capture(query, {});
     // The scheduler may have stopped it to make room, which is no answer to remember.
-    if (answer.exit.was_killed()) answer = os::capture(question, {});
-    if (auto list = answer.exit.ok() ? parse_job_list(answer.output) : std::nullopt) return list;
+    if (reply.exit.was_killed()) reply = os::capture(query, {});
+    if (auto list = reply.exit.ok() ? parse_job_list(reply.output) : std::nullopt) return list;
   }
   return std::nullopt;
 }
@@ -109,32 +109,30 @@ bool starts_driver_itself(const Command& command, const JobList& list,
          (command.kind == CompilerKind::clang && program.parent_path() == driver.parent_path());
 }
 
-std::optional<Identity> ask(const Command& command, const Probe& probe,
-                            const Environment& environment) {
-  const auto list = ask_for_jobs(command, probe, environment);
+std::optional<Identity> query_identity(const Command& command, const Probe& probe,
+                                       const Environment& environment) {
+  const auto list = query_jobs(command, probe, environment);
   if (!list) return std::nullopt;
   Identity identity{.list = *list,
                     .is_wrapped = !starts_driver_itself(command, *list, environment)};
   if (list->driver != Driver::nvcc) return identity;
 
-  const Environment hosts = overlaid(environment, list->environment);
-  const Command host = read_command(list->jobs.back(), hosts);
+  const Environment host_environment = overlaid(environment, list->environment);
+  const Command host = read_command(list->jobs.back(), host_environment);
   const Probe host_probe(probe.temporaries / "host", k_probe_stem + ".cpp");
   const auto host_list =
-      host.flags.makes_one_object ? ask_for_jobs(host, host_probe, hosts) : std::nullopt;
+      host.flags.makes_one_object ? query_jobs(host, host_probe, host_environment) : std::nullopt;
   if (!host_list) return std::nullopt;
   identity.host_list = *host_list;
-  identity.host_is_wrapped = !starts_driver_itself(host, *host_list, hosts);
+  identity.host_is_wrapped = !starts_driver_itself(host, *host_list, host_environment);
   return identity;
 }
 
 // An answer is dropped if the driver or its configuration is replaced while the build runs.
-std::optional<Identity> ask_once(const Command& command, const Probe& probe,
-                                 const Environment& environment, const Memo& memo) {
-  Words question = with(question_about(command, probe, ResponseFiles::write_out),
-                        {std::filesystem::current_path().string()});
-  for (const auto& [name, value] : environment) append(question, {name, value});
-  const std::string key = strong_digest(pack(question));
+std::optional<Identity> query_identity_memoized(const Command& command, const Probe& probe,
+                                                const Environment& environment, const Memo& memo) {
+  const std::string key =
+      command_memo_key(probe_argv(command, probe, ResponseFiles::write_out), environment);
   const auto state_of = [&](const std::optional<Identity>& identity) {
     Words files{os::find_program(command.compiler[0], environment).string()};
     if (identity) append(files, with(identity->list.configuration_files, {identity->list.program}));
@@ -148,7 +146,7 @@ std::optional<Identity> ask_once(const Command& command, const Probe& probe,
     auto identity = unpack_identity(record->front());
     if (state_of(identity) == record->back()) return identity;
   }
-  auto identity = ask(command, probe, environment);
+  auto identity = query_identity(command, probe, environment);
   memo.remember(key, {identity ? pack_identity(*identity) : "", state_of(identity)});
   return identity;
 }
@@ -233,10 +231,10 @@ std::optional<Identity> identify(const Command& command, const Environment& envi
   const Path& source = command.flags.source;
   Probe probe((folders.build.empty() ? folders.own : folders.build) / "probe",
               k_probe_stem + source.extension().string());
-  auto identity = ask_once(command, probe, environment, folders.answers());
+  auto identity = query_identity_memoized(command, probe, environment, folders.answers());
   if (identity && identity->is_wrapped) {
     probe = Probe(folders.own / "named-probe", "sources" / absolute_here(source).relative_path());
-    identity = ask(command, probe, environment);
+    identity = query_identity(command, probe, environment);
   }
   if (!identity) return std::nullopt;
   const std::string id =

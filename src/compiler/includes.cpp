@@ -90,7 +90,8 @@ public:
       const std::string name = m_operators[index];
       for (const SourceFile& file : m_files) {
         for (const std::string_view directive : file.directives) {
-          if (has_text(directive, name)) add_questions(without_comments(directive), name, file);
+          if (has_text(directive, name))
+            add_queried_headers(without_comments(directive), name, file);
         }
       }
     }
@@ -125,7 +126,7 @@ private:
   }
 
   // Only a literal name is understood, and a macro that passes its first argument on.
-  void add_questions(std::string_view text, const std::string& name, const SourceFile& file) {
+  void add_queried_headers(std::string_view text, const std::string& name, const SourceFile& file) {
     const bool is_definition = take_identifier(text) == "define";
     const std::string macro(is_definition ? take_identifier(text) : "");
     Words parameters;

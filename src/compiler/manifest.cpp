@@ -1,11 +1,14 @@
 #include "gpubuild/compiler/manifest.hpp"
 
 namespace gpubuild::compiler {
+namespace {
 
 std::string pack_entry(const ManifestEntry& entry, Stamps stamps) {
   return pack({entry.result_key, entry.place, entry.messages.out, entry.messages.err,
                pack_inputs(entry.inputs, stamps)});
 }
+
+}  // namespace
 
 std::optional<ManifestEntry> unpack_entry(std::string_view bytes) {
   const Words record = unpacked(bytes);

@@ -1,6 +1,7 @@
 #include "gpubuild/compiler/record.hpp"
 
 #include "gpubuild/base/error.hpp"
+#include "gpubuild/base/hash.hpp"
 
 namespace gpubuild::compiler {
 namespace {
@@ -47,6 +48,12 @@ void Memo::remember(const std::string& key, Words record) const {
   } catch (const Error&) {
     return;  // a full or read-only disk only costs time
   }
+}
+
+std::string command_memo_key(Words argv, const Environment& environment) {
+  argv.push_back(std::filesystem::current_path().string());
+  for (const auto& [name, value] : environment) append(argv, {name, value});
+  return strong_digest(pack(argv));
 }
 
 }  // namespace gpubuild::compiler

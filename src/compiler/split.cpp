@@ -73,6 +73,11 @@ Pass generated_code_pass(const Words& host_job, const Path& folder) {
       text);
 }
 
+// clang's own pass over a source, as opposed to its assembler, linker or bundler.
+bool is_clang_pass(const Words& job) {
+  return job.size() > 1 && job[1] == "-cc1";
+}
+
 bool is_hip_pass(const Words& job) {
   return is_clang_pass(job) && job.size() > 4 && job[job.size() - 3] == "-x" &&
          job[job.size() - 2] == "hip";

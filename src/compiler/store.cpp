@@ -40,9 +40,7 @@ CcacheSettings parse_ccache_settings(std::string_view text) {
 
 std::optional<CcacheSettings> ask_ccache(const Words& ccache, const Environment& environment,
                                          const Memo& memo, const std::function<void()>& meanwhile) {
-  Words question = with(ccache, {std::filesystem::current_path().string()});
-  for (const auto& [name, value] : environment) append(question, {name, value});
-  const std::string key = strong_digest(pack(question));
+  const std::string key = command_memo_key(ccache, environment);
   if (const auto known = memo.recall(key); known && known->size() == 4)
     return CcacheSettings{!(*known)[0].empty(), !(*known)[1].empty(), unpacked((*known)[2]),
                           (*known)[3]};

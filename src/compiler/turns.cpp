@@ -13,8 +13,8 @@ using schedule::Order;
 bool was_killed(const CompileResult& result) {
   if (result.exit.was_killed()) return true;
   for (const std::string_view line : lines(result.err)) {
-    const auto [speaker, message] = split_once(line, ":");
-    const bool is_about_source = line.starts_with(' ') || has_text(speaker, "(") ||
+    const auto [program, message] = split_once(line, ":");
+    const bool is_about_source = line.starts_with(' ') || has_text(program, "(") ||
                                  (!message.empty() && is_digit(message[0]));
     for (const char* phrase :
          {"Killed signal terminated program", "unable to execute command: Killed",

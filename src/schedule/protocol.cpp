@@ -7,6 +7,7 @@
 namespace gpubuild::schedule {
 namespace {
 
+const Words k_cache_result_names{"not-asked", "hit", "miss", "bypass"};
 const Words k_order_names{"run", "look-up", "over", "cancel"};
 
 std::string text_of(const About<JobSpec>& about) {
@@ -131,16 +132,16 @@ Client::Client(const Path& socket_file) : m_connection(os::Connection::open(sock
   m_connection->on_message([this](const std::optional<std::string>& text) {
     const auto message = text ? parse_message(*text) : std::nullopt;
     if (!message) throw scheduler_is_gone();
-    m_answers.push_back(*message);
+    m_replies.push_back(*message);
   });
 }
 
-template <typename Answer>
-Answer Client::await() {
-  os::wait_until([&] { return !m_answers.empty(); });
-  Answer answer = std::get<Answer>(m_answers.front());
-  m_answers.pop_front();
-  return answer;
+template <typename Reply>
+Reply Client::await() {
+  os::wait_until([&] { return !m_replies.empty(); });
+  Reply reply = std::get<Reply>(m_replies.front());
+  m_replies.pop_front();
+  return reply;
 }
 
 JobId Client::submit(const JobSpec& spec) {

@@ -72,7 +72,7 @@ private:
   const Inputs& examine(const Reads& reads);
 
   const Compile& m_compile;
-  std::string m_setting;
+  std::string m_compiler_check;
   Environment m_environment;  // of the jobs
   Store m_store;
   InputReader m_reader;

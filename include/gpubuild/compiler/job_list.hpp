@@ -27,9 +27,4 @@ std::optional<JobList> parse_job_list(std::string_view text);
 Jobs rename_temporaries(Jobs jobs, const Path& folder,
                         const std::function<std::string(std::string_view, size_t)>& rename);
 
-// clang's own pass over a source, as opposed to its assembler, linker or bundler.
-inline bool is_clang_pass(const Words& job) {
-  return job.size() > 1 && job[1] == "-cc1";
-}
-
 }  // namespace gpubuild::compiler

@@ -17,7 +17,6 @@ struct ManifestEntry {
   Inputs inputs;
 };
 
-std::string pack_entry(const ManifestEntry& entry, Stamps stamps);
 std::optional<ManifestEntry> unpack_entry(std::string_view bytes);
 
 class Manifests {

@@ -1,8 +1,8 @@
 // A record is a list of strings, of any bytes. The cache holds nothing else.
 #pragma once
 
+#include "gpubuild/base/environment.hpp"
 #include "gpubuild/base/files.hpp"
-#include "gpubuild/base/text.hpp"
 
 namespace gpubuild::compiler {
 
@@ -27,5 +27,8 @@ public:
 private:
   Path m_folder;
 };
+
+// The memo's key for what a command prints when it is run from the working directory.
+std::string command_memo_key(Words argv, const Environment& environment);
 
 }  // namespace gpubuild::compiler

@@ -22,7 +22,6 @@ enum class CacheResult { not_asked, hit, miss, bypass };
 
 inline const Words k_role_names{"compile", "link", "custom"};
 inline const Words k_ending_names{"done", "hit", "unmeasured", "failed", "killed", "stopped"};
-inline const Words k_cache_result_names{"not-asked", "hit", "miss", "bypass"};
 
 // A part of a split compile is named "a.o [gfx90a]", or "a.o [host]".
 inline constexpr std::string_view k_host_part = "host";

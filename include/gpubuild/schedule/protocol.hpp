@@ -54,11 +54,11 @@ public:
   CacheFigures cache_figures(const Path& build_dir);
 
 private:
-  template <typename Answer>
-  Answer await();
+  template <typename Reply>
+  Reply await();
 
   std::optional<os::Connection> m_connection;
-  std::deque<Message> m_answers;
+  std::deque<Message> m_replies;
   JobId m_last_job = 0;
 };
 

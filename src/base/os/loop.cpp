@@ -19,7 +19,7 @@ asio::io_context& loop() {
 }
 
 struct Task::State {
-  std::function<bool()> may_go_on = [] { return true; };
+  std::function<bool()> is_ready = [] { return true; };
   bool is_done = false;
   bool is_abandoned = false;
   bool has_turn = false;
@@ -52,8 +52,8 @@ void resume(Task::State& task) {
 }
 
 void resume_ready_tasks() {
-  const auto is_ready = [](Task::State* task) { return !task->is_done && task->may_go_on(); };
-  while (Task::State** task = find_where(g_tasks, is_ready)) resume(**task);
+  const auto can_resume = [](Task::State* task) { return !task->is_done && task->is_ready(); };
+  while (Task::State** task = find_where(g_tasks, can_resume)) resume(**task);
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ void wait_until(const std::function<bool()>& is_done) {
     return;
   }
   if (is_done()) return;
-  task->may_go_on = is_done;
+  task->is_ready = is_done;
   task->pass_turn(false);
   task->await_turn(true);
   if (task->is_abandoned) throw failure("the run has ended");

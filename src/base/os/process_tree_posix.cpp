@@ -69,8 +69,8 @@ bool is_running(ProcessId process) {
 }
 
 Usage usage_of(ProcessId process) {
-  constexpr size_t k_first_time =
-      11;  // of four: in user and kernel mode, its own and its children's
+  // Four CPU times follow each other: user and kernel mode, of the process and of its children.
+  constexpr size_t k_first_time = 11;
   const Words fields = status_fields(process);
   int64_t ticks = 0;
   for (size_t at = k_first_time; at < k_first_time + 4; ++at) ticks += number_at(fields, at);
@@ -124,8 +124,8 @@ int64_t descriptor_limit(int64_t enough) {
 int64_t spare_processes(int64_t enough) {
   constexpr size_t k_threads = 17;
   int64_t spare = soft_limit(RLIMIT_NPROC);
-  const int64_t everyones = number_at(split(read_file("/proc/loadavg").value_or(""), " /"), 4);
-  if (spare - everyones >= enough) return enough;
+  const int64_t all_threads = number_at(split(read_file("/proc/loadavg").value_or(""), " /"), 4);
+  if (spare - all_threads >= enough) return enough;
   for (const Path& entry : list_folder("/proc")) {
     struct stat status = {};
     const auto id = parse_integer(entry.filename().string());

@@ -1,6 +1,9 @@
+#include <cerrno>
 #include <thread>
 
+#include <poll.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 #ifdef __APPLE__
@@ -10,11 +13,6 @@
 #include "gpubuild/base/os/system.hpp"
 
 extern char** environ;
-
-#include <cerrno>
-
-#include <poll.h>
-#include <sys/ioctl.h>
 
 namespace gpubuild::os {
 namespace {

@@ -4,7 +4,6 @@
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/units.hpp"
 #include "gpubuild/builddir/prepare.hpp"
-#include "gpubuild/config/settings/settings.hpp"
 #include "gpubuild/configure/project/target_check.hpp"
 #include "gpubuild/driver/report/cause.hpp"
 #include "gpubuild/model/cmake/file_api.hpp"
@@ -18,6 +17,7 @@ using host::Backend;
 using settings::Configuration;
 using settings::Resolver;
 using settings::Settings;
+using settings::Variable;
 
 constexpr int64_t k_least_disk_space = 64 * k_mebibyte;
 constexpr int64_t k_comfortable_disk_space = k_gibibyte;
@@ -86,7 +86,7 @@ private:
 
   // A compiler that a preset file names is the project's affair, and is not run to plan a build.
   bool preset_names_compiler() const {
-    const settings::Variable* variable =
+    const Variable* variable =
         find_named(m_configuration.variables, m_settings.toolchain.backend == Backend::cuda
                                                   ? "CMAKE_CUDA_COMPILER"
                                                   : "CMAKE_CXX_COMPILER");
@@ -230,9 +230,6 @@ private:
   bool m_is_full;
 };
 
-using settings::Settings;
-using settings::Variable;
-
 // --cmake-darg gathers the files' values with the typed ones, under one origin.
 bool is_from_project(const Variable& variable, const options::Invocation& invocation) {
   const settings::Origin& origin = variable.origin;
@@ -257,7 +254,7 @@ bool is_plain_flags(const Variable& variable) {
 
 class Trial {
 public:
-  Trial(settings::Resolver& resolver, const Settings& settings)
+  Trial(Resolver& resolver, const Settings& settings)
       : m_invocation(resolver.invocation()),
         m_settings(settings),
         m_configuration(settings.configuration),
@@ -272,7 +269,7 @@ public:
   std::vector<Check> run() {
     write_file(m_source_dir / "CMakeLists.txt", embedded_file("toolchains/trial.txt"));
     builddir::prepare(m_build_dir, m_source_dir, builddir::Reset::cache);
-    const bool has_gpu = m_settings.toolchain.backend != host::Backend::cpu;
+    const bool has_gpu = m_settings.toolchain.backend != Backend::cpu;
     Check build{"trial build",
                 has_gpu ? "a kernel compiles and links" : "a program compiles and links"};
     os::Captured result = execute(configure_command());
@@ -347,7 +344,7 @@ private:
 
   const options::Invocation& m_invocation;
   const Settings& m_settings;
-  const settings::Configuration& m_configuration;
+  const Configuration& m_configuration;
   Words m_needs;
   os::PrivateFolder m_scratch;
   Path m_source_dir;
@@ -369,7 +366,7 @@ std::vector<Check> check_readiness(Resolver& resolver, const Settings& settings,
   return Checker(resolver, settings, thoroughness).run();
 }
 
-std::vector<Check> run_trial(settings::Resolver& resolver, const Settings& settings) {
+std::vector<Check> run_trial(Resolver& resolver, const Settings& settings) {
   for (const Variable& variable : settings.configuration.variables) {
     const bool chooses_tools =
         variable.name.ends_with("_COMPILER") || variable.name == "CMAKE_TOOLCHAIN_FILE";

@@ -1,7 +1,6 @@
 #include "gpubuild/cli/report/console.hpp"
 
 #include "gpubuild/base/format.hpp"
-#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/secrets.hpp"
 #include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/base/units.hpp"
@@ -73,7 +72,7 @@ public:
 
 protected:
   void add_heading(const StepId& step, const std::string& reason) {
-    m_speaker = step.member;
+    m_last_member = step.member;
     m_pending += defused(
         format("{}{}\n", paint(m_channel, Colour::bold, "==> " + step.label()),
                reason.empty() ? "" : paint(m_channel, Colour::dim, format(" ({})", reason))));
@@ -84,10 +83,10 @@ protected:
   void add_output(const StepId& step, std::string_view line) {
     if (step.member.empty()) return add_line(line);
     if (line.starts_with("-- ") || line.starts_with("ninja: ") || parse_progress(line)) {
-      m_speaker = step.member;
+      m_last_member = step.member;
       return add_line(format("{}: {}", step.member, line));
     }
-    if (m_speaker != step.member) add_heading(step, "continued");
+    if (m_last_member != step.member) add_heading(step, "continued");
     add_line(line);
   }
 
@@ -134,7 +133,7 @@ protected:
   std::string m_pending;
   size_t m_already_shown = 0;                  // of a line that is unfinished
   std::map<std::string, Progress> m_progress;  // by member
-  std::string m_speaker;
+  std::string m_last_member;
   Clock::time_point m_last_flush = Clock::now();
 
 private:

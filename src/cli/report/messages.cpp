@@ -1,7 +1,6 @@
 #include "gpubuild/cli/report/messages.hpp"
 
 #include "gpubuild/base/os/file.hpp"
-#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/secrets.hpp"
 #include "gpubuild/base/units.hpp"
 

@@ -43,6 +43,26 @@ std::string style_of(const Span& span) {
   return name_in(schedule::k_role_names, span.role);
 }
 
+// For each span, the lowest row that is free when it starts.
+std::vector<size_t> assign_rows(const std::vector<Span>& spans) {
+  constexpr double k_rounding = 0.0015;
+  std::vector<size_t> by_start(spans.size());
+  std::iota(by_start.begin(), by_start.end(), 0);
+  std::stable_sort(by_start.begin(), by_start.end(),
+                   [&](size_t a, size_t b) { return spans[a].start < spans[b].start; });
+  std::vector<size_t> rows(spans.size());
+  std::vector<double> busy_until;
+  for (const size_t index : by_start) {
+    const Span& span = spans[index];
+    double* row =
+        find_where(busy_until, [&](double end) { return end <= span.start + k_rounding; });
+    if (row == nullptr) row = &busy_until.emplace_back();
+    *row = span.start + span.seconds;
+    rows[index] = static_cast<size_t>(row - busy_until.data());
+  }
+  return rows;
+}
+
 class Page {
 public:
   explicit Page(const Timeline& timeline)
@@ -181,8 +201,8 @@ private:
                      gpu.hits, gpu.hits + gpu.compiled);
     }
     if (rows.empty()) return {};
-    return format("<div><h2>GPUs</h2><table><tr><th>GPU</th><th>Time</th><th>Memory</th><th>Hits</"
-                  "th></tr>{}</table></div>",
+    return format("<div><h2>GPUs</h2><table><tr><th>GPU</th><th>Time</th><th>Memory</th>"
+                  "<th>Hits</th></tr>{}</table></div>",
                   rows);
   }
 
@@ -196,33 +216,14 @@ std::string timeline_page(const Timeline& timeline) {
   return Page(timeline).html();
 }
 
-std::vector<size_t> assign_rows(const std::vector<schedule::Span>& spans) {
-  constexpr double k_rounding = 0.0015;
-  std::vector<size_t> by_start(spans.size());
-  std::iota(by_start.begin(), by_start.end(), 0);
-  std::stable_sort(by_start.begin(), by_start.end(),
-                   [&](size_t a, size_t b) { return spans[a].start < spans[b].start; });
-  std::vector<size_t> rows(spans.size());
-  std::vector<double> busy_until;
-  for (const size_t index : by_start) {
-    const schedule::Span& span = spans[index];
-    double* row =
-        find_where(busy_until, [&](double end) { return end <= span.start + k_rounding; });
-    if (row == nullptr) row = &busy_until.emplace_back();
-    *row = span.start + span.seconds;
-    rows[index] = static_cast<size_t>(row - busy_until.data());
-  }
-  return rows;
-}
-
-std::string timeline_trace(const schedule::Timeline& timeline) {
+std::string timeline_trace(const Timeline& timeline) {
   const auto microseconds = [](double seconds) { return static_cast<int64_t>(seconds * 1e6); };
   Json events = Json::array();
   events.push_back(
       {{"ph", "M"}, {"name", "process_name"}, {"pid", 1}, {"args", {{"name", timeline.title}}}});
   const std::vector<size_t> rows = assign_rows(timeline.spans);
   for (size_t index = 0; index < rows.size(); ++index) {
-    const schedule::Span& span = timeline.spans[index];
+    const Span& span = timeline.spans[index];
     // Shortened by the rounding of the times: slices of one row must not overlap.
     events.push_back({{"ph", "X"},
                       {"name", span.label()},

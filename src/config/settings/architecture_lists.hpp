@@ -7,18 +7,18 @@
 namespace gpubuild::settings {
 
 // An architecture list and who asked for it.
-struct AskedList {
+struct RequestedList {
   gpu::TargetSpec spec;
   Origin origin;
   std::string word;  // in place of the spec: CMake's or the project's own name for a list
 };
 
 // Nothing if the setting was never made.
-std::optional<AskedList> parse_asked(const Setting& setting);
+std::optional<RequestedList> parse_requested(const Setting& setting);
 // Nothing unless the list is one vendor's.
-std::optional<host::Backend> backend_of(const std::optional<AskedList>& asked);
+std::optional<host::Backend> backend_of(const std::optional<RequestedList>& requested);
 // The list in one of the environment variables that other tools read; nothing if none is set.
-std::optional<AskedList> list_in_environment(Scope& scope, gpu::Vendor vendor);
+std::optional<RequestedList> list_in_environment(Scope& scope, gpu::Vendor vendor);
 // The host error for finding no GPU of these backends.
 Error no_gpu_error(host::Host& host, const preset::Preset& preset,
                    std::vector<host::Backend> backends);

@@ -1,5 +1,4 @@
 #include "architecture_lists.hpp"
-#include "gpubuild/model/gpu/target.hpp"
 #include "gpubuild/model/project/patterns.hpp"
 
 namespace gpubuild::settings {
@@ -37,8 +36,8 @@ public:
         m_notices(notices) {}
 
   ArchitectureChoice choose() {
-    const std::optional<AskedList> asked = asked_list();
-    const std::optional<AskedList> filter = parse_asked(m_scope.get("core.ci_gfx"));
+    const std::optional<RequestedList> requested = requested_list();
+    const std::optional<RequestedList> filter = parse_requested(m_scope.get("core.ci_gfx"));
     if (m_backend == Backend::cpu || !m_scope.is_true("build.uses_architectures")) return {};
 
     // The user's own -D reaches CMake whatever is decided here.
@@ -48,16 +47,17 @@ public:
       refuse_unbuildable();
       return m_choice;
     }
-    if (asked) {
-      expand(*asked);
+    if (requested) {
+      expand(*requested);
     } else {
       leave_open(filter.has_value());
     }
-    const bool is_all = asked && asked->spec.all;
+    const bool is_all = requested && requested->spec.all;
     const bool filter_may_name = is_all || m_result.targets.empty();
     const bool is_named_by_filter =
         filter && apply_filter(*filter, filter_may_name) && filter_may_name;
-    const bool is_typed = asked && asked->origin.strength >= Strength::environment && !is_all;
+    const bool is_typed =
+        requested && requested->origin.strength >= Strength::environment && !is_all;
     if (is_named_by_filter || is_typed || m_result.is_detected) {
       refuse_unbuildable();
     } else {
@@ -73,23 +73,23 @@ private:
   const host::Toolchain& toolchain() { return m_host.toolchain(m_backend); }
 
   // Nothing if there is none, or only a default for the other vendor.
-  std::optional<AskedList> asked_list() {
+  std::optional<RequestedList> requested_list() {
     const Setting& option = m_scope.get("core.architecture");
     const Setting& variable = m_scope.variable("CUDAARCHS");
     const bool variable_counts =
         m_backend == Backend::cuda && variable.is_given() && !option.is_given();
-    auto asked = parse_asked(variable_counts ? variable : option);
-    if (!asked) return std::nullopt;
-    const Targets& targets = asked->spec.targets;
-    const bool fits = asked->word == k_cmake_word ? m_backend == Backend::cuda
-                                                  : targets.empty() || is_ours(targets[0]);
-    if (fits) return asked;
-    if (asked->origin.strength < Strength::environment) return std::nullopt;
+    auto requested = parse_requested(variable_counts ? variable : option);
+    if (!requested) return std::nullopt;
+    const Targets& targets = requested->spec.targets;
+    const bool fits = requested->word == k_cmake_word ? m_backend == Backend::cuda
+                                                      : targets.empty() || is_ours(targets[0]);
+    if (fits) return requested;
+    if (requested->origin.strength < Strength::environment) return std::nullopt;
     throw usage_error(format("{} is not a target of the {} backend ({})",
-                             targets.empty() ? asked->word : targets[0].name(),
+                             targets.empty() ? requested->word : targets[0].name(),
                              backend_name(m_backend), m_backend_origin.text),
                       "one build is for one vendor; change the list or --backend")
-        .at(asked->origin.text);
+        .at(requested->origin.text);
   }
 
   // Empty unless the text is nothing but targets of this backend.
@@ -138,11 +138,11 @@ private:
     m_choice.host_problem = m_choice.no_architectures;
   }
 
-  void expand(const AskedList& asked) {
-    m_result = {asked.spec.targets, asked.word, asked.origin};
-    if (asked.spec.detected && !add_detected())
+  void expand(const RequestedList& requested) {
+    m_result = {requested.spec.targets, requested.word, requested.origin};
+    if (requested.spec.detected && !add_detected())
       m_choice.no_architectures = no_gpu_error(m_host, m_scope.preset(), {m_backend});
-    if (!asked.spec.all) return;
+    if (!requested.spec.all) return;
     if (m_scope.is_true("build.expands_all")) {
       m_result.word = "all";
       return;
@@ -182,7 +182,7 @@ private:
   }
 
   // Where the list is `all` or the project's to decide, the filter names the targets.
-  bool apply_filter(const AskedList& filter, bool names_targets) {
+  bool apply_filter(const RequestedList& filter, bool names_targets) {
     Targets wanted = filter.spec.targets;
     std::erase_if(wanted, [&](const Target& target) { return !is_ours(target); });
     if (filter.spec.all) return false;
@@ -208,11 +208,11 @@ private:
   }
 
   void refuse_unbuildable() {
-    Words told;
+    Words reported;
     for (const Target& target : unbuildable()) {
-      if (!contains(told, target.processor))
+      if (!contains(reported, target.processor))
         m_choice.unbuildable.push_back(cannot_build_error(toolchain(), target));
-      told.push_back(target.processor);
+      reported.push_back(target.processor);
     }
   }
 
@@ -255,29 +255,29 @@ private:
 
 }  // namespace
 
-std::optional<AskedList> parse_asked(const Setting& setting) {
+std::optional<RequestedList> parse_requested(const Setting& setting) {
   // An empty -a is a mistake, but pipelines pass an empty filter when they have none.
   const bool is_filter = setting.value.is_list();
   if (!setting.value.is_true() && (is_filter || !setting.is_given())) return std::nullopt;
   try {
     const gpu::TargetSpec spec = gpu::parse_target_spec(setting.value.text());
     if (!is_filter) gpu::check_combination(spec.targets);
-    return AskedList{spec, setting.origin};
+    return RequestedList{spec, setting.origin};
   } catch (const Error& error) {
     if (is_filter || !is_projects_word(setting)) throw error.at(setting.origin.text);
-    return AskedList{.origin = setting.origin, .word = setting.value.text()};
+    return RequestedList{.origin = setting.origin, .word = setting.value.text()};
   }
 }
 
-std::optional<Backend> backend_of(const std::optional<AskedList>& asked) {
-  if (asked && asked->word == k_cmake_word) return Backend::cuda;
-  if (!asked || asked->spec.targets.empty()) return std::nullopt;
-  return host::backend_for(asked->spec.targets[0].vendor);
+std::optional<Backend> backend_of(const std::optional<RequestedList>& requested) {
+  if (requested && requested->word == k_cmake_word) return Backend::cuda;
+  if (!requested || requested->spec.targets.empty()) return std::nullopt;
+  return host::backend_for(requested->spec.targets[0].vendor);
 }
 
-std::optional<AskedList> list_in_environment(Scope& scope, gpu::Vendor vendor) {
+std::optional<RequestedList> list_in_environment(Scope& scope, gpu::Vendor vendor) {
   for (const std::string& name : project::patterns().of(vendor).environment) {
-    auto list = parse_asked(scope.variable(name));
+    auto list = parse_requested(scope.variable(name));
     if (backend_of(list) == host::backend_for(vendor)) return list;
   }
   return std::nullopt;

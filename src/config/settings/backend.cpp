@@ -20,15 +20,16 @@ Backends narrowed(const Backends& candidates, Predicate keep) {
 }
 
 // What the user said, in so many words or through an architecture list.
-std::optional<BackendChoice> named_backend(Scope& scope, const std::optional<AskedList>& asked) {
+std::optional<BackendChoice> named_backend(Scope& scope,
+                                           const std::optional<RequestedList>& requested) {
   const Setting& named = scope.get("core.backend");
   // A preset's usual backend yields to `-a sm_90` and to `-a auto`.
-  const bool yields = asked && !asked->spec.all && asked->origin.strength > named.origin.strength &&
-                      !named.is_given();
+  const bool yields = requested && !requested->spec.all &&
+                      requested->origin.strength > named.origin.strength && !named.is_given();
   if (named.value.is_true() && !yields) {
     return chosen(host::parse_backend(named.value.text()), named.origin.text);
   }
-  if (const auto backend = backend_of(asked)) return chosen(*backend, asked->origin.text);
+  if (const auto backend = backend_of(requested)) return chosen(*backend, requested->origin.text);
   return std::nullopt;
 }
 
@@ -53,7 +54,7 @@ BackendChoice choose_by_host(Scope& scope, host::Host& host, Backends candidates
   if (best > 0 && candidates.size() == 1) return chosen(candidates[0], "the GPU in this machine");
 
   const Setting& filter = scope.before_rules("core.ci_gfx");
-  if (const auto backend = backend_of(parse_asked(filter)))
+  if (const auto backend = backend_of(parse_requested(filter)))
     return chosen(*backend, filter.origin.text);
 
   for (const Backend backend : best == 0 ? candidates : Backends()) {
@@ -78,7 +79,7 @@ Backends with_gpu(host::Host& host, const Backends& suggested, const Backends& a
 // The text may hide GPU code, so a GPU that is asked for is tried. But a project that has none
 // must build on any host, so what the host lacks stops the build only if it turns out to matter.
 BackendChoice choose_without_sign(Scope& scope, host::Host& host, const Backends& candidates,
-                                  const std::optional<AskedList>& wanted, Notices& notices) {
+                                  const std::optional<RequestedList>& wanted, Notices& notices) {
   BackendChoice cpu = chosen(Backend::cpu, "the project shows no sign of a GPU");
   cpu.is_guess = true;
   if (!wanted && !scope.preset().project_names_backends) return cpu;
@@ -105,8 +106,8 @@ BackendChoice choose_without_sign(Scope& scope, host::Host& host, const Backends
 BackendChoice choose_backend(Scope& scope, host::Host& host, KnownProject& project,
                              Notices& notices) {
   const preset::Preset& preset = scope.preset();
-  const auto asked = parse_asked(scope.before_rules("core.architecture"));
-  if (const auto named = named_backend(scope, asked)) {
+  const auto requested = parse_requested(scope.before_rules("core.architecture"));
+  if (const auto named = named_backend(scope, requested)) {
     if (contains(preset.backends, backend_name(named->backend))) return *named;
     throw usage_error(format("{} has no {} backend", preset.name, backend_name(named->backend)),
                       format("it builds for: {}", join(preset.backends, ", ")))
@@ -130,18 +131,18 @@ BackendChoice choose_backend(Scope& scope, host::Host& host, KnownProject& proje
   const cmake::Project& text = project.text();
   Use most = Use::never;
   for (const Backend backend : candidates) most = std::max(most, use_of(text, backend));
-  const bool gpu_is_wanted = asked && asked->origin.strength > Strength::built_in;
+  const bool gpu_is_wanted = requested && requested->origin.strength > Strength::built_in;
   const bool preset_knows_of_gpus = gpu_is_wanted && scope.is_true("core.backend");
   if (most == Use::never && cpu_is_possible && !preset_knows_of_gpus) {
     const std::string& found = project.findings().backend;
     if (!gpu_is_wanted && !found.empty() && contains(candidates, host::parse_backend(found)))
       return chosen(host::parse_backend(found), "the project's code, as CMake reports it");
-    return choose_without_sign(scope, host, candidates, gpu_is_wanted ? asked : std::nullopt,
+    return choose_without_sign(scope, host, candidates, gpu_is_wanted ? requested : std::nullopt,
                                notices);
   }
   const Backends suggested =
       narrowed(candidates, [&](Backend backend) { return use_of(text, backend) == most; });
-  const bool wants_this_machines = gpu_is_wanted && asked->spec.detected;
+  const bool wants_this_machines = gpu_is_wanted && requested->spec.detected;
   candidates = wants_this_machines ? with_gpu(host, suggested, candidates) : suggested;
   if (candidates != suggested) return choose_by_host(scope, host, candidates, notices);
   if (most == Use::sometimes && cpu_is_possible && !gpu_is_wanted &&

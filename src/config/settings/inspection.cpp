@@ -65,9 +65,9 @@ preset::Value inspect_host(host::Host& host, const Path& source_dir, const std::
                shell_join(argv)));
     return function == "output" ? format("$({})", shell_join(argv)) : "";
   }
-  const os::Captured answer = prober.ask({argv});
-  if (!answer.exit.ok()) return {};
-  return function == "output" ? std::string(trim(answer.output)) : find_version(answer.output);
+  const os::Captured result = prober.ask({argv});
+  if (!result.exit.ok()) return {};
+  return function == "output" ? std::string(trim(result.output)) : find_version(result.output);
 }
 
 }  // namespace gpubuild::settings

@@ -5,7 +5,7 @@ namespace {
 
 // How strongly. A built-in preset's default, the list in a CMake preset, and a variable that a
 // container image sets do not ask for a GPU: they say which, if the project builds for one.
-Strength wish_for_gpu(Scope& scope, host::Backend backend) {
+Strength gpu_request_strength(Scope& scope, host::Backend backend) {
   if (backend == host::Backend::cpu && scope.text("core.backend") == "cpu")
     return Strength::built_in;
   const UserArguments arguments = read_user_arguments(scope);
@@ -34,7 +34,7 @@ bool may_leave_cxx_to_host(const preset::Preset& preset, KnownProject& project,
 project::Requested choose_requested(Scope& scope, const Build& build) {
   const Architectures& architectures = build.architectures;
   return {.backend = backend_name(build.backend.backend),
-          .gpu = wish_for_gpu(scope, build.backend.backend) > Strength::built_in,
+          .gpu = gpu_request_strength(scope, build.backend.backend) > Strength::built_in,
           .tests = scope.is_true("build.turns_on_tests"),
           .targets = architectures.is_open && !architectures.fallback_is_wished
                          ? gpu::Targets()
@@ -54,7 +54,8 @@ project::Request choose_request(Scope& scope, KnownProject& project, const Build
       .requested = choose_requested(scope, build),
       .toolchain = toolchain,
       .fixed = read_user_arguments(scope).preloaded_variables(build.build_dir),
-      .gpu_is_only_default = wish_for_gpu(scope, build.backend.backend) < Strength::environment,
+      .gpu_is_only_default =
+          gpu_request_strength(scope, build.backend.backend) < Strength::environment,
       .backend_is_guess = build.backend.is_guess,
       .cxx_is_guess = cxx_is_open && !cxx_is_hip,
       .cxx_may_be_hosts = cxx_is_open && cxx_is_hip &&

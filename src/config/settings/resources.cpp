@@ -66,10 +66,10 @@ Cache choose_cache(Scope& scope, host::Host& host, host::Backend backend, Notice
   const bool is_read_only = scope.is_true("core.remote_cache_read_only");
   // Not through the prober, which would write a password down.
   const auto ccaches_setting = [&](const char* key) {
-    const os::Captured answer =
+    const os::Captured result =
         os::capture({{cache.program.string(), "--get-config", key}, {}, scope.environment(), false},
                     std::chrono::seconds(10));
-    return answer.exit.ok() ? std::string(trim(answer.output)) : "";
+    return result.exit.ok() ? std::string(trim(result.output)) : "";
   };
   const auto has_helper = [&](const std::string& scheme) {
     const std::string helper = "ccache-storage-" + scheme;

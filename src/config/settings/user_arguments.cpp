@@ -1,5 +1,5 @@
-#include "architecture_lists.hpp"
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/config/settings/choosers.hpp"
 #include "gpubuild/model/project/patterns.hpp"
 
 namespace gpubuild::settings {

@@ -53,14 +53,14 @@ public:
     throw_if_failed(m_now);
     if (request().requested.tests) reach_tests();
     if (request().backend_is_guess && !request().host_problem) correct_backend();
-    if (m_now.answer.has_gpu_backend()) {
+    if (m_now.result.has_gpu_backend()) {
       const Findings without_gpu_switch = m_now.findings;
       request().requested.gpu ? reach_gpu_code() : mention_gpu_switch();
       if (request().requested.tests && m_now.findings != without_gpu_switch) reach_tests();
-      if (needs_hip_cxx(m_now.answer)) accept(recovered(with_hip_cxx(m_now)));
+      if (needs_hip_cxx(m_now.result)) accept(recovered(with_hip_cxx(m_now)));
       throw_if_failed(m_now);
       // It has configured with the host's compiler only by leaving its GPU code out.
-      if (m_with_hip_cxx && request().requested.gpu && !has_gpu_code(m_now.answer.own_compiles()))
+      if (m_with_hip_cxx && request().requested.gpu && !has_gpu_code(m_now.result.own_compiles()))
         throw_if_failed(*m_with_hip_cxx);
 
       if (request().list_is_open) correct_own_list();
@@ -70,20 +70,20 @@ public:
     if (m_last_configured != m_now.findings) accept(configure(m_now.findings));
     throw_if_failed(m_now);
     throw_if_host_matters();
-    if (!m_now.answer.has_gpu_backend()) return {m_now.findings, m_now.answer, m_objection};
-    object(wrong_targets(m_now.answer));
-    object(unbuildable_target(m_now.answer));
-    for (const std::string& text : pinned_files(m_now.answer)) warn(text);
-    return {m_now.findings, m_now.answer, m_objection, targets_of(m_now.answer.own_compiles())};
+    if (!m_now.result.has_gpu_backend()) return {m_now.findings, m_now.result, m_objection};
+    add_objection(wrong_targets(m_now.result));
+    add_objection(unbuildable_target(m_now.result));
+    for (const std::string& text : pinned_files(m_now.result)) warn(text);
+    return {m_now.findings, m_now.result, m_objection, targets_of(m_now.result.own_compiles())};
   }
 
 private:
   struct State {
     Findings findings;
-    ConfigureResult answer;
+    ConfigureResult result;
   };
 
-  const Request& request() const { return m_now.answer.request; }
+  const Request& request() const { return m_now.result.request; }
   void accept(State state) { m_now = std::move(state); }
   void note(const std::string& text) const { m_configurator.tell({Notice::Level::note, text}); }
 
@@ -92,7 +92,7 @@ private:
       m_configurator.tell({Notice::Level::warning, m_warnings.emplace_back(text)});
   }
 
-  void object(const std::optional<Error>& error) {
+  void add_objection(const std::optional<Error>& error) {
     if (!m_objection) m_objection = error;
   }
 
@@ -110,33 +110,33 @@ private:
       });
       findings.adjustments.push_back(adjustment);
       settings.push_back(format("{}={}", adjustment.name,
-                                value_for(adjustment, base.answer.request.requested).value_or("")));
+                                value_for(adjustment, base.result.request.requested).value_or("")));
     }
     note(format("setting {}, {}", join(settings, " and "), adjustments[0].role()));
     return configure(findings);
   }
 
   void throw_if_failed(const State& state) const {
-    const Request& request = state.answer.request;
-    if (!state.answer.failure) return;
-    if (const auto cause = refused_list(state.answer)) throw Error(*cause);
-    if (request.host_problem && failed_for_targets(state.answer))
+    const Request& request = state.result.request;
+    if (!state.result.failure) return;
+    if (const auto cause = refused_list(state.result)) throw Error(*cause);
+    if (request.host_problem && failed_for_targets(state.result))
       throw Error(*request.host_problem);
-    std::string message = state.answer.failure->what();
+    std::string message = state.result.failure->what();
     for (const Adjustment& adjustment : state.findings.adjustments) {
       if (const auto value = value_for(adjustment, request.requested);
           value && !request.fixed.contains(adjustment.name))
         message +=
             format("\n  gpubuild had set {}={}, {}", adjustment.name, *value, adjustment.role());
     }
-    throw failure(message, state.answer.failure->hint());
+    throw failure(message, state.result.failure->hint());
   }
 
   void forget_vanished_adjustments() {
-    if (m_now.answer.failure) return;
+    if (m_now.result.failure) return;
     Findings findings = m_now.findings;
     std::erase_if(findings.adjustments, [&](const Adjustment& adjustment) {
-      const cmake::CacheEntry* entry = find_named(m_now.answer.cache, adjustment.name);
+      const cmake::CacheEntry* entry = find_named(m_now.result.cache, adjustment.name);
       return value_for(adjustment, request().requested) && !adjustment.respells() &&
              (entry == nullptr || !entry->is_setting());
     });
@@ -145,19 +145,19 @@ private:
 
   // A project may refuse to configure until it has a backend, and targets that it can build.
   State recovered(State state) {
-    if (!state.answer.failure || !state.answer.has_gpu_backend()) return state;
-    if (const auto adjustment = demanded_switch(state.answer))
+    if (!state.result.failure || !state.result.has_gpu_backend()) return state;
+    if (const auto adjustment = demanded_switch(state.result))
       state = configure_with(state, {*adjustment});
-    if (needs_hip_cxx(state.answer)) state = with_hip_cxx(state);
-    if (state.answer.failure && state.answer.request.cxx_may_be_hosts &&
-        !failed_for_targets(state.answer))
+    if (needs_hip_cxx(state.result)) state = with_hip_cxx(state);
+    if (state.result.failure && state.result.request.cxx_may_be_hosts &&
+        !failed_for_targets(state.result))
       state = with_host_cxx(state);
-    if (!failed_for_targets(state.answer)) return state;
-    if (state.answer.request.requested.targets.empty())
-      return without_unbuildable(state, named_list(state.answer));
-    for (const Adjustments& adjustments : list_candidates(state.answer, state.findings)) {
+    if (!failed_for_targets(state.result)) return state;
+    if (state.result.request.requested.targets.empty())
+      return without_unbuildable(state, named_list(state.result));
+    for (const Adjustments& adjustments : list_candidates(state.result, state.findings)) {
       State next = configure_with(state, adjustments);
-      if (!failed_for_targets(next.answer)) return next;
+      if (!failed_for_targets(next.result)) return next;
     }
     return state;
   }
@@ -171,7 +171,7 @@ private:
       const std::string setter = lookup(request().fixed, one.name);
       if (!setter.empty() && conflict.empty()) {
         conflict = format("{} sets {}={}", setter, one.name,
-                          find_named(m_now.answer.cache, one.name)->value);
+                          find_named(m_now.result.cache, one.name)->value);
       }
       return !setter.empty();
     });
@@ -179,30 +179,30 @@ private:
   }
 
   void reach_tests() {
-    const Switches all = test_switches(m_now.answer.cache, request().project);
-    const bool has_tests = m_now.answer.tests > 0;
+    const Switches all = test_switches(m_now.result.cache, request().project);
+    const bool has_tests = m_now.result.tests > 0;
     if (all.empty() || (has_tests && all[0].fit != Fit::exact)) return;
     std::string conflict;
     const Switches best = free_switches(all, all[0].fit, conflict);
     if (!conflict.empty()) return warn(format("the tests stay off, because {}", conflict));
-    if (best.size() > 1 && !has_tests) object(tie_error(best, "its tests"));
+    if (best.size() > 1 && !has_tests) add_objection(tie_error(best, "its tests"));
     if (best.size() != 1) return;
     State next = recovered(configure_with(m_now, {{Kind::tests, "", best[0].name, best[0].value}}));
     throw_if_failed(next);
-    if (builds_more(next.answer, m_now.answer)) return accept(std::move(next));
+    if (builds_more(next.result, m_now.result)) return accept(std::move(next));
     note(format("{} adds nothing to the build, so it is left as it was", best[0].name));
   }
 
   std::vector<cmake::LanguageSite> library_sites() const {
     const cmake::Project text = cmake::read_project(request().source_dir, cmake::Depth::whole_tree);
-    auto sites = (m_now.answer.vendor() == gpu::Vendor::amd ? text.hip : text.cuda).sites;
+    auto sites = (m_now.result.vendor() == gpu::Vendor::amd ? text.hip : text.cuda).sites;
     std::erase_if(sites, [](const cmake::LanguageSite& site) { return !is_in_library(site); });
     return sites;
   }
 
   void reach_gpu_code() {
-    if (has_gpu_code(m_now.answer.own_compiles())) return;
-    const gpu::Vendor vendor = m_now.answer.vendor();
+    if (has_gpu_code(m_now.result.own_compiles())) return;
+    const gpu::Vendor vendor = m_now.result.vendor();
     const auto sites = library_sites();
     // A project may need both its vendor's switch and its general one, so these add up.
     State confirmed = m_now;
@@ -211,25 +211,25 @@ private:
     for (const Fit fit : {Fit::exact, Fit::general, Fit::other_prefix, Fit::other_general,
                           Fit::described, Fit::guard}) {
       const bool is_own = fit <= Fit::general;
-      const Switches all = gpu_switches(m_now.answer.cache, request().project, vendor, sites);
+      const Switches all = gpu_switches(m_now.result.cache, request().project, vendor, sites);
       const bool own_is_on = !all.empty() && all[0].fit == Fit::exact && all[0].is_on;
       // Such a project uses the vendor's libraries, and has no kernels of its own.
       const bool is_wrapper =
-          uses_toolkit(m_now.answer.cache, vendor) && (own_is_on || fit == Fit::guard);
+          uses_toolkit(m_now.result.cache, vendor) && (own_is_on || fit == Fit::guard);
       if (!conflict.empty() || (!is_own && is_wrapper)) break;
       const Switches best = free_switches(all, fit, conflict);
       if (best.size() > 1 && fit != Fit::guard)
-        object(tie_error(best, language_of(vendor) + " code"));
+        add_objection(tie_error(best, language_of(vendor) + " code"));
       if (best.size() > 1) break;
       if (best.empty()) continue;
       State next = recovered(configure_with(
           m_now, {{Kind::gpu, request().requested.backend, best[0].name, best[0].value}}));
       throw_if_failed(next);
-      if (has_gpu_code(next.answer.own_compiles())) return accept(std::move(next));
+      if (has_gpu_code(next.result.own_compiles())) return accept(std::move(next));
       // The code may be a nested project's, or only call the vendor's libraries.
       const bool took_toolkit =
-          uses_toolkit(next.answer.cache, vendor) && !uses_toolkit(m_now.answer.cache, vendor);
-      if (is_own && (took_toolkit || (fit == Fit::exact && builds_more(next.answer, m_now.answer))))
+          uses_toolkit(next.result.cache, vendor) && !uses_toolkit(m_now.result.cache, vendor);
+      if (is_own && (took_toolkit || (fit == Fit::exact && builds_more(next.result, m_now.result))))
         confirmed = next;
       if (is_own) accept(std::move(next));
       if (confirmed.findings != m_last_configured) unconfirmed.push_back(best[0].name);
@@ -242,18 +242,18 @@ private:
     if (!conflict.empty() && request().gpu_is_only_default) {
       note(format("the project compiles no {} code, because {}", language_of(vendor), conflict));
     } else {
-      const auto objection = unreached_gpu_code(m_now.answer, conflict, sites);
-      object(objection);
-      if (const std::string text = only_other_vendors_switch(m_now.answer);
+      const auto objection = unreached_gpu_code(m_now.result, conflict, sites);
+      add_objection(objection);
+      if (const std::string text = only_other_vendors_switch(m_now.result);
           !objection && !text.empty())
         warn(text);
     }
   }
 
   void mention_gpu_switch() const {
-    const gpu::Vendor vendor = m_now.answer.vendor();
-    const Switches all = gpu_switches(m_now.answer.cache, request().project, vendor);
-    if (has_gpu_code(m_now.answer.own_compiles()) || all.empty() || all[0].is_on ||
+    const gpu::Vendor vendor = m_now.result.vendor();
+    const Switches all = gpu_switches(m_now.result.cache, request().project, vendor);
+    if (has_gpu_code(m_now.result.own_compiles()) || all.empty() || all[0].is_on ||
         request().fixed.contains(all[0].name)) {
       return;
     }
@@ -262,7 +262,7 @@ private:
 
   void correct_backend() {
     for (const gpu::Vendor vendor : k_vendors) {
-      if (!has_gpu_code(compiles_for(m_now.answer.compiles, vendor))) continue;
+      if (!has_gpu_code(compiles_for(m_now.result.compiles, vendor))) continue;
       Findings findings = m_now.findings;
       findings.backend = backend_name(host::backend_for(vendor));
       note(format("the project compiles {} code, so that is the backend", language_of(vendor)));
@@ -284,14 +284,14 @@ private:
     findings.needs_host_cxx = true;
     note("the project can use CMake's HIP language; trying with the host's compiler for its C++");
     State next = configure(findings);
-    if (next.answer.failure || needs_hip_cxx(next.answer)) return state;
+    if (next.result.failure || needs_hip_cxx(next.result)) return state;
     m_with_hip_cxx = state;
     return next;
   }
 
   void correct_own_list() {
-    if (m_now.answer.own_compiles().empty()) return;
-    const bool has_own = shows_own_list(m_now.answer);
+    if (m_now.result.own_compiles().empty()) return;
+    const bool has_own = shows_own_list(m_now.result);
     if (has_own == request().has_own_list) return;
     Findings findings = m_now.findings;
     findings.has_own_list = has_own;
@@ -302,7 +302,7 @@ private:
   }
 
   State without_unbuildable(const State& state, const gpu::Targets& list) {
-    const host::Toolchain& toolchain = state.answer.request.toolchain;
+    const host::Toolchain& toolchain = state.result.request.toolchain;
     gpu::Targets kept;
     gpu::Targets dropped;
     for (const gpu::Target& target : list)
@@ -317,23 +317,23 @@ private:
   }
 
   void drop_unbuildable() {
-    if (!request().requested.targets.empty() || !m_now.answer.uses_known_compiler()) return;
-    accept(without_unbuildable(m_now, targets_of(m_now.answer.own_compiles())));
+    if (!request().requested.targets.empty() || !m_now.result.uses_known_compiler()) return;
+    accept(without_unbuildable(m_now, targets_of(m_now.result.own_compiles())));
     throw_if_failed(m_now);
   }
 
   void fit_targets() {
     if (request().requested.targets.empty()) return;
-    if (m_now.answer.own_compiles().empty()) return offer_list_unseen();
-    Words settled;
-    for (const Adjustments& adjustments : list_candidates(m_now.answer, m_now.findings)) {
-      const TargetCheck before = m_now.answer.check();
+    if (m_now.result.own_compiles().empty()) return offer_list_unseen();
+    Words accepted;
+    for (const Adjustments& adjustments : list_candidates(m_now.result, m_now.findings)) {
+      const TargetCheck before = m_now.result.check();
       if (!before.fails) return;
-      if (contains(settled, adjustments[0].name)) continue;
+      if (contains(accepted, adjustments[0].name)) continue;
       State next = configure_with(m_now, adjustments);
-      if (!next.answer.failure && has_gpu_code(next.answer.own_compiles()) &&
-          next.answer.check().wrong_files() < before.wrong_files()) {
-        settled.push_back(adjustments[0].name);
+      if (!next.result.failure && has_gpu_code(next.result.own_compiles()) &&
+          next.result.check().wrong_files() < before.wrong_files()) {
+        accepted.push_back(adjustments[0].name);
         accept(std::move(next));
       } else {
         note(format("that did not bring the architectures, so {} is left as it was",
@@ -344,11 +344,11 @@ private:
 
   // Nobody has asked for these targets, so a project that cannot be told them is still built.
   void fit_fallback() {
-    if (leaves_list_to_compiler(m_now.answer) && !m_now.findings.must_be_told_list)
+    if (leaves_list_to_compiler(m_now.result) && !m_now.findings.must_be_told_list)
       accept(with_list_told(true));
-    if (!m_now.findings.must_be_told_list || m_now.answer.failure) return;
+    if (!m_now.findings.must_be_told_list || m_now.result.failure) return;
     fit_targets();
-    if (request().requested.targets.empty() || !m_now.answer.check().fails) return;
+    if (request().requested.targets.empty() || !m_now.result.check().fails) return;
     warn(format("no way was found to tell the project to build for {}; it chooses for itself",
                 gpu::describe_targets(request().fallback)));
     accept(with_list_told(false));
@@ -363,29 +363,29 @@ private:
   // A generator or a nested project may read the variable, and only the binaries will show that.
   void offer_list_unseen() {
     const auto variables =
-        list_variables(m_now.answer.cache, request().project, m_now.answer.vendor());
+        list_variables(m_now.result.cache, request().project, m_now.result.vendor());
     const auto is_utility = [](const cmake::BuildTarget& target) {
       return target.kind == cmake::BuildTarget::Kind::utility || !target.generated.empty();
     };
     if (variables.empty() || variables[0].fit > Fit::other_prefix ||
         request().fixed.contains(variables[0].name) ||
         find_named(m_now.findings.adjustments, variables[0].name) != nullptr ||
-        !find_where(m_now.answer.reply.targets, is_utility)) {
+        !find_where(m_now.result.reply.targets, is_utility)) {
       return;
     }
     State next = configure_with(m_now, {{Kind::list, request().requested.backend, variables[0].name,
                                          variables[0].spellings[0]}});
-    if (!next.answer.failure) accept(std::move(next));
+    if (!next.result.failure) accept(std::move(next));
   }
 
   void throw_if_host_matters() const {
     if (!request().host_problem) return;
-    const ConfigureResult& answer = m_now.answer;
+    const ConfigureResult& result = m_now.result;
     for (const gpu::Vendor vendor : k_vendors) {
-      const Switches switches = gpu_switches(answer.cache, request().project, vendor);
+      const Switches switches = gpu_switches(result.cache, request().project, vendor);
       const bool has_switch =
-          !answer.has_gpu_backend() && !switches.empty() && switches[0].fit <= Fit::other_general;
-      if (has_switch || !compiles_for(answer.compiles, vendor).empty())
+          !result.has_gpu_backend() && !switches.empty() && switches[0].fit <= Fit::other_general;
+      if (has_switch || !compiles_for(result.compiles, vendor).empty())
         throw Error(*request().host_problem);
     }
   }

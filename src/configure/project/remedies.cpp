@@ -16,32 +16,32 @@ using Kind = Adjustment::Kind;
 constexpr size_t k_most_list_candidates = 6;
 
 // As in math(EXPR ...) on "80-real", or -arch=sm_80-real.
-bool trips_over_suffix(const ConfigureResult& answer) {
-  return answer.failure_mentions({"real", "virtual"}) ||
-         find_where(answer.compiles, [](const GpuCompile& compile) {
+bool trips_over_suffix(const ConfigureResult& result) {
+  return result.failure_mentions({"real", "virtual"}) ||
+         find_where(result.compiles, [](const GpuCompile& compile) {
            return compile.code.word.find_first_of("0123456789") != std::string::npos;
          });
 }
 
-bool misses_fallback(const ConfigureResult& answer) {
-  const Request& request = answer.request;
-  return check_targets(answer.own_compiles(), request.fallback, request.targets_are_native).fails;
+bool misses_fallback(const ConfigureResult& result) {
+  const Request& request = result.request;
+  return check_targets(result.own_compiles(), request.fallback, request.targets_are_native).fails;
 }
 
-std::string place_of(const GpuCompile& compile, const ConfigureResult& answer) {
-  return place_of_list(compile, answer.reply.inputs, answer.request.source_dir);
+std::string place_of(const GpuCompile& compile, const ConfigureResult& result) {
+  return place_of_list(compile, result.reply.inputs, result.request.source_dir);
 }
 
-std::string fix_for_list(const ConfigureResult& answer, const TargetCheck& check) {
+std::string fix_for_list(const ConfigureResult& result, const TargetCheck& check) {
   for (const ListVariable& variable :
-       list_variables(answer.cache, answer.request.project, answer.vendor())) {
-    if (const std::string setter = lookup(answer.request.fixed, variable.name); !setter.empty())
+       list_variables(result.cache, result.request.project, result.vendor())) {
+    if (const std::string setter = lookup(result.request.fixed, variable.name); !setter.empty())
       return format("{} sets {}; make that agree with -a, or remove it", setter, variable.name);
   }
   std::set<Path> folders;
   for (const GpuCompile& compile : check.wrong) folders.insert(compile.source_dir);
   return format("have the project set its list only if(NOT DEFINED {0}), and else use {0}{1}",
-                standard_variables(answer.vendor())[0],
+                standard_variables(result.vendor())[0],
                 folders.size() > 1 ? format(", for each of {} folders", folders.size()) : "");
 }
 
@@ -54,61 +54,61 @@ Error unbuildable_error(const gpu::Target& target, const Request& request) {
 
 }  // namespace
 
-bool failed_for_targets(const ConfigureResult& answer) {
-  return answer.failure_mentions(patterns().about_targets);
+bool failed_for_targets(const ConfigureResult& result) {
+  return result.failure_mentions(patterns().about_targets);
 }
 
-bool needs_hip_cxx(const ConfigureResult& answer) {
+bool needs_hip_cxx(const ConfigureResult& result) {
   const auto is_cxx_as_hip = [](const GpuCompile& compile) {
     return compile.vendor == gpu::Vendor::amd && compile.language == "CXX";
   };
-  return answer.request.cxx_is_guess &&
-         (find_where(answer.compiles, is_cxx_as_hip) || answer.failure_mentions({"hipcc"}));
+  return result.request.cxx_is_guess &&
+         (find_where(result.compiles, is_cxx_as_hip) || result.failure_mentions({"hipcc"}));
 }
 
-std::optional<Adjustment> demanded_switch(const ConfigureResult& answer) {
-  const Request& request = answer.request;
-  const Switches all = gpu_switches(answer.cache, request.project, answer.vendor());
+std::optional<Adjustment> demanded_switch(const ConfigureResult& result) {
+  const Request& request = result.request;
+  const Switches all = gpu_switches(result.cache, request.project, result.vendor());
   const bool is_clear = !all.empty() && all[0].fit <= Fit::other_prefix &&
                         (all.size() == 1 || all[1].fit != all[0].fit);
   // Its default may be the other vendor, whose toolkit this machine lacks.
   const Words words =
       with(with(patterns().cuda.names, patterns().hip.names), patterns().about_backends);
   if (!request.requested.gpu || !is_clear || all[0].is_on || request.fixed.contains(all[0].name) ||
-      !answer.failure_mentions(words)) {
+      !result.failure_mentions(words)) {
     return std::nullopt;
   }
   return Adjustment{Kind::gpu, request.requested.backend, all[0].name, all[0].value};
 }
 
-gpu::Targets named_list(const ConfigureResult& answer) {
-  for (const std::string& name : standard_variables(answer.vendor())) {
-    const cmake::CacheEntry* entry = find_named(answer.cache, name);
-    if (entry != nullptr && gpu::is_target_list(entry->value, answer.vendor()))
+gpu::Targets named_list(const ConfigureResult& result) {
+  for (const std::string& name : standard_variables(result.vendor())) {
+    const cmake::CacheEntry* entry = find_named(result.cache, name);
+    if (entry != nullptr && gpu::is_target_list(entry->value, result.vendor()))
       return gpu::parse_target_spec(entry->value).targets;
   }
   return {};
 }
 
-std::vector<Adjustments> list_candidates(const ConfigureResult& answer, const Findings& findings) {
-  const Request& request = answer.request;
+std::vector<Adjustments> list_candidates(const ConfigureResult& result, const Findings& findings) {
+  const Request& request = result.request;
   const auto is_untried = [&](const Adjustment& adjustment) {
     return !request.fixed.contains(adjustment.name) && !contains(findings.adjustments, adjustment);
   };
   std::vector<Adjustments> candidates;
-  if (request.may_respell && trips_over_suffix(answer)) {
+  if (request.may_respell && trips_over_suffix(result)) {
     const std::string& name = standard_variables(gpu::Vendor::nvidia)[0];
     candidates.push_back({{Kind::list, request.requested.backend, name, "80"}});
   }
   Adjustments switches;
-  for (const Switch& one : processor_switches(answer.cache, request.requested.targets)) {
+  for (const Switch& one : processor_switches(result.cache, request.requested.targets)) {
     switches.push_back({Kind::processor, request.requested.backend, one.name, one.value,
                         gpu::target_names(request.requested.targets)});
   }
   if (!switches.empty() && std::all_of(switches.begin(), switches.end(), is_untried))
     candidates.push_back(switches);
   for (const ListVariable& variable :
-       list_variables(answer.cache, request.project, answer.vendor())) {
+       list_variables(result.cache, request.project, result.vendor())) {
     Words values;
     for (const std::string& spelling : variable.spellings) {
       const std::string value = gpu::spelled_like(request.requested.targets, spelling);
@@ -123,51 +123,51 @@ std::vector<Adjustments> list_candidates(const ConfigureResult& answer, const Fi
 }
 
 // By the very files that CMake read. FindCUDA adds no target by itself, so its flags tell too.
-bool shows_own_list(const ConfigureResult& answer) {
-  const Request& request = answer.request;
-  const GpuCompiles compiles = answer.own_compiles();
+bool shows_own_list(const ConfigureResult& result) {
+  const Request& request = result.request;
+  const GpuCompiles compiles = result.own_compiles();
   const auto has_own_flags = [](const GpuCompile& compile) {
     return compile.vendor == gpu::Vendor::nvidia && compile.language.empty() &&
            !compile.code.empty();
   };
-  if (find_where(compiles, has_own_flags) && (request.fallback.empty() || misses_fallback(answer)))
+  if (find_where(compiles, has_own_flags) && (request.fallback.empty() || misses_fallback(result)))
     return true;
 
-  std::vector<Path> files = answer.reply.inputs;
+  std::vector<Path> files = result.reply.inputs;
   std::erase_if(files, [&](const Path& file) { return !is_within(file, request.source_dir); });
   const cmake::Project text = cmake::read_project_files(files);
-  return (answer.vendor() == gpu::Vendor::amd ? text.hip : text.cuda).has_own_list;
+  return (result.vendor() == gpu::Vendor::amd ? text.hip : text.cuda).has_own_list;
 }
 
-bool leaves_list_to_compiler(const ConfigureResult& answer) {
-  const GpuCompiles compiles = answer.own_compiles();
+bool leaves_list_to_compiler(const ConfigureResult& result) {
+  const GpuCompiles compiles = result.own_compiles();
   const auto names_gpu = [](const GpuCompile& compile) { return !compile.code.empty(); };
-  return !answer.request.fallback.empty() && !compiles.empty() && !find_where(compiles, names_gpu);
+  return !result.request.fallback.empty() && !compiles.empty() && !find_where(compiles, names_gpu);
 }
 
-std::optional<Error> unreached_gpu_code(const ConfigureResult& answer, const std::string& conflict,
+std::optional<Error> unreached_gpu_code(const ConfigureResult& result, const std::string& conflict,
                                         const std::vector<cmake::LanguageSite>& sites) {
-  const gpu::Vendor vendor = answer.vendor();
+  const gpu::Vendor vendor = result.vendor();
   const gpu::Vendor other = other_vendor(vendor);
   const std::string none = format("the project would compile no {} code", language_of(vendor));
   if (!conflict.empty()) {
     return failure(format("{}, because {}", none, conflict),
                    "remove that setting, or build without a GPU with --backend cpu");
   }
-  if (has_gpu_code(compiles_for(answer.compiles, other))) {
+  if (has_gpu_code(compiles_for(result.compiles, other))) {
     return failure(format("{}, only {} code", none, language_of(other)),
                    format("name {} GPU with -a, or set the project's own switch with --cmake-darg",
                           other == gpu::Vendor::amd ? "an AMD" : "an NVIDIA"));
   }
   const std::string presets =
-      read_file(answer.request.source_dir / "CMakePresets.json").value_or("");
-  if (answer.source_count() == 0 && has_text(presets, standard_variables(vendor)[0])) {
+      read_file(result.request.source_dir / "CMakePresets.json").value_or("");
+  if (result.source_count() == 0 && has_text(presets, standard_variables(vendor)[0])) {
     return failure(format("{}, and nothing else: its own presets choose what is built", none),
                    "add --cmake-preset NAME; `cmake --list-presets` shows the names")
         .at("CMakePresets.json");
   }
-  if (sites.empty() || uses_toolkit(answer.cache, vendor)) return std::nullopt;
-  Switches guards = gpu_switches(answer.cache, answer.request.project, vendor, sites);
+  if (sites.empty() || uses_toolkit(result.cache, vendor)) return std::nullopt;
+  Switches guards = gpu_switches(result.cache, result.request.project, vendor, sites);
   std::erase_if(guards, [](const Switch& one) { return one.fit != Fit::guard || one.is_on; });
   return failure(format("{}: CMake did not reach this line, and no one switch leads to it", none),
                  format("set what the conditions around it need with --cmake-darg{}{}",
@@ -175,11 +175,11 @@ std::optional<Error> unreached_gpu_code(const ConfigureResult& answer, const std
       .at(sites[0].place);
 }
 
-std::string only_other_vendors_switch(const ConfigureResult& answer) {
-  const gpu::Vendor vendor = answer.vendor();
-  const Switches theirs = gpu_switches(answer.cache, answer.request.project, other_vendor(vendor));
-  if (theirs.empty() || theirs[0].fit != Fit::exact || uses_toolkit(answer.cache, vendor) ||
-      !gpu_switches(answer.cache, answer.request.project, vendor).empty()) {
+std::string only_other_vendors_switch(const ConfigureResult& result) {
+  const gpu::Vendor vendor = result.vendor();
+  const Switches theirs = gpu_switches(result.cache, result.request.project, other_vendor(vendor));
+  if (theirs.empty() || theirs[0].fit != Fit::exact || uses_toolkit(result.cache, vendor) ||
+      !gpu_switches(result.cache, result.request.project, vendor).empty()) {
     return {};
   }
   return format("the project has a switch for {} code ({}) and none for {}, so it is probably "
@@ -187,40 +187,39 @@ std::string only_other_vendors_switch(const ConfigureResult& answer) {
                 language_of(other_vendor(vendor)), theirs[0].name, language_of(vendor));
 }
 
-std::optional<Error> wrong_targets(const ConfigureResult& answer) {
-  const gpu::Targets& wanted = answer.request.requested.targets;
-  const TargetCheck check = answer.check();
+std::optional<Error> wrong_targets(const ConfigureResult& result) {
+  const gpu::Targets& wanted = result.request.requested.targets;
+  const TargetCheck check = result.check();
   if (wanted.empty() || !check.fails) return std::nullopt;
-  return failure(describe_wrong(check.wrong, wanted, answer.request.source_dir),
-                 fix_for_list(answer, check))
-      .at(place_of(check.wrong[0], answer));
+  return failure(describe_wrong(check.wrong, wanted, result.request.source_dir),
+                 fix_for_list(result, check))
+      .at(place_of(check.wrong[0], result));
 }
 
-std::optional<Error> unbuildable_target(const ConfigureResult& answer) {
-  const host::Toolchain& toolchain = answer.request.toolchain;
+std::optional<Error> unbuildable_target(const ConfigureResult& result) {
+  const host::Toolchain& toolchain = result.request.toolchain;
   for (const GpuCompile& compile :
-       answer.uses_known_compiler() ? answer.own_compiles() : GpuCompiles()) {
+       result.uses_known_compiler() ? result.own_compiles() : GpuCompiles()) {
     for (const gpu::Target& target : compile.code.targets) {
       if (toolchain.can_build(target)) continue;
-      return unbuildable_error(target, answer.request).at(place_of(compile, answer));
+      return unbuildable_error(target, result.request).at(place_of(compile, result));
     }
   }
   return std::nullopt;
 }
 
-std::optional<Error> refused_list(const ConfigureResult& answer) {
-  if (!answer.has_gpu_backend() || !answer.failure_mentions(patterns().about_targets))
-    return std::nullopt;
-  const Request& request = answer.request;
+std::optional<Error> refused_list(const ConfigureResult& result) {
+  if (!result.has_gpu_backend() || !failed_for_targets(result)) return std::nullopt;
+  const Request& request = result.request;
   for (const Path& file : cmake::read_project(request.source_dir, cmake::Depth::whole_tree).files) {
     for (const cmake::Call& call : cmake::parse_listfile(read_file(file).value_or(""))) {
-      if (!cmake::sets_architectures(call, standard_variables(answer.vendor()))) continue;
+      if (!cmake::sets_architectures(call, standard_variables(result.vendor()))) continue;
       for (const std::string& word : split(join(call.arguments, ";"), ";")) {
         const auto target = gpu::parse_target_name(
-            answer.vendor() == gpu::Vendor::amd ? word
+            result.vendor() == gpu::Vendor::amd ? word
                                                 : format("sm_{}", split_once(word, "-").first));
         if (target && !request.toolchain.can_build(*target) &&
-            answer.failure_mentions({target->processor})) {
+            result.failure_mentions({target->processor})) {
           return unbuildable_error(*target, request)
               .at(format("{}:{}", file.lexically_proximate(request.source_dir), call.line));
         }
@@ -230,12 +229,12 @@ std::optional<Error> refused_list(const ConfigureResult& answer) {
   return std::nullopt;
 }
 
-Words pinned_files(const ConfigureResult& answer) {
-  const gpu::Targets& wanted = answer.request.requested.targets;
-  const TargetCheck check = answer.check();
+Words pinned_files(const ConfigureResult& result) {
+  const gpu::Targets& wanted = result.request.requested.targets;
+  const TargetCheck check = result.check();
   return wanted.empty() || check.fails
              ? Words()
-             : describe_pinned(check.wrong, wanted, answer.request.source_dir);
+             : describe_pinned(check.wrong, wanted, result.request.source_dir);
 }
 
 }  // namespace gpubuild::project

@@ -8,23 +8,23 @@ namespace gpubuild::project {
 
 using Adjustments = std::vector<Adjustment>;
 
-bool failed_for_targets(const ConfigureResult& answer);
+bool failed_for_targets(const ConfigureResult& result);
 // Whether C++ files that were left to the host's compiler have turned out to be HIP.
-bool needs_hip_cxx(const ConfigureResult& answer);
+bool needs_hip_cxx(const ConfigureResult& result);
 
 // The rest needs a GPU backend.
 
 // The project's switch for this backend, if CMake seems to have failed for want of it.
-std::optional<Adjustment> demanded_switch(const ConfigureResult& answer);
+std::optional<Adjustment> demanded_switch(const ConfigureResult& result);
 // The project's list, as far as a failed configure shows it.
-gpu::Targets named_list(const ConfigureResult& answer);
+gpu::Targets named_list(const ConfigureResult& result);
 // The ways to hand the project its targets that have not been tried, the likeliest first.
-std::vector<Adjustments> list_candidates(const ConfigureResult& answer, const Findings& findings);
+std::vector<Adjustments> list_candidates(const ConfigureResult& result, const Findings& findings);
 
 // For a run that names no list: whether the project has a default one.
-bool shows_own_list(const ConfigureResult& answer);
+bool shows_own_list(const ConfigureResult& result);
 // Whether it has none, and does not read the standard variables either, as with a plain FindCUDA.
-bool leaves_list_to_compiler(const ConfigureResult& answer);
+bool leaves_list_to_compiler(const ConfigureResult& result);
 
 // Why a configured project would not build what was asked for. All but refused_list need a GPU
 // backend.
@@ -32,19 +32,19 @@ bool leaves_list_to_compiler(const ConfigureResult& answer);
 // For a project that compiles no code for the backend: nothing unless it seems to have some.
 // `conflict` says who has turned its switch off, and `sites` are where it would enable the
 // language.
-std::optional<Error> unreached_gpu_code(const ConfigureResult& answer, const std::string& conflict,
+std::optional<Error> unreached_gpu_code(const ConfigureResult& result, const std::string& conflict,
                                         const std::vector<cmake::LanguageSite>& sites);
 // A warning for such a project, if its switches are all for the other vendor; else empty. It is no
 // objection, since hipcc or a custom command may still compile kernels that CMake does not show.
-std::string only_other_vendors_switch(const ConfigureResult& answer);
+std::string only_other_vendors_switch(const ConfigureResult& result);
 
-std::optional<Error> wrong_targets(const ConfigureResult& answer);
-std::optional<Error> unbuildable_target(const ConfigureResult& answer);
+std::optional<Error> wrong_targets(const ConfigureResult& result);
+std::optional<Error> unbuildable_target(const ConfigureResult& result);
 // The same where CMake's own check of the compiler has failed on it, so that there is only the
 // text.
-std::optional<Error> refused_list(const ConfigureResult& answer);
+std::optional<Error> refused_list(const ConfigureResult& result);
 
 // Warnings, where too few files have a list of their own for wrong_targets.
-Words pinned_files(const ConfigureResult& answer);
+Words pinned_files(const ConfigureResult& result);
 
 }  // namespace gpubuild::project

@@ -15,6 +15,8 @@ using gpu::Vendor;
 
 // toolchains/launchers.cmake defines this where hipcc compiles the C++.
 constexpr std::string_view k_hipcc_targets = "-DGPUBUILD_HIPCC_TARGETS=";
+constexpr size_t k_most_named_files = 3;
+constexpr size_t k_most_warnings = 5;
 
 bool has_language_flag(const Words& flags, const Words& languages) {
   for (size_t at = 0; at < flags.size(); ++at) {
@@ -86,9 +88,6 @@ std::optional<GpuCompile> read_module_compile(const Path& object, const Environm
         gpu::targets_in_flags({"--offload-arch", lookup(environment, "HCC_AMDGPU_TARGET")});
   return compile.sources.empty() ? std::nullopt : std::optional(compile);
 }
-
-constexpr size_t k_most_named_files = 3;
-constexpr size_t k_most_warnings = 5;
 
 size_t file_count(const GpuCompiles& compiles) {
   size_t count = 0;

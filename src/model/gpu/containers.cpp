@@ -1,13 +1,12 @@
 #include <memory>
 
-#include "formats.hpp"
-
 #define ZLIB_CONST
 #include <zlib.h>
 #ifndef GPUBUILD_WITHOUT_ZSTD
 #include <zstd.h>
 #endif
 
+#include "formats.hpp"
 #include "gpubuild/model/gpu/target_spec.hpp"
 
 namespace gpubuild::gpu {
@@ -43,7 +42,7 @@ uint64_t read_bundle(std::string_view bundle, DeviceCode& code) {
     const uint64_t offset = std::min<uint64_t>(little_endian(bundle, at, 8), bundle.size());
     if (const auto target = add_bundle_entry(id, size, code))
       code.images.push_back({target->name(), bundle.substr(offset, size)});
-    end = std::max(end, little_endian(bundle, at, 8) + little_endian(bundle, at + 8, 8));
+    end = std::max(end, little_endian(bundle, at, 8) + size);
     at += 24 + id.size();
   }
   return std::max(end, at);
@@ -252,9 +251,10 @@ std::optional<Target> add_bundle_entry(std::string_view id, uint64_t size, Devic
   if (id.starts_with("host-")) return std::nullopt;
   // The triple has three or four parts, and the target may hold hyphens too.
   for (size_t at = 0; (at = id.find('-', at)) != std::string_view::npos;) {
-    auto target = parse_target_name(id.substr(++at));
-    if (target) add_image(*target, size, code);
-    if (target) return target;
+    if (auto target = parse_target_name(id.substr(++at))) {
+      add_image(*target, size, code);
+      return target;
+    }
   }
   append_new(code.unread, code_for(id));
   return std::nullopt;

@@ -129,6 +129,8 @@ std::optional<DeviceCode> read_single_file(std::string_view file) {
   return is_import ? DeviceCode() : DeviceCode{.unread = {"was compiled with /GL"}};
 }
 
+// Comparing two objects
+
 using Differences = std::vector<Difference>;
 
 constexpr uint64_t k_symbol_size = 24;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gpubuild/base/error.hpp"
-#include "gpubuild/base/text.hpp"
 #include "gpubuild/model/gpu/device_code.hpp"
 
 namespace gpubuild::gpu {
@@ -31,7 +30,6 @@ inline std::string_view string_at(std::string_view table, uint64_t offset) {
 
 // The members of archives, and the sections of object files, libraries and programs.
 
-inline constexpr std::string_view k_elf = "\177ELF";
 // Starts Microsoft's other kinds of object: imports, /bigobj and /GL.
 inline constexpr std::string_view k_extended_coff("\0\0\xff\xff", 4);
 

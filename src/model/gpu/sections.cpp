@@ -4,6 +4,8 @@
 namespace gpubuild::gpu {
 namespace {
 
+constexpr std::string_view k_elf = "\177ELF";
+
 Parts elf_sections(std::string_view file) {
   constexpr uint64_t k_no_bits = 8;
   constexpr uint64_t k_index_is_elsewhere = 0xffff;

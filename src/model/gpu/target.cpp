@@ -21,7 +21,7 @@ Targets those_that(const Targets& targets, Predicate matches) {
   return result;
 }
 
-Targets answers_for(const Targets& targets, const Target& wanted) {
+Targets matches_for(const Targets& targets, const Target& wanted) {
   const Targets same = those_that(
       targets, [&](const Target& target) { return target.processor == wanted.processor; });
   if (same.empty()) {
@@ -119,7 +119,7 @@ void check_combination(const Targets& targets) {
 Targets select_targets(const Targets& targets, const Targets& filter) {
   Targets selected;
   for (const Target& wanted : filter) {
-    for (const Target& target : answers_for(targets, wanted)) append_new(selected, target);
+    for (const Target& target : matches_for(targets, wanted)) append_new(selected, target);
   }
   return selected;
 }

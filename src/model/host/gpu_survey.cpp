@@ -1,4 +1,5 @@
-#include "gpu_probing.hpp"
+#include "gpubuild/model/host/gpu_survey.hpp"
+
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/model/host/limits.hpp"
@@ -63,7 +64,91 @@ std::optional<size_t> named_device(const Gpus& gpus, const std::string& item) {
   return found;
 }
 
-using Fault = FailedProbe::Fault;
+// Changes when a GPU or its driver comes or goes, so that remembered probes are run again.
+std::string hardware_fingerprint(const Environment& environment) {
+  const Path root = sysroot(environment);
+  std::string text = read_file(root / "proc/sys/kernel/random/boot_id").value_or(boot_time());
+  for (const char* folder :
+       {"sys/class/kfd/kfd/topology/nodes", "proc/driver/nvidia/gpus", "dev/dri"}) {
+    for (const Path& entry : list_folder(root / folder)) text += entry.string();
+  }
+  for (const char* device : {"dev/kfd", "dev/nvidiactl", "dev/dxg"}) {
+    text += os::is_writable(root / device) ? os::file_stamp(root / device) : "-";
+  }
+  return text;
+}
+
+// Tells from a tool's output why it failed.
+FailedProbe classify_failure(const std::string& tool, const os::Captured& answer) {
+  constexpr size_t k_longest_detail = 300;
+  const Words said = split(strip_escapes(answer.output), "\n");
+  for (const Symptom& symptom : k_symptoms) {
+    for (const std::string& line : said) {
+      if (has_text(lower(line), symptom.text))
+        return {tool, symptom.fault, line, std::string(symptom.fix)};
+    }
+  }
+  if (answer.exit.timed_out) {
+    return {tool, Fault::no_driver, answer.exit.describe(), "look for GPU errors in dmesg"};
+  }
+  return {tool, Fault::failed,
+          said.empty() ? answer.exit.describe() : said.back().substr(0, k_longest_detail)};
+}
+
+// Applies a variable such as CUDA_VISIBLE_DEVICES, if it is set. It lists indices or UUID prefixes;
+// an item that names no device ends the list.
+void keep_visible(GpuSurvey& survey, const Environment& environment, const std::string& variable) {
+  if (survey.gpus.empty() || !environment.contains(variable)) return;
+  const std::string& value = environment.at(variable);
+  const bool uuids_unknown = survey.gpus.front().uuid.empty() && has_text(value, "GPU-");
+  // A slice of a card, or a card whose UUID the tool did not give, may be any of them.
+  if (has_text(value, "MIG-") || uuids_unknown) return;
+
+  std::vector<size_t> indices;
+  for (const std::string& item : split(value, ",")) {
+    const auto index = named_device(survey.gpus, item);
+    if (!index || contains(indices, *index)) break;
+    indices.push_back(*index);
+  }
+  Gpus visible;
+  for (const size_t index : indices) visible.push_back(survey.gpus[index]);
+  survey.gpus = visible;
+  if (visible.empty()) {
+    survey.failed_probes.push_back({survey.source, Fault::hidden,
+                                    format("{}='{}' names none of its GPUs", variable, value),
+                                    format("unset {}", variable)});
+  }
+}
+
+// Lists the devices, by the names that `filter` gives them if there is one. Then drops repeats from
+// the GPUs, and with a warning those whose processor is unknown.
+void keep_distinct(GpuSurvey& survey, const std::string& filter) {
+  const Words ids = split(filter, ",");
+  const size_t known = survey.gpus.size();
+  // keep_visible may not have known which cards those are, and a card can have several slices.
+  const bool has_uuids = has_text(filter, "MIG-") || has_text(filter, "GPU-");
+  survey.devices.clear();
+  for (size_t at = 0; known > 0 && at < (has_uuids ? ids.size() : known); ++at) {
+    survey.devices.push_back({survey.gpus[std::min(at, known - 1)].target,
+                              at < ids.size() ? ids[at] : std::to_string(at)});
+  }
+  Gpus distinct;
+  for (const Gpu& gpu : survey.gpus) {
+    if (gpu.target.processor.empty()) {
+      survey.notices.warn(
+          format("{} lists a GPU without its architecture; it is left out", survey.source));
+    } else if (!find_where(distinct, [&](const Gpu& seen) { return seen.target == gpu.target; })) {
+      distinct.push_back(gpu);
+    }
+  }
+  survey.gpus = distinct;
+}
+
+bool names_a_processor(const Gpus& gpus) {
+  return find_where(gpus, [](const Gpu& gpu) { return !gpu.target.processor.empty(); });
+}
+
+// AMD
 
 const std::string k_runtime_filter = "ROCR_VISIBLE_DEVICES";
 const std::string k_override = "HSA_OVERRIDE_GFX_VERSION";
@@ -167,7 +252,7 @@ private:
   }
 
   bool accept(const std::string& tool, const Gpus& gpus) {
-    if (!find_where(gpus, [](const Gpu& gpu) { return !gpu.target.processor.empty(); })) {
+    if (!names_a_processor(gpus)) {
       m_survey.failed_probes.push_back(
           gpus.empty() ? FailedProbe{tool, Fault::no_gpu, "it lists no GPU"}
                        : FailedProbe{tool, Fault::failed, "it does not name the GPU"});
@@ -223,13 +308,13 @@ private:
   GpuSurvey m_survey;
 };
 
-using Fault = FailedProbe::Fault;
+// NVIDIA
 
-const std::string k_filter = "CUDA_VISIBLE_DEVICES";
+const std::string k_cuda_filter = "CUDA_VISIBLE_DEVICES";
 
 void ask_nvidia_smi(Prober& prober, const Path& program, GpuSurvey& survey) {
   const Environment& environment = prober.environment();
-  const std::string filter = lookup(environment, k_filter);
+  const std::string filter = lookup(environment, k_cuda_filter);
   const os::Captured answer = prober.ask(
       {{program.string(),
         has_text(filter, "GPU-") ? "--query-gpu=compute_cap,uuid" : "--query-gpu=compute_cap",
@@ -237,7 +322,7 @@ void ask_nvidia_smi(Prober& prober, const Path& program, GpuSurvey& survey) {
        hardware_fingerprint(environment)});
   survey.source = "nvidia-smi";
   if (answer.exit.ok()) survey.gpus = parse_nvidia_smi(answer.output);
-  if (!find_where(survey.gpus, [](const Gpu& gpu) { return !gpu.target.processor.empty(); })) {
+  if (!names_a_processor(survey.gpus)) {
     survey.failed_probes.push_back(
         answer.exit.ok() && trim(answer.output).empty()
             ? FailedProbe{survey.source, Fault::no_gpu, "it lists no GPU"}
@@ -250,9 +335,9 @@ void ask_nvidia_smi(Prober& prober, const Path& program, GpuSurvey& survey) {
       lookup(environment, "CUDA_DEVICE_ORDER") != "PCI_BUS_ID") {
     survey.notices.note(format("{} is read in nvidia-smi's order; programs count the same way only "
                                "with CUDA_DEVICE_ORDER=PCI_BUS_ID",
-                               k_filter));
+                               k_cuda_filter));
   }
-  keep_visible(survey, environment, k_filter);
+  keep_visible(survey, environment, k_cuda_filter);
 }
 
 // Part of the toolkit. It serves old drivers and Jetson boards, and obeys the filter by itself.
@@ -268,80 +353,6 @@ void ask_device_query(Prober& prober, const Path& program, GpuSurvey& survey) {
 }
 
 }  // namespace
-
-std::string hardware_fingerprint(const Environment& environment) {
-  const Path root = sysroot(environment);
-  std::string text = read_file(root / "proc/sys/kernel/random/boot_id").value_or(boot_time());
-  for (const char* folder :
-       {"sys/class/kfd/kfd/topology/nodes", "proc/driver/nvidia/gpus", "dev/dri"}) {
-    for (const Path& entry : list_folder(root / folder)) text += entry.string();
-  }
-  for (const char* device : {"dev/kfd", "dev/nvidiactl", "dev/dxg"}) {
-    text += os::is_writable(root / device) ? os::file_stamp(root / device) : "-";
-  }
-  return text;
-}
-
-FailedProbe classify_failure(const std::string& tool, const os::Captured& answer) {
-  constexpr size_t k_longest_detail = 300;
-  const Words said = split(strip_escapes(answer.output), "\n");
-  for (const Symptom& symptom : k_symptoms) {
-    for (const std::string& line : said) {
-      if (has_text(lower(line), symptom.text))
-        return {tool, symptom.fault, line, std::string(symptom.fix)};
-    }
-  }
-  if (answer.exit.timed_out) {
-    return {tool, Fault::no_driver, answer.exit.describe(), "look for GPU errors in dmesg"};
-  }
-  return {tool, Fault::failed,
-          said.empty() ? answer.exit.describe() : said.back().substr(0, k_longest_detail)};
-}
-
-void keep_visible(GpuSurvey& survey, const Environment& environment, const std::string& variable) {
-  if (survey.gpus.empty() || !environment.contains(variable)) return;
-  const std::string& value = environment.at(variable);
-  const bool uuids_unknown = survey.gpus.front().uuid.empty() && has_text(value, "GPU-");
-  // A slice of a card, or a card whose UUID the tool did not give, may be any of them.
-  if (has_text(value, "MIG-") || uuids_unknown) return;
-
-  std::vector<size_t> indices;
-  for (const std::string& item : split(value, ",")) {
-    const auto index = named_device(survey.gpus, item);
-    if (!index || contains(indices, *index)) break;
-    indices.push_back(*index);
-  }
-  Gpus visible;
-  for (const size_t index : indices) visible.push_back(survey.gpus[index]);
-  survey.gpus = visible;
-  if (visible.empty()) {
-    survey.failed_probes.push_back({survey.source, Fault::hidden,
-                                    format("{}='{}' names none of its GPUs", variable, value),
-                                    format("unset {}", variable)});
-  }
-}
-
-void keep_distinct(GpuSurvey& survey, const std::string& filter) {
-  const Words ids = split(filter, ",");
-  const size_t known = survey.gpus.size();
-  // keep_visible may not have known which cards those are, and a card can have several slices.
-  const bool has_uuids = has_text(filter, "MIG-") || has_text(filter, "GPU-");
-  survey.devices.clear();
-  for (size_t at = 0; known > 0 && at < (has_uuids ? ids.size() : known); ++at) {
-    survey.devices.push_back({survey.gpus[std::min(at, known - 1)].target,
-                              at < ids.size() ? ids[at] : std::to_string(at)});
-  }
-  Gpus distinct;
-  for (const Gpu& gpu : survey.gpus) {
-    if (gpu.target.processor.empty()) {
-      survey.notices.warn(
-          format("{} lists a GPU without its architecture; it is left out", survey.source));
-    } else if (!find_where(distinct, [&](const Gpu& seen) { return seen.target == gpu.target; })) {
-      distinct.push_back(gpu);
-    }
-  }
-  survey.gpus = distinct;
-}
 
 Error no_gpu_error(const std::vector<FailedProbe>& failed_probes) {
   FailedProbe most_telling{.fault = Fault::no_tool};
@@ -372,12 +383,12 @@ GpuSurvey survey_nvidia(Prober& prober, const std::vector<Path>& folders) {
     survey.failed_probes.push_back(
         {"nvidia-smi", Fault::no_tool, "not found", "install the NVIDIA driver"});
   }
-  keep_distinct(survey, lookup(prober.environment(), k_filter));
+  keep_distinct(survey, lookup(prober.environment(), k_cuda_filter));
   if (survey.gpus.empty() &&
       contains(std::array{Fault::no_tool, Fault::failed}, survey.failed_probes.back().fault)) {
     if (const Path query = prober.find("__nvcc_device_query", folders); !query.empty()) {
       ask_device_query(prober, query, survey);
-      keep_distinct(survey, lookup(prober.environment(), k_filter));
+      keep_distinct(survey, lookup(prober.environment(), k_cuda_filter));
     }
   }
   return survey;

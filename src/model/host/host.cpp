@@ -1,9 +1,7 @@
 #include "gpubuild/model/host/host.hpp"
 
 #include "gpubuild/base/json.hpp"
-#include "gpubuild/base/text.hpp"
 #include "gpubuild/model/gpu/target_spec.hpp"
-#include "gpubuild/model/host/limits.hpp"
 
 namespace gpubuild::host {
 namespace {

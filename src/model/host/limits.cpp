@@ -4,12 +4,13 @@
 
 #include "gpubuild/base/error.hpp"
 #include "gpubuild/base/os/process_tree.hpp"
-#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/text.hpp"
 #include "gpubuild/base/units.hpp"
 
 namespace gpubuild::host {
 namespace {
+
+using Amount = std::optional<int64_t>;
 
 struct Mount {
   Path root;  // the cgroup that appears at the mount point
@@ -52,8 +53,6 @@ std::vector<Path> cgroup_folders(const Path& sysroot, std::string_view controlle
   }
   return folders;
 }
-
-using Amount = std::optional<int64_t>;
 
 void lower_to(Limit& limit, Amount amount, std::string_view origin) {
   if (amount && *amount > 0 && *amount < limit.amount) limit = {*amount, std::string(origin)};

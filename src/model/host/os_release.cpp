@@ -9,9 +9,7 @@
 namespace gpubuild::host {
 
 std::string System::distribution_family() const {
-  Words names{id};
-  append(names, id_like);
-  for (const std::string& name : names) {
+  for (const std::string& name : with({id}, id_like)) {
     if (name == "debian" || name == "ubuntu") return "debian";
     if (name == "fedora" || name == "rhel" || name == "centos") return "fedora";
     if (name == "suse" || name == "sles" || name.starts_with("opensuse")) return "suse";
@@ -69,16 +67,15 @@ std::optional<PackageManager> package_manager(const System& system) {
 }
 
 Words missing_packages(const Prober& prober, const PackageManager& manager, const Words& packages) {
-  const auto ask = [&](Words argv, const std::string& package) {
-    argv.push_back(package);
+  const auto ask = [&](const Words& argv) {
     return os::capture({argv, {}, prober.environment(), false}, std::chrono::seconds(30));
   };
   Words missing = packages;
   std::erase_if(missing, [&](const std::string& package) {
     if (manager.format == "deb")
-      return has_text(ask({"dpkg-query", "-W", "-f=${Status}"}, package).output, "ok installed");
-    if (manager.format == "rpm") return ask({"rpm", "-q", "--whatprovides"}, package).exit.ok();
-    return has_text("\n" + ask({"vcpkg", "list"}, package).output,
+      return has_text(ask({"dpkg-query", "-W", "-f=${Status}", package}).output, "ok installed");
+    if (manager.format == "rpm") return ask({"rpm", "-q", "--whatprovides", package}).exit.ok();
+    return has_text("\n" + ask({"vcpkg", "list", package}).output,
                     format("\n{}:x64-windows ", package));
   });
   return missing;

@@ -105,9 +105,9 @@ os::Captured Prober::ask(const Question& question) {
   os::Captured answer = question.patience == Patience::gives_up
                             ? os::capture(command, timeout)
                             : capture_patiently(command, timeout);
-  const bool may_pass = answer.exit.timed_out || answer.exit.signal != 0 ||
-                        (question.patience == Patience::waits_and_retries && !answer.exit.ok());
-  if (m_caching.remember && !cache.empty() && !may_pass) remember(file, validity, answer);
+  const bool is_transient = answer.exit.timed_out || answer.exit.signal != 0 ||
+                            (question.patience == Patience::waits_and_retries && !answer.exit.ok());
+  if (m_caching.remember && !cache.empty() && !is_transient) remember(file, validity, answer);
   return answer;
 }
 

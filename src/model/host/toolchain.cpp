@@ -11,7 +11,7 @@ std::string machine_code_name(gpu::Target target) {
   return target.vendor == gpu::Vendor::amd ? target.processor : target.name();
 }
 
-std::string nvidia_way_out(const Toolchain& toolchain, const gpu::Processor& known) {
+std::string nvidia_hint(const Toolchain& toolchain, const gpu::Processor& known) {
   if (!known.last_toolkit.empty() && compare_versions(toolchain.version, known.last_toolkit) > 0) {
     return format("CUDA {} is the last that can; install it and set CUDA_PATH to it",
                   known.last_toolkit);
@@ -79,7 +79,7 @@ Error cannot_build_error(const Toolchain& toolchain, const gpu::Target& target) 
         "install a ROCm whose compiler and device libraries have {}, and set ROCM_PATH to it",
         target.processor);
   } else {
-    hint += nvidia_way_out(toolchain, known != nullptr ? *known : gpu::Processor{target.processor});
+    hint += nvidia_hint(toolchain, known != nullptr ? *known : gpu::Processor{target.processor});
   }
   return host_error(format("{} cannot build {}\n  it builds: {}", toolchain.describe(),
                            target.name(), join(toolchain.targets, " ")),

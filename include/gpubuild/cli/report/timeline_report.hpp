@@ -10,7 +10,4 @@ std::string timeline_page(const schedule::Timeline& timeline);
 // In Chrome's trace event format, which Perfetto opens.
 std::string timeline_trace(const schedule::Timeline& timeline);
 
-// For each span the lowest row that is free at its start.
-std::vector<size_t> assign_rows(const std::vector<schedule::Span>& spans);
-
 }  // namespace gpubuild::report
