@@ -5,7 +5,7 @@ namespace {
 
 constexpr size_t k_longest = 80;  // of a name, as far as it is compared
 
-// Letter case is ignored, as are the characters that are mistaken for each other.
+// Normalises a name for comparison: case, '-' against '_' and 'o' against '0' do not count.
 std::string fold(std::string_view name) {
   std::string folded = lower(name.substr(0, k_longest));
   std::replace(folded.begin(), folded.end(), '-', '_');
@@ -13,7 +13,7 @@ std::string fold(std::string_view name) {
   return folded;
 }
 
-// Insertions, deletions, replacements and swaps of neighbours.
+// The number of insertions, deletions, replacements and swaps of neighbours between two names.
 size_t edit_distance(std::string_view a, std::string_view b) {
   size_t cost[k_longest + 1][k_longest + 1];
   for (size_t i = 0; i <= a.size(); ++i) {

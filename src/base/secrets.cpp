@@ -27,7 +27,7 @@ Words words_of_name(std::string_view name) {
   return split(upper(spaced));
 }
 
-// CACHE_KEY is only likely, and its value may be a word that stands in many other places.
+// A name such as CACHE_KEY is only likely to be a secret's, and its value may be a common word.
 enum class Secrecy { none, likely, certain };
 
 Secrecy secrecy_of(std::string_view name) {
@@ -45,11 +45,11 @@ Secrecy secrecy_of(std::string_view name) {
     if (find_where(k_endings, [&](const char* ending) { return start.ends_with(ending); }))
       return Secrecy::certain;
   }
-  // Alone, those are ordinary words.
+  // KEY, PASS and the like are ordinary words when they stand alone.
   return words.size() > 1 && contains(k_last_words, words.back()) ? Secrecy::likely : Secrecy::none;
 }
 
-// As in USE_TOKEN=ON.
+// A value such as that of USE_TOKEN=ON is no secret.
 bool is_on_off_value(std::string_view value) {
   constexpr std::array k_switches{"", "0", "1", "ON", "OFF", "TRUE", "FALSE", "YES", "NO"};
   return contains(k_switches, upper(value));
@@ -78,7 +78,7 @@ void hide_pairs(std::string& text, bool is_one_argument) {
     const bool signs_address =
         is_in_query && (contains(Words{"sig", "key", "auth", "pass"}, lower(name)) ||
                         lower(name).ends_with("signature"));
-    // Anything else may be source code that a compiler quotes.
+    // Any other NAME=VALUE may be source code that a compiler quotes.
     const bool is_setting = is_one_argument || is_in_query || name.starts_with('-') ||
                             before.ends_with("-D") || name == upper(name);
     if (!signs_address && !(is_setting && is_secret_name(name))) continue;
@@ -91,7 +91,7 @@ void hide_pairs(std::string& text, bool is_one_argument) {
   }
 }
 
-// A user's name alone may be a token. One for ssh is not.
+// Hides USER:PASSWORD in URLs. A USER alone is hidden too, as it may be a token, except for ssh.
 void hide_credentials(std::string& text) {
   for (size_t at = 0; (at = text.find("://", at)) != std::string::npos;) {
     const bool is_ssh = std::string_view(text).substr(0, at).ends_with("ssh");
@@ -127,11 +127,11 @@ void note_if_secret(std::string_view name, std::string_view value) {
   if (secrecy < (value.size() < k_shortest_if_unsure ? Secrecy::certain : Secrecy::likely)) return;
   if (Path(value).is_absolute() && path_exists(value)) return;
   Words& values = noted_secrets();
-  // Output comes line by line.
+  // Output is redacted line by line, so each line of the value is noted.
   for (const std::string_view line : lines(value)) {
     if (line.size() >= k_shortest) append_new(values, std::string(line));
   }
-  // One may be part of another.
+  // The longest go first, since one secret may contain another.
   std::sort(values.begin(), values.end(),
             [](const auto& a, const auto& b) { return a.size() > b.size(); });
 }

@@ -5,8 +5,8 @@
 namespace gpubuild {
 namespace {
 
-// Both read on from the start of `rest`, and return how many characters they took. `quote` is the
-// one that is open, or NUL.
+// The two readers append the start of `rest` to `word`, and return how many characters they took.
+// `quote` is the quote that is open, or NUL.
 size_t read_posix(std::string_view rest, char& quote, std::string& word) {
   const char c = rest[0];
   if (c == '\\' && rest.size() > 1 &&

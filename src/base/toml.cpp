@@ -10,8 +10,8 @@
 #define TOML_HEADER_ONLY 1
 #define TOML_ENABLE_FORMATTERS 0
 
-// It asserts things that "[=" makes false, and with NDEBUG lets the compiler assume them. The checks
-// that follow those assertions give the right error.
+// toml++ asserts things that "[=" makes false, and with NDEBUG lets the compiler assume them. The
+// checks that follow those assertions give the right error.
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
 

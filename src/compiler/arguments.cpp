@@ -22,7 +22,7 @@ struct Option {
 
 using enum Meaning;
 
-// The first that fits counts.
+// The first entry that matches a word decides its meaning.
 constexpr Option k_options[] = {
     {"-c", compiles_only, Form::flag},
     {"--compile", compiles_only, Form::flag},
@@ -150,7 +150,7 @@ std::string program_name(std::string_view word) {
   return std::string(word.substr(word.find_last_of("/\\") + 1));
 }
 
-// By the parts of names such as x86_64-linux-gnu-g++-12. clang-scan-deps is no compiler.
+// Goes by the parts of a name such as x86_64-linux-gnu-g++-12. clang-scan-deps is no compiler.
 CompilerKind kind_by_name(std::string_view word) {
   using Names = std::initializer_list<std::string_view>;
   if (word.starts_with('-')) return CompilerKind::unknown;

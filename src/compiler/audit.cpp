@@ -33,7 +33,7 @@ CompileResult audit(const Command& command, const Path& folder, const RunConditi
   const Path ours = Path(stem).concat(".cached");
   const Path plain = Path(stem).concat(".plain");
   make_folder(folder);
-  // The object's name can be a part of it, so the plain command writes to the same one.
+  // An object can contain its own name, so the plain command must write to the same path.
   move_file(flags.output, ours);
   // Coverage notes belong to one run of the compiler.
   std::vector<Path> side_files = side_files_of(flags.output);
@@ -48,7 +48,8 @@ CompileResult audit(const Command& command, const Path& folder, const RunConditi
   }
   move_file(flags.output, plain);
 
-  // What two plain compiles differ in is no difference. The last try is in another second.
+  // Sections in which two plain compiles differ are noise. The last compile waits a second, so that
+  // what depends on the time shows up as noise too.
   constexpr int k_most_further_compiles = 2;
   std::vector<gpu::Difference> noise;
   std::vector<gpu::Difference> found = differences_between(ours, plain, noise);

@@ -22,7 +22,7 @@ Memo users_memo(const Environment& environment, const char* name) {
   return Memo(folder.empty() ? folder : folder / name);
 }
 
-// From then on, a file that is written gets a later time.
+// Waits until the file system's clock has passed `time`, so that a later write gets a later time.
 void await_file_clock(os::FileTime time) {
   constexpr int k_most_milliseconds = 50;
   for (int waited = 0; waited < k_most_milliseconds && os::file_clock_now() <= time; ++waited)
@@ -42,7 +42,8 @@ public:
     for (const Path& file : all_outputs(step)) m_before[file] = change_time(file);
   }
 
-  // With an empty path for each side file that was not. Empty if any is missing that was expected.
+  // The outputs and side files, with an empty path for each side file that was not written. Empty
+  // if an expected file is missing.
   std::vector<Path> files_to_store(const Step& step, const Traits& traits) const {
     const auto was_written = [&](const Path& file) {
       return is_file(file) && change_time(file) != m_before.at(file);
@@ -62,7 +63,8 @@ private:
   std::map<Path, os::FileTime> m_before;
 };
 
-// gcc spells a header's path in another way where a system header includes it.
+// Whether the step's depfile lists a file that its passes did not read. Files are compared by
+// inode, since gcc spells a header's path differently where a system header includes it.
 bool has_read_more(const Step& step, const Reads& reads, const Path& folder) {
   if (step.depfile.empty()) return false;
   const auto inode_of = [](const std::string& file) {
@@ -197,7 +199,7 @@ struct Cache::Text {
   Preprocessed facts;
 };
 
-// The preprocessor's warnings are not in the text, and -Werror makes them count.
+// The preprocessor's warnings go into the digest: the text lacks them, and -Werror heeds them.
 Cache::Text Cache::read_text(const Step& step, const RunConditions& conditions) const {
   const Identity& identity = m_compile.identity;
   const Driver parser =
@@ -224,7 +226,7 @@ StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
                                        const RunConditions& conditions, const Make& make) {
   await_file_clock(m_compile.started);
   const Text text = read_text(step, conditions);
-  // Otherwise the compile itself says again what the preprocessor has said.
+  // A step that reads the sources again repeats the preprocessor's messages, so they are dropped.
   StepResult result = step.compiles_text || text.run.exit.was_killed() ? text.run : StepResult();
   if (!result.exit.ok()) return result;
   const auto make_uncached = [&](const std::string& reason) {

@@ -10,7 +10,7 @@ bool is_assignment(std::string_view word) {
   return name != word && !name.empty() && std::all_of(name.begin(), name.end(), is_name_character);
 }
 
-// The first known compiler; else the word before the first argument.
+// The index of the first known compiler; failing that, of the word before the first argument.
 size_t compiler_index(const Words& words) {
   const auto is_argument = [](const std::string& word) {
     return word.starts_with('-') || word.starts_with('@') || is_source_name(word);
@@ -28,7 +28,7 @@ size_t compiler_index(const Words& words) {
                              words.begin() - 1);
 }
 
-// nvcc takes lists, and other compilers take a comma as part of the name.
+// nvcc reads a comma as a separator and other compilers as part of the name, so both are added.
 void add_folders(std::vector<Path>& folders, const std::string& value) {
   folders.emplace_back(value);
   for (const std::string& part : has_text(value, ",") ? split(value, ",") : Words())

@@ -10,7 +10,7 @@ namespace {
 
 using schedule::CacheResult;
 
-// A hit replaces a file, where a compiler writes into it.
+// A hit replaces its output where a compiler writes into it, which would break a device or a pipe.
 bool is_no_regular_file(const Path& file) {
   return file == "-" || (path_exists(file) && !is_file(file));
 }
@@ -34,7 +34,8 @@ bool turns_ccache_off(const Path& source) {
   return has_text(read_file(source, k_searched_by_ccache).value_or(""), "ccache:disable");
 }
 
-// All the programs that the command leads to, as jobs. A wrapper may act on any of its words.
+// The whole compile as one step, whose jobs are all the programs that the command leads to. A
+// wrapper may act on any argument, so those count too.
 Step whole_command(const Compile& compile) {
   const Command& command = compile.command;
   const Identity& identity = compile.identity;
@@ -45,7 +46,7 @@ Step whole_command(const Compile& compile) {
   Words driver = with({command.compiler[0]}, with(identity.list.configuration_files,
                                                   identity.host_list.configuration_files));
   if (identity.list.driver == Driver::nvcc) driver.push_back(compile.unit_id);
-  // Some options change the usual name, and then no result is ever stored.
+  // Without -o, some options change the object's default name, and then no result is ever stored.
   if (!command.flags.names_output) driver.emplace_back("-o");
   if (identity.is_wrapped) {
     append(driver, flatten(command.arguments, [](const Argument& argument) {
@@ -69,7 +70,7 @@ Command plain_command(const Compile& compile) {
   return command;
 }
 
-// Up to the first that fails.
+// Runs the jobs in order, up to the first that fails.
 CompileResult run_jobs(const Jobs& jobs, const Compile& compile, const RunConditions& conditions) {
   const RunConditions holding = conditions.held(compile.identity.list.environment);
   CompileResult result;
@@ -93,8 +94,8 @@ StepResult run_step(Prepared& prepared, const Step& step, const Traits& traits,
   return result;
 }
 
-// Only in one pass do messages about the generated code have their place in the source, and heed
-// its pragmas. So a part that has any is made again.
+// Messages about generated code have their source location, and heed pragmas, only if the compile
+// is one pass. So a part that prints any is compiled again that way.
 CompileResult run_halves(Prepared& prepared, const Part& part, const Halves& halves,
                          const Traits& traits, const RunConditions& conditions) {
   CompileResult result = run_jobs({halves.to_bitcode}, prepared.compile, conditions);
@@ -106,8 +107,8 @@ CompileResult run_halves(Prepared& prepared, const Part& part, const Halves& hal
   return result;
 }
 
-// clang parses the source for each GPU, so its part has a manifest. nvcc's words have the whole
-// list.
+// clang parses the source for each GPU, so each of its parts has a manifest. nvcc's parts have
+// none, since their words name the whole list of GPUs.
 StepResult run_clang_part(Prepared& prepared, Cache& cache, const Part& part, const Traits& traits,
                           const RunConditions& conditions) {
   const Step& step = part.steps[0];
@@ -131,7 +132,7 @@ CompileResult with_cache_result(Prepared& prepared, const StepResult& step) {
   return result;
 }
 
-// For a result that the plain command has not made.
+// Ends a compile that the plain command did not run: audits it if asked, and writes the depfile.
 CompileResult deliver(Prepared& prepared, const StepResult& step, const RunConditions& conditions) {
   const Compile& compile = prepared.compile;
   CompileResult result = with_cache_result(prepared, step);

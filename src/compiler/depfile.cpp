@@ -36,7 +36,7 @@ void take_backslashes(std::string_view& text, std::string& name) {
   text.remove_prefix(count + (escapes ? 1 : 0));
 }
 
-// Stops before the colon that ends the targets. The one in C:/x does not.
+// Takes one name off the text. It stops before the colon that ends the targets, but not at C:/x.
 std::string take_name(std::string_view& text, bool among_targets) {
   std::string name;
   while (!at_end_of_name(text) &&
@@ -73,10 +73,10 @@ bool may_exist(const Path& file) {
          type != std::filesystem::file_type::directory;
 }
 
-// nvcc lists the names of #line directives as they are written. Empty if there is no such file.
+// Finds the file that a name stands for, since nvcc lists the names of #line directives as they are
+// written. Empty if there is no such file.
 std::string resolve(const std::string& name, const Flags& flags) {
-  // Nine names in ten are the system's headers, and looking at each would double the launcher's
-  // cost.
+  // Nine names in ten are system headers, and checking each would double the launcher's cost.
   if (name.starts_with("/usr/") || may_exist(name) || flags.lists_missing_headers) return name;
   if (has_drive_letter(name) && !Path(name).is_absolute())
     return name;  // not for this system to judge
@@ -89,7 +89,7 @@ std::string resolve(const std::string& name, const Flags& flags) {
   return {};
 }
 
-// Before 1.12 Ninja splits a name at these, and then rebuilds for ever.
+// Ninja before 1.12 splits a name at these characters, and then rebuilds for ever.
 bool confuses_ninja(const std::string& name) {
   return name.find_first_of("'\"&?") != std::string::npos;
 }

@@ -11,7 +11,7 @@ namespace {
 const std::string k_probe_stem = "gpubuild-source";
 const std::string k_probe_seed = "-frandom-seed=1234567";
 
-// The names in a question to the compiler.
+// The stand-in files with which the compiler is asked for its jobs.
 struct Probe {
   Path source;
   Path object;
@@ -30,7 +30,7 @@ Path find_compiler(const std::string& name, const Environment& environment) {
              : real_path(absolute_here(".") / host::behind_masquerade(found, environment));
 }
 
-// nvcc takes 32 bits.
+// nvcc's seed has only 32 bits, so its ID is shortened.
 std::string id_for(Driver driver, const std::string& unit_id) {
   return driver == Driver::nvcc ? unit_id.substr(0, 9) : unit_id;
 }
@@ -85,7 +85,7 @@ std::optional<JobList> query_jobs(const Command& command, const Probe& probe,
   for (const Words& form : forms) {
     const os::Command query{with(words, form), {}, probe_environment, false};
     os::Captured reply = os::capture(query, {});
-    // The scheduler may have stopped it to make room, which is no answer to remember.
+    // The scheduler may have killed it to make room, which must not be remembered as a failure.
     if (reply.exit.was_killed()) reply = os::capture(query, {});
     if (auto list = reply.exit.ok() ? parse_job_list(reply.output) : std::nullopt) return list;
   }
@@ -128,7 +128,7 @@ std::optional<Identity> query_identity(const Command& command, const Probe& prob
   return identity;
 }
 
-// An answer is dropped if the driver or its configuration is replaced while the build runs.
+// A memoized identity is dropped if the driver or its configuration is replaced during the build.
 std::optional<Identity> query_identity_memoized(const Command& command, const Probe& probe,
                                                 const Environment& environment, const Memo& memo) {
   const std::string key =
@@ -151,7 +151,8 @@ std::optional<Identity> query_identity_memoized(const Command& command, const Pr
   return identity;
 }
 
-// nvcc's names for its files refer to each other, and the others' are random.
+// Rewrites the probe's jobs for the real source and object. Temporary files get numbers in place of
+// their random names, except nvcc's, whose names refer to each other.
 Jobs jobs_for(const Command& command, const JobList& list, const Probe& probe, const Path& folder,
               const std::string& unit_id) {
   const Path& source = command.flags.source;

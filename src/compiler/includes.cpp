@@ -77,7 +77,7 @@ public:
 
   HeaderSearch find() {
     for (const SourceFile& file : m_files) add_includes(file);
-    // What macros named is known only by where it was found.
+    // A header that a macro names is known only by the path at which it was found.
     for (const SourceFile& file : m_files) {
       for (size_t at = 0; (at = file.name.find('/', at + 1)) != k_nowhere;) {
         if (m_folders.contains(file.name.substr(0, at)))
@@ -85,7 +85,7 @@ public:
       }
       if (!is_absolute(file.name) && m_folders.contains(".")) m_everywhere.insert(file.name);
     }
-    // The list grows by each macro that stands for one of the operators.
+    // m_operators grows by each macro that stands for __has_include or one of its relatives.
     for (size_t index = 0; index < m_operators.size() && m_search.is_complete; ++index) {
       const std::string name = m_operators[index];
       for (const SourceFile& file : m_files) {
@@ -125,7 +125,8 @@ private:
     }
   }
 
-  // Only a literal name is understood, and a macro that passes its first argument on.
+  // Adds the headers that the operator `name` asks for in a directive. Only literal names are
+  // understood, and macros that pass their first argument on.
   void add_queried_headers(std::string_view text, const std::string& name, const SourceFile& file) {
     const bool is_definition = take_identifier(text) == "define";
     const std::string macro(is_definition ? take_identifier(text) : "");

@@ -18,7 +18,7 @@ os::FileTime latest_change(const os::FileStatus& status) {
   return status.changed + std::chrono::seconds(is_in_whole_seconds(status.changed) ? 2 : 0);
 }
 
-// Many folders are asked for the same names, so a repeated list is the number of its first place.
+// Many folders are searched for the same names, so a repeated list is stored as an index.
 std::string pack_list(const std::vector<Input>& inputs, Stamps stamps) {
   Words record;
   std::map<std::string_view, size_t> places;
@@ -42,7 +42,7 @@ std::vector<Input> unpack_list(std::string_view bytes) {
   return inputs;
 }
 
-// glibc's loader lists them, in place of running the program, if this variable is set.
+// With LD_TRACE_LOADED_OBJECTS, glibc's loader lists the libraries instead of running the program.
 std::optional<Words> shared_libraries_of(const Path& program, Environment environment) {
   const std::string start = read_file(program, 4096).value_or("");
   if (!start.starts_with("\177ELF") ||
@@ -61,7 +61,8 @@ std::optional<Words> shared_libraries_of(const Path& program, Environment enviro
   return libraries;
 }
 
-// A new file in a folder moves both its times, and renaming it only the one.
+// Whether the path was renamed into place or relinked since `time`. A new file in a folder moves
+// both the folder's times, while renaming the folder moves only its change time.
 bool was_replaced_since(const std::string& folder, os::FileTime time) {
   const auto status = os::status_of(folder, os::Links::keep);
   return status && latest_change(*status) > time &&
@@ -81,8 +82,9 @@ Inputs unpack_inputs(std::string_view bytes) {
   return {unpack_list(record[0]), unpack_list(record[1]), unpacked(record[2])};
 }
 
-// Call before reading. A file that has changed in this tick of the clock may change again unseen.
-// Two container images may have the same device, inodes and times, but hardly the same size.
+// Take the stamp before reading the file. One that changed in this tick of the clock gets none, as
+// it may change again unseen. Two container images may have the same device, inodes and times, so
+// where times are whole seconds the file system's size is added.
 std::string InputReader::stamp_of(const std::string& path) const {
   const os::FileTime now = os::file_clock_now();
   const auto status = os::status_of(path);

@@ -34,7 +34,7 @@ std::optional<JobList> parse_gcc_or_clang(std::string_view text) {
   return list;
 }
 
-// nvcc hands its lines to a shell. Nothing for one in which that would do more than unquote.
+// Splits one of nvcc's shell lines into words; nothing if a shell would do more than unquote it.
 std::optional<Words> nvcc_job(std::string_view line, const Environment& environment) {
   constexpr std::string_view k_cicc = "\"$CICC_PATH";
   const bool is_cicc = line.starts_with(k_cicc);

@@ -10,8 +10,8 @@ namespace {
 
 using Names = std::initializer_list<std::string_view>;
 
-// Each is the start of a name. They are what gcc 12, clang 15 to 21, lld, the GNU assembler and
-// CUDA 13's tools ask their environment for, but for the names of folders to search and write into.
+// Prefixes of the variables that gcc 12, clang 15 to 21, lld, the GNU assembler and CUDA 13's tools
+// read, except for those that name folders to search or to write into.
 constexpr std::string_view k_preprocessor_variables[] = {"CPATH",
                                                          "C_INCLUDE_PATH",
                                                          "CPLUS_INCLUDE_PATH",

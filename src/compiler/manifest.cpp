@@ -44,7 +44,7 @@ std::optional<ManifestEntry> Manifests::restore(const std::string& key, const st
   return restore_from(others, false);
 }
 
-// An older state of the files is still found, by its preprocessed text.
+// Only the newest entries are kept. An older result is still found by its preprocessed text.
 void Manifests::add(const std::string& key, const ManifestEntry& entry) {
   constexpr size_t k_most_entries = 8;
   Words& entries = m_seen[key];

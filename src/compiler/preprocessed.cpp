@@ -41,8 +41,8 @@ bool embeds_file(std::string_view text) {
   return false;
 }
 
-// The values of __TIME__, __DATE__ and __TIMESTAMP__. In a shape, 0 is a digit or a space, and A a
-// letter.
+// Whether the text starts like a value of __TIME__, __DATE__ or __TIMESTAMP__. In a shape, 0 is a
+// digit or a space, and A is a letter.
 bool starts_with_time(std::string_view text) {
   const auto fits = [](char shape, char c) {
     return shape == '0' ? is_digit(c) || c == ' ' : shape == 'A' ? is_letter(c) : c == shape;

@@ -34,7 +34,7 @@ std::string Roots::unmarked(std::string_view text) const {
   return result;
 }
 
-// A string literal may escape any other character, so only the start of a name is looked for.
+// Only the start of a root is looked for, up to the first character that a literal may escape.
 bool Roots::may_be_in(std::string_view code) const {
   const auto may_be_escaped = [](char c) {
     return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?';

@@ -5,7 +5,7 @@
 
 namespace gpubuild::compiler {
 
-// `is_old`: it is of a release that can be wrong for nvcc.
+// `is_old` says that sccache is of a release that can be wrong for nvcc.
 CompileResult compile_with_sccache(const Request& request, const Preparation& preparation,
                                    bool is_old, const RunConditions& conditions);
 

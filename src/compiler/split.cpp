@@ -7,7 +7,7 @@
 namespace gpubuild::compiler {
 namespace {
 
-// `count` includes the option itself.
+// The job without any use of the option, which takes up `count` words with its values.
 Words without(Words job, std::string_view option, ptrdiff_t count) {
   for (auto found = job.begin();
        job.end() - (found = std::find(found, job.end(), option)) >= count;)
@@ -20,7 +20,7 @@ Words replaced(Words job, const std::string& from, const std::string& to) {
   return job;
 }
 
-// clang wants -cc1 first and the source last.
+// The job with more words at index `at`, since clang wants -cc1 first and the source last.
 Words inserted(Words job, size_t at, const Words& more) {
   job.insert(job.begin() + static_cast<ptrdiff_t>(std::min(at, job.size())), more.begin(),
              more.end());
@@ -59,8 +59,8 @@ Pass gcc_pass(const Command& command, const Path& text) {
                      text);
 }
 
-// The code that nvcc generates includes these, the first twice, and none of its own passes reads
-// them. Their macros count, for they are used outside this text.
+// A pass over the headers that nvcc's generated code includes, host_runtime.h twice, and that none
+// of nvcc's own passes reads. -dD keeps their macros, which the generated code uses.
 Pass generated_code_pass(const Words& host_job, const Path& folder) {
   Words command = without(without(host_job, "-o", 2), "-c", 1);
   std::erase_if(command,
@@ -137,7 +137,8 @@ std::optional<SplitPlan> split_hip(const Jobs& jobs, const Path& folder, bool ca
   return plan;
 }
 
-// Older releases have the first cicc write the module's ID, for which every other would wait.
+// cudafe++ is made to write the module's ID. Older releases of nvcc leave that to the first cicc,
+// for which every other part would have to wait.
 std::optional<SplitPlan> split_cuda(const Identity& identity, const Path& folder) {
   const std::string makes_id = "--gen_module_id_file";
   SplitPlan plan{.host = {.behind = identity.host_list.jobs}};
@@ -189,7 +190,7 @@ std::optional<SplitPlan> split_cuda(const Identity& identity, const Path& folder
   return plan;
 }
 
-// Each with the lines that lead up to it and those that explain it.
+// Splits output into diagnostics, each with the lines that lead up to it and those that explain it.
 Words diagnostics_in(std::string_view text) {
   Words blocks;
   bool is_leading_up = false;

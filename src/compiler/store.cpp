@@ -12,7 +12,7 @@
 namespace gpubuild::compiler {
 namespace {
 
-// Names the file to store, or is "-" for a look-up.
+// The variable that names the file to store, or is "-" for a look-up.
 const std::string k_record_variable = "GPUBUILD_RECORD";
 constexpr int k_exit_absent = 42;
 constexpr size_t k_piece_size = 4 << 20;
@@ -64,7 +64,7 @@ Store::Store(Words ccache, Environment environment, bool has_remote, const Path&
       m_environment(std::move(environment)),
       m_has_remote(has_remote),
       m_stem(folder / format("store-{}", os::current_process())) {
-  // ccache hashes these, or they would undo what is set below.
+  // These variables would go into ccache's hash, or undo what is set below.
   for (const char* name : {"LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "SOURCE_DATE_EPOCH",
                            "CCACHE_DIRECT", "CCACHE_CC", "CCACHE_DEPEND", "CCACHE_NORECACHE"})
     m_environment.erase(name);

@@ -11,7 +11,7 @@ const Words k_class_names{"plain", "one_pass", "located", "whole", "side_files",
 
 using OptionTable = std::map<std::string, OptionClass, std::less<>>;
 
-// By the kind of tool.
+// The table of options for each kind of tool.
 std::map<std::string, OptionTable> read_option_tables() {
   const std::string file = "toolchains/compiler-options.toml";
   const TomlNode root = parse_toml(embedded_file(file), file);
@@ -38,7 +38,7 @@ OptionClass class_of(const std::string& tool, const std::string& option) {
   return found == table.end() ? OptionClass::unknown : found->second;
 }
 
-// Empty for a program that is not known.
+// The name of the job's table of options; empty for a program that is not known.
 std::string kind_of_tool(const Words& job) {
   using Names = std::initializer_list<std::string_view>;
   const std::string name = program_name(job[0]);
@@ -56,7 +56,7 @@ std::string kind_of_tool(const Words& job) {
              : "";
 }
 
-// The value of these may look like an option.
+// Whether the option's value may itself look like an option.
 bool takes_any_value(std::string_view option) {
   return contains(
       std::initializer_list<std::string_view>{"-o", "-D", "-target-feature", "-aux-target-feature",

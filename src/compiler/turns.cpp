@@ -30,7 +30,8 @@ Ending ending_of(const CompileResult& result) {
   return result.is_hit() ? Ending::hit : result.is_unmeasured ? Ending::unmeasured : Ending::done;
 }
 
-// The file counts once, with its host's part; and that one's children include the other parts.
+// A split file counts once in the cache's figures, with its host part. That part reports no memory,
+// since its process is the parent of the other parts.
 schedule::Report report_of(const CompileResult& result, const std::string& job,
                            bool remote_failed) {
   const std::string part = schedule::part_in(job);

@@ -11,7 +11,7 @@ constexpr double k_seconds_between_renewals = 1;
 constexpr double k_claim_lifetime = 5;
 constexpr std::chrono::hours k_age_of_leftovers{24};
 
-// For the rest of the machine, and for what grows between two samples.
+// Keeps back a reserve for the rest of the machine, and for what grows between two samples.
 int64_t without_reserve(int64_t available) {
   return available -
          std::clamp(available / 10, std::min(available / 4, 512 * k_mebibyte), 4 * k_gibibyte);
@@ -39,7 +39,7 @@ Others read_others(const Path& ours, double now) {
   return others;
 }
 
-// Of gpubuilds that were killed.
+// Removes the claims of gpubuilds that were killed.
 void remove_leftovers(const Path& folder) {
   const auto long_ago = std::filesystem::file_time_type::clock::now() - k_age_of_leftovers;
   for (const Path& file : list_folder(folder)) {
@@ -72,7 +72,7 @@ Budget MemoryBudget::budget(int64_t used, double now) {
   // Shared pages count once for each process that has them, so `used` alone could lift the room
   // above the ceiling.
   int64_t room = std::min(m_room, m_ceiling - others.claim.used);
-  // Whoever asks for more than the machine has had knows of swap.
+  // A --memory above what the machine has had is taken to count on swap.
   const int64_t asked = m_setup.asked.value_or(m_ceiling);
   room += std::max<int64_t>(0, asked - m_ceiling);
   const int64_t bytes = std::max<int64_t>(1, std::min(asked, room));

@@ -73,7 +73,8 @@ bool Build::can_be_left_out(const Job& job) const {
   return job.parent == 0 && !continues;
 }
 
-// So that a file is ranked by all its work. Its parts for other GPUs may have been hits.
+// Sums the parts of each split file, so that it is ranked by all its work. The parts for other GPUs
+// may have been hits.
 void Build::add_costs_of_split_files() {
   History wholes;
   for (const auto& [name, cost] : m_learned) {
@@ -88,7 +89,8 @@ void Build::add_costs_of_split_files() {
   }
 }
 
-// For `matrix`. Only a build that compiled nearly everything tells what an architecture costs.
+// Records what each architecture costs, for `matrix`. Only a build that compiled nearly everything
+// can tell.
 void Build::add_processor_costs() {
   if (m_learned.empty() || m_timeline.count(Ending::hit) > 0 ||
       m_learned.size() * 3 < m_history.value_or(History()).size() * 2)

@@ -9,7 +9,7 @@ using State = Job::State;
 
 constexpr size_t k_recent_compiles = 32;
 constexpr size_t k_recent_others = 8;
-// For a job of which nothing is known. It is what the job count assumes as well.
+// The memory assumed for a job of which nothing is known, as it is for the default job count.
 constexpr int64_t k_first_guess = 2 * k_gibibyte;
 constexpr int k_restarts_before_running_alone = 3;
 constexpr double k_shortest_probation = 0.3;
@@ -41,7 +41,7 @@ bool needs_probation(const Job& job) {
   return job.spec.role != Role::compile && !job.known;
 }
 
-// The longer it has grown, the longer a pause it takes to believe that it has stopped.
+// The longer a job has grown, the longer a pause it takes to believe that it has stopped.
 bool is_on_probation(const Job& job, double now) {
   const Progress& progress = job.progress;
   const double pause = std::max(k_shortest_probation, (progress.grew_at - progress.started) / 2);
@@ -81,7 +81,7 @@ void Queue::observe(JobId id, os::Usage usage, double now) {
 
   const double elapsed = now - progress.clock_read_at;
   if (elapsed < k_idle_window) return;
-  // The sum also falls, when a process ends that no one waits for.
+  // The sum of CPU times also falls, when a process ends that no one waits for.
   if (std::abs(usage.cpu_seconds - progress.cpu_seconds) >= k_idle_share * elapsed)
     progress.worked_at = now;
   progress.clock_read_at = now;
@@ -117,8 +117,8 @@ void Queue::retry(JobId id, double now) {
   if (job.state == State::looking_up) {
     job.spec.may_hit = false;
   } else {
-    // It was still growing, by an unknown amount. If the system killed it, the budget is more than
-    // the machine has to give, and only running alone is sure to help.
+    // The job was still growing, by an unknown amount. If the system killed it, the budget is more
+    // than the machine has to give, and only running alone is sure to help.
     const Progress& lost = job.progress;
     job.restarts += job.state == State::stopping ? 1 : k_restarts_before_running_alone;
     job.at_least = {std::max(job.at_least.seconds, 2 * (now - lost.started) * lost.threads),
@@ -140,7 +140,7 @@ Cost Queue::estimate(const Job& job) const {
   return {std::max(cost.seconds, job.at_least.seconds), std::max(cost.bytes, job.at_least.bytes)};
 }
 
-// Never more than there is, so that every job can run, if only alone.
+// A job's need is capped at the capacity, so that every job can run, if only alone.
 Capacity Queue::need(const Job& job, int threads) const {
   const int64_t bytes = estimate(job).bytes * threads;
   if (job.restarts >= k_restarts_before_running_alone || bytes >= m_capacity.bytes)
@@ -153,7 +153,7 @@ Capacity Queue::held(const Job& job) const {
   const Progress& progress = job.progress;
   if (job.children > 0) return {0, progress.bytes};
   const Capacity promised = need(job, progress.threads);
-  // One that outgrows its estimate will probably go on growing.
+  // A job that outgrows its estimate will probably go on growing.
   return {promised.cores,
           progress.peak > promised.bytes ? progress.peak + progress.peak / 4 : promised.bytes};
 }
@@ -163,7 +163,7 @@ double Queue::expected_end(const Job& job, double now) const {
   return planned > now ? planned : now + (now - job.progress.started) / 2;
 }
 
-// More than the memory that goes with its cores.
+// Whether the amount has more memory than the share that goes with its cores.
 bool Queue::is_large(Capacity amount) const {
   return amount.bytes > m_capacity.bytes / m_capacity.cores * amount.cores;
 }
@@ -253,11 +253,11 @@ void Queue::consider(Job& job, Round& round) {
   const int share = splits ? (round.idle_cores + round.can_split - 1) / round.can_split : 0;
   const int threads = threads_for(job, round.free, share);
   const Capacity wanted = need(job, threads);
-  // Asking costs a pass over all jobs, so it is not done for those that are behind a blocked one
-  // anyway.
+  // leaves_room_for_small_jobs costs a pass over all jobs, so it is skipped for a job that waits
+  // behind a reservation anyway.
   const bool blocked = round.anything_works && !fits(wanted, round.free);
   if (blocked && round.reservation) return;
-  // One that needs most of the memory would never find it free, so it reserves it.
+  // A job that needs most of the memory would never find it free, so it reserves it.
   const bool must_reserve = blocked && wanted.bytes > m_capacity.bytes / 2;
   const double seconds = estimate(job).seconds / threads;
   if (!must_reserve && is_large(wanted) && !leaves_room_for_small_jobs(wanted, seconds)) return;

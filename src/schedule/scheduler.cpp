@@ -10,7 +10,7 @@ using State = Job::State;
 
 // The build tool starts its launchers one by one; after this long a pause it has no more.
 constexpr double k_quiet_seconds = 0.015;
-// When it has started many at once, the machine is busy and a pause means less.
+// When the tool has started many launchers at once, the machine is busy and a pause means less.
 constexpr size_t k_crowd = 16;
 constexpr double k_quiet_seconds_in_crowd = 0.05;
 constexpr double k_longest_gathering = 0.5;
@@ -18,7 +18,7 @@ constexpr double k_longest_gathering = 0.5;
 constexpr double k_fastest_growth = 1.0 * k_gibibyte;
 constexpr double k_shortest_sample_interval = 0.01;
 constexpr double k_longest_sample_interval = 0.1;
-// So long without a sample means Ctrl-Z.
+// A gap this long between two samples means that gpubuild was suspended, as by Ctrl-Z.
 constexpr double k_shortest_pause = 0.7;
 constexpr int k_most_retries_after_kill = 2;
 
@@ -115,7 +115,7 @@ JobId Scheduler::submit(JobSpec spec, Answer on_order) {
   // Longest first needs a choice, so a build's first jobs wait for the rest to arrive.
   if (ticket.build->is_untouched()) m_gathers_until = arrival + k_longest_gathering;
   m_last_arrival = arrival;
-  // As FindHIP and FindCUDA do, from a script that takes no launcher.
+  // FindHIP and FindCUDA compile in custom commands, from a script that takes no launcher.
   const bool compiles =
       spec.role == Role::custom && (spec.name.ends_with(".o") || spec.name.ends_with(".obj"));
   if (compiles && ticket.build->setup().has_cache)
@@ -190,7 +190,7 @@ void Scheduler::drop(JobId id) {
 }
 
 void Scheduler::measure() {
-  std::set<os::ProcessId> nested;  // they answer for themselves
+  std::set<os::ProcessId> nested;  // which are measured as jobs of their own
   std::vector<JobId> running;
   for (const auto& [id, candidate] : m_queue->jobs()) {
     if (candidate.parent != 0) nested.insert(candidate.spec.process);
@@ -213,7 +213,7 @@ void Scheduler::measure() {
 
   m_queue->choose_victims(now());
   for (const JobId id : running) {
-    // Again at each sample, in case the launcher was just starting its compiler.
+    // The kill is repeated at each sample, in case the launcher was just starting its compiler.
     if (job(id) != nullptr && job(id)->state == State::stopping)
       m_machine.kill_below(job(id)->spec.process);
   }

@@ -12,7 +12,7 @@ struct EmbeddedFile {
 };
 
 std::span<const EmbeddedFile> embedded_files();
-// Empty if there is no such file.
+// The contents of the file of that name; empty if there is none.
 std::string_view embedded_file(std::string_view name);
 
 }  // namespace gpubuild

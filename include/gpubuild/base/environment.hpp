@@ -8,7 +8,7 @@
 
 namespace gpubuild {
 
-// By capitals, which is also the order that Windows wants in a child's environment.
+// Orders names by their upper-case form, as Windows requires of a child's environment.
 struct CaselessOrder {
   using is_transparent = void;
   bool operator()(std::string_view a, std::string_view b) const {
@@ -20,8 +20,8 @@ struct CaselessOrder {
   }
 };
 
-// How this system tells the names of variables apart. It is a type of its own everywhere, so that
-// mixing an Environment up with a TextMap does not compile on any system.
+// How this system compares the names of variables. It is a type of its own, so that mixing up an
+// Environment and a TextMap is a compile error on every system.
 #ifdef _WIN32
 struct VariableOrder : CaselessOrder {};
 #else
@@ -29,7 +29,7 @@ struct VariableOrder : std::less<> {};
 #endif
 
 using Environment = std::map<std::string, std::string, VariableOrder>;
-// For names whose case always counts, such as CMake's variables.
+// A map for names whose case always counts, such as CMake's variables.
 using TextMap = std::map<std::string, std::string, std::less<>>;
 
 // The name's value; empty when it is not set.
@@ -39,7 +39,7 @@ std::string lookup(const std::map<std::string, std::string, Order>& map, std::st
   return found == map.end() ? std::string() : found->second;
 }
 
-// Whether one of the names is that variable's.
+// Whether `names` holds the variable's name, compared as this system does.
 inline bool names_variable(const Words& names, std::string_view variable) {
   constexpr VariableOrder k_precedes{};
   return find_where(names, [&](std::string_view name) {

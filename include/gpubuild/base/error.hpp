@@ -1,4 +1,6 @@
-// The one exception type. It is printed once, in main. A child's failure is a value, not an Error.
+// Errors, which stop a run, and notices, which do not.
+//
+// Error is the one exception type, and is printed once, in main. A child's failure is a value.
 #pragma once
 
 #include <functional>
@@ -56,7 +58,8 @@ inline Error failure(const std::string& message, std::string hint = {}) {
   return {k_exit_failed, message, std::move(hint)};
 }
 
-// An Error as it is, the file system's as a failure, and anything else as our bug.
+// Converts any exception: an Error stays as it is, a file system error becomes a failure, and
+// anything else is reported as a bug in gpubuild.
 Error as_error(const std::exception& exception);
 
 // Runs the function; an Error that has no place gets this one.
@@ -69,16 +72,15 @@ auto at_place(const std::string& place, Function function) {
   }
 }
 
-// The candidate that the name is most likely a slip for, or nothing.
+// The candidate that `name` is most likely a misspelling of; empty if none is close.
 std::string nearest(std::string_view name, const Words& candidates);
 // A hint that names the nearest candidate, or else lists them when they are few.
 std::string did_you_mean(std::string_view name, const Words& candidates);
 
-// What the user should hear about without the run being stopped.
-
-// Takes one line of output, without its newline.
+// Receives one line of output, without its newline.
 using Say = std::function<void(std::string_view line)>;
 
+// Something that the user should know, and that does not stop the run.
 struct Notice {
   enum class Level { note, warning };
   Level level;

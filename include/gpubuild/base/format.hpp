@@ -16,7 +16,7 @@
 
 namespace gpubuild {
 
-// An object, so that argument-dependent lookup cannot prefer std::format.
+// `format` is an object, so that argument-dependent lookup cannot prefer std::format.
 inline constexpr class Formatter {
   template <typename T>
   using Printed =

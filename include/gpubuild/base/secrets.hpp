@@ -6,15 +6,16 @@
 
 namespace gpubuild {
 
-// UPLOAD_TOKEN and apiKey are; TOKENIZER, AUTHOR and TOKEN_FILE are not.
+// Whether the name is that of a secret, as UPLOAD_TOKEN and apiKey are, and TOKENIZER, AUTHOR and
+// TOKEN_FILE are not.
 bool is_secret_name(std::string_view name);
-// From now on, such a variable's value is hidden wherever it stands, unless it is too short to be
-// told from other text.
+// If the name is a secret's, its value is from now on hidden wherever it appears, unless it is too
+// short to be told from other text.
 void note_if_secret(std::string_view name, std::string_view value);
 
 // The text with *** for noted values, for credentials, and for the VALUE of a secret NAME=VALUE.
 std::string redacted(std::string_view text);
-// The same, but the VALUE of the first such pair may hold spaces.
+// As `redacted`, for one argument: the VALUE of the first secret pair may hold spaces.
 std::string redacted_argument(std::string_view argument);
 Words redacted_arguments(Words arguments);
 std::string redacted_value(std::string_view name, std::string_view value);

@@ -1,4 +1,5 @@
-// Shell quoting, for text that people paste or type. No command is run through a shell.
+// Quoting and splitting command lines, for text that people paste or type, and for Windows, which
+// passes arguments as one line. No command is run through a shell.
 #pragma once
 
 #include "gpubuild/base/text.hpp"
@@ -23,14 +24,12 @@ struct ShellWord {
 std::vector<ShellWord> scan_shell_words(std::string_view text, Quoting quoting);
 Words shell_split(std::string_view text, Quoting quoting = Quoting::posix);
 
-// Arguments as one line of text, which is how Windows passes them.
-
-// For a program, which splits the line by the C library's rules.
+// A Windows command line for a program, which splits it by the C library's rules.
 std::string windows_join(const Words& words);
-// The same, to be typed into cmd.exe.
+// A Windows command line to be typed into cmd.exe.
 std::string cmd_join(const Words& words);
-// For `cmd /c` with a batch file, which reads its arguments a second time. Throws a host error for
-// a line break, which cannot be passed.
+// A command line for `cmd /c` with a batch file, which parses its arguments a second time. Throws a
+// host error for a line break, which cannot be passed.
 std::string batch_join(const Words& words);
 
 }  // namespace gpubuild

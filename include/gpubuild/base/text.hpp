@@ -1,4 +1,4 @@
-// Strings and lists of strings.
+// Strings, lists of strings, and text encodings.
 #pragma once
 
 #include <algorithm>
@@ -85,7 +85,7 @@ Words names_of(const Range& range) {
   return names;
 }
 
-// `names` are in the order of the enumerators.
+// The name of an enumerator. `names` are in the order of the enumerators.
 template <typename Enum>
 const std::string& name_in(const Words& names, Enum value) {
   return names[static_cast<size_t>(value)];
@@ -113,13 +113,11 @@ void append_new(std::vector<Item>& list, const typename std::vector<Item>::value
   if (!contains(list, item)) list.push_back(item);
 }
 
-// Text as editors on any system save it, and as XML holds it.
-
-// UTF-8 without a byte order mark and with LF line ends. UTF-16 is recognised by its mark.
+// Converts a text file's bytes to UTF-8 with LF line ends and no byte order mark. UTF-16 is
+// recognised by its mark.
 std::string plain_utf8(std::string_view bytes);
 
-// For an element or an attribute of XML or HTML. What is not UTF-8, and control characters that
-// XML forbids, are left out.
+// Escapes text for XML or HTML, and drops invalid UTF-8 and the characters that XML forbids.
 std::string xml_escaped(std::string_view text);
 
 }  // namespace gpubuild

@@ -25,7 +25,7 @@ struct TomlNode {
 
   // A table's member, or null.
   const TomlNode* find(std::string_view key) const;
-  // Throws, naming the nearest valid key, if the table has any other.
+  // Throws a usage error, naming the nearest valid key, if the table has a key that is not listed.
   void allow_only(const Words& keys) const;
 };
 

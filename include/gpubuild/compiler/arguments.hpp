@@ -62,17 +62,17 @@ inline bool is_about_depfile(const Argument& argument) {
 
 bool is_source_name(std::string_view word);
 
-// Reads response files too.
+// Gives each argument its meaning, including those in response files.
 Arguments classify(const Words& words, CompilerKind kind);
 
-// In order, with a response file's contents in its place.
+// Visits the arguments in order, with a response file's contents in its place.
 void for_each_argument(const Arguments& arguments,
                        const std::function<void(const Argument&)>& visit);
 
-// Each argument replaced by the words that `change` gives for it. A response file stays one unless
-// something in it changes.
+// Replaces each argument by the words that `change` gives for it. A response file is expanded only
+// if something in it changes.
 Words rewrite(const Arguments& arguments, const std::function<Words(const Argument&)>& change);
-// As `rewrite`, but no response file stays one.
+// As `rewrite`, but response files are always expanded.
 Words flatten(const Arguments& arguments, const std::function<Words(const Argument&)>& change);
 
 }  // namespace gpubuild::compiler

@@ -1,13 +1,12 @@
-// --audit-cache: compares what came from the cache, or from parts, with what the plain command
-// makes.
+// --audit-cache: compares a cached or split compile's object with that of the plain command.
 #pragma once
 
 #include "gpubuild/compiler/run.hpp"
 
 namespace gpubuild::compiler {
 
-// Call when the command's object is there. If the two agree, that object stays. Otherwise the
-// result is a failure that names the difference, and both objects are in `folder`.
+// Audits the object that is at the command's output. If the two agree, it stays there. Otherwise
+// the result is a failure that names the difference, and both objects are left in `folder`.
 CompileResult audit(const Command& command, const Path& folder, const RunConditions& conditions);
 
 }  // namespace gpubuild::compiler

@@ -28,7 +28,8 @@ struct StepResult : CompileResult {
   std::string key;  // empty unless the outputs are in the store
 };
 
-// Runs the pass, unless its text is there. The result's messages are without the search path.
+// Runs the pass, unless its text exists already. The search path that it prints is taken out of the
+// result's messages.
 StepResult preprocess(const Pass& pass, const Compile& compile, const RunConditions& conditions);
 
 // What a result key needs beside the text.
@@ -44,11 +45,11 @@ Needs needs_of(const Traits& traits, const Preprocessed& text, bool is_wrapped);
 
 class Cache {
 public:
-  // The compile must outlive it.
+  // `compile` must outlive the cache.
   Cache(const Compile& compile, const CcacheSettings& settings);
   Cache(const Cache&) = delete;
 
-  // By the step's manifest, which runs no compiler.
+  // Looks the step up by its manifest, without running a compiler.
   std::optional<StepResult> find_by_files(const Step& step);
 
   // `make` makes the step's outputs. It is told whether it may use the cache for a part of that.
@@ -56,10 +57,10 @@ public:
   StepResult find_by_text_or_make(const Step& step, const Traits& traits,
                                   const RunConditions& conditions, const Make& make);
 
-  // So that find_by_files finds the result next time.
+  // Records the result in the step's manifest, so that find_by_files finds it next time.
   void add_to_manifest(const Step& step, const StepResult& result);
 
-  // Of their words, their programs and the files that they name.
+  // A digest of the step's jobs: their words, their programs and the files that they name.
   std::string digest_of_jobs(const Step& step);
 
   Store& store() { return m_store; }

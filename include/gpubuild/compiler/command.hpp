@@ -11,7 +11,7 @@ struct Flags {
   Path source;
   Path output;
   Path depfile;               // empty if none is written
-  bool names_output = false;  // otherwise that is only the usual name
+  bool names_output = false;  // if not, `output` is the compiler's default
   bool makes_one_object = false;
   bool adds_phony_targets = false;     // -MP
   bool lists_missing_headers = false;  // -MG
@@ -33,7 +33,7 @@ struct Command {
   Arguments arguments;
   Flags flags;
 
-  // The clang driver, under any name, compiling for the host and for GPUs.
+  // Whether this is the clang driver, under any name, compiling for the host and for GPUs.
   bool is_offloading_clang() const {
     return kind == CompilerKind::hipcc || (kind != CompilerKind::nvcc && flags.offloads);
   }
@@ -41,7 +41,7 @@ struct Command {
   bool is_plain_host_compile() const { return kind != CompilerKind::unknown && !is_gpu_compile(); }
 };
 
-// Those that reach nvcc, hipcc or clang through variables.
+// The flags that reach nvcc, hipcc or clang through environment variables.
 Words flags_from_environment(CompilerKind kind, const Environment& environment);
 
 // The user's launchers and the compiler.

@@ -10,19 +10,19 @@
 // Why a hit is the object that the compiler would make:
 //
 // 1. An object is a function of the jobs that make it: of their programs, their words, the
-// variables
-//    and the named files that they read, and the sources. The compiler itself lists its jobs, so no
-//    wrapper, variable or configuration file can add one that is not in the key. A compiler that
-//    lists none is only run.
+//    variables and the named files that they read, and the sources. The compiler itself lists its
+//    jobs, so no wrapper, variable or configuration file can add one that is not in the key. A
+//    compiler that lists none is run without the cache.
 // 2. Only known options are cached, so no job reads or writes a file that nothing names.
 // 3. The preprocessed text stands for the sources. It holds __FILE__ and __TIME__ where they are
 //    used, and the checkout's path is taken out of its line markers alone. Those reach the object
 //    only through a known option or builtin, and then the files and the checkout's place are in the
 //    key as well. No output is ever searched.
-// 4. A manifest skips the preprocessor only where the text would be the same: the jobs are, so is
-//    every file that was read, and so is the answer to every name that may have been looked for. A
-//    text that names the checkout holds only there, and one that names the time gets no manifest.
-// 5. Nothing is stored unless all of those have been unchanged since before the first was read.
+// 4. A manifest skips the preprocessor only where the text would be the same: the jobs are
+//    unchanged, so is every file that was read, and every name that may have been looked for leads
+//    where it did. A text that names the checkout holds only there, and one that names the time
+//    gets no manifest.
+// 5. Nothing is stored unless all those inputs have been unchanged since before the first was read.
 // 6. A split compile runs the compiler's own jobs, and each step's key has all that earlier steps
 //    made for it. Only clang's pass for a GPU is ever altered, and only under options that are
 //    known to give the same bytes.
@@ -42,10 +42,11 @@ struct Prepared {
 
 struct Preparation {
   std::unique_ptr<Prepared> prepared;
-  std::string uncacheable_reason;  // if there is none
+  std::string uncacheable_reason;  // if `prepared` is null
 };
 
-// `known` is the identity, for a process that runs one part of another's compile.
+// Identifies the compiler and opens the cache. A process that runs one part of another's compile
+// passes the identity as `known`.
 Preparation prepare(const Request& request, const Folders& folders,
                     std::optional<Identity> known = {});
 
@@ -57,34 +58,34 @@ struct Plan {
 
 Plan plan_compile(const Compile& compile);
 
-// Stands for the compiler's jobs and their programs, whatever the source holds.
+// A digest of the compiler's jobs and their programs, independent of the source's contents.
 std::string compilers_digest(Prepared& prepared);
 
-// The same for a compiler and some options, as it would compile a file with that extension. Empty
-// if it does not tell what it runs; and with `wrappers_only`, also if it is no wrapper.
 enum class Ask { any, wrappers_only };
+// The same digest for a compiler and its options, as it would compile a file with that extension.
+// Empty if it does not tell what it runs, and under `wrappers_only` also if it is no wrapper.
 std::string compilers_digest(const Words& compiler, const std::string& extension,
                              const Environment& environment, Ask ask);
 
-// Each of these may be called again after its compiler was stopped. The one that ends a compile
-// writes the depfile, and has the result audited if that is asked for.
+// The functions below may be called again after their compiler was stopped. The one that ends a
+// compile writes the depfile, and has the result audited if that is asked for.
 
-// Ends it on a hit. It runs no compiler, unless for an audit.
+// Looks the compile up by its manifest, and ends it on a hit. Runs no compiler, except to audit.
 std::optional<CompileResult> look_up(Prepared& prepared, const RunConditions& conditions);
 CompileResult compile_uncached(const Request& request, const std::string& reason,
                                const RunConditions& conditions);
 
-// A split compile is `begin_split`, each part in any process, and `finish_split` with their
-// results.
+// A split compile is `begin_split`, then `run_part` for each part in any process, then
+// `finish_split` with their results.
 StepResult begin_split(const Prepared& prepared, const SplitPlan& split,
                        const RunConditions& conditions);
 StepResult run_part(Prepared& prepared, const Traits& traits, const Part& part,
                     const RunConditions& conditions);
-// `earlier` ends with the first that failed, if any did.
+// `earlier` are the results so far, and end with the first that failed, if any did.
 CompileResult finish_split(Prepared& prepared, const Traits& traits, const SplitPlan& split,
                            std::vector<StepResult> earlier, const RunConditions& conditions);
 
-// All that is left after the look-up, in this process.
+// Does everything that follows the look-up, in this process.
 CompileResult run_plan(Prepared& prepared, const Plan& plan, const RunConditions& conditions);
 
 }  // namespace gpubuild::compiler

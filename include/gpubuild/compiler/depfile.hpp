@@ -14,11 +14,11 @@ struct DependencyRule {
 
 using Depfile = std::vector<DependencyRule>;
 
-// Nothing if a line is not a rule. Names are bytes, in any encoding. A '#' is part of a name
-// whether or not it is escaped, because nvcc does not escape it.
+// Parses a depfile; nothing if a line is not a rule. Names are bytes, in any encoding. A '#' is
+// part of a name whether or not it is escaped, because nvcc does not escape it.
 std::optional<Depfile> parse_depfile(std::string_view text);
 std::string depfile_text(const Depfile& depfile);
-// Of the file's first rule; empty if there is none.
+// The prerequisites of the file's first rule; empty if there is none.
 Words read_prerequisites(const Path& file);
 
 // Writes the command's depfile, if it asks for one, in place of its compiler.
@@ -26,9 +26,9 @@ void write_depfile(const Command& command, const Words& files_read);
 
 // Whether the depfile that the command's compiler writes may be wrong.
 bool needs_repair(const Command& command);
-// Makes it name exactly the files that the compile read, so that the build settles and misses no
-// edit. `more` are the headers of clang's GPU passes, which it leaves out. A file that cannot be
-// read, understood or written stays as it is.
+// Makes the depfile name exactly the files that were read, so that the build neither repeats nor
+// misses an edit. `more` are the headers of clang's GPU passes, which clang leaves out. A depfile
+// that cannot be read, parsed or written stays as it is.
 void repair_depfile(const Command& command, const Words& more);
 
 }  // namespace gpubuild::compiler

@@ -15,7 +15,7 @@ namespace gpubuild::compiler {
 
 struct Identity {
   JobList list;
-  // nvcc's last job is for its host compiler, and these are what that will run.
+  // The jobs of nvcc's host compiler, which nvcc's last job starts.
   JobList host_list;
   // The command does not start the driver itself, so only the whole command can be run.
   bool is_wrapped = false;
@@ -29,12 +29,12 @@ struct Folders {
   Path build;  // shared by the launchers of one run, and gone after it; empty outside a build
   Path own;    // for the intermediate files of this compile
 
-  // What programs have answered in this run.
+  // The memo of what compilers and ccache have answered in this run.
   Memo answers() const { return Memo(build.empty() ? build : build / "answers"); }
 };
 
-// Nothing if the compiler gives no job list. The jobs have the command's source and object, and
-// `unit_id` in place of the ID that the compiler would draw.
+// Asks the compiler for its jobs; nothing if it lists none. The jobs have the command's source and
+// object, and `unit_id` in place of the ID that the compiler would choose.
 std::optional<Identity> identify(const Command& command, const Environment& environment,
                                  const Folders& folders, const std::string& unit_id);
 

@@ -1,7 +1,6 @@
 // The names that a compile may have looked for in its include folders. A depfile lists only what
 // was found, but a result also depends on what was not: a header that would be found first, or one
-// that
-// __has_include asks for.
+// that __has_include asks for.
 //
 // Every directive counts, whatever #if it is under, so the names are never too few.
 #pragma once

@@ -32,13 +32,13 @@ struct Inputs {
   bool names_root = false;
 };
 
-// A stamp means nothing on another machine.
+// Stamps are dropped from shared records, since they mean nothing on another machine.
 enum class Stamps { keep, drop };
 std::string pack_inputs(const Inputs& inputs, Stamps stamps);
 Inputs unpack_inputs(std::string_view bytes);
 
-// Reads each file once. So an answer is about the time since the reader was made, and `are_older`
-// tells whether that matters.
+// Takes the digests of inputs. Each file is read once, so a digest may be as old as the reader;
+// `are_older` tells whether that matters.
 class InputReader {
 public:
   // `memo` is for the digests of programs and large files.
@@ -52,15 +52,15 @@ public:
   // The lines of those examined files that may say "fall through", with their numbers.
   std::string fall_through_lines(const Words& files) const;
 
-  // One that need not be text.
+  // The input for any one file, which need not be text.
   Input file(const std::string& path);
   // The program, and the shared libraries that it loads.
   const std::vector<Input>& program(const Path& path, const Environment& environment);
 
   enum class Match { no, yes, with_new_stamps };
-  // Whether all have their digests now. Brings the stamps up to date.
+  // Whether every input still has its digest. Brings the stamps up to date.
   Match match(Inputs& inputs);
-  // Whether they have been as they are since that time.
+  // Whether every input has been unchanged since `time`.
   bool are_older(const Inputs& inputs, os::FileTime time) const;
 
 private:

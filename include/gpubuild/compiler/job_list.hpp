@@ -19,7 +19,7 @@ struct JobList {
   std::string messages;  // the driver's own warnings
 };
 
-// Nothing if the text is no job list, reports an error, or needs a shell to be run.
+// Parses the driver's output; nothing if it is no job list, reports an error, or needs a shell.
 std::optional<JobList> parse_job_list(std::string_view text);
 
 // Changes the name of each file in `folder` that the jobs mention. `rename` gets the name within

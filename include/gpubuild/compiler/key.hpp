@@ -27,25 +27,25 @@ struct KeyParts {
   std::string place;
 };
 
-// The kinds cannot meet, nor can the keys of two releases.
+// A manifest key never equals a result key, nor any key of another format version.
 std::string manifest_key(const KeyParts& parts);
 std::string result_key(const KeyParts& parts);
 
-// What a key sees of the preprocessor's options and variables: they are only its business if it
-// does not have their effect, the text.
+// Whether a key has the preprocessor's options and variables. It needs them only if it lacks their
+// effect, the preprocessed text.
 enum class Preprocessing { included, left_out };
 
-// Without the names that do not reach the result: the intermediate files in `folder`, the object
-// and the roots.
+// The jobs without the names that do not reach the result: the intermediate files in `folder`, the
+// object and the roots.
 Jobs jobs_for_key(const Jobs& jobs, const Roots& roots, const Path& folder, const Path& object);
 Jobs without_preprocessor_options(Jobs jobs);
 // The words that may name a file which the jobs read, other than the source and intermediate files.
 Words named_files(const Jobs& jobs, const Path& source, const Path& folder);
 
-// Those that a compiler's passes read. What its driver reads shows in the job list.
+// The variables that a compiler's passes read. Those that its driver reads show in the job list.
 Words variables_for_key(const Environment& environment, const Roots& roots,
                         Preprocessing preprocessing);
-// All but those that differ for each run, for a wrapper that may read any.
+// A digest of all variables but those that differ for each run, for a wrapper that may read any.
 std::string whole_environment(const Environment& environment, const Roots& roots);
 
 // The number that tells a GPU object from all others of a link. Like clang's own, it follows from

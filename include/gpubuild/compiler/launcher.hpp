@@ -1,15 +1,11 @@
-// The launcher stands before each compile and link of a build, and runs it as jobs of the
-// scheduler.
+// The launcher stands before each compile and link of a build, and runs it under the scheduler.
 //
-// 1. It asks for a turn. It may first be told to only look in the cache, and it runs again from
-// here
-//    if its compiler is stopped to make room.
+// 1. It asks for a turn. It may first be told only to look in the cache, and it starts again from
+//    here if its compiler is stopped to make room.
 // 2. compile.hpp takes the object from the cache, compiles it whole, or splits it. The scheduler
 //    measures and stops a job by its process, so each GPU then gets a `launch --part` with a turn
 //    of its own, and the host's code a last one.
-// 3. The object gets the time at which the compile started, so that a file which was saved
-// meanwhile
-//    is newer.
+// 3. The object is dated to the start of the compile, so that a file saved meanwhile is newer.
 //
 // Outside a build by gpubuild there are no turns, and a cache only if the command names one.
 #pragma once
@@ -19,7 +15,7 @@
 
 namespace gpubuild::compiler {
 
-// How a launcher ends whose job is not run because the build has failed.
+// The exit status and message of a launcher whose job is cancelled because the build has failed.
 inline constexpr int k_exit_cancelled = 75;
 inline constexpr std::string_view k_cancelled_line = "gpubuild: not started, after an error";
 

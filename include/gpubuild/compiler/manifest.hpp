@@ -21,7 +21,7 @@ std::optional<ManifestEntry> unpack_entry(std::string_view bytes);
 
 class Manifests {
 public:
-  // The store and the reader must outlive it.
+  // `store` and `reader` must outlive this object.
   Manifests(Store& store, InputReader& reader, Memo memo)
       : m_store(store), m_reader(reader), m_memo(std::move(memo)) {}
 

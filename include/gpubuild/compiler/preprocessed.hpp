@@ -9,17 +9,17 @@
 namespace gpubuild::compiler {
 
 struct Preprocessed {
-  // Of the text, with the roots marked in its line markers and nowhere else.
+  // The text's digest, with the roots marked in its line markers and nowhere else.
   std::string digest;
-  // Its code holds a root, so the same files give another text in another checkout.
+  // The code holds a root, so the same files give another text in another checkout.
   bool names_root = false;
-  // It holds a date or a time, so the same files may give another text later.
+  // The code holds a date or a time, so the same files may give another text later.
   bool names_time = false;
-  // It asks the compiler for a file name or a column, as __builtin_FILE does.
+  // The code asks the compiler for a file name or a column, as __builtin_FILE does.
   bool asks_for_location = false;
   // The assembler is to read a file, which no depfile lists.
   bool embeds_file = false;
-  // It has a pragma that defines macros, which the preprocessor alone does not heed.
+  // The code has a pragma that defines macros, which the preprocessor alone does not heed.
   bool changes_macros = false;
   // The compiler may expand macros in a pragma, and the preprocessor alone does not.
   std::set<std::string> words_in_pragmas;
@@ -37,7 +37,7 @@ struct SearchReport {
   std::string messages;  // all else
 };
 
-// Nothing if it lists no search path.
+// Parses the output of -v; nothing if it lists no search path.
 std::optional<SearchReport> read_search_report(std::string_view text);
 
 }  // namespace gpubuild::compiler

@@ -7,9 +7,9 @@
 namespace gpubuild::compiler {
 
 std::string pack(const Words& record);
-// Nothing for damaged bytes, or for those of another release's format.
+// The inverse of pack; nothing for damaged bytes, or for those of another release's format.
 std::optional<Words> unpack(std::string_view bytes);
-// For a record inside another, whose outer one has been checked.
+// Unpacks a record that is nested in one which has been checked already.
 inline Words unpacked(std::string_view bytes) {
   return unpack(bytes).value_or(Words());
 }
@@ -20,7 +20,7 @@ class Memo {
 public:
   explicit Memo(Path folder = {}) : m_folder(std::move(folder)) {}
 
-  // The key is a digest.
+  // `key` must be a digest, since its first digits name the file.
   std::optional<Words> recall(const std::string& key) const;
   void remember(const std::string& key, Words record) const;
 

@@ -27,7 +27,7 @@ Environment compilers_environment(const Command& command, const Context& context
                                   const Environment& ours);
 Request make_request(const Command& command, const Context& context,
                      const Environment& environment);
-// For a cluster's node, which only fills the cache.
+// The request with its outputs moved into `folder`, for a cluster node that only fills the cache.
 Request writing_into(Request request, const Path& folder);
 
 struct Compile : Request {

@@ -14,7 +14,7 @@ public:
   std::string unmarked(std::string_view text) const;
   // Whether preprocessed code may hold one of them, as it does where __FILE__ was used.
   bool may_be_in(std::string_view code) const;
-  // Tells this checkout from others.
+  // A text that tells this checkout from others.
   std::string place() const;
 
 private:

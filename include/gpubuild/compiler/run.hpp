@@ -16,7 +16,7 @@ struct CompileResult {
   bool was_audited = false;
 
   bool is_hit() const { return cache_result == schedule::CacheResult::hit; }
-  // Goes on with the result of a later command.
+  // Appends the result of a later command, whose exit status replaces this one's.
   void add(const CompileResult& next);
 };
 
@@ -26,15 +26,15 @@ struct RunConditions {
   bool holds_output = false;
   std::function<void()> on_tick;
 
-  // With the output held back and these variables added. A compiler's name may be one of ccache's
-  // links, so ccache is turned off.
+  // These conditions with the output held back and the variables added. ccache is turned off, since
+  // the compiler's name may be one of its links.
   RunConditions held(const Environment& variables = {}) const;
 };
 
 CompileResult bypassed(CompileResult result, const std::string& reason);
 
 CompileResult run_program(const Words& argv, const RunConditions& conditions);
-// The user's own command, and the repair of its depfile.
+// Runs the user's own command, and repairs its depfile.
 CompileResult run_plainly(const Command& command, const RunConditions& conditions);
 
 }  // namespace gpubuild::compiler

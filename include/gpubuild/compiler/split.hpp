@@ -27,7 +27,7 @@ struct Step {
   std::vector<Path> intermediates;
   std::vector<Path> outputs;
   std::vector<Path> side_files;  // outputs that only some options bring
-  // Written by the commands, where it is not certain that the passes read all that they do.
+  // The depfile that the commands write, where the passes may not read all that the commands do.
   Path depfile;
   bool compiles_text = false;  // as opposed to reading the sources again
 };
@@ -56,7 +56,7 @@ struct SplitPlan {
 // `folder` is that of the jobs' intermediate files.
 std::optional<SplitPlan> plan_split(const Identity& identity, const Command& command,
                                     const Path& folder, bool can_halve);
-// For a compile that stays whole. Empty if it is not known how to preprocess it.
+// The passes of a compile that stays whole. Empty if it is not known how to preprocess it.
 std::vector<Pass> plan_passes(const Identity& identity, const Command& command, const Path& folder);
 
 // What the parts printed, in order, without what an earlier one has said.

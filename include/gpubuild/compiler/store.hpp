@@ -1,5 +1,4 @@
-// ccache as a store of records under keys of ours, with its eviction, compression and remote
-// storage.
+// ccache as a store of records under our own keys, with its eviction, compression and remotes.
 //
 // It never sees a real command. The key is the text of a preprocessed file, and its "compiler" is
 // gpubuild, which it runs only on a miss: that fails for a look-up, and hands over the bytes to
@@ -11,10 +10,10 @@
 
 namespace gpubuild::compiler {
 
-// ccache's own. It may hold a password, so it is in no file.
+// ccache's variable for remote storage. Its value may hold a password, so it is written to no file.
 inline const std::string k_remote_variable = "CCACHE_REMOTE_STORAGE";
 
-// Those of ccache's settings that a call as a store does not put into effect by itself.
+// The settings of ccache that gpubuild must apply itself, since ccache never sees the real command.
 struct CcacheSettings {
   bool is_disabled = false;
   bool has_remote = false;
@@ -22,10 +21,10 @@ struct CcacheSettings {
   std::string compiler_check;  // empty unless it gives a string of the user's
 };
 
-// Of the output of `ccache --show-config`.
+// Parses the output of `ccache --show-config`.
 CcacheSettings parse_ccache_settings(std::string_view text);
-// Nothing if ccache fails. `ccache` is the program, and any settings of its command line.
-// `meanwhile` is called while ccache runs, if it has to.
+// Asks ccache for its settings; nothing if it fails. `ccache` is the program and any settings of
+// its command line. Unless the memo has the result, `meanwhile` is called while ccache runs.
 std::optional<CcacheSettings> ask_ccache(const Words& ccache, const Environment& environment,
                                          const Memo& memo, const std::function<void()>& meanwhile);
 
@@ -36,24 +35,23 @@ struct Messages {
 
 class Store {
 public:
-  // `folder` is for its own files.
+  // `folder` is for the store's temporary files.
   Store(Words ccache, Environment environment, bool has_remote, const Path& folder);
 
   enum class Where { anywhere, remote };
   std::optional<Words> get(const std::string& key, Where where = Where::anywhere);
-  // Replaces what is there.
+  // Stores the record, replacing any that the key has.
   void put(const std::string& key, const Words& record);
 
   // A result is some files and what was printed. Large files go in pieces, because ccache holds a
-  // whole record in memory. An empty path stands for a file that was not made, and none is
-  // restored.
+  // whole record in memory. An empty path stands for a file that was not made.
   std::optional<Messages> get_result(const std::string& key, const std::vector<Path>& files);
   void put_result(const std::string& key, const Messages& messages, const std::vector<Path>& files);
 
   bool has_remote() const { return m_has_remote; }
   bool remote_failed() const { return m_remote_failed; }
   void leave_remote();
-  // Once it is, nothing more is asked of it.
+  // Whether ccache has failed, after which it is not run again.
   bool is_broken() const { return m_is_broken; }
 
 private:

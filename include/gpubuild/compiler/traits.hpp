@@ -7,7 +7,7 @@
 namespace gpubuild::compiler {
 
 struct Traits {
-  // Such as "it has -save-temps". Empty if it can be cached.
+  // Why it cannot be cached, such as "it has -save-temps"; empty if it can be.
   std::string uncacheable_reason;
   // The result may hold paths and columns, which the preprocessed text does not settle.
   bool records_locations = false;
@@ -27,7 +27,7 @@ inline bool is_prefix_map(std::string_view option) {
   return option.starts_with("-f") && has_text(option, "-prefix-map=");
 }
 
-// Where the side files would be.
+// The paths of the files that some options write beside the object, such as coverage notes.
 std::vector<Path> side_files_of(const Path& object);
 
 }  // namespace gpubuild::compiler

@@ -1,5 +1,4 @@
-// What the scheduler keeps about one run of a build tool: what its jobs cost, and whether it has
-// failed.
+// The scheduler's state for one run of a build tool: what its jobs cost, and whether it failed.
 //
 // The tool has started far more launchers than may run, and after an error it waits for them all.
 // So when a job fails, the others are held, in every build. They are cancelled only once the tool
@@ -30,7 +29,7 @@ public:
   Build(BuildSetup setup, double now) : m_setup(std::move(setup)), m_began(now) {}
 
   const BuildSetup& setup() const { return m_setup; }
-  // Relative to the build directory, as in the history and the build tool's messages.
+  // The name relative to the build directory, as in the history and the build tool's messages.
   std::string short_name(const std::string& name) const;
   std::optional<Cost> known_cost(const JobSpec& spec);
   double seconds_behind();
@@ -51,7 +50,7 @@ public:
   bool has_failed() const { return m_has_failed; }
   bool can_be_left_out(const Job& job) const;
   void note_cancelled() { m_has_cancelled = true; }
-  // Whether it has lost jobs to another build's failure, and has none of its own.
+  // Whether the build has lost jobs to another build's failure, and has no failure of its own.
   bool was_cut_short() const { return m_has_cancelled && m_failed.empty(); }
 
   // Saves the history. `is_complete`: the build ran to its end.
@@ -76,7 +75,7 @@ private:
   std::optional<double> m_seconds_behind;
 };
 
-// Several commands make an archive, and each is named "libx.a (ranlib)".
+// The file that the job makes. Several jobs make an archive, with names like "libx.a (ranlib)".
 std::string file_made_by(const JobSpec& spec);
 
 }  // namespace gpubuild::schedule

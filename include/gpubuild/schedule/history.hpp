@@ -1,4 +1,4 @@
-// What each job of a project cost the last time that it really ran.
+// What each job of a project cost the last time that it really ran, and sharing work out by cost.
 //
 // A text file: the line "gpubuild history 1", then for each job its milliseconds, bytes, number of
 // architectures and name, separated by tabs. Names are relative to the build directory, so the
@@ -13,7 +13,7 @@
 
 namespace gpubuild::schedule {
 
-// On one thread.
+// What a job needs when it runs on one thread.
 struct Cost {
   double seconds = 0;
   int64_t bytes = 0;
@@ -41,10 +41,8 @@ History read_history(const Path& file);
 // Adds to what the file holds now, which another build may have changed. Never throws.
 void update_history(const Path& file, const History& learned);
 
-// Shares work out evenly.
-
-// The indices of the costs in at most `count` groups, none empty: each cost in turn, the largest
-// first, goes to the group that has least so far.
+// Shares the costs out evenly, as indices in at most `count` groups, none empty: each cost in turn,
+// the largest first, goes to the group that has least so far.
 std::vector<std::vector<size_t>> partition(const std::vector<double>& costs, size_t count);
 
 }  // namespace gpubuild::schedule

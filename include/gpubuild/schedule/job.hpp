@@ -26,7 +26,7 @@ inline const Words k_ending_names{"done", "hit", "unmeasured", "failed", "killed
 // A part of a split compile is named "a.o [gfx90a]", or "a.o [host]".
 inline constexpr std::string_view k_host_part = "host";
 std::string part_name(std::string_view object, std::string_view part);
-// For any other job, the first is empty and the second is its name.
+// The two halves of a part's name. For any other job, the part is empty and the object is its name.
 std::string part_in(std::string_view name);
 std::string object_in(std::string_view name);
 

@@ -34,21 +34,21 @@ using Message = std::variant<About<JobSpec>, About<Order>, About<Report>, CountQ
 std::string message_text(const Message& message);
 std::optional<Message> parse_message(std::string_view text);
 
-// A launcher's end of the conversation. If the scheduler goes away, whatever the launcher is
-// waiting for throws a failure: the build is then over, and nothing may run unthrottled.
-
+// The failure of a launcher whose scheduler has ended.
 Error scheduler_is_gone();
 
+// A launcher's end of the conversation. If the scheduler goes away, every wait throws
+// scheduler_is_gone(): the build is then over, and nothing may run unthrottled.
 class Client {
 public:
-  // Throws that failure too.
+  // Connects, or throws scheduler_is_gone().
   explicit Client(const Path& socket_file);
   Client(const Client&) = delete;
 
   // Returns the job's number.
   JobId submit(const JobSpec& spec);
   void report(JobId job, const Report& report) const;
-  // The next one, for any of the jobs.
+  // Waits for the next order, for any of the jobs.
   About<Order> await_order();
 
   CacheFigures cache_figures(const Path& build_dir);

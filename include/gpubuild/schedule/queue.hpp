@@ -86,7 +86,7 @@ public:
   void observe(JobId id, os::Usage usage, double now);
   // `cost` is given if the job ran to its end here.
   void remove(JobId id, const std::optional<Cost>& cost);
-  // After it was stopped or killed, it waits for more room; after a look-up, for its turn.
+  // Queues the job again: for more room after it was stopped or killed, or to run after a look-up.
   void retry(JobId id, double now);
 
   // Starts jobs and look-ups, and returns them. Only if `all_have_arrived` are idle cores handed to
@@ -100,7 +100,7 @@ public:
   int64_t bytes_promised() const;
   // The job's expected time, and memory on one thread.
   Cost estimate(const Job& job) const;
-  // If `unseen` more jobs are to come.
+  // The time until all jobs have ended, if `unseen` more are still to come.
   double seconds_left(double now, int64_t unseen) const;
 
 private:
@@ -126,7 +126,7 @@ private:
   int64_t m_first_guess;
   std::map<JobId, Job> m_jobs;
   std::map<Role, std::deque<Cost>> m_recent;  // of finished jobs
-  std::optional<Cost> m_typical;              // compile
+  std::optional<Cost> m_typical;              // of a compile
   std::map<Role, int64_t> m_largest;          // among the recent and the running
 };
 

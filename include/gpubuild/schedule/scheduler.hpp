@@ -25,9 +25,9 @@ public:
   virtual double seconds() = 0;
   virtual Budget budget(int64_t used) = 0;
   virtual void publish(Claim claim) = 0;
-  // Without the processes of `other_jobs`.
+  // What the job's processes use, without those of `other_jobs`.
   virtual os::Usage usage(const JobSpec& job, const std::set<os::ProcessId>& other_jobs) = 0;
-  // 0 for a process that the run did not start.
+  // The process's parent; 0 for a process that the run did not start.
   virtual os::ProcessId parent_of(os::ProcessId process) = 0;
   virtual bool is_running(os::ProcessId process) = 0;
   virtual void kill_below(os::ProcessId process) = 0;
@@ -50,10 +50,10 @@ public:
   void begin_build(const BuildSetup& setup);
   // The build tool says that the command for this file failed. False if that is no job of ours.
   bool confirm_failure(const Path& build_dir, const std::string& file);
-  // Drops its jobs, and saves its history. `is_complete`: it ran to its end.
+  // Drops the build's jobs, and saves its history. `is_complete`: it ran to its end.
   Timeline finish_build(const Path& build_dir, bool is_complete);
 
-  // While it is stopping, waiting jobs are cancelled, as after a failure in any of the builds.
+  // While the run is stopping, waiting jobs are cancelled, as after a failure in any of the builds.
   void set_stopping(bool is_stopping) { m_is_stopping = is_stopping; }
   bool is_stopping() const;
   bool was_cut_short(const Path& build_dir) const { return m_builds.at(build_dir).was_cut_short(); }
@@ -62,7 +62,7 @@ public:
   void attach(JobId id, os::ProcessId process);
   JobId submit(JobSpec spec, Answer on_order);
   bool is_queued(JobId id) const { return job(id) != nullptr; }
-  // Both ignore a job that is over.
+  // `end` and `drop` ignore a job that is over.
   void end(JobId id, const Report& report);
   void drop(JobId id);
   // Call after any of the above. Returns in how many seconds at the latest to call it again.
@@ -70,7 +70,7 @@ public:
 
   // `unfinished` is the build tool's count of the jobs that are not done.
   Activity activity(int64_t unfinished);
-  // Both return what has gathered since the last call.
+  // These two return what has gathered since they were last called.
   CacheFigures take_cache_figures(const Path& build_dir);
   Notices take_notices() { return std::exchange(m_notices, {}); }
 

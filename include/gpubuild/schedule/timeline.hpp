@@ -23,7 +23,7 @@ struct MemorySample {
   int64_t bytes = 0;
 };
 
-// Of the parts of split compiles.
+// What the parts of split compiles cost for one GPU.
 struct GpuFigures {
   std::string name;
   double seconds = 0;
@@ -43,14 +43,14 @@ struct Timeline {
   int64_t peak() const;
   size_t count(Ending ending) const;
   std::vector<GpuFigures> by_gpu() const;
-  // Keeps the number of samples bounded, and every peak.
+  // Adds a sample. Their number stays bounded, and every peak is kept.
   void add_sample(MemorySample sample);
-  // Another build of the same run.
+  // Merges in another build of the same run.
   void add(const Timeline& other);
 };
 
 void write_timeline(const Path& file, const Timeline& timeline);
-// Nothing for a missing or damaged file, or one of another version.
+// Reads a timeline; nothing for a missing or damaged file, or one of another version.
 std::optional<Timeline> read_timeline(const Path& file);
 
 // "CMakeFiles/lib.dir/src/a.cpp.o" as "src/a.cpp", after the member's name if there is one.

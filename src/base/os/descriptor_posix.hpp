@@ -38,7 +38,7 @@ struct Pipe {
   Descriptor writer;
 };
 
-// Children inherit neither end, and reading does not block.
+// A pipe that children do not inherit, and whose reading end does not block.
 inline Pipe make_pipe() {
   int ends[2];
   if (pipe(ends) != 0)
@@ -49,7 +49,7 @@ inline Pipe make_pipe() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-// Null-terminated, and valid as long as the words are.
+// A null-terminated argument vector, which is valid as long as the words are.
 inline std::vector<char*> pointers_to(Words& words) {
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());

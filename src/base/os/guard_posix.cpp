@@ -61,7 +61,7 @@ private:
     return signal > 0 ? signal : SIGCHLD;
   }
 
-  // False once there are no children at all.
+  // Collects the children that have ended. Returns false once none is left.
   bool reap() {
     int status = 0;
     pid_t ended = 0;
@@ -132,7 +132,7 @@ void fork_guard() {
     return;
   }
   setsid();
-  prctl(PR_SET_NAME, "build-guard");  // `killall -9 gpubuild` must leave it its work
+  prctl(PR_SET_NAME, "build-guard");  // so that `killall -9 gpubuild` spares the guard
   close_all_but_files();
   Guard(gpubuild, command).run(signals);
 #endif

@@ -19,12 +19,13 @@ inline constexpr bool k_can_guard = true;
 inline constexpr bool k_can_guard = false;
 #endif
 
-// For a new child, before it becomes its program: it is told to stop when that parent dies.
+// Call in a new child, before exec: the child gets SIGTERM when `parent` dies.
 void end_with(ProcessId parent);
-// For such a child too. It becomes the guard, and the call returns in a child of that.
+// Call in a new child, before exec: the child becomes the guard, and the call returns in the
+// guard's own child.
 void fork_guard();
 
-// Both wait, asking `has_ended` about the process every millisecond.
+// These two stop a process and wait for it, calling `has_ended` every millisecond.
 void stop_tree(ProcessId root, int signal, const std::function<bool()>& has_ended);
 void stop_guard(ProcessId guard, int signal, const std::function<bool()>& has_ended);
 

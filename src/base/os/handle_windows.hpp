@@ -5,7 +5,7 @@
 #include <system_error>
 
 #include <winsock2.h>
-// After winsock2.h, which it would otherwise contradict.
+// windows.h must follow winsock2.h, or their declarations conflict.
 #include <windows.h>
 
 #include "gpubuild/base/error.hpp"
@@ -17,12 +17,12 @@ struct HandleCloser {
 };
 using OwnedHandle = std::unique_ptr<void, HandleCloser>;
 
-// Empty for both of Windows's ways to say that there is none.
+// Takes ownership of a handle. Both null and INVALID_HANDLE_VALUE give an empty one.
 inline OwnedHandle owned(HANDLE handle) {
   return OwnedHandle(handle == INVALID_HANDLE_VALUE ? nullptr : handle);
 }
 
-// Without keeping anyone else from the file. Folders open too.
+// Opens a file or a folder without locking other processes out of it.
 inline OwnedHandle open_file(const wchar_t* name, DWORD access, DWORD creation = OPEN_EXISTING) {
   return owned(CreateFileW(name, access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
                            nullptr, creation, FILE_FLAG_BACKUP_SEMANTICS, nullptr));
@@ -36,7 +36,7 @@ inline uint64_t as_number(FILETIME time) {
   return uint64_t{time.dwHighDateTime} << 32 | time.dwLowDateTime;
 }
 
-// Both replace what is not valid, and never fail.
+// The two conversions replace invalid characters, and never fail.
 inline std::wstring widen(std::string_view text, UINT code_page = CP_UTF8) {
   std::wstring wide(text.size(), L'\0');
   const int size = static_cast<int>(text.size());

@@ -23,7 +23,7 @@ public:
     start_reading();
   }
   OutputPipe(const OutputPipe&) = delete;
-  // The system must have let go of the block.
+  // Waits for a pending read to be cancelled, since the system writes into our buffer.
   ~OutputPipe() {
     DWORD size = 0;
     if (m_reader && CancelIo(m_reader.get()) != 0)
@@ -32,10 +32,10 @@ public:
 
   HANDLE writer() const { return m_writer.get(); }
   void close_writer() { m_writer.reset(); }
-  // Set when there is something to forward.
+  // The event that is set when there is output to forward.
   HANDLE event() const { return m_event.get(); }
 
-  // Hands on one block; false when nothing is there now.
+  // Forwards one block to the handler. Returns false if there is none to read now.
   bool forward() {
     DWORD size = 0;
     if (!m_reader) return false;

@@ -65,7 +65,8 @@ private:
   std::array<char, 64> m_wakes{};
 };
 
-// A pipe whose writing end passes for a terminal as large as ours. Plain, if there is none to have.
+// A pipe whose writing end is a pseudo-terminal of our terminal's size; a plain pipe if the system
+// has none to give.
 Pipe make_terminal() {
   Descriptor reader(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK));
   if (!reader || grantpt(reader.get()) != 0 || unlockpt(reader.get()) != 0) return make_pipe();
@@ -93,7 +94,7 @@ public:
                         }));
   }
 
-  // Hands on one block; false when nothing is there now.
+  // Forwards one block to the handler. Returns false if there is none to read now.
   bool forward() {
     if (!m_reader.is_open()) return false;
     std::array<char, 65536> block;

@@ -10,7 +10,7 @@
 namespace gpubuild::os {
 namespace {
 
-// The state, the parent and so on. They follow the program's name, which may hold anything.
+// The fields of /proc/PID/stat from the state on. The program's name before them may hold spaces.
 Words status_fields(ProcessId process) {
   const std::string stat = read_file(format("/proc/{}/stat", process)).value_or("");
   return split(std::string_view(stat).substr(stat.rfind(')') + 1));
@@ -26,7 +26,7 @@ int64_t soft_limit(decltype(RLIMIT_NOFILE) resource) {
   return static_cast<int64_t>(std::min<rlim_t>(limit.rlim_cur, INT32_MAX));
 }
 
-// For kernels built without /proc/PID/task/TID/children.
+// Finds the children on a kernel that was built without /proc/PID/task/TID/children.
 std::vector<ProcessId> children_by_scanning(ProcessId process) {
   std::vector<ProcessId> found;
   for (const Path& entry : list_folder("/proc")) {
@@ -74,7 +74,7 @@ Usage usage_of(ProcessId process) {
   const Words fields = status_fields(process);
   int64_t ticks = 0;
   for (size_t at = k_first_time; at < k_first_time + 4; ++at) ticks += number_at(fields, at);
-  // The same count in `stat` can lag by many megabytes.
+  // Memory is read from statm, since the same count in stat can lag by many megabytes.
   const Words pages = split(read_file(format("/proc/{}/statm", process)).value_or(""));
   return {number_at(pages, 1) * sysconf(_SC_PAGESIZE),
           static_cast<double>(ticks) / static_cast<double>(sysconf(_SC_CLK_TCK))};
@@ -102,7 +102,7 @@ std::vector<ProcessId> descendants(ProcessId process, const std::set<ProcessId>&
 }
 
 void kill_tree(ProcessId process) {
-  // Each is stopped before its children are listed, so that none forks out of reach.
+  // Each process is suspended before its children are listed, so that none forks out of reach.
   std::vector<ProcessId> tree{process};
   for (size_t next = 0; next < tree.size(); ++next) {
     kill(static_cast<pid_t>(tree[next]), SIGSTOP);
@@ -120,7 +120,7 @@ int64_t descriptor_limit(int64_t enough) {
   return std::min(enough, soft_limit(RLIMIT_NOFILE));
 }
 
-// The limit counts threads.
+// RLIMIT_NPROC counts threads, not processes.
 int64_t spare_processes(int64_t enough) {
   constexpr size_t k_threads = 17;
   int64_t spare = soft_limit(RLIMIT_NPROC);

@@ -13,7 +13,7 @@ OwnedHandle open_process(ProcessId process, DWORD access = PROCESS_QUERY_LIMITED
   return owned(OpenProcess(access, FALSE, static_cast<DWORD>(process)));
 }
 
-// 0 if there is no telling.
+// Returns 0 if Windows does not tell.
 uint64_t start_time(ProcessId process) {
   FILETIME created{};
   FILETIME unused{};

@@ -26,7 +26,7 @@ BOOL WINAPI on_console_event(DWORD event) {
   return TRUE;
 }
 
-// For the loop, which closes what it waits for.
+// Duplicates a handle for the loop, which closes the handles that it waits for.
 asio::windows::object_handle waitable_copy(HANDLE handle) {
   HANDLE copy = nullptr;
   DuplicateHandle(GetCurrentProcess(), handle, GetCurrentProcess(), &copy, 0, FALSE,
@@ -140,7 +140,8 @@ bp::child spawn(const Command& command, bool shares_input, Pipes& pipes, const J
     ResumeThread(executor.proc_info.hThread);
   };
   std::error_code error;
-  // A whole line: Boost's own quoting loses empty arguments, and backslashes before a quote.
+  // Boost is given the whole line, since its own quoting loses empty arguments, and backslashes
+  // before a quote.
   bp::child child(bp::cmd = widen(start.second), bp::extend::on_setup = set_up,
                   bp::extend::on_success = adopt, error);
   if (error)
@@ -193,7 +194,7 @@ Child::Child(const Command& command, const RunOptions& options)
       .async_wait(while_alive(m_state, &State::conclude));
 }
 
-// The job ends what still runs.
+// Closing the job object ends whatever still runs.
 Child::~Child() {
   m_state->process.detach();
 }
@@ -206,7 +207,7 @@ std::optional<Exit> Child::exit() const {
   return m_state->exit;
 }
 
-// The console has told the child already.
+// No signal is sent, since the console has already passed the event to the child.
 void Child::stop(int /*signal*/) {
   constexpr DWORD k_pause_ms = 10;
   const auto deadline = Clock::now() + k_time_to_clean_up;

@@ -26,7 +26,7 @@ Protocol::endpoint endpoint_of(const SocketAddress& address) {
 
 struct Connection::State : std::enable_shared_from_this<State> {
   Protocol::socket socket{loop()};
-  std::string secret;  // what the other side has yet to say
+  std::string secret;  // that the other side must send first
   std::string input;
   std::shared_ptr<std::array<char, 1024>> block = std::make_shared<std::array<char, 1024>>();
   Handler handler;
@@ -56,7 +56,8 @@ struct Connection::State : std::enable_shared_from_this<State> {
     is_broken ? handler(std::nullopt) : read();
   }
 
-  // The copies of a Connection count apart from the handlers that are running.
+  // Copies of a Connection have their own reference count, so that the last one can stop the
+  // handler even while it runs.
   static Connection adopt(const std::shared_ptr<State>& state) {
     prepare_socket(static_cast<int64_t>(state->socket.native_handle()));
     return Connection({state.get(), [owner = state](State*) mutable {

@@ -10,7 +10,7 @@ struct SocketAddress {
   std::string secret;  // if the address is open to other users: a client's first message
 };
 
-// Nothing if the path cannot serve.
+// The address to listen at; nothing if the path is too long for one.
 std::optional<SocketAddress> address_to_bind(const Path& socket_file);
 void publish_address(const Path& socket_file, const SocketAddress& bound);
 std::optional<SocketAddress> published_address(const Path& socket_file);

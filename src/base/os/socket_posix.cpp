@@ -14,7 +14,7 @@ std::optional<SocketAddress> address_to_bind(const Path& socket_file) {
   return SocketAddress{{reinterpret_cast<const char*>(&address), sizeof address}};
 }
 
-// Binding has made the file.
+// There is nothing to publish, since binding has created the file.
 void publish_address(const Path& /*socket_file*/, const SocketAddress& /*bound*/) {}
 
 std::optional<SocketAddress> published_address(const Path& socket_file) {

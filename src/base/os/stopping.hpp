@@ -19,7 +19,7 @@ struct CarefulStop {
   ~CarefulStop() { --g_careful_stops; }
 };
 
-// For the signal's handler. False if nothing stands in the way of ending now.
+// Called by the signal handler. Returns false if gpubuild can end at once.
 inline bool defer_stop(int signal) {
   if (g_careful_stops == 0) return false;
   int none = 0;

@@ -39,7 +39,7 @@ HANDLE handle_of(Channel channel) {
 
 }  // namespace
 
-// The C library's are in the ANSI code page, which lacks most scripts.
+// The arguments of main are in the ANSI code page, which cannot represent most scripts.
 Words arguments(int /*count*/, char** /*values*/) {
   const Words words = shell_split(narrow(GetCommandLineW()), Quoting::windows);
   return {words.begin() + (words.empty() ? 0 : 1), words.end()};

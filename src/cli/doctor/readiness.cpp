@@ -22,6 +22,7 @@ using settings::Variable;
 constexpr int64_t k_least_disk_space = 64 * k_mebibyte;
 constexpr int64_t k_comfortable_disk_space = k_gibibyte;
 
+// The checks that only look at the host, one function for each.
 class Checker {
 public:
   Checker(Resolver& resolver, const Settings& settings, Thoroughness thoroughness)
@@ -69,7 +70,7 @@ private:
     for (const gpu::Target& target : m_settings.architectures.targets) {
       if (target.vendor != gpu::Vendor::nvidia) continue;
       if (contains(target.features, "a")) require("3.25", target.name());
-      // Both series learned the suffix in a patch release.
+      // CMake 3.31 and 4.0 each learned the `f` suffix in a patch release.
       if (contains(target.features, "f"))
         require(version.starts_with("4.") ? "4.0.2" : "3.31.8", target.name());
     }
@@ -141,7 +142,7 @@ private:
     return check;
   }
 
-  // CPack writes the other formats by itself.
+  // Only rpm needs another tool; CPack writes the other formats by itself.
   Check packaging() const {
     const Words& formats = m_settings.work.package_formats;
     Check check{"packaging", join(formats, " ")};
@@ -184,7 +185,7 @@ private:
     return check;
   }
 
-  // nvcc and clang keep their intermediate files there.
+  // nvcc and clang keep their intermediate files in TMPDIR.
   Check temporary_folder() const {
     const std::string folder = lookup(m_prober.environment(), "TMPDIR");
     Check check{"TMPDIR", folder.empty() ? "the system's" : folder};
@@ -197,7 +198,7 @@ private:
     return check;
   }
 
-  // The build tool would run CMake again and again, since its output is never the newer.
+  // With a CMake file dated in the future, the build tool would run CMake again and again.
   Check file_times() const {
     Check check{"file times", "no CMake file is dated in the future"};
     std::vector<Path> files = m_resolver.project().files;
@@ -215,7 +216,7 @@ private:
     return check;
   }
 
-  // The options may leave an empty one unused.
+  // An empty submodule is only a warning, since this build's options may not use it.
   Check submodules() const {
     Check check{"submodules", "none is empty"};
     if (const auto problem = settings::empty_submodules(m_configuration.source_dir))
@@ -239,7 +240,7 @@ bool is_from_project(const Variable& variable, const options::Invocation& invoca
          (is_argument && !has_text(join(invocation.words, " "), variable.name));
 }
 
-// Unless one of them could make the compiler run or load something.
+// Whether the variable holds only compiler flags, none of which could run or load other code.
 bool is_plain_flags(const Variable& variable) {
   if (!variable.name.starts_with("CMAKE_") ||
       !(has_text(variable.name, "_FLAGS") || variable.name.ends_with("_STANDARD"))) {
@@ -252,6 +253,7 @@ bool is_plain_flags(const Variable& variable) {
                      [&](const auto& marker) { return has_text(variable.value, marker); });
 }
 
+// Configures and builds toolchains/trial.txt in a temporary folder.
 class Trial {
 public:
   Trial(Resolver& resolver, const Settings& settings)

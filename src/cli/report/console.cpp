@@ -78,8 +78,8 @@ protected:
                reason.empty() ? "" : paint(m_channel, Colour::dim, format(" ({})", reason))));
   }
 
-  // A tool's status lines name their member. Editors must find a compiler's as they are, so those
-  // get a heading where another member has spoken last.
+  // In a stack, a tool's status lines are prefixed with their member. A compiler's lines must stay
+  // as they are for editors, so they get a heading if another member printed last.
   void add_output(const StepId& step, std::string_view line) {
     if (step.member.empty()) return add_line(line);
     if (line.starts_with("-- ") || line.starts_with("ninja: ") || parse_progress(line)) {
@@ -98,14 +98,14 @@ protected:
     return total;
   }
 
-  // False unless the start of this line has been shown.
+  // Completes a line whose start has been shown already. Returns false for any other line.
   bool finishes_line(std::string_view line) {
     if (m_already_shown == 0) return false;
     m_pending.append(line.substr(std::min(std::exchange(m_already_shown, 0), line.size()))) += '\n';
     return true;
   }
 
-  // Compilers do not colour what goes into a pipe.
+  // Adds a line, and colours it if it is a diagnostic, which compilers do not do for a pipe.
   void add_line(std::string_view original) {
     annotate(original);
     const std::string safe = defused(original);
@@ -152,6 +152,7 @@ private:
   Words m_annotations;
 };
 
+// Prints every line, for logs and pipes.
 class PlainConsole : public Console {
 public:
   using Console::Console;
@@ -161,7 +162,7 @@ public:
     if (!finishes_line(line)) add_output(step, line);
   }
 
-  // CI systems end a job that is silent for long.
+  // Prints a heartbeat, since CI systems end a job that is silent for long.
   void tick(const ActivityProbe& probe) override {
     static const std::chrono::seconds k_longest_silence(
         parse_integer(lookup(os::environment(), "GPUBUILD_HEARTBEAT")).value_or(60));
@@ -174,6 +175,7 @@ public:
   }
 };
 
+// Replaces the build tool's progress lines with one status line.
 class LiveConsole : public Console {
 public:
   using Console::Console;

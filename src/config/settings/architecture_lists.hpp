@@ -13,9 +13,9 @@ struct RequestedList {
   std::string word;  // in place of the spec: CMake's or the project's own name for a list
 };
 
-// Nothing if the setting was never made.
+// The list that the setting holds; nothing if the setting was never made.
 std::optional<RequestedList> parse_requested(const Setting& setting);
-// Nothing unless the list is one vendor's.
+// The backend that the list implies; nothing unless it is one vendor's.
 std::optional<host::Backend> backend_of(const std::optional<RequestedList>& requested);
 // The list in one of the environment variables that other tools read; nothing if none is set.
 std::optional<RequestedList> list_in_environment(Scope& scope, gpu::Vendor vendor);

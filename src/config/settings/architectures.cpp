@@ -1,3 +1,5 @@
+// Which GPU architectures a build is for: those that were requested, or else the project's own or
+// this machine's, narrowed by --ci_gfx and by what the toolchain can build.
 #include "architecture_lists.hpp"
 #include "gpubuild/model/project/patterns.hpp"
 
@@ -14,7 +16,8 @@ std::string listed(const Targets& targets) {
   return join(gpu::target_names(targets), ";");
 }
 
-// What was typed must be something that gpubuild knows, or a slip would go unnoticed.
+// Whether the value is CMake's or the project's own name for a list. On the command line only known
+// names count, or a typo would go unnoticed.
 bool is_projects_word(const Setting& setting) {
   const std::string text = setting.value.text();
   if (text == k_cmake_word) return true;
@@ -72,7 +75,7 @@ private:
   bool is_ours(const Target& target) const { return host::backend_for(target.vendor) == m_backend; }
   const host::Toolchain& toolchain() { return m_host.toolchain(m_backend); }
 
-  // Nothing if there is none, or only a default for the other vendor.
+  // The requested list; nothing if there is none, or only a default for the other vendor.
   std::optional<RequestedList> requested_list() {
     const Setting& option = m_scope.get("core.architecture");
     const Setting& variable = m_scope.variable("CUDAARCHS");
@@ -92,7 +95,7 @@ private:
         .at(requested->origin.text);
   }
 
-  // Empty unless the text is nothing but targets of this backend.
+  // The targets in the text; empty unless it is nothing but targets of this backend.
   Targets plain_list(const std::string& text) const {
     try {
       const gpu::TargetSpec spec = gpu::parse_target_spec(text);
@@ -117,8 +120,8 @@ private:
     return false;
   }
 
-  // The project's own default holds. Without one, a compiler would guess, so this machine's GPUs
-  // do.
+  // With no list requested, the project's default holds. If it has none, this machine's GPUs are
+  // used, since the compiler would only guess.
   void leave_open(bool has_filter) {
     m_result.origin = {Strength::built_in, "the project's own list"};
     if (a_file_sets_the_variable()) return;
@@ -152,7 +155,7 @@ private:
                   [&](const Target& target) { return !toolchain().can_build(target); });
   }
 
-  // False if there is no GPU.
+  // Adds this machine's GPUs. Returns false if there is none.
   bool add_detected() {
     const gpu::Vendor vendor = vendor_of(m_backend);
     if (m_host.gpus(vendor).gpus.empty()) m_host.distrust_remembered_gpus();
@@ -181,7 +184,8 @@ private:
     return true;
   }
 
-  // Where the list is `all` or the project's to decide, the filter names the targets.
+  // Narrows the list by --ci_gfx, and returns whether it did. Where the list is `all` or the
+  // project's to decide, the filter names the targets.
   bool apply_filter(const RequestedList& filter, bool names_targets) {
     Targets wanted = filter.spec.targets;
     std::erase_if(wanted, [&](const Target& target) { return !is_ours(target); });
@@ -216,7 +220,7 @@ private:
     }
   }
 
-  // For a default list.
+  // Leaves out of a default list what the toolchain cannot build, unless that is all of it.
   void drop_unbuildable() {
     const Targets refused = unbuildable();
     if (refused.size() == m_result.targets.size()) return refuse_unbuildable();

@@ -1,3 +1,5 @@
+// Whether a build is for HIP, CUDA or the CPU. What the user says comes first, then the project's
+// CMake files, then this machine's GPUs and toolchains.
 #include "architecture_lists.hpp"
 
 namespace gpubuild::settings {
@@ -7,7 +9,7 @@ using cmake::Use;
 using host::Backend;
 using Backends = std::vector<Backend>;
 
-// The backend is not the command line's just because -a decided it.
+// A choice always has built-in strength, even if an -a on the command line implied it.
 BackendChoice chosen(Backend backend, std::string reason) {
   return {backend, {Strength::built_in, std::move(reason)}};
 }
@@ -19,7 +21,7 @@ Backends narrowed(const Backends& candidates, Predicate keep) {
   return kept.empty() ? candidates : kept;
 }
 
-// What the user said, in so many words or through an architecture list.
+// The backend that was named, directly or through an architecture list.
 std::optional<BackendChoice> named_backend(Scope& scope,
                                            const std::optional<RequestedList>& requested) {
   const Setting& named = scope.get("core.backend");
@@ -37,7 +39,7 @@ Use use_of(const cmake::Project& project, Backend backend) {
   return (backend == Backend::hip ? project.hip : project.cuda).any();
 }
 
-// A card counts for more than the GPU in the processor.
+// Ranks the backend's GPUs here: 2 for a card, 1 for an integrated GPU and 0 for none.
 int gpu_rank(host::Host& host, Backend backend) {
   int rank = 0;
   for (const host::Gpu& gpu : host.gpus(vendor_of(backend)).gpus)
@@ -76,8 +78,9 @@ Backends with_gpu(host::Host& host, const Backends& suggested, const Backends& a
   return narrowed(all, has_gpu);
 }
 
-// The text may hide GPU code, so a GPU that is asked for is tried. But a project that has none
-// must build on any host, so what the host lacks stops the build only if it turns out to matter.
+// Chooses for a project whose CMake files show no GPU code. They may hide some, so a requested GPU
+// is tried. But a project that has none must build on any host, so what the host lacks stops the
+// build only if it turns out to matter.
 BackendChoice choose_without_sign(Scope& scope, host::Host& host, const Backends& candidates,
                                   const std::optional<RequestedList>& wanted, Notices& notices) {
   BackendChoice cpu = chosen(Backend::cpu, "the project shows no sign of a GPU");

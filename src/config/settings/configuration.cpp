@@ -1,3 +1,5 @@
+// What CMake is run with: its variables, environment and generator. The presets' rules come first,
+// then the user's arguments; gpubuild's own variables mostly fill in what those leave unset.
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/config/settings/choosers.hpp"
@@ -20,8 +22,8 @@ void offer(Variables& variables, const std::string& name, const Path& value,
     variables.push_back({{name, "", value.generic_string()}, {Strength::built_in, origin}});
 }
 
-// hipcc builds for this when the project names no target, and in CMake's own checks. Left alone
-// it would look for a GPU, and on finding none build for gfx803.
+// What hipcc builds for when the project names no target, and in CMake's own checks. Left alone it
+// would look for a GPU, and on finding none build for gfx803.
 std::string hipcc_targets(const host::Toolchain& rocm, const Architectures& architectures) {
   Words names = gpu::target_names(architectures.targets);
   for (const gpu::Target& target : gpu::all_targets(gpu::Vendor::amd)) {
@@ -45,8 +47,8 @@ void put_users_prefixes_first(const Environment& inherited, Configuration& confi
 void add_rocm_environment(const Environment& inherited, host::Host& host,
                           const host::Toolchain& rocm, Variables& environment,
                           const std::string& origin) {
-  // Projects' own files assume /opt/rocm without it. With it, clang looks for its device libraries
-  // in this one place, so it is set only where they are there.
+  // Without ROCM_PATH, projects assume /opt/rocm. With it, clang looks for its device libraries in
+  // one place only, so it is set only if they are there.
   if (lookup(inherited, "ROCM_PATH").empty() && rocm.root != "/opt/rocm" &&
       real_path(rocm.device_libraries) == real_path(rocm.root / "amdgcn/bitcode")) {
     offer(environment, "ROCM_PATH", rocm.root, origin);
@@ -64,8 +66,8 @@ void add_rocm_environment(const Environment& inherited, host::Host& host,
   }
 }
 
-// With CMake's HIP language, plain C++ stays with the host's compiler. So it does where only this
-// machine's GPU speaks for HIP, until CMake shows C++ files that are compiled as HIP.
+// Whether plain C++ stays with the host's compiler. It does with CMake's HIP language, and where
+// only this machine's GPU suggests HIP, until CMake shows C++ files that are compiled as HIP.
 bool cxx_is_for_host(const preset::Preset& preset, KnownProject& project,
                      const Architectures& architectures) {
   const cmake::GpuUse& use = project.text().hip;
@@ -268,7 +270,7 @@ private:
           "the backend");
   }
 
-  // What the user or a preset has set stays.
+  // Sets the variables that earlier configures have found, except those of the user or a preset.
   void add_adjustments(const UserArguments& arguments) {
     if (m_project.findings().adjustments.empty()) return;
     const project::Requested requested = choose_requested(m_scope, m_build);
@@ -300,7 +302,7 @@ private:
     offer(m_result.variables, "GPUBUILD_FOLDERS", folders.value.text(), folders.origin.text);
   }
 
-  // The environment's search path is for nested projects.
+  // Points CMake at the other members of a stack; nested projects get that through the environment.
   void add_stack() {
     const std::string name = "CMAKE_PREFIX_PATH";
     const std::string reason = "what it is built against";

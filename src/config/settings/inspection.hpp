@@ -5,7 +5,8 @@
 
 namespace gpubuild::settings {
 
-// Relative names start from `source_dir`. Unless `may_run`, a program is not run, with a warning.
+// Evaluates one of those functions. Relative names start from `source_dir`. Unless `may_run` is
+// set, a function that would run a program gives a warning instead.
 preset::Value inspect_host(host::Host& host, const Path& source_dir, const std::string& function,
                            const Words& arguments, bool may_run, Diagnostics& diagnostics);
 

@@ -15,7 +15,7 @@ bool is_attribute(std::string_view word) {
          (name != word && name.find_first_of("/:") == std::string_view::npos);
 }
 
-// Empty for a folder's plain name, also one with a drive letter.
+// The address's URL scheme; empty for a folder's plain name, even with a drive letter.
 std::string_view scheme_of(std::string_view address) {
   const std::string_view scheme = split_once(address, ":").first;
   const auto is_allowed = [](char c) {
@@ -27,8 +27,8 @@ std::string_view scheme_of(std::string_view address) {
              : "";
 }
 
-// Each with its attributes after bars, as every release of ccache takes them. Any other space is a
-// part of a folder's name.
+// The setting's addresses, each with its attributes after bars, as every release of ccache takes
+// them. Any other space is part of a folder's name.
 Words addresses_in(std::string_view setting) {
   Words addresses;
   for (std::string_view rest = trim(setting), word; !rest.empty();) {
@@ -68,8 +68,9 @@ std::string folder_address(std::string_view location) {
              " ", "%20");
 }
 
-// ccache would wait ten seconds for a server that has stopped answering. Its own clients take the
-// first two limits, and its storage helpers the third. The user's attributes come later, and win.
+// Checks an address and adds timeouts, since ccache would wait ten seconds for a dead server. Its
+// own clients take the first two, and its storage helpers the third. The user's attributes come
+// later, and win.
 std::string checked_address(std::string_view address, const RemoteCache::HasHelper& has_helper) {
   const auto [location, attributes] = split_once(address, "|");
   const std::string scheme(scheme_of(location));

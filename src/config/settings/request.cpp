@@ -1,10 +1,11 @@
+// The Request that the configure phase fits a project to.
 #include "gpubuild/config/settings/choosers.hpp"
 
 namespace gpubuild::settings {
 namespace {
 
-// How strongly. A built-in preset's default, the list in a CMake preset, and a variable that a
-// container image sets do not ask for a GPU: they say which, if the project builds for one.
+// How strongly a GPU is requested. A built-in preset's default, the list in a CMake preset, and a
+// variable that a container image sets request none: they say which, if the project builds for one.
 Strength gpu_request_strength(Scope& scope, host::Backend backend) {
   if (backend == host::Backend::cpu && scope.text("core.backend") == "cpu")
     return Strength::built_in;

@@ -9,7 +9,7 @@
 namespace gpubuild::settings {
 namespace {
 
-// The oldest that is known to notice an edit which only the host's pass of nvcc sees.
+// The oldest sccache that is known to notice an edit which only nvcc's host pass sees.
 constexpr std::string_view k_first_sccache_for_nvcc = "0.11";
 
 void judge_sccache(host::Prober& prober, host::Backend backend, Cache& cache, Notices& notices) {
@@ -64,7 +64,7 @@ Cache choose_cache(Scope& scope, host::Host& host, host::Backend backend, Notice
   const std::string name = choice == "auto" ? "ccache" : choice;
   Cache cache{.program = host.prober().find(name), .is_audited = is_audited};
   const bool is_read_only = scope.is_true("core.remote_cache_read_only");
-  // Not through the prober, which would write a password down.
+  // ccache is run directly, since the prober would write a password into its cache.
   const auto ccaches_setting = [&](const char* key) {
     const os::Captured result =
         os::capture({{cache.program.string(), "--get-config", key}, {}, scope.environment(), false},

@@ -10,14 +10,14 @@ bool is_same_set(const std::string& a, const std::string& b) {
   return lower(preset::option_name(a)) == lower(preset::option_name(b));
 }
 
-// A list has one argument in each item, and a string is split as by a shell.
+// CTest's arguments for a test set. A list has one in each item; a string is split as by a shell.
 Words set_arguments(Scope& scope, const std::string& name) {
   Words arguments;
   for (const preset::Layer& layer : scope.preset().layers) {
     const preset::Assignment* set = find_named(layer.test_sets, name);
     if (set == nullptr) continue;
     const preset::Value value = scope.evaluate(*set, layer).value;
-    // CTest would ignore the option that it is stuck to, and run every test.
+    // CTest would ignore the option that a no-break space is stuck to, and run every test.
     if (has_text(value.text(), "\xc2\xa0")) {
       throw usage_error(format("the test set '{}' holds a no-break space", name),
                         "replace it with a plain one")
@@ -79,7 +79,7 @@ void choose_devices(Scope& scope, host::Host& host, host::Backend backend, Testi
     append(testing.devices, host.gpus(vendor).devices);
     append(failures, host.gpus(vendor).failed_probes);
   }
-  // nvidia-smi counts by the bus, and programs by speed.
+  // nvidia-smi numbers GPUs by their bus, while CUDA programs by default number them by speed.
   const auto is_nvidias = [](const host::Device& one) {
     return one.target.vendor == Vendor::nvidia;
   };

@@ -1,3 +1,4 @@
+// The arguments that the user passes on to CMake, with --cmake-arg and --cmake-darg.
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/config/settings/choosers.hpp"
 #include "gpubuild/model/project/patterns.hpp"

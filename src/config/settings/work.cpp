@@ -1,4 +1,4 @@
-// What a run does beside compiling: dependencies, packages and the preset's own steps.
+// What a run does beside compiling: dependencies, fetching CMake, packages and the preset's steps.
 #include "gpubuild/base/files.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/shell_words.hpp"
@@ -21,7 +21,7 @@ Words as_root(const host::PackageManager& manager, const Words& command) {
   return argv;
 }
 
-// By distribution family.
+// The system packages that the preset needs, by distribution family.
 std::map<std::string, Words> wanted_packages(Scope& scope) {
   std::map<std::string, Words> packages;
   for (const preset::Layer& layer : scope.preset().layers) {
@@ -29,7 +29,7 @@ std::map<std::string, Words> wanted_packages(Scope& scope) {
       if (rule.packages.empty() || !scope.fires(rule, layer)) continue;
       for (const preset::Assignment& list : rule.packages) {
         for (const std::string& name : scope.evaluate(list, layer).value.list()) {
-          // It reaches a command that runs as root, where it must not be an option or a file.
+          // The name reaches a command that runs as root, where it must not be an option or a file.
           if (name.empty() || !is_name_character(name[0]) ||
               name.find_first_of("/ ") != std::string::npos || name.ends_with('-')) {
             throw usage_error(format("'{}' is not a package's name", name),
@@ -130,7 +130,7 @@ private:
     return m_scope.evaluate(field, m_layer).value.list();
   }
 
-  // As in "{env.STAGE}/*" without the variable.
+  // Refuses a pattern such as "{env.STAGE}/*" if its first part is empty.
   void refuse_unrooted(const preset::Assignment& field) {
     const preset::Expression& expression = field.value;
     if (expression.name == preset::k_make_list) {
@@ -194,7 +194,7 @@ std::vector<ExtraStep> extra_steps(Scope& scope, const Path& source_dir, const W
   return steps;
 }
 
-// From the working directory, or else from the project's top.
+// The sources of --file, looked for from the working directory and then from the project's top.
 std::vector<Path> named_sources(const Setting& names, const Path& source_dir) {
   std::vector<Path> files;
   for (const std::string& name : names.value.list()) {

@@ -12,7 +12,7 @@ namespace {
 using Kind = Adjustment::Kind;
 using Adjustments = std::vector<Adjustment>;
 
-// With more, a flag for each would bury what matters.
+// With more options than this, a flag for each would bury what matters.
 constexpr size_t k_most_flags = 6;
 
 // A JSON string is a TOML string too.
@@ -24,7 +24,7 @@ std::string key_of(const std::string& name) {
   return std::all_of(name.begin(), name.end(), is_name_character) ? name : quoted(name);
 }
 
-// As a template, in which braces are special.
+// A CMake value as a preset writes it: a boolean, or a template with its braces escaped.
 std::string value_of(const std::string& value) {
   if (value == "ON" || value == "OFF") return value == "ON" ? "true" : "false";
   return quoted(replace_all(replace_all(value, "{", "{{"), "}", "}}"));
@@ -93,7 +93,7 @@ std::string table_for(const Adjustment& adjustment) {
                   name, value_of(adjustment.value));
   }
   if (adjustment.kind == Kind::processor) return {};
-  // Two items show the whole spelling.
+  // The first two items of a list are enough to show its spelling.
   const size_t second_gap =
       adjustment.value.find_first_of(";, ", adjustment.value.find_first_of(";, ") + 1);
   const std::string list =

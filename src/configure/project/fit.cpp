@@ -1,6 +1,6 @@
 // Projects do not agree on how their GPU code is turned on or told its targets, so this finds out.
-// Each stage looks at CMake's last answer, may propose a change of the findings, configures with
-// it, and keeps it only if the new answer shows that it worked:
+// Each stage looks at the last configure's result, may propose a change of the findings, configures
+// with it, and keeps it only if the new result shows that it worked:
 //
 //   1. Forget the adjustments whose entries the project no longer has.
 //   2. If tests are wanted, turn on the project's switch for them. This comes first, because a
@@ -59,7 +59,7 @@ public:
       if (request().requested.tests && m_now.findings != without_gpu_switch) reach_tests();
       if (needs_hip_cxx(m_now.result)) accept(recovered(with_hip_cxx(m_now)));
       throw_if_failed(m_now);
-      // It has configured with the host's compiler only by leaving its GPU code out.
+      // The host's compiler may have got the project to configure only by leaving its GPU code out.
       if (m_with_hip_cxx && request().requested.gpu && !has_gpu_code(m_now.result.own_compiles()))
         throw_if_failed(*m_with_hip_cxx);
 
@@ -143,7 +143,8 @@ private:
     if (findings != m_now.findings) accept(configure(findings));
   }
 
-  // A project may refuse to configure until it has a backend, and targets that it can build.
+  // Tries to get past a failed configure: a project may refuse to configure until it has a backend,
+  // and targets that it can build.
   State recovered(State state) {
     if (!state.result.failure || !state.result.has_gpu_backend()) return state;
     if (const auto adjustment = demanded_switch(state.result))
@@ -213,7 +214,7 @@ private:
       const bool is_own = fit <= Fit::general;
       const Switches all = gpu_switches(m_now.result.cache, request().project, vendor, sites);
       const bool own_is_on = !all.empty() && all[0].fit == Fit::exact && all[0].is_on;
-      // Such a project uses the vendor's libraries, and has no kernels of its own.
+      // A wrapper uses the vendor's libraries, and has no kernels of its own.
       const bool is_wrapper =
           uses_toolkit(m_now.result.cache, vendor) && (own_is_on || fit == Fit::guard);
       if (!conflict.empty() || (!is_own && is_wrapper)) break;
@@ -342,7 +343,8 @@ private:
     }
   }
 
-  // Nobody has asked for these targets, so a project that cannot be told them is still built.
+  // Fits the fallback targets. Nobody requested them, so a project that cannot be told them is
+  // still built.
   void fit_fallback() {
     if (leaves_list_to_compiler(m_now.result) && !m_now.findings.must_be_told_list)
       accept(with_list_told(true));
@@ -360,7 +362,8 @@ private:
     return configure(findings);
   }
 
-  // A generator or a nested project may read the variable, and only the binaries will show that.
+  // Sets the project's list variable although the code model shows no GPU code: a generator or a
+  // nested project may read it, and only the binaries will show that.
   void offer_list_unseen() {
     const auto variables =
         list_variables(m_now.result.cache, request().project, m_now.result.vendor());

@@ -12,10 +12,11 @@ namespace {
 
 using Kind = Adjustment::Kind;
 
-// For one list. Each costs a configure.
+// Each candidate for the list costs a configure.
 constexpr size_t k_most_list_candidates = 6;
 
-// As in math(EXPR ...) on "80-real", or -arch=sm_80-real.
+// Whether the project chokes on CMake's suffixes, as in math(EXPR) on "80-real" or
+// -arch=sm_80-real.
 bool trips_over_suffix(const ConfigureResult& result) {
   return result.failure_mentions({"real", "virtual"}) ||
          find_where(result.compiles, [](const GpuCompile& compile) {
@@ -71,7 +72,7 @@ std::optional<Adjustment> demanded_switch(const ConfigureResult& result) {
   const Switches all = gpu_switches(result.cache, request.project, result.vendor());
   const bool is_clear = !all.empty() && all[0].fit <= Fit::other_prefix &&
                         (all.size() == 1 || all[1].fit != all[0].fit);
-  // Its default may be the other vendor, whose toolkit this machine lacks.
+  // Either vendor's name counts: the project may default to the other, whose toolkit is missing.
   const Words words =
       with(with(patterns().cuda.names, patterns().hip.names), patterns().about_backends);
   if (!request.requested.gpu || !is_clear || all[0].is_on || request.fixed.contains(all[0].name) ||
@@ -122,7 +123,7 @@ std::vector<Adjustments> list_candidates(const ConfigureResult& result, const Fi
   return candidates;
 }
 
-// By the very files that CMake read. FindCUDA adds no target by itself, so its flags tell too.
+// Goes by the files that CMake read. FindCUDA adds no target by itself, so its flags tell too.
 bool shows_own_list(const ConfigureResult& result) {
   const Request& request = result.request;
   const GpuCompiles compiles = result.own_compiles();

@@ -1,4 +1,5 @@
-// What one of CMake's answers suggests trying next. Only configuring again shows whether it helps.
+// Reads the result of a configure, for fit.cpp: what to try next, and what to object to. Only
+// configuring again shows whether a remedy helps.
 #pragma once
 
 #include "gpubuild/configure/project/result.hpp"
@@ -12,7 +13,7 @@ bool failed_for_targets(const ConfigureResult& result);
 // Whether C++ files that were left to the host's compiler have turned out to be HIP.
 bool needs_hip_cxx(const ConfigureResult& result);
 
-// The rest needs a GPU backend.
+// Remedies. These need a GPU backend.
 
 // The project's switch for this backend, if CMake seems to have failed for want of it.
 std::optional<Adjustment> demanded_switch(const ConfigureResult& result);
@@ -23,15 +24,13 @@ std::vector<Adjustments> list_candidates(const ConfigureResult& result, const Fi
 
 // For a run that names no list: whether the project has a default one.
 bool shows_own_list(const ConfigureResult& result);
-// Whether it has none, and does not read the standard variables either, as with a plain FindCUDA.
+// Whether the project has no default list and ignores the standard variables, as FindCUDA does.
 bool leaves_list_to_compiler(const ConfigureResult& result);
 
-// Why a configured project would not build what was asked for. All but refused_list need a GPU
-// backend.
+// Objections to what the project would build. All but refused_list need a GPU backend.
 
-// For a project that compiles no code for the backend: nothing unless it seems to have some.
-// `conflict` says who has turned its switch off, and `sites` are where it would enable the
-// language.
+// The objection to a project that seems to have code for the backend and compiles none. `conflict`
+// says who has turned its switch off, and `sites` are where it would enable the language.
 std::optional<Error> unreached_gpu_code(const ConfigureResult& result, const std::string& conflict,
                                         const std::vector<cmake::LanguageSite>& sites);
 // A warning for such a project, if its switches are all for the other vendor; else empty. It is no
@@ -40,8 +39,8 @@ std::string only_other_vendors_switch(const ConfigureResult& result);
 
 std::optional<Error> wrong_targets(const ConfigureResult& result);
 std::optional<Error> unbuildable_target(const ConfigureResult& result);
-// The same where CMake's own check of the compiler has failed on it, so that there is only the
-// text.
+// As unbuildable_target, where CMake's check of the compiler has failed on the target, so that only
+// the project's CMake files show it.
 std::optional<Error> refused_list(const ConfigureResult& result);
 
 // Warnings, where too few files have a list of their own for wrong_targets.

@@ -33,7 +33,7 @@ bool is_known_word(const std::string& word) {
   return contains(k_known, word);
 }
 
-// As GMX is of Gromacs.
+// Whether the word abbreviates the name, as GMX does Gromacs.
 bool is_abbreviation(std::string_view word, std::string_view name) {
   if (word.size() < 2 || name.empty() || word[0] != name[0]) return false;
   size_t matched = 0;
@@ -85,7 +85,7 @@ Switch boolean_switch(const CacheEntry& entry, bool is_negated, Fit fit) {
   return {entry.name, is_negated ? "OFF" : "ON", fit, cmake::is_true(entry.value) != is_negated};
 }
 
-// "Enable CUDA support", and nothing more.
+// Whether the help text says "Enable CUDA support" or the like, and nothing more.
 bool is_described_as(const CacheEntry& entry, const std::string& project, const Words& names) {
   const Patterns& p = patterns();
   const Words words = words_of(entry.help);
@@ -107,7 +107,7 @@ std::optional<Switch> as_boolean_gpu_switch(const CacheEntry& entry, const std::
   return std::nullopt;
 }
 
-// As it is written there; empty if none is this vendor's.
+// This vendor's choice, spelled as the project does; empty if there is none.
 std::string vendors_choice(const Words& choices, const Words& names) {
   for (const std::string& name : names) {
     if (const auto* choice = find_where(choices, [&](const auto& c) { return lower(c) == name; }))
@@ -116,7 +116,8 @@ std::string vendors_choice(const Words& choices, const Words& names) {
   return {};
 }
 
-// LIB_BACKEND_HIP for LIB_BACKEND_CUDA. Empty unless the value ends in a vendor's name.
+// The value with its vendor replaced, as LIB_BACKEND_HIP for LIB_BACKEND_CUDA. Empty unless it ends
+// in a vendor's name.
 std::string with_vendor(const std::string& value, const std::string& name) {
   const size_t start = value.find_last_of("_-") + 1;
   const std::string last = value.substr(start);
@@ -165,7 +166,7 @@ void prefer_language(Switches& switches, const Words& names) {
   }
 }
 
-// From its value, its choices and the examples in its help text.
+// The spelling of targets that the entry shows in its value, its choices or its help text.
 Words shown_spellings(const CacheEntry& entry, gpu::Vendor vendor) {
   for (const std::string& text : joined({{entry.value}, entry.choices})) {
     if (gpu::is_target_list(text, vendor)) return {text};

@@ -27,7 +27,7 @@ bool has_language_flag(const Words& flags, const Words& languages) {
   return false;
 }
 
-// With those that reach the compiler through its environment.
+// The targets in the flags, including the flags that reach the compiler through its environment.
 gpu::FlagTargets targets_with_environment(Words flags, Vendor vendor,
                                           const Environment& environment) {
   for (const std::string& variable : vendor == Vendor::amd
@@ -132,7 +132,7 @@ std::string contrast(const GpuCompile& compile, const gpu::Targets& wanted) {
   return format("{}, not for {}", list_of(compile), gpu::describe_targets(missing));
 }
 
-// Higher for a call that is nearer to the compile, and looks more like its list.
+// Scores a call as the source of the compile's list: higher if it is nearer, or looks more alike.
 int likelihood(const cmake::Call& call, const Path& file, const GpuCompile& compile) {
   const std::string text = join(call.arguments, " ");
   const bool is_only_default =

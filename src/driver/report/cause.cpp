@@ -4,6 +4,7 @@
 // 2. Take the first error there, with its context. If it is CMake's report on a compiler's test,
 //    start again with the output that it quotes. Without an error, take the last lines.
 // 3. A script's error seldom says why. So put before it what pip, git or Python complained of.
+// 4. If the error is one that GPU builds often meet, add its known fix.
 #include "gpubuild/driver/report/cause.hpp"
 
 #include <span>
@@ -16,7 +17,7 @@ constexpr size_t k_longest_line = 600;
 
 using Lines = std::span<const std::string>;
 
-// "a.cpp:3:7", "a.cu(3)" or "CMakeLists.txt:3".
+// Reads a position such as "a.cpp:3:7", "a.cu(3)" or "CMakeLists.txt:3".
 void read_position(std::string_view position, Diagnostic& diagnostic) {
   position = trim(position, " :)");
   std::vector<int64_t> numbers;
@@ -75,14 +76,14 @@ bool says_something(std::string_view line) {
          !has_any(line, {": Leaving directory", ": Entering directory"});
 }
 
-// A compiler's driver also reports that its linker or assembler failed.
+// Whether the line is an error, other than a driver's report that its linker or assembler failed.
 bool is_own_error(std::string_view line) {
   const auto diagnostic = parse_diagnostic(line);
   return diagnostic && diagnostic->is_error &&
          !has_any(line, {"ld returned ", "command failed with exit code"});
 }
 
-// As pip, git, curl and Python word it.
+// Whether the line is an error as pip, git, curl or Python word it.
 bool is_complaint(std::string_view line) {
   const auto [label, message] = split_once(trim(line), ": ");
   if (label == "fatal") return !message.starts_with("not a git repository");
@@ -91,7 +92,7 @@ bool is_complaint(std::string_view line) {
   return is_exception || label == "ERROR" || label == "curl" || has_text(line, "No module named");
 }
 
-// Before the last progress lines, and back to the one before them.
+// The last output of a command: what stands between the final progress lines and the one before.
 Lines last_output(Lines lines) {
   while (!lines.empty() && !says_something(lines.back())) lines = lines.first(lines.size() - 1);
   return lines.last(static_cast<size_t>(std::find_if(lines.rbegin(), lines.rend(), is_progress) -
@@ -177,7 +178,7 @@ Words unwrapped(Lines message) {
 
 Words cause_in(Lines lines);
 
-// Nothing unless the message quotes a compiler.
+// The cause in the compiler output that CMake's message quotes; empty if it quotes none.
 Words quoted_cause(Lines message) {
   const Words text = unwrapped(message.subspan(1));
   const size_t quote = index_of(text, [](std::string_view line) {
@@ -211,7 +212,7 @@ Words error_in(Lines lines, size_t at) {
                                       : message[0].starts_with("error: ");
   Words words = is_a_scripts ? complaints_at_end_of(lines.first(at)) : Words();
   for (const std::string& line : message) {
-    // After that comes a download's whole dialogue, once for each try.
+    // After "log:" comes a download's whole dialogue, once for each try.
     if (words.size() >= k_most_lines || trim(line) == "log:") break;
     if (!trim(line).empty()) words.push_back(line);
   }
@@ -261,7 +262,7 @@ void add_causes_under_make(Lines output, std::vector<Words>& causes) {
 }
 
 struct KnownError {
-  std::vector<Words> signs;  // any one of them, which is texts that must all be there
+  std::vector<Words> signs;  // a sign matches if all its texts are there; any one is enough
   const char* fix;
 };
 

@@ -1,3 +1,5 @@
+// Reads the containers of device code: clang's offload bundles and offload binaries, and NVIDIA's
+// fat binaries.
 #include <memory>
 
 #define ZLIB_CONST
@@ -18,7 +20,7 @@ constexpr std::string_view k_fat_binary = "\x50\xed\x55\xba";
 // A bundle lists its entries first, so only this much of a compressed one is unpacked.
 constexpr size_t k_unpacked_size = 64 << 10;
 
-// The name comes from the file, and goes to a terminal.
+// The name is made printable, since it comes from the file and goes to a terminal.
 std::string code_for(std::string_view name) {
   std::string printable(name.substr(0, 100));
   std::erase_if(printable, [](char c) { return c <= ' ' || c > '~'; });
@@ -88,7 +90,7 @@ uint64_t size_of_compressed(std::string_view bundle) {
                       : little_endian(bundle, 8, version == 2 ? 4 : 8);
 }
 
-// Its first bytes, up to `most`.
+// Unpacks the start of a compressed bundle, up to `most` bytes.
 std::optional<std::string> unpack_bundle(std::string_view bundle, uint64_t most) {
   const uint64_t version = little_endian(bundle, 4, 2);
   const uint64_t header_size = version == 1 ? 20 : version == 2 ? 24 : 32;

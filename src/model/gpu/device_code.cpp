@@ -5,7 +5,7 @@
 // 2. Such a section holds containers, one for each source file (containers.cpp).
 // 3. A container lists an image for each target. Its list is believed; the images are not opened.
 //
-// A file or a member may also start at the second layer, or be one image (images.cpp).
+// A file or a member may also start at the second layer, or be a single image.
 #include "gpubuild/model/gpu/device_code.hpp"
 
 #include "formats.hpp"
@@ -106,7 +106,7 @@ DeviceCode read_bitcode(std::string_view bitcode) {
   return code;
 }
 
-// Nothing for a file of an unknown kind.
+// The device code of a file that is no archive; nothing if it is of an unknown kind.
 std::optional<DeviceCode> read_single_file(std::string_view file) {
   constexpr std::pair<std::string_view, const char*> k_closed_kinds[] = {
       {"!<thin>\n", "is a thin archive, and only refers to its objects"},
@@ -146,7 +146,7 @@ public:
     }
   }
 
-  // Without the offsets that depend on the lengths of names which do not count.
+  // A symbol or relocation table without the offsets that vary with names which do not count.
   std::string comparable(const Part& section) const {
     std::string text;
     if (section.name == ".symtab") {
@@ -184,7 +184,7 @@ private:
 void compare(std::string_view one, std::string_view other, const std::string& gpu,
              const Differences& ignored, Differences& found);
 
-// False if no one image accounts for the difference.
+// Compares two containers image by image. Returns false if no image accounts for the difference.
 bool compare_containers(std::string_view one, std::string_view other, const Differences& ignored,
                         Differences& found) {
   const std::string plain[] = {uncompressed(one), uncompressed(other)};

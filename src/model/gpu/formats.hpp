@@ -1,4 +1,6 @@
-// Reading untrusted binary data: every access is checked.
+// Readers of the formats that hold device code. A file may be damaged, so every access is checked.
+//
+// In their results, `unread` holds only what follows "which" in the whole phrase.
 #pragma once
 
 #include "gpubuild/base/error.hpp"
@@ -22,13 +24,13 @@ inline uint64_t little_endian(std::string_view bytes, uint64_t offset, size_t si
   return number;
 }
 
-// Up to the next zero byte.
+// The string at that offset, up to the next zero byte.
 inline std::string_view string_at(std::string_view table, uint64_t offset) {
   if (offset > table.size()) throw damaged();
   return table.substr(offset, table.find('\0', offset) - offset);
 }
 
-// The members of archives, and the sections of object files, libraries and programs.
+// Archives, object files and single images (sections.cpp)
 
 // Starts Microsoft's other kinds of object: imports, /bigobj and /GL.
 inline constexpr std::string_view k_extended_coff("\0\0\xff\xff", 4);
@@ -41,17 +43,17 @@ struct Part {
 
 using Parts = std::vector<Part>;
 
-// Both give nothing for a file of another kind, and throw a failure for a damaged one.
-
-// Without the archive's own indexes.
+// An archive's members, without its indexes. Nothing for another kind of file; throws a failure for
+// a damaged one.
 std::optional<Parts> members_of(std::string_view archive);
-// Those that have contents, of an ELF, PE or COFF file.
+// The sections that have contents, of an ELF, PE or COFF file. Fails as members_of does.
 std::optional<Parts> sections_of(std::string_view object);
 
-// The formats that hold one file's device code for several targets: clang's offload bundles,
-// plain or compressed, its offload binaries, and NVIDIA's fat binaries.
-//
-// Here and in images.hpp, `unread` holds only what follows "which" in the whole phrase.
+// The target of an AMD code object, a cubin or PTX in a file of its own, as kernel generators write
+// them. Nothing for another kind of file; throws a failure for a damaged one.
+std::optional<DeviceCode> read_image(std::string_view file);
+
+// Containers, which hold one source's device code for several targets (containers.cpp)
 
 // Starts a bundle, and the name of each section of one that is spread over an object.
 inline constexpr std::string_view k_bundle = "__CLANG_OFFLOAD_BUNDLE__";
@@ -63,17 +65,12 @@ bool is_container(std::string_view bytes);
 std::vector<DeviceCode> read_containers(std::string_view bytes);
 // A compressed bundle or image, unpacked. Anything else, and what is over 1 GiB, as it is.
 std::string uncompressed(std::string_view bytes);
-// Those that lie anywhere among other data.
+// The code of all containers that lie anywhere among other data.
 DeviceCode search_for_containers(std::string_view bytes);
 
-// `id` is like "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-". Returns its GPU, if it has one.
+// Adds a bundle's entry, with an ID like "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-". Returns its GPU,
+// if it has one.
 std::optional<Target> add_bundle_entry(std::string_view id, uint64_t size, DeviceCode& code);
 void add_to(DeviceCode& code, const DeviceCode& more);
-
-// Device code for one target, in a file of its own as kernel generators write it.
-
-// An AMD code object, a cubin or PTX; nothing for another kind of file. Throws a failure for a
-// damaged one.
-std::optional<DeviceCode> read_image(std::string_view file);
 
 }  // namespace gpubuild::gpu

@@ -1,3 +1,4 @@
+// Reads archives, the sections of ELF, PE and COFF files, and single images of device code.
 #include "formats.hpp"
 #include "gpubuild/model/gpu/target_spec.hpp"
 
@@ -52,7 +53,7 @@ CoffLayout coff_layout(std::string_view file, uint64_t start) {
           little_endian(file, start + 8, 4) + k_symbol_size * little_endian(file, start + 12, 4)};
 }
 
-// Of an object that was compiled with /bigobj.
+// The layout of an object that was compiled with /bigobj.
 CoffLayout big_coff_layout(std::string_view file) {
   constexpr uint64_t k_header_size = 56;
   constexpr uint64_t k_symbol_size = 20;

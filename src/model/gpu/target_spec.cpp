@@ -53,7 +53,8 @@ bool is_brand(std::string_view word) {
   return contains(k_brands, lower(word));
 }
 
-// Tools print these with a product's name, and they do not change its processor.
+// Whether the word is one that tools print after a product's name, and that leaves its processor
+// the same.
 bool is_product_detail(std::string_view word) {
   static const Words k_details = split(
       "pcie nvl oam sff laptop mobile max q gpu graphics generation server workstation edition");
@@ -79,7 +80,7 @@ Words expand_name(std::string_view name) {
 }
 
 Error unknown_architecture(std::string_view item) {
-  // The nearest product may be of another generation.
+  // No product is suggested, since the nearest name may be of another generation.
   if (has_text(item, " ")) {
     return usage_error(format("unknown architecture or product '{}'", item),
                        "name its processor instead, such as gfx1100 or sm_89; on a machine that "
@@ -115,7 +116,7 @@ void check_features(const Target& target, std::string_view item) {
   }
 }
 
-// `text` is in lower case. Empty if it is no NVIDIA spelling.
+// The targets of one item, which is in lower case; empty if it is no NVIDIA spelling.
 Targets nvidia_item(std::string_view text) {
   bool ptx = remove_suffix(text, "+ptx");
   bool machine_code = true;
@@ -145,7 +146,7 @@ Targets nvidia_item(std::string_view text) {
   return found;
 }
 
-// `text` is in lower case. Empty if it is no AMD spelling.
+// The targets of one item, which is in lower case; empty if it is no AMD spelling.
 Targets amd_item(std::string_view text) {
   const std::string_view name = split_once(text, ":").first;
   Targets found;
@@ -192,7 +193,7 @@ Words group_words(const Words& words) {
     if (!is_known(item) && !is_target_name(item)) {
       end = std::find_if(end, words.end(), starts_an_item);
       item = join({word, end}, " ");
-      // As the last word of "RTX 4070 Ultra".
+      // A word without digits belongs to the product before it, as in "RTX 4070 Ultra".
       if (!has_digit(item) && !items.empty() && has_text(items.back(), " ")) {
         items.pop_back();
         start = last_start;

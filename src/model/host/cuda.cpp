@@ -1,3 +1,4 @@
+// Finds the CUDA toolkit, and asks nvcc what it can build.
 #include "gpubuild/base/files.hpp"
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/model/gpu/target_spec.hpp"
@@ -8,8 +9,8 @@
 namespace gpubuild::host {
 namespace {
 
-// Distributions and images put a script on PATH. The real one says where it is before it complains
-// of its argument.
+// The nvcc behind the script that distributions and images put on PATH. With -v, nvcc says where it
+// is before it complains of its argument.
 Path real_nvcc(Prober& prober, const Path& nvcc) {
   Path program = real_path(nvcc);
   if (is_file(program.parent_path() / "nvcc.profile")) return program;
@@ -109,7 +110,7 @@ void inspect_cuda(Prober& prober, Toolchain& toolchain) {
 
 std::optional<Error> host_compiler_problem(Prober& prober, const Toolchain& toolchain) {
   const Path host = host_compiler_of(toolchain, prober.environment());
-  // conda's toolkit has only the second.
+  // conda's toolkit has the header only under targets/.
   std::vector<Path> headers = glob(toolchain.root / "include/crt/host_config.h");
   append(headers, glob(toolchain.root / "targets/*/include/crt/host_config.h"));
   if (toolchain.version.empty() || host.empty() || headers.empty()) return std::nullopt;

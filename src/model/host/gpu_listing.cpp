@@ -1,3 +1,4 @@
+// Parses the output of the tools that list GPUs.
 #include <charconv>
 #include <map>
 
@@ -8,7 +9,7 @@
 namespace gpubuild::host {
 namespace {
 
-// Nothing for a generic target or a placeholder, which are no devices.
+// The GPU with that target name; nothing for a generic target or a placeholder.
 std::optional<Gpu> amd_device(std::string_view name) {
   auto target = gpu::parse_amd_target(trim(name));
   if (!target || target->processor.ends_with("-generic")) return std::nullopt;

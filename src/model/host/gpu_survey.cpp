@@ -228,7 +228,8 @@ private:
 
   Path topology() const { return sysroot(m_env) / "sys/class/kfd/kfd/topology/nodes"; }
 
-  // Some builds of these tools obey the filters and some do not, so they are applied here instead.
+  // Some builds of AMD's tools obey the VISIBLE_DEVICES filters and some do not, so the tools run
+  // without them and the filters are applied here.
   static Prober::Question unfiltered() {
     Prober::Question question{.unset = k_hip_filters};
     question.unset.push_back(k_runtime_filter);
@@ -340,7 +341,8 @@ void ask_nvidia_smi(Prober& prober, const Path& program, GpuSurvey& survey) {
   keep_visible(survey, environment, k_cuda_filter);
 }
 
-// Part of the toolkit. It serves old drivers and Jetson boards, and obeys the filter by itself.
+// __nvcc_device_query is part of the toolkit. It serves old drivers and Jetson boards, and obeys
+// CUDA_VISIBLE_DEVICES by itself.
 void ask_device_query(Prober& prober, const Path& program, GpuSurvey& survey) {
   const os::Captured answer =
       prober.ask({{program.string()}, hardware_fingerprint(prober.environment())});

@@ -17,7 +17,7 @@ struct Mount {
   Path point;
 };
 
-// An empty controller stands for version 2.
+// The mounts of a cgroup controller. An empty name stands for cgroups version 2.
 std::vector<Mount> find_mounts(std::string_view mountinfo, std::string_view controller) {
   std::vector<Mount> mounts;
   for (const std::string_view line : lines(mountinfo)) {
@@ -71,7 +71,7 @@ std::string field_of(const Path& file, std::string_view key) {
   return {};
 }
 
-// "4-7,36-39" has 8.
+// The number of cores in a list: 8 for "4-7,36-39".
 Amount count_cpu_list(std::string_view list) {
   constexpr int64_t k_most_cores = 1 << 20;
   int64_t count = 0;
@@ -183,7 +183,7 @@ int64_t spare_processes(const Environment& environment, int64_t enough) {
 
 int safe_job_count(const Limits& limits, bool windows) {
   const int64_t most = windows ? k_most_jobs_on_windows : k_most_jobs;
-  // Both roundings go to the even number, which gives the job counts that pipelines have had.
+  // Both roundings go to the even number, because pipelines rely on the job counts that this gives.
   const double gibibytes = std::nearbyint(static_cast<double>(limits.memory.amount) / k_gibibyte);
   const auto by_memory = static_cast<int64_t>(std::nearbyint(gibibytes / 2));
   return static_cast<int>(std::clamp<int64_t>(std::min(limits.cores.amount, by_memory), 1, most));

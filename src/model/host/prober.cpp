@@ -10,7 +10,7 @@ namespace {
 constexpr int k_format = 1;
 constexpr int64_t k_default_timeout_seconds = 10;
 
-// Other variables change from run to run, and would have every question asked again.
+// Only these variables count: others change from run to run, and would have every probe repeated.
 bool can_change_an_answer(std::string_view name) {
   for (const char* prefix : {"HSA_", "ROC", "HIP", "CUDA", "NV", "LD_", "CCC_", "DEVICE_",
                              "CONDA_PREFIX", "VIRTUAL_ENV", "PYENV_"}) {
@@ -97,7 +97,7 @@ os::Captured Prober::ask(const Question& question) {
     const Path folder = scratch.emplace().path();
     for (const char* name : {"TMPDIR", "TMP", "TEMP"}) command.env[name] = folder.string();
   } catch (const Error&) {
-    // Most probes need none.
+    // Most probes need no temporary folder.
   }
   for (const std::string& name : question.unset) command.env.erase(name);
   const std::chrono::seconds timeout(parse_integer(lookup(m_environment, "GPUBUILD_PROBE_TIMEOUT"))

@@ -1,3 +1,4 @@
+// Finds ROCm, and asks its compiler what it can build.
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/shell_words.hpp"
@@ -16,7 +17,7 @@ Toolchain rocm_at(const Prober& prober, const Path& root, const std::string& ori
                            "lib/llvm/bin/clang++"}) {
     if (toolchain.compiler.empty()) toolchain.compiler = prober.find((root / name).string());
   }
-  // Anywhere else that is the system's own clang.
+  // Only on Windows is bin/clang++ ROCm's; elsewhere it is the system's own clang.
   if (toolchain.compiler.empty() && os::family() == "windows")
     toolchain.compiler = prober.find((root / "bin/clang++").string());
   return toolchain;
@@ -233,7 +234,7 @@ void inspect_rocm(Prober& prober, Toolchain& toolchain) {
   if (toolchain.device_compiler.empty()) return;
   find_language_compiler(prober, toolchain);
   toolchain.targets = buildable_processors(prober, toolchain);
-  // Only AMD's build of clang has it.
+  // Only AMD's build of clang has -parallel-jobs.
   if (has_text(prober.ask({{toolchain.device_compiler.string(), "--help"}}).output,
                " -parallel-jobs=")) {
     toolchain.parallel_flag = "-parallel-jobs=";

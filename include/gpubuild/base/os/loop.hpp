@@ -10,7 +10,7 @@ namespace gpubuild::os {
 
 using Seconds = std::chrono::duration<double>;
 
-// The condition is tested after each event.
+// Runs the loop until the condition holds. It is tested after each event.
 void wait_until(const std::function<bool()>& is_done);
 
 // Calls its handler once for each start, unless it is started anew or destroyed first.
@@ -26,15 +26,14 @@ private:
   std::shared_ptr<State> m_state;
 };
 
-// A function that waits as if it were alone, while others go on. It has a thread only for its
-// stack: one task or the loop runs at a time, and they change over only in wait_until. Of the tasks
-// that can go on, the oldest does.
+// A coroutine: a function that can block in wait_until while others go on. Its thread only provides
+// a stack, since one task or the loop runs at a time. The oldest ready task runs first.
 class Task {
 public:
   // `work` begins at the next wait, and must not throw.
   explicit Task(std::function<void()> work);
   Task(const Task&) = delete;
-  // If it is not done, its waits throw until it is.
+  // Unwinds an unfinished task, by making each of its waits throw.
   ~Task();
 
   bool is_done() const;

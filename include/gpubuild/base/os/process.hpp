@@ -28,7 +28,7 @@ struct Exit {
   bool timed_out = false;
 
   bool ok() const { return code == 0 && signal == 0; }
-  // By SIGKILL, as when memory runs out; also if a shell in between reports that.
+  // Whether SIGKILL ended it, as when memory runs out, or a shell in between reports that.
   bool was_killed() const { return signal == k_kill_signal || code == 128 + k_kill_signal; }
   // "exit status 2", "signal 9".
   std::string describe() const;
@@ -48,7 +48,7 @@ struct RunOptions {
   bool shares_input = false;
   // The child takes its output for a terminal, where the system can pretend one.
   bool wants_terminal = false;
-  // All that it has started ends with it, even if gpubuild is killed outright.
+  // Everything that the child starts ends with it, even if gpubuild is killed outright.
   bool is_guarded = false;
   bool even_if_stopping = false;  // for a command that tidies up after an interruption
 };
@@ -56,18 +56,18 @@ struct RunOptions {
 // A running program, which the loop serves. Any number can run at once.
 class Child {
 public:
-  // Throws a host error if it cannot be started. Ticks and the timeout are left to `run`.
+  // Starts the program, or throws a host error. `on_tick` and `timeout` are left to `run`.
   Child(const Command& command, const RunOptions& options);
   Child(const Child&) = delete;
-  // Stops it, if it still runs.
+  // Stops the program if it still runs.
   ~Child();
 
   ProcessId id() const;
-  // Nothing until it has ended and its output has been handed on.
+  // How it ended; nothing until it has ended and all its output has been forwarded.
   std::optional<Exit> exit() const;
-  // Gives it and all below it a moment to remove their half-written files, then ends what is left.
+  // Gives the process tree a moment to remove half-written files, then kills what is left.
   void stop(int signal);
-  // Ends them at once, and does not wait: a process that is stuck in a driver may never end.
+  // Kills the process tree without waiting: a process that is stuck in a driver may never end.
   void kill();
 
 private:
@@ -89,14 +89,14 @@ private:
 // stop meanwhile, ends the command and all that it started, and throws an Error with status 128+N.
 Exit run(const Command& command, const RunOptions& options);
 
-// Lets the loop run meanwhile. Throws as `run` does.
+// Sleeps while the loop runs. Throws as `run` does if gpubuild is told to stop.
 void sleep(std::chrono::milliseconds time);
 
 struct Captured {
   Exit exit;
   std::string output;  // both streams
 
-  // Up to a limit, so that a program which never stops talking does not fill the memory.
+  // Appends to the output up to a limit, so that an endless one cannot fill the memory.
   void keep(std::string_view text) {
     constexpr size_t k_most_kept = 8 << 20;
     if (output.size() < k_most_kept) output += text;

@@ -14,13 +14,13 @@ bool is_running(ProcessId process);
 
 struct Usage {
   int64_t bytes = 0;       // resident
-  double cpu_seconds = 0;  // with those of the children that it has waited for, where that is told
+  double cpu_seconds = 0;  // including reaped children, where the system reports them
 };
 Usage usage_of(ProcessId process);
-// Of all the descendants together.
+// The usage of all the descendants together.
 Usage usage_below(ProcessId process, const std::set<ProcessId>& left_out = {});
 
-// The most memory that any one process had among those that this one has waited for, or they have.
+// The peak memory of the largest single process among our finished descendants.
 int64_t largest_finished_child();
 // Children, their children and so on, parents first; without `left_out` and what is below those.
 std::vector<ProcessId> descendants(ProcessId process, const std::set<ProcessId>& left_out = {});

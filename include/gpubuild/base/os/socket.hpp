@@ -8,17 +8,17 @@
 
 namespace gpubuild::os {
 
-// The last copy closes it.
+// One end of a connection. Copies share it, and the last one closes it.
 class Connection {
 public:
-  // Gets each message, and at last nothing, when the other side has closed.
+  // Receives each message, and then nullopt when the other side has closed.
   using Handler = std::function<void(const std::optional<std::string>&)>;
 
-  // Nothing if no one listens there.
+  // Connects to the socket; nothing if no one listens there.
   static std::optional<Connection> open(const Path& socket_file);
 
   void on_message(Handler handler) const;
-  // If the other side is gone, the handler hears of it.
+  // Never fails: if the other side is gone, the handler learns of it.
   void send(std::string_view message) const;
 
 private:
@@ -29,13 +29,13 @@ private:
   std::shared_ptr<State> m_state;
 };
 
-// Tells machines and containers apart.
+// The host's name, which tells machines and containers apart.
 std::string host_name();
 
-// Only those who can read the file can connect.
+// Accepts connections, from those alone who can read the socket file.
 class Listener {
 public:
-  // Throws a failure.
+  // Throws a failure if it cannot listen there.
   Listener(const Path& socket_file, std::function<void(Connection)> on_connection);
   Listener(const Listener&) = delete;
 

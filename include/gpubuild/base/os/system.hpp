@@ -1,4 +1,4 @@
-// Facts about this machine and this process.
+// Facts about this machine and this process, and access to its standard streams.
 #pragma once
 
 #include <string_view>
@@ -8,9 +8,9 @@
 
 namespace gpubuild::os {
 
-// Those after the program's name, in UTF-8 on Windows. Takes what main is given.
+// main's arguments without the program's name, in UTF-8 on Windows.
 Words arguments(int count, char** values);
-// As it was when gpubuild started. On Windows the names are in capitals.
+// The environment that gpubuild started with. On Windows the names are in capitals.
 const Environment& environment();
 // The running binary.
 Path own_path();
@@ -22,20 +22,20 @@ std::string machine();
 // The cores that this process may run on.
 int core_count();
 int64_t physical_memory();
-// Nothing where that is for files under /proc to say.
+// The available memory; nothing on systems where it is read from /proc instead.
 std::optional<int64_t> available_memory();
-// For a package manager.
+// Whether a package manager has to be run through sudo.
 bool needs_sudo();
 // The name of the file that is always empty.
 std::string null_device();
 
-// Of the text that users and their tools write on this system.
+// The quoting rules of the command lines that users and tools write on this system.
 Quoting quoting();
 
-// Text from another program. On Windows, what is not UTF-8 is taken to be in the ANSI code page.
+// Decodes another program's output. On Windows, what is not UTF-8 is read as the ANSI code page.
 std::string decoded(std::string_view bytes);
 
-// Between the folders of a PATH-like variable.
+// What separates the folders of a PATH-like variable.
 std::string path_separator();
 std::vector<Path> search_path(std::string_view value);
 // Looks a bare name up in the environment's PATH; a name with a folder is only checked.
@@ -50,7 +50,7 @@ Path program_to_run(const Command& command, const Environment& environment);
 Path home_folder(const Environment& environment);
 Path config_folder(const Environment& environment);
 Path cache_folder(const Environment& environment);
-// The name of the one in a build directory.
+// The name of gpubuild's folder in a build directory.
 inline constexpr std::string_view k_state_folder = ".gpubuild";
 
 // Our own standard streams.
@@ -59,7 +59,7 @@ enum class Channel { input = 0, output = 1, error = 2 };
 
 bool is_terminal(Channel channel);
 int terminal_width(Channel channel);
-// Unbuffered. False if the text could not be written.
+// Writes without buffering. Returns false if the text could not be written.
 bool print(Channel channel, std::string_view text);
 
 }  // namespace gpubuild::os

@@ -1,4 +1,5 @@
-// A run as the user watches it: one live status line on a terminal, plain lines anywhere else.
+// The observers that show a run: the console, with one live status line on a terminal and plain
+// lines anywhere else, and the log file.
 #pragma once
 
 #include <fstream>

@@ -1,4 +1,4 @@
-// gpubuild's own errors, warnings and notes, which go to standard error.
+// gpubuild's own errors, warnings and notes, and the log conventions of CI systems.
 #pragma once
 
 #include "gpubuild/base/error.hpp"
@@ -10,13 +10,13 @@ namespace gpubuild::report {
 
 enum class Colour { bold = 1, dim = 2, red = 31, green = 32, yellow = 33, cyan = 36 };
 
-// The text as it is, unless the channel is a terminal that wants colour.
+// The text in that colour if the channel wants colour; else as it is.
 std::string paint(os::Channel channel, Colour colour, std::string_view text);
 
 // "place: message", and the hint on a line of its own.
 std::string describe(const Error& error);
 
-// With the member's name before it, if there is one.
+// The notice with the stack member's name before it, if there is one.
 Notice about_member(const std::string& member, Notice notice);
 
 void print_text(os::Channel channel, std::string_view text);
@@ -24,7 +24,7 @@ void print_error(const Error& error);
 void print_notice(const Notice& notice);
 void print_notices(const Notices& notices);
 
-// The log conventions of CI systems.
+// CI systems
 
 enum class CiSystem { none, github, gitlab };
 

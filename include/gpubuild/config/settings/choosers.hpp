@@ -19,7 +19,7 @@ struct Diagnostics {
   Notices notices;
   std::vector<Error> problems;  // what the host lacks
 
-  // Unless one with this message is there already.
+  // Adds the problem, unless one with the same message is there already.
   void report(const Error& problem);
 };
 
@@ -33,7 +33,7 @@ public:
   const cmake::Project& text();
   // What earlier configures have shown.
   const project::Findings& findings() const { return m_findings; }
-  // Whether it has a default list of architectures.
+  // Whether the project has a default list of architectures.
   bool has_own_list(host::Backend backend);
 
 private:
@@ -69,7 +69,7 @@ struct ArchitectureChoice {
   Architectures architectures;
   std::vector<Error> unbuildable;
   std::optional<Error> no_architectures;
-  std::optional<Error> host_problem;  // as the backend's
+  std::optional<Error> host_problem;  // stops the build only if the project has GPU code
 };
 ArchitectureChoice choose_architectures(Scope& scope, host::Host& host, KnownProject& project,
                                         const BackendChoice& backend, Notices& notices);

@@ -1,4 +1,4 @@
-// What is asked of a project, and what CMake answers.
+// The result of configuring a project once.
 #pragma once
 
 #include "gpubuild/configure/project/target_check.hpp"
@@ -8,9 +8,8 @@
 
 namespace gpubuild::project {
 
-// What one run of CMake showed.
 struct ConfigureResult {
-  Request request;  // as the findings that it ran with make it
+  Request request;  // as derived from the findings that CMake ran with
   std::optional<Error> failure;
   cmake::Cache cache;  // also after a failure
   cmake::Reply reply;
@@ -26,7 +25,7 @@ struct ConfigureResult {
   }
 
   size_t source_count() const;
-  // Only the compiler that gpubuild has asked can be spoken for.
+  // Whether CMake uses the compiler that gpubuild has inspected, whose targets alone are known.
   bool uses_known_compiler() const;
   // Whether CMake failed, with a message that has one of these words, given in lower case.
   bool failure_mentions(const Words& words) const;

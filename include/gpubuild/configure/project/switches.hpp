@@ -33,7 +33,7 @@ struct ListVariable {
   Fit fit = Fit::exact;
 };
 
-// Each of these gives the best first. `project` is its name.
+// These three return their candidates best first. `project` is the project's name.
 Switches gpu_switches(const cmake::Cache& cache, const std::string& project, gpu::Vendor vendor,
                       const std::vector<cmake::LanguageSite>& sites = {});
 Switches test_switches(const cmake::Cache& cache, const std::string& project);

@@ -1,4 +1,5 @@
-// Whether a configured project will hold the targets that were asked for.
+// The GPU code that a configured project will compile, as CMake's code model shows it, and whether
+// that is for the requested targets.
 #pragma once
 
 #include "gpubuild/base/error.hpp"
@@ -6,8 +7,6 @@
 #include "gpubuild/model/gpu/spelling.hpp"
 
 namespace gpubuild::project {
-
-// The GPU code that a configured project will compile, read from CMake's code model.
 
 // Sources that are compiled for the same targets.
 struct GpuCompile {
@@ -23,15 +22,15 @@ struct GpuCompile {
 
 using GpuCompiles = std::vector<GpuCompile>;
 
-// Also finds the compiles of FindCUDA and FindHIP, but no other custom command and no nested
-// project. `environment` is the build's.
+// The project's GPU compiles, including those of FindCUDA and FindHIP, but of no other custom
+// command and no nested project. `environment` is the build's.
 GpuCompiles gpu_compiles(const cmake::Reply& reply, const Environment& environment);
 
-// Those of one vendor.
+// The compiles of one vendor.
 GpuCompiles compiles_for(GpuCompiles compiles, gpu::Vendor vendor);
-// All that any of them is compiled for.
+// Every target that any of the compiles is for.
 gpu::Targets targets_of(const GpuCompiles& compiles);
-// Whether any is more than C++ that hipcc happens to compile.
+// Whether any compile is more than C++ that hipcc happens to compile.
 bool has_gpu_code(const GpuCompiles& compiles);
 
 struct TargetCheck {

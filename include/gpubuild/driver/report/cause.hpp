@@ -1,11 +1,9 @@
-// Finds why a command failed, among the lines that merely follow from it.
+// Parses the lines that compilers and build tools print, and finds among them why a command failed.
 #pragma once
 
 #include "gpubuild/base/text.hpp"
 
 namespace gpubuild::report {
-
-// Makes sense of the lines that compilers and build tools print.
 
 struct Progress {
   int64_t done = 0;
@@ -19,8 +17,8 @@ std::optional<Progress> parse_progress(std::string_view line);
 // Ninja's line for a command that has failed. Its outputs follow, and then the command.
 inline constexpr std::string_view k_ninjas_failure = "FAILED: ";
 
-// Of "make[2]: *** [a.dir/build.make:76: a.dir/a.o] Error 1", in any language: what stands in the
-// brackets. Empty for another line.
+// The rule in the brackets of "make[2]: *** [a.dir/build.make:76: a.dir/a.o] Error 1", in any
+// language. Empty for another line.
 std::string_view makes_failed_rule(std::string_view line);
 
 struct Diagnostic {
@@ -42,10 +40,10 @@ struct Cause {
 
 // `output` is all that a failed compiler, CMake, Ninja or Make printed.
 Cause find_cause(std::string_view output);
-// Of a build that kept going: one for each command that failed.
+// The causes in the output of a build that kept going: one for each command that failed.
 std::vector<Cause> find_all_causes(std::string_view output);
 
-// Adds the line to an output that is kept for those two, and keeps that bounded.
+// Appends a line to the output that is kept for finding causes, and keeps its size bounded.
 void keep_for_causes(std::string& output, std::string_view line);
 
 }  // namespace gpubuild::report

@@ -1,4 +1,4 @@
-// Which targets a built file holds.
+// Which targets a built file holds, and where two objects differ.
 #pragma once
 
 #include <map>
@@ -16,15 +16,15 @@ struct Image {
 struct DeviceCode {
   // What a GPU or its driver can run, and relocatable code that a device link turns into that.
   Targets targets;
-  // Those that are there only as NVIDIA's LTO IR, which nothing runs before a link with -dlto.
+  // The targets that are there only as NVIDIA's LTO IR, which runs only after a link with -dlto.
   Targets link_time;
   // A phrase for each part that may hold device code and could not be read, such as "the member
   // k.o, which is LLVM bitcode".
   Words unread;
-  // What each target takes up in the file, by its name. Compressed code is shared out by its size
-  // before that.
+  // The bytes that each target takes up in the file, by its name. A compressed bundle's size is
+  // shared out in proportion to the unpacked sizes.
   std::map<std::string, uint64_t> bytes;
-  // Only of a single container, and not of a compressed one. They point into its bytes.
+  // The images of a single, uncompressed container. They point into its bytes.
   std::vector<Image> images;
 };
 
@@ -32,8 +32,7 @@ struct DeviceCode {
 // failure that says what is wrong if the file is truncated, damaged or of another kind.
 DeviceCode read_device_code(std::string_view bytes);
 
-// Where two objects differ, down to the sections of each GPU's code.
-
+// A section in which two objects differ.
 struct Difference {
   std::string gpu;      // empty for the host's code
   std::string section;  // empty if the code has none that can be read
@@ -41,8 +40,9 @@ struct Difference {
   bool operator==(const Difference&) const = default;
 };
 
-// In the order of the sections. Symbols are compared by name, without the name of the source file.
-// What is `ignored` takes with it the relocations that apply to it, and their offsets into it.
+// Where two objects differ, in the order of the sections. Symbols are compared by name, without
+// that of the source file. An `ignored` section takes its relocations with it, and others' offsets
+// into it.
 std::vector<Difference> differences(std::string_view one, std::string_view other,
                                     const std::vector<Difference>& ignored = {});
 

@@ -1,4 +1,4 @@
-// Lists of targets in the spellings of other people's variables.
+// Lists of targets as others spell them: in projects' variables and in compilers' flags.
 #pragma once
 
 #include "gpubuild/model/gpu/target.hpp"
@@ -14,17 +14,16 @@ std::string spelled_like(const Targets& targets, std::string_view example);
 bool is_target_list(std::string_view text, Vendor vendor);
 
 // The targets that a compiler's flags name.
-
 struct FlagTargets {
   Targets targets;
-  // That leaves the list to the compiler, as "native" does, or that no compiler takes:
-  // "sm_80-real".
+  // A word that leaves the list to the compiler ("native"), or that no compiler takes
+  // ("sm_80-real").
   std::string word;
 
   bool empty() const { return targets.empty() && word.empty(); }
 };
 
-// Of nvcc, clang, hipcc or nvc++.
+// Reads the flags of nvcc, clang, hipcc or nvc++.
 FlagTargets targets_in_flags(const Words& flags);
 
 }  // namespace gpubuild::gpu

@@ -42,7 +42,7 @@ struct Table {
 };
 
 const Table& table();
-// Null for a processor that the table does not have.
+// The processor of that name; null if the table does not have it.
 const Processor* find_processor(std::string_view name);
 
 }  // namespace gpubuild::gpu

@@ -1,4 +1,4 @@
-// One kind of device code, and lists of them.
+// A target is one kind of device code. These functions name, select and compare lists of them.
 #pragma once
 
 #include "gpubuild/model/gpu/table.hpp"
@@ -19,7 +19,7 @@ struct Target {
 using Targets = std::vector<Target>;
 
 Words target_names(const Targets& targets);
-// As CMake takes them: the names for AMD; "80", "90a-real" and "75-virtual" for NVIDIA.
+// The names that CMake takes: AMD's as they are; "80", "90a-real" and "75-virtual" for NVIDIA.
 Words cmake_names(const Targets& targets);
 
 // Throws a usage error if no compiler would take the targets together.
@@ -29,8 +29,6 @@ void check_combination(const Targets& targets);
 // a generic target answers for those that it runs on. The filter's features only choose among
 // several variants of one processor.
 Targets select_targets(const Targets& targets, const Targets& filter);
-
-// Whether the code that a file holds is the code that was wanted.
 
 // Those of `wanted` that nothing in `held` stands in for. sm_90a stands in for sm_90, a generic
 // target for its members, and gfx90a for gfx90a:xnack+.
@@ -45,8 +43,7 @@ bool can_run(const Target& gpu, const Targets& held);
 
 // The inverse of target_names; a name that is no target is left out.
 Targets parse_target_names(const Words& names);
-// The same of cmake_names. Unlike parse_target_spec it does not load the table, which takes a
-// while.
+// The inverse of cmake_names. Unlike parse_target_spec it does not load the table, which is slow.
 Targets parse_cmake_names(const Words& names);
 // "sm_80 compute_80", in the order of the processors.
 std::string describe_targets(const Targets& targets);

@@ -11,8 +11,9 @@ struct TargetSpec {
   Targets targets;
 };
 
-// Throws a usage error that names the nearest valid spelling. A well-formed target that the table
-// does not have is accepted, for the compiler to judge. The combination is not checked.
+// Parses a list, or throws a usage error that names the nearest valid spelling. A well-formed
+// target that the table lacks is accepted, for the compiler to judge. The combination is not
+// checked.
 TargetSpec parse_target_spec(std::string_view text);
 
 // An AMD target ID as tools print it, or nothing. Features are not checked against the table.

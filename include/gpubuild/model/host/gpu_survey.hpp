@@ -8,9 +8,6 @@
 
 namespace gpubuild::host {
 
-// The output of the tools that list GPUs. Each parser returns every device, in the tool's order,
-// and ignores what it does not understand.
-
 struct Gpu {
   gpu::Target target;  // without sramecc; no processor if the tool could not name it
   bool integrated = false;
@@ -20,6 +17,7 @@ struct Gpu {
 
 using Gpus = std::vector<Gpu>;
 
+// These parsers return every device, in their tool's order, and ignore what they cannot read.
 Gpus parse_rocminfo(std::string_view output);
 // One target a line, from amdgpu-arch, offload-arch or rocm_agent_enumerator.
 Gpus parse_target_lines(std::string_view output);
@@ -36,7 +34,7 @@ std::optional<gpu::Target> amd_target_of_version(int64_t major, int64_t minor, i
 
 // One probe that named no GPU.
 struct FailedProbe {
-  // Later ones tell the user more.
+  // In rising order of how much they tell the user.
   enum class Fault { no_tool, no_gpu, failed, no_driver, not_passed_in, no_permission, hidden };
 
   std::string tool;
@@ -56,7 +54,7 @@ struct GpuSurvey {
   std::string source;  // the tool that named them
   std::vector<FailedProbe> failed_probes;
   Notices notices;
-  std::vector<Device> devices;  // each of them
+  std::vector<Device> devices;  // every GPU, even those of the same target
 };
 
 // `folders` are searched for the tools after PATH.

@@ -1,4 +1,5 @@
-// Everything that gpubuild knows about the machine. Each fact is found when it is first asked for.
+// Everything that gpubuild knows about the machine, and its saved form in JSON. Each fact is found
+// when it is first asked for.
 #pragma once
 
 #include "gpubuild/model/host/gpu_survey.hpp"
@@ -21,7 +22,7 @@ public:
   Host(Environment environment, ProbeCaching caching);
   // Takes the system, its limits and its GPUs from the saved host instead of looking for them.
   void assume_hardware(const SavedHost& saved);
-  // Likewise the toolchains. Nothing is then known of the host's files.
+  // Takes the toolchains from the saved host too. Nothing is then known of the host's files.
   void assume_toolchains(const SavedHost& saved);
   bool is_saved() const { return m_is_saved; }
   Prober& prober() { return m_prober; }
@@ -33,7 +34,7 @@ public:
   // Surveys again where the answers were remembered: the user may have mended something.
   void distrust_remembered_gpus();
 
-  // Starts no compiler. True also for a toolchain that the user named and that is missing.
+  // Whether a toolchain is found, or was named by the user even if it is missing. Runs no compiler.
   bool has_toolchain(Backend backend);
   const Toolchain& toolchain(Backend backend);
 
@@ -50,11 +51,9 @@ private:
   std::vector<Backend> m_inspected;
 };
 
-// A host as JSON: what `detect --json` prints and --host-file reads.
-
-// Probes everything.
+// Probes everything, and returns the JSON that `detect --json` prints and --host-file reads.
 std::string host_json(Host& host);
-// Throws a usage error that names the file and the key.
+// Reads that JSON. Throws a usage error that names the file and the key.
 SavedHost read_host_file(const Path& file);
 
 }  // namespace gpubuild::host

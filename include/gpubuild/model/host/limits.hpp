@@ -9,10 +9,8 @@
 
 namespace gpubuild::host {
 
-// Where the system's own files are read from.
-
-// "/", or the folder that GPUBUILD_SYSROOT puts in its place. On Windows, where anyone may create
-// C:/etc, it is a name that nothing is below.
+// Where the system's own files are read from: "/", or the folder that GPUBUILD_SYSROOT names. On
+// Windows, where anyone may create C:/etc, it is a name that nothing is below.
 inline Path sysroot(const Environment& environment) {
   const std::string folder = lookup(environment, "GPUBUILD_SYSROOT");
   if (!folder.empty()) return folder;
@@ -41,7 +39,7 @@ int64_t available_memory(const Environment& environment);
 // How many more processes the user's limit and the cgroups allow, counted up to `enough`.
 int64_t spare_processes(const Environment& environment, int64_t enough);
 
-// One job for each core and for each 2 GiB, up to the most above.
+// One job for each core and for each 2 GiB, whichever is fewer, up to the system's limit above.
 int safe_job_count(const Limits& limits, bool windows);
 
 }  // namespace gpubuild::host

@@ -1,4 +1,4 @@
-// The operating system and its distribution.
+// The operating system, its distribution and its package manager.
 #pragma once
 
 #include "gpubuild/base/environment.hpp"
@@ -22,8 +22,6 @@ struct System {
 TextMap parse_os_release(std::string_view text);
 System detect_system(const Environment& environment);
 
-// The system's package manager.
-
 struct PackageManager {
   std::string family;  // the key of a preset's `packages`
   std::string format;  // of its own packages: "deb", "rpm", or none
@@ -32,7 +30,7 @@ struct PackageManager {
   bool needs_root = true;
 };
 
-// Nothing on a distribution that gpubuild does not know.
+// The system's package manager; nothing on a distribution that gpubuild does not know.
 std::optional<PackageManager> package_manager(const System& system);
 
 // Those of the packages that are not installed. All of them where there is no way to ask.

@@ -16,7 +16,7 @@ public:
   Prober(Environment environment, ProbeCaching caching);
 
   const Environment& environment() const { return m_environment; }
-  // On PATH, else in one of the folders; empty if nowhere.
+  // Finds a program on PATH, or else in one of the folders; empty if it is in neither.
   Path find(const std::string& program, const std::vector<Path>& folders = {}) const;
 
   enum class Patience {
@@ -33,10 +33,10 @@ public:
     Words unset;
     Patience patience = Patience::gives_up;
   };
-  // An answer that did not come in time is not remembered.
+  // Runs the program, or recalls its answer. One that did not come in time is not remembered.
   os::Captured ask(const Question& question);
 
-  // From now on every question is really asked. False if that changes nothing so far.
+  // Stops using remembered answers. Returns whether any has been used so far.
   bool stop_recalling();
 
 private:

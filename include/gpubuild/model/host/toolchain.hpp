@@ -1,4 +1,4 @@
-// The installed GPU compilers, and what they can build.
+// The installed GPU compilers, what they can build, and what else their output depends on.
 #pragma once
 
 #include "gpubuild/base/error.hpp"
@@ -13,7 +13,7 @@ std::string backend_name(Backend backend);
 // `name` must be one that backend_name gives.
 Backend parse_backend(std::string_view name);
 Backend backend_for(gpu::Vendor vendor);
-// Not for the CPU.
+// `backend` must not be the CPU.
 gpu::Vendor vendor_of(Backend backend);
 
 struct Toolchain {
@@ -39,7 +39,7 @@ struct Toolchain {
   // "--threads=" or "-parallel-jobs=", if the compiler can work on several targets at once.
   std::string parallel_flag;
 
-  // True also when the compiler did not tell.
+  // Whether it can build the target; true also if the compiler did not list its targets.
   bool can_build(const gpu::Target& target) const;
   // "HIP 5.2.21153 (/usr/bin/hipcc)"
   std::string describe() const;
@@ -56,20 +56,18 @@ void inspect_cuda(Prober& prober, Toolchain& toolchain);
 
 // Why nvcc refuses its host compiler, if it does.
 std::optional<Error> host_compiler_problem(Prober& prober, const Toolchain& toolchain);
-// The host error for a target that the toolchain cannot build, with the way out.
+// The host error for a target that the toolchain cannot build, with a hint at what would.
 Error cannot_build_error(const Toolchain& toolchain, const gpu::Target& target);
-
-// What a compiler's output depends on, beside its command line and the sources.
 
 // The environment variables that change what the backend's compilers and linkers produce.
 Words compiler_variables(Backend backend);
-// Of those.
+// Whether one of those variables affects links alone.
 bool is_only_for_links(std::string_view variable);
 
 // The compiler itself where the path is one of ccache's links, which never change; else the path.
 Path behind_masquerade(const Path& compiler, const Environment& environment);
 
-// The one that nvcc will use; empty if it is not installed.
+// The host compiler that nvcc will use; empty if it is not installed.
 Path host_compiler_of(const Toolchain& toolchain, const Environment& environment);
 
 // The files that do the work behind hipcc or nvcc.
