@@ -1,11 +1,14 @@
 #include "gpubuild/compiler/manifest.hpp"
 
 namespace gpubuild::compiler {
+namespace {
 
 std::string pack_entry(const ManifestEntry& entry, Stamps stamps) {
   return pack({entry.result_key, entry.place, entry.messages.out, entry.messages.err,
                pack_inputs(entry.inputs, stamps)});
 }
+
+}  // namespace
 
 std::optional<ManifestEntry> unpack_entry(std::string_view bytes) {
   const Words record = unpacked(bytes);
@@ -41,7 +44,7 @@ std::optional<ManifestEntry> Manifests::restore(const std::string& key, const st
   return restore_from(others, false);
 }
 
-// An older state of the files is still found, by its preprocessed text.
+// Only the newest entries are kept. An older result is still found by its preprocessed text.
 void Manifests::add(const std::string& key, const ManifestEntry& entry) {
   constexpr size_t k_most_entries = 8;
   Words& entries = m_seen[key];

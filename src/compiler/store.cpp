@@ -12,7 +12,7 @@
 namespace gpubuild::compiler {
 namespace {
 
-// Names the file to store, or is "-" for a look-up.
+// The variable that names the file to store, or is "-" for a look-up.
 const std::string k_record_variable = "GPUBUILD_RECORD";
 constexpr int k_exit_absent = 42;
 constexpr size_t k_piece_size = 4 << 20;
@@ -40,9 +40,7 @@ CcacheSettings parse_ccache_settings(std::string_view text) {
 
 std::optional<CcacheSettings> ask_ccache(const Words& ccache, const Environment& environment,
                                          const Memo& memo, const std::function<void()>& meanwhile) {
-  Words question = with(ccache, {std::filesystem::current_path().string()});
-  for (const auto& [name, value] : environment) append(question, {name, value});
-  const std::string key = strong_digest(pack(question));
+  const std::string key = command_memo_key(ccache, environment);
   if (const auto known = memo.recall(key); known && known->size() == 4)
     return CcacheSettings{!(*known)[0].empty(), !(*known)[1].empty(), unpacked((*known)[2]),
                           (*known)[3]};
@@ -66,7 +64,7 @@ Store::Store(Words ccache, Environment environment, bool has_remote, const Path&
       m_environment(std::move(environment)),
       m_has_remote(has_remote),
       m_stem(folder / format("store-{}", os::current_process())) {
-  // ccache hashes these, or they would undo what is set below.
+  // These variables would go into ccache's hash, or undo what is set below.
   for (const char* name : {"LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "SOURCE_DATE_EPOCH",
                            "CCACHE_DIRECT", "CCACHE_CC", "CCACHE_DEPEND", "CCACHE_NORECACHE"})
     m_environment.erase(name);

@@ -1,15 +1,15 @@
 // A record is a list of strings, of any bytes. The cache holds nothing else.
 #pragma once
 
+#include "gpubuild/base/environment.hpp"
 #include "gpubuild/base/files.hpp"
-#include "gpubuild/base/text.hpp"
 
 namespace gpubuild::compiler {
 
 std::string pack(const Words& record);
-// Nothing for damaged bytes, or for those of another release's format.
+// The inverse of pack; nothing for damaged bytes, or for those of another release's format.
 std::optional<Words> unpack(std::string_view bytes);
-// For a record inside another, whose outer one has been checked.
+// Unpacks a record that is nested in one which has been checked already.
 inline Words unpacked(std::string_view bytes) {
   return unpack(bytes).value_or(Words());
 }
@@ -20,12 +20,15 @@ class Memo {
 public:
   explicit Memo(Path folder = {}) : m_folder(std::move(folder)) {}
 
-  // The key is a digest.
+  // `key` must be a digest, since its first digits name the file.
   std::optional<Words> recall(const std::string& key) const;
   void remember(const std::string& key, Words record) const;
 
 private:
   Path m_folder;
 };
+
+// The memo's key for what a command prints when it is run from the working directory.
+std::string command_memo_key(Words argv, const Environment& environment);
 
 }  // namespace gpubuild::compiler

@@ -22,12 +22,11 @@ enum class CacheResult { not_asked, hit, miss, bypass };
 
 inline const Words k_role_names{"compile", "link", "custom"};
 inline const Words k_ending_names{"done", "hit", "unmeasured", "failed", "killed", "stopped"};
-inline const Words k_cache_result_names{"not-asked", "hit", "miss", "bypass"};
 
 // A part of a split compile is named "a.o [gfx90a]", or "a.o [host]".
 inline constexpr std::string_view k_host_part = "host";
 std::string part_name(std::string_view object, std::string_view part);
-// For any other job, the first is empty and the second is its name.
+// The two halves of a part's name. For any other job, the part is empty and the object is its name.
 std::string part_in(std::string_view name);
 std::string object_in(std::string_view name);
 

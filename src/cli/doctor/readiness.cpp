@@ -4,7 +4,6 @@
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/units.hpp"
 #include "gpubuild/builddir/prepare.hpp"
-#include "gpubuild/config/settings/settings.hpp"
 #include "gpubuild/configure/project/target_check.hpp"
 #include "gpubuild/driver/report/cause.hpp"
 #include "gpubuild/model/cmake/file_api.hpp"
@@ -18,10 +17,12 @@ using host::Backend;
 using settings::Configuration;
 using settings::Resolver;
 using settings::Settings;
+using settings::Variable;
 
 constexpr int64_t k_least_disk_space = 64 * k_mebibyte;
 constexpr int64_t k_comfortable_disk_space = k_gibibyte;
 
+// The checks that only look at the host, one function for each.
 class Checker {
 public:
   Checker(Resolver& resolver, const Settings& settings, Thoroughness thoroughness)
@@ -69,7 +70,7 @@ private:
     for (const gpu::Target& target : m_settings.architectures.targets) {
       if (target.vendor != gpu::Vendor::nvidia) continue;
       if (contains(target.features, "a")) require("3.25", target.name());
-      // Both series learned the suffix in a patch release.
+      // CMake 3.31 and 4.0 each learned the `f` suffix in a patch release.
       if (contains(target.features, "f"))
         require(version.starts_with("4.") ? "4.0.2" : "3.31.8", target.name());
     }
@@ -86,7 +87,7 @@ private:
 
   // A compiler that a preset file names is the project's affair, and is not run to plan a build.
   bool preset_names_compiler() const {
-    const settings::Variable* variable =
+    const Variable* variable =
         find_named(m_configuration.variables, m_settings.toolchain.backend == Backend::cuda
                                                   ? "CMAKE_CUDA_COMPILER"
                                                   : "CMAKE_CXX_COMPILER");
@@ -141,7 +142,7 @@ private:
     return check;
   }
 
-  // CPack writes the other formats by itself.
+  // Only rpm needs another tool; CPack writes the other formats by itself.
   Check packaging() const {
     const Words& formats = m_settings.work.package_formats;
     Check check{"packaging", join(formats, " ")};
@@ -184,7 +185,7 @@ private:
     return check;
   }
 
-  // nvcc and clang keep their intermediate files there.
+  // nvcc and clang keep their intermediate files in TMPDIR.
   Check temporary_folder() const {
     const std::string folder = lookup(m_prober.environment(), "TMPDIR");
     Check check{"TMPDIR", folder.empty() ? "the system's" : folder};
@@ -197,7 +198,7 @@ private:
     return check;
   }
 
-  // The build tool would run CMake again and again, since its output is never the newer.
+  // With a CMake file dated in the future, the build tool would run CMake again and again.
   Check file_times() const {
     Check check{"file times", "no CMake file is dated in the future"};
     std::vector<Path> files = m_resolver.project().files;
@@ -215,7 +216,7 @@ private:
     return check;
   }
 
-  // The options may leave an empty one unused.
+  // An empty submodule is only a warning, since this build's options may not use it.
   Check submodules() const {
     Check check{"submodules", "none is empty"};
     if (const auto problem = settings::empty_submodules(m_configuration.source_dir))
@@ -230,9 +231,6 @@ private:
   bool m_is_full;
 };
 
-using settings::Settings;
-using settings::Variable;
-
 // --cmake-darg gathers the files' values with the typed ones, under one origin.
 bool is_from_project(const Variable& variable, const options::Invocation& invocation) {
   const settings::Origin& origin = variable.origin;
@@ -242,7 +240,7 @@ bool is_from_project(const Variable& variable, const options::Invocation& invoca
          (is_argument && !has_text(join(invocation.words, " "), variable.name));
 }
 
-// Unless one of them could make the compiler run or load something.
+// Whether the variable holds only compiler flags, none of which could run or load other code.
 bool is_plain_flags(const Variable& variable) {
   if (!variable.name.starts_with("CMAKE_") ||
       !(has_text(variable.name, "_FLAGS") || variable.name.ends_with("_STANDARD"))) {
@@ -255,9 +253,10 @@ bool is_plain_flags(const Variable& variable) {
                      [&](const auto& marker) { return has_text(variable.value, marker); });
 }
 
+// Configures and builds toolchains/trial.txt in a temporary folder.
 class Trial {
 public:
-  Trial(settings::Resolver& resolver, const Settings& settings)
+  Trial(Resolver& resolver, const Settings& settings)
       : m_invocation(resolver.invocation()),
         m_settings(settings),
         m_configuration(settings.configuration),
@@ -272,7 +271,7 @@ public:
   std::vector<Check> run() {
     write_file(m_source_dir / "CMakeLists.txt", embedded_file("toolchains/trial.txt"));
     builddir::prepare(m_build_dir, m_source_dir, builddir::Reset::cache);
-    const bool has_gpu = m_settings.toolchain.backend != host::Backend::cpu;
+    const bool has_gpu = m_settings.toolchain.backend != Backend::cpu;
     Check build{"trial build",
                 has_gpu ? "a kernel compiles and links" : "a program compiles and links"};
     os::Captured result = execute(configure_command());
@@ -347,7 +346,7 @@ private:
 
   const options::Invocation& m_invocation;
   const Settings& m_settings;
-  const settings::Configuration& m_configuration;
+  const Configuration& m_configuration;
   Words m_needs;
   os::PrivateFolder m_scratch;
   Path m_source_dir;
@@ -369,7 +368,7 @@ std::vector<Check> check_readiness(Resolver& resolver, const Settings& settings,
   return Checker(resolver, settings, thoroughness).run();
 }
 
-std::vector<Check> run_trial(settings::Resolver& resolver, const Settings& settings) {
+std::vector<Check> run_trial(Resolver& resolver, const Settings& settings) {
   for (const Variable& variable : settings.configuration.variables) {
     const bool chooses_tools =
         variable.name.ends_with("_COMPILER") || variable.name == "CMAKE_TOOLCHAIN_FILE";

@@ -1,7 +1,6 @@
 #include "gpubuild/cli/report/console.hpp"
 
 #include "gpubuild/base/format.hpp"
-#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/secrets.hpp"
 #include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/base/units.hpp"
@@ -73,21 +72,21 @@ public:
 
 protected:
   void add_heading(const StepId& step, const std::string& reason) {
-    m_speaker = step.member;
+    m_last_member = step.member;
     m_pending += defused(
         format("{}{}\n", paint(m_channel, Colour::bold, "==> " + step.label()),
                reason.empty() ? "" : paint(m_channel, Colour::dim, format(" ({})", reason))));
   }
 
-  // A tool's status lines name their member. Editors must find a compiler's as they are, so those
-  // get a heading where another member has spoken last.
+  // In a stack, a tool's status lines are prefixed with their member. A compiler's lines must stay
+  // as they are for editors, so they get a heading if another member printed last.
   void add_output(const StepId& step, std::string_view line) {
     if (step.member.empty()) return add_line(line);
     if (line.starts_with("-- ") || line.starts_with("ninja: ") || parse_progress(line)) {
-      m_speaker = step.member;
+      m_last_member = step.member;
       return add_line(format("{}: {}", step.member, line));
     }
-    if (m_speaker != step.member) add_heading(step, "continued");
+    if (m_last_member != step.member) add_heading(step, "continued");
     add_line(line);
   }
 
@@ -99,14 +98,14 @@ protected:
     return total;
   }
 
-  // False unless the start of this line has been shown.
+  // Completes a line whose start has been shown already. Returns false for any other line.
   bool finishes_line(std::string_view line) {
     if (m_already_shown == 0) return false;
     m_pending.append(line.substr(std::min(std::exchange(m_already_shown, 0), line.size()))) += '\n';
     return true;
   }
 
-  // Compilers do not colour what goes into a pipe.
+  // Adds a line, and colours it if it is a diagnostic, which compilers do not do for a pipe.
   void add_line(std::string_view original) {
     annotate(original);
     const std::string safe = defused(original);
@@ -134,7 +133,7 @@ protected:
   std::string m_pending;
   size_t m_already_shown = 0;                  // of a line that is unfinished
   std::map<std::string, Progress> m_progress;  // by member
-  std::string m_speaker;
+  std::string m_last_member;
   Clock::time_point m_last_flush = Clock::now();
 
 private:
@@ -153,6 +152,7 @@ private:
   Words m_annotations;
 };
 
+// Prints every line, for logs and pipes.
 class PlainConsole : public Console {
 public:
   using Console::Console;
@@ -162,7 +162,7 @@ public:
     if (!finishes_line(line)) add_output(step, line);
   }
 
-  // CI systems end a job that is silent for long.
+  // Prints a heartbeat, since CI systems end a job that is silent for long.
   void tick(const ActivityProbe& probe) override {
     static const std::chrono::seconds k_longest_silence(
         parse_integer(lookup(os::environment(), "GPUBUILD_HEARTBEAT")).value_or(60));
@@ -175,6 +175,7 @@ public:
   }
 };
 
+// Replaces the build tool's progress lines with one status line.
 class LiveConsole : public Console {
 public:
   using Console::Console;

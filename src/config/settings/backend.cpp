@@ -1,3 +1,5 @@
+// Whether a build is for HIP, CUDA or the CPU. What the user says comes first, then the project's
+// CMake files, then this machine's GPUs and toolchains.
 #include "architecture_lists.hpp"
 
 namespace gpubuild::settings {
@@ -7,7 +9,7 @@ using cmake::Use;
 using host::Backend;
 using Backends = std::vector<Backend>;
 
-// The backend is not the command line's just because -a decided it.
+// A choice always has built-in strength, even if an -a on the command line implied it.
 BackendChoice chosen(Backend backend, std::string reason) {
   return {backend, {Strength::built_in, std::move(reason)}};
 }
@@ -19,16 +21,17 @@ Backends narrowed(const Backends& candidates, Predicate keep) {
   return kept.empty() ? candidates : kept;
 }
 
-// What the user said, in so many words or through an architecture list.
-std::optional<BackendChoice> named_backend(Scope& scope, const std::optional<AskedList>& asked) {
+// The backend that was named, directly or through an architecture list.
+std::optional<BackendChoice> named_backend(Scope& scope,
+                                           const std::optional<RequestedList>& requested) {
   const Setting& named = scope.get("core.backend");
   // A preset's usual backend yields to `-a sm_90` and to `-a auto`.
-  const bool yields = asked && !asked->spec.all && asked->origin.strength > named.origin.strength &&
-                      !named.is_given();
+  const bool yields = requested && !requested->spec.all &&
+                      requested->origin.strength > named.origin.strength && !named.is_given();
   if (named.value.is_true() && !yields) {
     return chosen(host::parse_backend(named.value.text()), named.origin.text);
   }
-  if (const auto backend = backend_of(asked)) return chosen(*backend, asked->origin.text);
+  if (const auto backend = backend_of(requested)) return chosen(*backend, requested->origin.text);
   return std::nullopt;
 }
 
@@ -36,7 +39,7 @@ Use use_of(const cmake::Project& project, Backend backend) {
   return (backend == Backend::hip ? project.hip : project.cuda).any();
 }
 
-// A card counts for more than the GPU in the processor.
+// Ranks the backend's GPUs here: 2 for a card, 1 for an integrated GPU and 0 for none.
 int gpu_rank(host::Host& host, Backend backend) {
   int rank = 0;
   for (const host::Gpu& gpu : host.gpus(vendor_of(backend)).gpus)
@@ -53,7 +56,7 @@ BackendChoice choose_by_host(Scope& scope, host::Host& host, Backends candidates
   if (best > 0 && candidates.size() == 1) return chosen(candidates[0], "the GPU in this machine");
 
   const Setting& filter = scope.before_rules("core.ci_gfx");
-  if (const auto backend = backend_of(parse_asked(filter)))
+  if (const auto backend = backend_of(parse_requested(filter)))
     return chosen(*backend, filter.origin.text);
 
   for (const Backend backend : best == 0 ? candidates : Backends()) {
@@ -75,10 +78,11 @@ Backends with_gpu(host::Host& host, const Backends& suggested, const Backends& a
   return narrowed(all, has_gpu);
 }
 
-// The text may hide GPU code, so a GPU that is asked for is tried. But a project that has none
-// must build on any host, so what the host lacks stops the build only if it turns out to matter.
+// Chooses for a project whose CMake files show no GPU code. They may hide some, so a requested GPU
+// is tried. But a project that has none must build on any host, so what the host lacks stops the
+// build only if it turns out to matter.
 BackendChoice choose_without_sign(Scope& scope, host::Host& host, const Backends& candidates,
-                                  const std::optional<AskedList>& wanted, Notices& notices) {
+                                  const std::optional<RequestedList>& wanted, Notices& notices) {
   BackendChoice cpu = chosen(Backend::cpu, "the project shows no sign of a GPU");
   cpu.is_guess = true;
   if (!wanted && !scope.preset().project_names_backends) return cpu;
@@ -105,8 +109,8 @@ BackendChoice choose_without_sign(Scope& scope, host::Host& host, const Backends
 BackendChoice choose_backend(Scope& scope, host::Host& host, KnownProject& project,
                              Notices& notices) {
   const preset::Preset& preset = scope.preset();
-  const auto asked = parse_asked(scope.before_rules("core.architecture"));
-  if (const auto named = named_backend(scope, asked)) {
+  const auto requested = parse_requested(scope.before_rules("core.architecture"));
+  if (const auto named = named_backend(scope, requested)) {
     if (contains(preset.backends, backend_name(named->backend))) return *named;
     throw usage_error(format("{} has no {} backend", preset.name, backend_name(named->backend)),
                       format("it builds for: {}", join(preset.backends, ", ")))
@@ -130,18 +134,18 @@ BackendChoice choose_backend(Scope& scope, host::Host& host, KnownProject& proje
   const cmake::Project& text = project.text();
   Use most = Use::never;
   for (const Backend backend : candidates) most = std::max(most, use_of(text, backend));
-  const bool gpu_is_wanted = asked && asked->origin.strength > Strength::built_in;
+  const bool gpu_is_wanted = requested && requested->origin.strength > Strength::built_in;
   const bool preset_knows_of_gpus = gpu_is_wanted && scope.is_true("core.backend");
   if (most == Use::never && cpu_is_possible && !preset_knows_of_gpus) {
     const std::string& found = project.findings().backend;
     if (!gpu_is_wanted && !found.empty() && contains(candidates, host::parse_backend(found)))
       return chosen(host::parse_backend(found), "the project's code, as CMake reports it");
-    return choose_without_sign(scope, host, candidates, gpu_is_wanted ? asked : std::nullopt,
+    return choose_without_sign(scope, host, candidates, gpu_is_wanted ? requested : std::nullopt,
                                notices);
   }
   const Backends suggested =
       narrowed(candidates, [&](Backend backend) { return use_of(text, backend) == most; });
-  const bool wants_this_machines = gpu_is_wanted && asked->spec.detected;
+  const bool wants_this_machines = gpu_is_wanted && requested->spec.detected;
   candidates = wants_this_machines ? with_gpu(host, suggested, candidates) : suggested;
   if (candidates != suggested) return choose_by_host(scope, host, candidates, notices);
   if (most == Use::sometimes && cpu_is_possible && !gpu_is_wanted &&

@@ -1,5 +1,6 @@
-#include "architecture_lists.hpp"
+// The arguments that the user passes on to CMake, with --cmake-arg and --cmake-darg.
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/config/settings/choosers.hpp"
 #include "gpubuild/model/project/patterns.hpp"
 
 namespace gpubuild::settings {

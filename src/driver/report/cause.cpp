@@ -4,16 +4,20 @@
 // 2. Take the first error there, with its context. If it is CMake's report on a compiler's test,
 //    start again with the output that it quotes. Without an error, take the last lines.
 // 3. A script's error seldom says why. So put before it what pip, git or Python complained of.
+// 4. If the error is one that GPU builds often meet, add its known fix.
 #include "gpubuild/driver/report/cause.hpp"
 
 #include <span>
 
-#include "known_fixes.hpp"
-
 namespace gpubuild::report {
 namespace {
 
-// "a.cpp:3:7", "a.cu(3)" or "CMakeLists.txt:3".
+constexpr size_t k_most_lines = 12;
+constexpr size_t k_longest_line = 600;
+
+using Lines = std::span<const std::string>;
+
+// Reads a position such as "a.cpp:3:7", "a.cu(3)" or "CMakeLists.txt:3".
 void read_position(std::string_view position, Diagnostic& diagnostic) {
   position = trim(position, " :)");
   std::vector<int64_t> numbers;
@@ -39,11 +43,6 @@ std::optional<Diagnostic> parse_cmake_diagnostic(std::string_view line) {
   read_position(split_once(split_once(line, " at ").second, " (").first, diagnostic);
   return diagnostic;
 }
-
-constexpr size_t k_most_lines = 12;
-constexpr size_t k_longest_line = 600;
-
-using Lines = std::span<const std::string>;
 
 template <typename Predicate>
 size_t index_of(Lines lines, Predicate matches) {
@@ -77,14 +76,14 @@ bool says_something(std::string_view line) {
          !has_any(line, {": Leaving directory", ": Entering directory"});
 }
 
-// A compiler's driver also reports that its linker or assembler failed.
+// Whether the line is an error, other than a driver's report that its linker or assembler failed.
 bool is_own_error(std::string_view line) {
   const auto diagnostic = parse_diagnostic(line);
   return diagnostic && diagnostic->is_error &&
          !has_any(line, {"ld returned ", "command failed with exit code"});
 }
 
-// As pip, git, curl and Python word it.
+// Whether the line is an error as pip, git, curl or Python word it.
 bool is_complaint(std::string_view line) {
   const auto [label, message] = split_once(trim(line), ": ");
   if (label == "fatal") return !message.starts_with("not a git repository");
@@ -93,7 +92,7 @@ bool is_complaint(std::string_view line) {
   return is_exception || label == "ERROR" || label == "curl" || has_text(line, "No module named");
 }
 
-// Before the last progress lines, and back to the one before them.
+// The last output of a command: what stands between the final progress lines and the one before.
 Lines last_output(Lines lines) {
   while (!lines.empty() && !says_something(lines.back())) lines = lines.first(lines.size() - 1);
   return lines.last(static_cast<size_t>(std::find_if(lines.rbegin(), lines.rend(), is_progress) -
@@ -179,7 +178,7 @@ Words unwrapped(Lines message) {
 
 Words cause_in(Lines lines);
 
-// Nothing unless the message quotes a compiler.
+// The cause in the compiler output that CMake's message quotes; empty if it quotes none.
 Words quoted_cause(Lines message) {
   const Words text = unwrapped(message.subspan(1));
   const size_t quote = index_of(text, [](std::string_view line) {
@@ -213,7 +212,7 @@ Words error_in(Lines lines, size_t at) {
                                       : message[0].starts_with("error: ");
   Words words = is_a_scripts ? complaints_at_end_of(lines.first(at)) : Words();
   for (const std::string& line : message) {
-    // After that comes a download's whole dialogue, once for each try.
+    // After "log:" comes a download's whole dialogue, once for each try.
     if (words.size() >= k_most_lines || trim(line) == "log:") break;
     if (!trim(line).empty()) words.push_back(line);
   }
@@ -260,6 +259,86 @@ void add_causes_under_make(Lines output, std::vector<Words>& causes) {
     files.push_back(file);
   }
   if (files.empty()) append_new(causes, cause_in(output));
+}
+
+struct KnownError {
+  std::vector<Words> signs;  // a sign matches if all its texts are there; any one is enough
+  const char* fix;
+};
+
+const std::vector<KnownError>& known_errors() {
+  static const std::vector<KnownError> all{
+      {{{"exception specification is incompatible", "math_functions."},
+        {"exception specification", "mathcalls"},
+        {"identifier \"_Float", "is undefined"},
+        {"bits/math-vector.h", "is undefined"}},
+       "the C library (glibc) is too new for this CUDA; install a newer CUDA, or build in a "
+       "container of a distribution that this one supports"},
+      {{{"unsupported GNU version"},
+        {"unsupported clang version"},
+        {"unsupported Microsoft Visual Studio version"},
+        {"/include/c++/", "identifier \"__", "is undefined"}},
+       "this CUDA does not support the host compiler's version; install an older compiler and "
+       "name it in CXX and CUDAHOSTCXX, or install a newer CUDA"},
+      // GPU code includes one of these headers before any other.
+      {{{"'cmath' file not found"},
+        {"'cstdlib' file not found"},
+        {"'cstddef' file not found"},
+        {"'cstdint' file not found"},
+        {"'limits' file not found"},
+        {"'type_traits' file not found"},
+        {"'iostream' file not found"},
+        {"Could not find standard C++ header"},
+        {"cannot find -lstdc++"},
+        {"unable to find library -lstdc++"}},
+       "clang takes the C++ headers and library of the newest GCC that it finds, and that one has "
+       "none; `clang++ -v` shows its version N, so install libstdc++-N-dev or libstdc++-devel"},
+      {{{"relocation truncated to fit"},
+        {"relocation overflow"},
+        {"relocation R_", "out of range"},
+        {"failed to convert GOTPCREL relocation"},
+        {"PC-relative offset overflow"},
+        {"LNK1248"}},
+       "the file has grown past 2 GB; build for fewer architectures with -a, or compress the "
+       "device code: --offload-compress for HIP, -Xfatbin=-compress-all for CUDA"},
+      {{{"cannot find ROCm device library"}},
+       "install the ROCm device libraries that go with this compiler; if they are there, unset "
+       "ROCM_PATH or set it to their ROCm"},
+      {{{"Could not find a package configuration file"},
+        {"Could not find a configuration file for package"},
+        {"Could NOT find"}},
+       "install that package with its development files, or add the prefix that has it to "
+       "CMAKE_PREFIX_PATH"},
+      {{{"Each download failed"},
+        {"Failed to clone repository"},
+        {"file DOWNLOAD", "failed download"},
+        {"file DOWNLOAD", "\"Couldn't"}},
+       "the project downloads this; check the address, the network and https_proxy. What "
+       "FetchContent gets can come from a folder: --cmake-darg FETCHCONTENT_SOURCE_DIR_<NAME>=DIR"},
+      {{{"Could not find toolchain file"}},
+       "check the path; if a package manager writes that file into the build directory, run it "
+       "again, as --fresh empties the directory"},
+      {{{"No matching distribution found"}},
+       "pip found no such package for this Python; check the network and PIP_INDEX_URL, or name a "
+       "folder of wheels in PIP_FIND_LINKS"},
+      {{{"ensurepip is not available"}}, "install Python's venv module, as python3-venv"},
+      {{{"No module named"}}, "install that module for the Python that the build runs"},
+  };
+  return all;
+}
+
+// The fix for the error with these lines; empty unless it is a known one.
+std::string known_fix(const Words& error) {
+  // CMake breaks its lines anywhere.
+  const std::string text = join(split(join(error, " ")), " ");
+  const auto is_there = [&](const Words& sign) {
+    return std::all_of(sign.begin(), sign.end(),
+                       [&](const std::string& part) { return has_text(text, part); });
+  };
+  const KnownError* known = find_where(known_errors(), [&](const KnownError& candidate) {
+    return std::any_of(candidate.signs.begin(), candidate.signs.end(), is_there);
+  });
+  return known != nullptr ? known->fix : "";
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
+// Reads the containers of device code: clang's offload bundles and offload binaries, and NVIDIA's
+// fat binaries.
 #include <memory>
-
-#include "formats.hpp"
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -8,6 +8,7 @@
 #include <zstd.h>
 #endif
 
+#include "formats.hpp"
 #include "gpubuild/model/gpu/target_spec.hpp"
 
 namespace gpubuild::gpu {
@@ -19,7 +20,7 @@ constexpr std::string_view k_fat_binary = "\x50\xed\x55\xba";
 // A bundle lists its entries first, so only this much of a compressed one is unpacked.
 constexpr size_t k_unpacked_size = 64 << 10;
 
-// The name comes from the file, and goes to a terminal.
+// The name is made printable, since it comes from the file and goes to a terminal.
 std::string code_for(std::string_view name) {
   std::string printable(name.substr(0, 100));
   std::erase_if(printable, [](char c) { return c <= ' ' || c > '~'; });
@@ -43,7 +44,7 @@ uint64_t read_bundle(std::string_view bundle, DeviceCode& code) {
     const uint64_t offset = std::min<uint64_t>(little_endian(bundle, at, 8), bundle.size());
     if (const auto target = add_bundle_entry(id, size, code))
       code.images.push_back({target->name(), bundle.substr(offset, size)});
-    end = std::max(end, little_endian(bundle, at, 8) + little_endian(bundle, at + 8, 8));
+    end = std::max(end, little_endian(bundle, at, 8) + size);
     at += 24 + id.size();
   }
   return std::max(end, at);
@@ -89,7 +90,7 @@ uint64_t size_of_compressed(std::string_view bundle) {
                       : little_endian(bundle, 8, version == 2 ? 4 : 8);
 }
 
-// Its first bytes, up to `most`.
+// Unpacks the start of a compressed bundle, up to `most` bytes.
 std::optional<std::string> unpack_bundle(std::string_view bundle, uint64_t most) {
   const uint64_t version = little_endian(bundle, 4, 2);
   const uint64_t header_size = version == 1 ? 20 : version == 2 ? 24 : 32;
@@ -252,9 +253,10 @@ std::optional<Target> add_bundle_entry(std::string_view id, uint64_t size, Devic
   if (id.starts_with("host-")) return std::nullopt;
   // The triple has three or four parts, and the target may hold hyphens too.
   for (size_t at = 0; (at = id.find('-', at)) != std::string_view::npos;) {
-    auto target = parse_target_name(id.substr(++at));
-    if (target) add_image(*target, size, code);
-    if (target) return target;
+    if (auto target = parse_target_name(id.substr(++at))) {
+      add_image(*target, size, code);
+      return target;
+    }
   }
   append_new(code.unread, code_for(id));
   return std::nullopt;

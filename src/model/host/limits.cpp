@@ -4,19 +4,20 @@
 
 #include "gpubuild/base/error.hpp"
 #include "gpubuild/base/os/process_tree.hpp"
-#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/text.hpp"
 #include "gpubuild/base/units.hpp"
 
 namespace gpubuild::host {
 namespace {
 
+using Amount = std::optional<int64_t>;
+
 struct Mount {
   Path root;  // the cgroup that appears at the mount point
   Path point;
 };
 
-// An empty controller stands for version 2.
+// The mounts of a cgroup controller. An empty name stands for cgroups version 2.
 std::vector<Mount> find_mounts(std::string_view mountinfo, std::string_view controller) {
   std::vector<Mount> mounts;
   for (const std::string_view line : lines(mountinfo)) {
@@ -53,8 +54,6 @@ std::vector<Path> cgroup_folders(const Path& sysroot, std::string_view controlle
   return folders;
 }
 
-using Amount = std::optional<int64_t>;
-
 void lower_to(Limit& limit, Amount amount, std::string_view origin) {
   if (amount && *amount > 0 && *amount < limit.amount) limit = {*amount, std::string(origin)};
 }
@@ -72,7 +71,7 @@ std::string field_of(const Path& file, std::string_view key) {
   return {};
 }
 
-// "4-7,36-39" has 8.
+// The number of cores in a list: 8 for "4-7,36-39".
 Amount count_cpu_list(std::string_view list) {
   constexpr int64_t k_most_cores = 1 << 20;
   int64_t count = 0;
@@ -184,7 +183,7 @@ int64_t spare_processes(const Environment& environment, int64_t enough) {
 
 int safe_job_count(const Limits& limits, bool windows) {
   const int64_t most = windows ? k_most_jobs_on_windows : k_most_jobs;
-  // Both roundings go to the even number, which gives the job counts that pipelines have had.
+  // Both roundings go to the even number, because pipelines rely on the job counts that this gives.
   const double gibibytes = std::nearbyint(static_cast<double>(limits.memory.amount) / k_gibibyte);
   const auto by_memory = static_cast<int64_t>(std::nearbyint(gibibytes / 2));
   return static_cast<int>(std::clamp<int64_t>(std::min(limits.cores.amount, by_memory), 1, most));
