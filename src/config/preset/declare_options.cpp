@@ -1,3 +1,8 @@
+// Builds a preset's list of options from the [options] tables of its files, and decides who owns
+// each name and letter.
+//
+// A new release must not change what an existing preset means. So a preset's own option, and its
+// abbreviations, win over a later built-in of that name, which then cannot be typed.
 #include <set>
 
 #include "gpubuild/base/error.hpp"
@@ -8,8 +13,22 @@ namespace {
 
 // In the order of OptionType.
 const Words k_type_names{"switch", "string", "integer", "path", "choice", "list", "arguments"};
-// These are needed before any preset is read.
+// No preset can take these options over, since they are read before any preset is.
 const Words k_reserved_names{"help", "preset", "profile", "src_path"};
+
+// The built-in options that are as old as the preset format. No preset can have meant anything else
+// by these names. The list is closed: a new option is a later one by not being here.
+const Words k_first_options =
+    split("architecture backend debug relwithdebinfo target cmake_darg cmake_arg ninja jobs memory "
+          "scheduler cache fresh reconfigure verbose dependencies cmake_install test install "
+          "prefix package system_install cleanup install_invoked ci_labels ci_gfx split "
+          "remote_cache remote_cache_read_only distribute tasks partition account sbatch_arg "
+          "src_path build_dir preset profile cmake_preset project_version dry_run json format "
+          "output host_file version help");
+
+bool is_later_built_in(const Option& option) {
+  return option.is_core() && !contains(k_first_options, option.name);
+}
 
 OptionType read_type(const TomlNode& node) {
   if (const auto type = parse_name<OptionType>(k_type_names, node.string())) return *type;
@@ -44,12 +63,10 @@ std::string read_letter(const TomlNode& node, const Option& option, bool of_core
 }
 
 void read_fields(const TomlNode& node, Option& option, bool of_core) {
-  Words keys{"type",     "short",    "aliases", "off",        "choices",       "default",
-             "implicit", "from_env", "help",    "value_name", "group",         "implies",
-             "cmake",    "env",      "build",   "packages",   "selected_only", "brief"};
-  if (of_core) keys.emplace_back("yields");
-  node.allow_only(keys);
-  if (const auto* field = node.find("yields")) option.yields = field->boolean();
+  node.allow_only({"type", "short", "aliases", "off", "choices", "default", "implicit", "from_env",
+                   "help", "value_name", "group", "implies", "cmake", "env", "build", "packages",
+                   "selected_only", "remembered", "brief"});
+  if (const auto* field = node.find("remembered")) option.remembered = field->boolean();
   if (const auto* field = node.find("selected_only")) option.selected_only = field->boolean();
   if (const auto* field = node.find("choices")) {
     option.choices = field->strings();
@@ -76,14 +93,8 @@ void read_fields(const TomlNode& node, Option& option, bool of_core) {
   }
 }
 
-Words long_names(const Option& option) {
-  Words names{option.spelling};
-  append(names, option.aliases);
-  append(names, option.off);
-  return names;
-}
-
-// `in_this_file` holds the keys of the options that may not be taken from.
+// Takes the owner's letter and long names away from every other option. To take one from an option
+// of the same file, whose keys are `in_this_file`, is an error.
 void claim_names(const Option& owner, std::vector<Option>& options,
                  const std::set<std::string>& in_this_file) {
   const auto clash = [&](const std::string& flag, const Option& other) {
@@ -98,7 +109,7 @@ void claim_names(const Option& owner, std::vector<Option>& options,
       if (is_protected) throw clash("-" + owner.letter, other);
       other.letter.clear();
     }
-    for (const std::string& name : long_names(owner)) {
+    for (const std::string& name : owner.long_names()) {
       const auto same = [&](const std::string& theirs) {
         return option_name(theirs) == option_name(name);
       };
@@ -109,10 +120,11 @@ void claim_names(const Option& owner, std::vector<Option>& options,
   }
 }
 
+// The option that an entry changes; or `fresh`, newly added, if the entry declares one.
 Option& option_for(const TomlNode& node, std::vector<Option>& options, Option fresh) {
   const bool only_adds = node.find("help") == nullptr && node.find("type") == nullptr;
   for (Option& option : options) {
-    const bool may_change = !option.is_core() || (only_adds && !option.yields);
+    const bool may_change = !option.is_core() || (only_adds && !is_later_built_in(option));
     if (option.name == fresh.name && !option.taken_over && may_change) return option;
   }
   return options.emplace_back(std::move(fresh));
@@ -126,12 +138,12 @@ bool is_abbreviation(const std::string& name, const Preset& preset) {
   return find_where(preset.abbreviate, starts_so) && !find_where(preset.abbreviate, is_same);
 }
 
-// As --no-NAME does.
-bool turns_off_own_switch(const std::string& name, const Preset& preset) {
+// Whether `name` is no_NAME for one of the preset's own options.
+bool negates_own_option(const std::string& name, const Preset& preset) {
   const auto is_negated = [&](const std::string& own) { return "no_" + option_name(own) == name; };
   return find_where(preset.options, [&](const Option& option) {
-    const Words names = long_names(option);
-    return !option.is_core() && option.type == OptionType::flag && find_where(names, is_negated);
+    const Words names = option.long_names();
+    return !option.is_core() && find_where(names, is_negated);
   });
 }
 
@@ -151,20 +163,20 @@ void declare_options(const TomlNode& table, const std::string& group,
                                    .group = group,
                                    .place = node.place});
       read_fields(node, option, of_core);
-      for (const std::string& long_name : long_names(option)) check_long_name(long_name);
+      for (const std::string& long_name : option.long_names()) check_long_name(long_name);
       if (!of_core) claim_names(option, options, in_this_file);
       in_this_file.insert(option.key);
     });
   }
 }
 
-void yield_core_names(Preset& preset) {
+void give_up_later_names(Preset& preset) {
   const auto has_meaning = [&](const std::string& spelling) {
     const std::string name = option_name(spelling);
-    return is_abbreviation(name, preset) || turns_off_own_switch(name, preset);
+    return is_abbreviation(name, preset) || negates_own_option(name, preset);
   };
   for (Option& option : preset.options) {
-    if (!option.yields) continue;
+    if (!is_later_built_in(option)) continue;
     option.taken_over = option.taken_over || has_meaning(option.spelling);
     std::erase_if(option.aliases, has_meaning);
     std::erase_if(option.off, has_meaning);

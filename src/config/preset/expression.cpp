@@ -1,3 +1,4 @@
+// The parser of conditions and templates, and then their functions and their evaluation.
 #include "gpubuild/config/preset/expression.hpp"
 
 #include "gpubuild/base/environment.hpp"
@@ -226,7 +227,8 @@ Value lacking(const Values& v) {
   return items;
 }
 
-// Empty for a word such as `all`, which only CMake or the project can expand.
+// spelled_like() gives nothing for a word such as `all`, which only CMake or the project can
+// expand.
 Value spelled_like(const Values& v) {
   return gpu::spelled_like(gpu::parse_cmake_names(split(v[0].text(), ";")), v[1].text());
 }
@@ -303,7 +305,7 @@ Value evaluate(const Expression& expression, Context& context) {
   const std::string& name = expression.name;
   if (expression.kind == Expression::Kind::name) return context.lookup(name);
 
-  // These leave an operand alone, so that its probe does not run.
+  // `and`, `or` and if() evaluate only the operands that they need, so that no other probe runs.
   const auto operand = [&](size_t index) { return evaluate(expression.operands[index], context); };
   if (name == "if") return operand(operand(0).is_true() ? 1 : 2);
   if (name == "and" || name == "or") {

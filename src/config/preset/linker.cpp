@@ -7,7 +7,7 @@
 namespace gpubuild::preset {
 namespace {
 
-// They choose the files, or say what kind of run this is.
+// No file can set these options, which choose the files or say what kind of run this is.
 constexpr Key k_command_line_only[] = {"core.preset",    "core.profile", "core.src_path",
                                        "core.help",      "core.version", "core.dry_run",
                                        "core.host_file", "core.json"};
@@ -121,7 +121,7 @@ void Linker::link_expression(Expression& expression) const {
   }
 }
 
-// `build_type == 'debug'` could never be true.
+// Refuses a comparison that can never be true, such as `build_type == 'debug'`.
 void Linker::check_comparison(const Expression& name, const Expression& other) const {
   if (name.kind != Expression::Kind::name) return;
   if (other.name == k_make_list) {

@@ -23,19 +23,21 @@ PresetFile read_built_in(const std::string& name) {
   return file;
 }
 
-PresetFile read_from_disk(const Path& path, Strength strength) {
+// A file's name as messages show it.
+std::string label_of(const Path& file) {
   const Path here = std::filesystem::current_path();
-  const std::string label =
-      (is_within(path, here) ? path.lexically_relative(here) : path).generic_string();
-  const auto text = is_file(path) ? read_file(path, k_largest_file + 1) : std::nullopt;
-  if (!text)
-    throw usage_error(format("cannot read the preset file {}", label),
-                      "check its path; `gpubuild presets` lists the built-in ones");
-  if (text->size() > k_largest_file) {
-    throw usage_error(format("a preset file may have {} at most", format_size(k_largest_file)))
-        .at(label);
-  }
-  PresetFile file = parse_preset_file(*text, label);
+  return (is_within(file, here) ? file.lexically_relative(here) : file).generic_string();
+}
+
+Error unreadable(const Path& file) {
+  return usage_error(format("cannot read the preset file {}", label_of(file)),
+                     "check its path; `gpubuild presets` lists the built-in ones");
+}
+
+std::optional<PresetFile> read_if_there(const Path& path, Strength strength, const ReadText& read) {
+  const auto text = read(path);
+  if (!text) return std::nullopt;
+  PresetFile file = parse_preset_file(*text, label_of(path));
   file.layer.strength = strength;
   file.layer.source = Source::preset_file;
   // The user's file serves every project, so its paths start from wherever gpubuild runs.
@@ -43,19 +45,24 @@ PresetFile read_from_disk(const Path& path, Strength strength) {
   return file;
 }
 
-PresetFile read_named(const std::string& name, const Path& folder) {
-  const Words names = built_in_presets();
+PresetFile read_required(const Path& path, Strength strength, const ReadText& read) {
+  if (auto file = read_if_there(path, strength, read)) return std::move(*file);
+  throw unreadable(path);
+}
+
+// A built-in preset, or else a file whose name starts from `folder`.
+PresetFile read_named(const std::string& name, const Path& folder, const ReadText& read) {
   if (name != "_core" && !embedded_file(format("presets/{}.toml", lower(name))).empty())
     return read_built_in(lower(name));
   const Path path = absolute_from(folder, name);
   if (name.ends_with(".toml") || has_text(name, "/") || is_file(path)) {
-    return read_from_disk(path, Strength::built_in);
+    return read_required(path, Strength::built_in, read);
   }
-  throw usage_error(format("unknown preset '{}'", name), did_you_mean(name, names));
+  throw usage_error(format("unknown preset '{}'", name), did_you_mean(name, built_in_presets()));
 }
 
 // Puts what the first file extends before it, until a built-in preset extends nothing.
-void complete_chain(Files& chain, const std::string& last_resort) {
+void complete_chain(Files& chain, const std::string& last_resort, const ReadText& read) {
   while (true) {
     const PresetFile& first = chain.front();
     const TomlNode* extends = first.root.find("extends");
@@ -65,7 +72,7 @@ void complete_chain(Files& chain, const std::string& last_resort) {
       continue;
     }
     at_place(std::string(extends->place), [&] {
-      PresetFile base = read_named(extends->string(), first.layer.folder);
+      PresetFile base = read_named(extends->string(), first.layer.folder, read);
       if (find_where(chain, [&](const PresetFile& file) { return file.label == base.label; })) {
         throw usage_error(format("{} ends up extending itself", base.label),
                           "have one of the files extend a built-in preset, such as cmake");
@@ -86,18 +93,17 @@ Files read_files(const Selection& selection) {
   const std::string matching =
       contains(built_in_presets(), project_name) ? project_name : k_generic_preset;
   std::optional<PresetFile> project;
-  if (const Path path = selection.source_dir / k_project_file;
-      !selection.source_dir.empty() && path_exists(path)) {
-    project = read_from_disk(path, Strength::project);
-  }
+  if (!selection.source_dir.empty())
+    project =
+        read_if_there(selection.source_dir / k_project_file, Strength::project, selection.read);
 
   Files files;
   if (!selection.preset.empty()) {
-    files.push_back(read_named(selection.preset, std::filesystem::current_path()));
+    files.push_back(read_named(selection.preset, std::filesystem::current_path(), selection.read));
   } else {
     files.push_back(project ? *project : read_built_in(matching));
   }
-  complete_chain(files, matching);
+  complete_chain(files, matching, selection.read);
   if (project &&
       !find_where(files, [&](const PresetFile& file) { return file.label == project->label; })) {
     files.push_back(*project);
@@ -144,10 +150,10 @@ void merge_header(const PresetFile& file, Preset& preset) {
   }
 }
 
-// The workspace's keys for all members, unless this project's own file is that one; and those for
-// it alone. What says which project a file is for concerns only a project beside it.
+// Adds the workspace file's keys for all members, unless it is the member's own file too, and then
+// its [member.NAME] table. Keys such as `extends` concern only a project in the workspace's folder.
 void add_workspace(const Selection& selection, Files& files) {
-  PresetFile file = read_from_disk(selection.workspace_file, Strength::project);
+  PresetFile file = read_required(selection.workspace_file, Strength::project, selection.read);
   const auto is_same = [&](const PresetFile& other) { return other.label == file.label; };
   std::erase_if(file.members,
                 [&](const Layer& one) { return lower(one.name) != selection.member; });
@@ -177,6 +183,27 @@ void link_layer(Layer& layer, const Selection& selection, Linker& linker) {
               layer.source == Source::whole_workspace ? selection.is_another_members : nullptr);
 }
 
+// The user's file is linked last, so that it sees the project's options, but it is weaker than the
+// project's.
+void add_user_config(const Selection& selection, Linker& linker, Files& files, Preset& preset) {
+  auto user =
+      read_if_there(selection.config_folder / "config.toml", Strength::user, selection.read);
+  if (!user) return;
+  for (const char* key : {"extends", "name", "backends"}) {
+    if (const TomlNode* node = user->root.find(key)) {
+      throw usage_error(format("'{}' would apply to every project", key),
+                        format("move it to the project's {}", k_project_file))
+          .at(node->place);
+    }
+  }
+  merge_header(*user, preset);
+  linker.link(user->layer, is_some_presets_option);
+  files.push_back(std::move(*user));
+  std::stable_sort(files.begin(), files.end(), [](const auto& a, const auto& b) {
+    return a.layer.strength < b.layer.strength;
+  });
+}
+
 void add_profiles(const Files& files, const Selection& selection, Linker& linker, Preset& preset) {
   const Words& chosen = selection.profiles;
   std::vector<Layer> profiles;
@@ -201,6 +228,17 @@ void add_profiles(const Files& files, const Selection& selection, Linker& linker
 
 }  // namespace
 
+std::optional<std::string> read_preset_text(const Path& file) {
+  if (!path_exists(file)) return std::nullopt;
+  auto text = is_file(file) ? read_file(file, k_largest_file + 1) : std::nullopt;
+  if (!text) throw unreadable(file);
+  if (text->size() > k_largest_file) {
+    throw usage_error(format("a preset file may have {} at most", format_size(k_largest_file)))
+        .at(label_of(file));
+  }
+  return text;
+}
+
 void check_profile(const std::string& name, const Preset& preset) {
   if (contains(preset.profiles, name)) return;
   throw usage_error(format("unknown profile '{}'", name),
@@ -210,13 +248,13 @@ void check_profile(const std::string& name, const Preset& preset) {
 }
 
 std::optional<Workspace> read_workspace(const Path& folder) {
-  // Any folder above a project is asked, and a file that is no workspace is then none of our
-  // business.
+  // Every folder above a project is searched, so a broken file that is no workspace must not stop
+  // it.
   const Path path = folder / k_project_file;
   if (!is_file(path) ||
       !has_text(plain_utf8(read_file(path, k_largest_file).value_or("")), "workspace"))
     return std::nullopt;
-  const PresetFile file = read_from_disk(path, Strength::project);
+  const PresetFile file = read_required(path, Strength::project, read_preset_text);
   const TomlNode* table = file.root.find("workspace");
   if (table == nullptr) return std::nullopt;
   table->allow_only({"members", "exclude"});
@@ -259,27 +297,8 @@ Preset load_preset(const Selection& selection) {
     merge_header(file, preset);
     link_layer(file.layer, selection, linker);
   }
-
-  // Linked last, so that it sees the project's options, but weaker than the project.
-  if (const Path path = selection.config_folder / "config.toml";
-      !selection.config_folder.empty() && path_exists(path)) {
-    PresetFile user = read_from_disk(path, Strength::user);
-    for (const char* key : {"extends", "name", "backends"}) {
-      if (const TomlNode* node = user.root.find(key)) {
-        throw usage_error(format("'{}' would apply to every project", key),
-                          format("move it to the project's {}", k_project_file))
-            .at(node->place);
-      }
-    }
-    merge_header(user, preset);
-    linker.link(user.layer, is_some_presets_option);
-    files.push_back(std::move(user));
-    std::stable_sort(files.begin(), files.end(), [](const auto& a, const auto& b) {
-      return a.layer.strength < b.layer.strength;
-    });
-  }
-
-  yield_core_names(preset);
+  if (!selection.config_folder.empty()) add_user_config(selection, linker, files, preset);
+  give_up_later_names(preset);
   for (PresetFile& file : files) {
     preset.files.push_back(file.label);
     preset.layers.push_back(file.layer);

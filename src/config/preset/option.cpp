@@ -1,3 +1,4 @@
+// Values, and their conversion to an option's type.
 #include "gpubuild/config/preset/option.hpp"
 
 #include "gpubuild/base/error.hpp"

@@ -130,8 +130,8 @@ Step read_step(const TomlNode& node) {
   return step;
 }
 
-// What giving the option does. What it looks like on the command line is read when files are
-// merged.
+// Turns an option's default and its effects into parts of the layer. declare_options reads the
+// rest.
 void read_option_effects(const TomlNode& option, Layer& layer) {
   if (const auto* value = option.find("default")) {
     layer.defaults.push_back({option.name, read_template(*value), value->place});

@@ -1,5 +1,5 @@
 // Conditions and templates. A template is text with conditions' expressions in braces, so both
-// parse to one kind of tree. The language is described in docs/presets.md.
+// parse to one kind of tree, which is then evaluated. The language is described in docs/presets.md.
 #pragma once
 
 #include "gpubuild/config/preset/value.hpp"
@@ -29,8 +29,7 @@ Expression parse_condition(std::string_view text);
 // A template that is one pair of braces keeps the type of what is inside them.
 Expression parse_template(std::string_view text);
 
-// The meaning of expressions: their operators and functions.
-
+// What an expression can read.
 class Context {
 public:
   virtual ~Context() = default;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpubuild/base/files.hpp"
+#include "gpubuild/config/preset/keys.hpp"
 #include "gpubuild/config/preset/value.hpp"
 
 namespace gpubuild::preset {
@@ -24,11 +25,14 @@ struct Option {
   std::string value_name;
   std::string group;
   std::string place;
-  bool selected_only = false;  // not for a member that is built only because another needs it
-  bool yields = false;         // of the core: a preset that gives its name any meaning keeps that
-  bool taken_over = false;     // a preset has an option of this name now
+  bool selected_only = false;  // off for a member that is built only because another needs it
+  bool remembered = true;      // --again repeats it
+  bool taken_over = false;     // its name belongs to a preset's option now
 
   bool is_core() const { return key.starts_with("core."); }
+  bool is(Key other) const { return key == other.text(); }
+  // Its spelling, its aliases and its `off` names.
+  Words long_names() const { return with(with({spelling}, aliases), off); }
 };
 
 // '-' and '_' are the same in option names.

@@ -8,7 +8,7 @@
 
 namespace gpubuild::preset {
 
-// The name of the one for any CMake project.
+// The preset for a CMake project that has none of its own.
 inline const std::string k_generic_preset = "cmake";
 
 // From weakest to strongest.
@@ -63,7 +63,7 @@ struct Layer {
   std::vector<Step> steps;
   Assignments test_sets;
 
-  // As opposed to gpubuild's or the user's own.
+  // Whether it comes from a project's file, and not from a built-in preset or the user's config.
   bool is_from_project() const { return !folder.empty(); }
 };
 
@@ -77,7 +77,7 @@ struct Preset {
   Words profiles;
   std::vector<Option> options;
   std::vector<Layer> layers;  // weakest first
-  // Of a workspace: the letters that its members give different meanings, with those.
+  // In a stack, each letter that the members use differently, with its meanings.
   std::map<std::string, Words> ambiguous_letters;
 
   Words test_set_names() const {
@@ -87,6 +87,9 @@ struct Preset {
     }
     return names;
   }
+
+  // The position of one of `options`.
+  size_t index_of(const Option& one) const { return static_cast<size_t>(&one - options.data()); }
 
   const Option* option(std::string_view key) const {
     return find_where(options, [&](const Option& candidate) { return candidate.key == key; });

@@ -47,9 +47,10 @@ public:
   bool is_true(Key key) { return get(key).value.is_true(); }
   std::string text(Key key) { return get(key).value.text(); }
   Words list(Key key) { return get(key).value.list(); }
-  // An option after the first two steps.
+  // An option's value from the files, the environment and the command line, before any rule sets
+  // it.
   Setting before_rules(Key key) { return without_rules(key.text()); }
-  // Of the environment.
+  // An environment variable, with its name as the origin.
   const Setting& variable(const std::string& name) { return setting_of("env." + name); }
 
   // Calls the function that a fact is derived from. Meanwhile a rule that reads the fact is a

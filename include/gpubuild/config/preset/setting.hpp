@@ -19,11 +19,11 @@ struct Setting {
   Value value;
   Origin origin;
 
-  // By the user, for this run.
+  // Whether the user gave it for this run, on the command line or in the environment.
   bool is_given() const { return origin.strength >= Strength::environment; }
 };
 
-// By option key.
+// What the command line gives, by option key.
 using GivenOptions = std::map<std::string, Setting>;
 
 }  // namespace gpubuild::preset
