@@ -52,4 +52,20 @@ TEST_CASE_FIXTURE(CommandLine, "a name that the core has gained changes no abbre
   CHECK(given("--no-target-check", longer) == Words{"option.no_target_checks=ON"});
 }
 
+TEST_CASE_FIXTURE(CommandLine,
+                  "only a later built-in gives way to a preset that did not mean to add to it") {
+  CHECK(given("--fat", "[options.fat]\nshort = 'f'") == Words{"option.fat=ON"});
+  CHECK(given("--fresh", "[options.fresh]\nshort = 'f'") == Words{"core.fresh=ON"});
+  CHECK(given("--test", "abbreviate = ['test-data']\n[options.test-data]") ==
+        Words{"core.test=ON"});
+}
+
+TEST_CASE_FIXTURE(CommandLine, "--no-NAME takes back even an option that chooses the preset") {
+  CHECK(given("--preset nothing --profile none --with nowhere --no-preset --no-profile --no-with")
+            .empty());
+  CHECK(error_of([&] { given("--no-jobs=2"); }) == Has{"--no-jobs takes no value"});
+  CHECK(error_of([&] { given("--profile none --no-profile", "[options.no-profile]"); }) ==
+        Has{"unknown profile 'none'"});
+}
+
 }  // namespace gpubuild::test

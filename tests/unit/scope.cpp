@@ -1,5 +1,7 @@
 #include "gpubuild/config/preset/scope.hpp"
 
+#include "gpubuild/base/shell_words.hpp"
+#include "gpubuild/config/options/command_line.hpp"
 #include "gpubuild/config/preset/load.hpp"
 #include "sandbox.hpp"
 
@@ -7,9 +9,27 @@ namespace gpubuild::test {
 namespace {
 
 using preset::Fact;
+using preset::Strength;
 
-// Every fact is "fact".
-struct Evaluating : Sandbox, preset::Facts {
+// All that can give a setting its value, beside the built-in preset.
+struct Layers {
+  std::string user;     // the text of config.toml
+  std::string project;  // the text of gpubuild.toml
+  Words profiles;
+  Environment environment;
+  std::string typed;
+};
+
+struct Resolution {
+  Layers layers;
+  std::string outcome;  // how "VALUE from ORIGIN" starts
+  Strength strength;
+};
+
+// Evaluates files that are only in memory. Every fact is "fact".
+struct Evaluating : preset::Facts {
+  const Path home = "/project";
+  Layers current;
   preset::Preset loaded;
   preset::GivenOptions given;
   int facts_read = 0;
@@ -23,10 +43,27 @@ struct Evaluating : Sandbox, preset::Facts {
     return {};
   }
 
-  preset::Scope scope_of(const std::string& file) {
-    write("gpubuild.toml", file);
-    loaded = preset::load_preset({.source_dir = dir});
-    return {loaded, given, env, dir, *this};
+  preset::Scope scope_over(const Layers& layers) {
+    current = layers;
+    const auto read = [&](const Path& file) {
+      return std::optional(file.filename() == "config.toml" ? layers.user : layers.project);
+    };
+    loaded = preset::load_preset(
+        {.source_dir = home, .config_folder = "/user", .profiles = layers.profiles, .read = read});
+    given = options::given_options(options::parse_command_line(shell_split(layers.typed), loaded),
+                                   loaded);
+    return {loaded, given, current.environment, home, *this};
+  }
+  preset::Scope scope_of(const std::string& project) { return scope_over({.project = project}); }
+
+  void check(preset::Key key, const std::vector<Resolution>& rows) {
+    for (const Resolution& row : rows) {
+      preset::Scope scope = scope_over(row.layers);
+      const preset::Setting& setting = scope.get(key);
+      const std::string outcome = format("{} from {}", setting.value.text(), setting.origin.text);
+      CHECK(outcome.substr(0, row.outcome.size()) == row.outcome);
+      CHECK_MESSAGE(setting.origin.strength == row.strength, outcome);
+    }
   }
 };
 
@@ -47,15 +84,102 @@ TEST_CASE("the checked keys are those that the core declares") {
   static_assert(!preset::Key::exists("core.job") && !preset::Key::exists("build.jobs"));
 }
 
-TEST_CASE_FIXTURE(Evaluating, "a file yields to the environment, and that to the command line") {
-  const std::string file = "[defaults]\njobs = 2\n[[rules]]\nwhen = 'jobs'\nset = { tasks = 3 }";
-  CHECK(scope_of(file).text("core.jobs") == "2");
-  CHECK(scope_of(file).before_rules("core.tasks").value.text() == "16");
-  CHECK(scope_of(file).text("core.tasks") == "3");
-  env["MAX_JOBS"] = "4";
-  CHECK(scope_of(file).text("core.jobs") == "4");
-  given["core.jobs"] = {int64_t{5}, {preset::Strength::command_line, "-j"}};
-  CHECK(scope_of(file).text("core.jobs") == "5");
+TEST_CASE_FIXTURE(Evaluating, "the strongest layer gives an option its value and its origin") {
+  const std::string user = "[defaults]\ntasks = 1\njobs = 1";
+  const std::string project = "[defaults]\ntasks = 2\njobs = 2";
+  const std::string profile = project + "\n[profiles.p.defaults]\ntasks = 3\njobs = 3";
+  const Environment four{{"MAX_JOBS", "4"}};
+  check("core.tasks",
+        {
+            {{}, "16 from presets/_core.toml", Strength::built_in},
+            {{.user = user}, "1 from /user/config.toml:2", Strength::user},
+            {{.user = user, .project = project},
+             "2 from /project/gpubuild.toml:2",
+             Strength::project},
+            {{.project = profile}, "2 from /project/gpubuild.toml:2", Strength::project},
+            {{.project = profile, .profiles = {"p"}},
+             "3 from /project/gpubuild.toml:5",
+             Strength::profile},
+            {{.user = "[profiles.p.defaults]\ntasks = 1", .project = project, .profiles = {"p"}},
+             "1 from /user/config.toml:2",
+             Strength::profile},
+            {{.project = project, .typed = "--tasks 5 --tasks 6"},
+             "6 from --tasks",
+             Strength::command_line},
+            {{.project = project, .typed = "--tasks 5 --no-tasks"},
+             "2 from /project/gpubuild.toml:2",
+             Strength::project},
+        });
+  check("core.jobs",
+        {
+            {{.user = user, .project = profile, .profiles = {"p"}, .environment = four},
+             "4 from MAX_JOBS",
+             Strength::environment},
+            {{.environment = {{"CMAKE_BUILD_PARALLEL_LEVEL", "7"}, {"MAX_JOBS", "4"}}},
+             "7 from CMAKE_BUILD_PARALLEL_LEVEL",
+             Strength::environment},
+            {{.user = user, .environment = {{"MAX_JOBS", ""}}},
+             "1 from /user/config.toml:3",
+             Strength::user},
+            {{.project = project, .environment = four, .typed = "-j5"},
+             "5 from -j",
+             Strength::command_line},
+            {{.environment = four, .typed = "-j5 --no-jobs"},
+             "4 from MAX_JOBS",
+             Strength::environment},
+        });
+}
+
+TEST_CASE_FIXTURE(Evaluating,
+                  "a rule is as strong as what it read, and leaves a typed value alone") {
+  const std::string rule = "[[rules]]\nwhen = 'remote_cache'\nset = { tasks = 9 }";
+  const std::string project = "[defaults]\nremote_cache = 'a'\ntasks = 2";
+  check(
+      "core.tasks",
+      {
+          {{.project = project + "\n" + rule},
+           "9 from /project/gpubuild.toml:6",
+           Strength::project},
+          {{.user = "[defaults]\nremote_cache = 'a'\n" + rule, .project = "[defaults]\ntasks = 2"},
+           "2 from /project/gpubuild.toml:2",
+           Strength::project},
+          {{.user = rule, .project = project, .environment = {{"GPUBUILD_REMOTE_CACHE", "b"}}},
+           "9 from /user/config.toml:3, from GPUBUILD_REMOTE_CACHE",
+           Strength::environment},
+          {{.user = rule, .project = project, .typed = "--remote-cache c"},
+           "9 from /user/config.toml:3, from --remote-cache",
+           Strength::command_line},
+          {{.project = rule, .typed = "--remote-cache c --tasks 6"},
+           "6 from --tasks",
+           Strength::command_line},
+      });
+  CHECK(scope_of(project + "\n" + rule).before_rules("core.tasks").value.text() == "2");
+}
+
+TEST_CASE_FIXTURE(Evaluating, "arguments add up, a path starts from its file, and off means off") {
+  const std::string project = "[defaults]\ncmake_darg = ['B=2']\nprefix = 'out'\npackage = 'tgz'";
+  check("core.cmake_darg",
+        {
+            {{.user = "[defaults]\ncmake_darg = ['A=1']", .project = project, .typed = "-DC=3"},
+             "A=1;B=2;C=3 from -D",
+             Strength::command_line},
+            {{.project = project, .typed = "-DC=3 --no-cmake-darg"},
+             "B=2 from /project/gpubuild.toml:2",
+             Strength::project},
+        });
+  check("core.prefix",
+        {{{.project = project},
+          absolute_here("/project/out").generic_string() + " from /project/gpubuild.toml:3",
+          Strength::project}});
+  check("core.package", {
+                            {{.project = project, .typed = "--no-package"},
+                             " from --no-package",
+                             Strength::command_line},
+                            {{.typed = "--package=deb --no-package --package=zip"},
+                             "zip from --package",
+                             Strength::command_line},
+                        });
+  check("core.cache", {{{.typed = "--no-cache"}, "off from --no-cache", Strength::command_line}});
 }
 
 TEST_CASE_FIXTURE(Evaluating, "a fact is asked for once, and only when it is read") {

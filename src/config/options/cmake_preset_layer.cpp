@@ -74,7 +74,8 @@ preset::Layer settings_layer(const cmake::ConfigurePreset& theirs, const Invocat
   return layer;
 }
 
-// Unlike a gpubuild.toml's [env], it replaces what the shell has set.
+// A configure preset's environment, unlike a gpubuild.toml's [env], replaces what the shell has
+// set.
 preset::Layer environment_layer(const cmake::ConfigurePreset& theirs, const Path& source_dir,
                                 const std::string& place) {
   preset::Rule rule{.place = place};
@@ -108,7 +109,7 @@ void add_cmake_preset(Invocation& invocation) {
   // Even a dry run asks the toolchain, so only the user may choose a preset that names one.
   if (invocation.typed("cmake_preset") != nullptr)
     adopt_environment(theirs, invocation.environment);
-  // To CMake these are mere defaults.
+  // To CMake these variables are only defaults, which the configure preset overrides.
   if (!theirs.generator.empty()) invocation.environment.erase("CMAKE_GENERATOR");
   if (find_named(theirs.variables, "CMAKE_CUDA_ARCHITECTURES") != nullptr)
     invocation.environment.erase("CUDAARCHS");

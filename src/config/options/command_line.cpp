@@ -1,6 +1,6 @@
 #include "gpubuild/config/options/command_line.hpp"
 
-// The regular expressions overflow the stack on a long argument.
+// cxxopts's regular expressions overflow the stack on a long argument.
 #define CXXOPTS_NO_REGEX
 #include <cxxopts.hpp>
 
@@ -50,9 +50,6 @@ std::string full_help(const Option& option, const preset::Preset& preset) {
 
 }  // namespace
 
-using preset::Option;
-using preset::OptionType;
-
 std::vector<Flag> parse_command_line(const Words& words, const preset::Preset& preset) {
   cxxopts::Options parser("gpubuild");
   std::map<std::string, size_t> indices;
@@ -68,27 +65,38 @@ std::vector<Flag> parse_command_line(const Words& words, const preset::Preset& p
   const cxxopts::ParseResult parsed = parser.parse(static_cast<int>(argv.size()), argv.data());
 
   std::vector<Flag> flags;
-  for (const cxxopts::KeyValue& argument : parsed.arguments())
-    flags.push_back({indices.at(argument.key()), normal.typed.at(flags.size()), argument.value()});
+  for (const cxxopts::KeyValue& argument : parsed.arguments()) {
+    const NormalWords::Use& use = normal.uses.at(flags.size());
+    flags.push_back({indices.at(argument.key()), use.typed, argument.value(), use.takes_back});
+  }
   return flags;
 }
 
 preset::GivenOptions given_options(const std::vector<Flag>& flags, const preset::Preset& preset) {
   preset::GivenOptions given;
-  for (const Option& option : preset.options) {
-    Words values;
-    std::string typed;
-    for (const Flag& flag : flags) {
-      if (&preset.options[flag.option] != &option) continue;
-      values.push_back(flag.value);
-      typed = flag.typed;
+  std::map<std::string, Words> values;
+  std::map<std::string, const Flag*> last_uses;
+  for (const Flag& flag : flags) {
+    const std::string& key = preset.options[flag.option].key;
+    last_uses[key] = &flag;
+    if (flag.takes_back) {
+      values.erase(key);
+    } else {
+      values[key].push_back(flag.value);
     }
-    if (values.empty()) continue;
+  }
+  for (const auto& [key, flag] : last_uses) {
+    const Option& option = preset.options[flag->option];
+    const preset::Origin origin{preset::Strength::command_line, flag->typed};
+    if (flag->takes_back) {
+      if (option.implicit) given[key] = {empty_value(option), origin};
+      continue;
+    }
     const bool repeats = option.type == OptionType::list || option.type == OptionType::arguments;
-    const preset::Value value = repeats ? preset::Value(values) : preset::Value(values.back());
-    given[option.key] = {
-        at_place(typed, [&] { return convert(option, value, std::filesystem::current_path()); }),
-        {preset::Strength::command_line, typed}};
+    const preset::Value value = repeats ? preset::Value(values[key]) : preset::Value(flag->value);
+    given[key] = {at_place(flag->typed,
+                           [&] { return convert(option, value, std::filesystem::current_path()); }),
+                  origin};
   }
   return given;
 }
@@ -98,9 +106,14 @@ Words canonical_words(const std::vector<Flag>& flags, const preset::Preset& pres
   Words canonical;
   for (const Flag& flag : flags) {
     const Option& option = preset.options[flag.option];
-    if (find_where(left_out, [&](preset::Key key) { return key.text() == option.key; })) continue;
-    const bool is_plain_switch = option.type == OptionType::flag && flag.value == "true";
-    canonical.push_back(format("--{}{}", option.spelling, is_plain_switch ? "" : "=" + flag.value));
+    if (find_where(left_out, [&](preset::Key key) { return option.is(key); })) continue;
+    if (flag.takes_back) {
+      canonical.push_back("--no-" + option.spelling);
+    } else if (option.type == OptionType::flag && flag.value == "true") {
+      canonical.push_back("--" + option.spelling);
+    } else {
+      canonical.push_back(format("--{}={}", option.spelling, flag.value));
+    }
   }
   return canonical;
 }
@@ -108,7 +121,7 @@ Words canonical_words(const std::vector<Flag>& flags, const preset::Preset& pres
 Words take_out_secrets(Words& words) {
   Words shown;
   std::erase_if(words, [&](const std::string& word) {
-    // An attribute of an address may be a header.
+    // An HTTP header among a remote cache's attributes can hold a token under any name.
     const bool has_header = word.starts_with("--remote-cache=") && has_text(word, "header=");
     const std::string safe = has_header ? "--remote-cache=***" : redacted_argument(word);
     if (safe != word) shown.push_back(safe);

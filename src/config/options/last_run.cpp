@@ -5,12 +5,16 @@
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/os/loop.hpp"
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/config/preset/load.hpp"
+#include "gpubuild/config/settings/remote_cache.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 
 namespace gpubuild::options {
 namespace {
 
 using preset::Key;
+using preset::Option;
+using preset::OptionType;
 
 constexpr int k_last_run_format = 1;
 
@@ -23,47 +27,135 @@ Path last_run_file(const Path& folder, const Environment& environment) {
   return cache.empty() ? cache : cache / "last" / (digest(folder.generic_string()) + ".json");
 }
 
-// The next run may start in another folder.
-std::string anchored(const preset::Option& option, const std::string& value) {
-  if (option.type == preset::OptionType::path || option.key == Key("core.with").text())
-    return preset::convert({.type = preset::OptionType::path}, value,
-                           std::filesystem::current_path())
-        .text();
-  if (option.key == Key("core.cmake_arg").text()) {
+// A remote cache's folder becomes an absolute address, whether or not it exists yet.
+std::string anchored_cache(const std::string& value) {
+  if (trim(value).empty() || value.starts_with("file:/") || Path(value).is_absolute()) return value;
+  try {
+    const settings::RemoteCache cache(value, false);
+    return cache.folder().empty() ? value : cache.secret_setting();
+  } catch (const Error&) {
+    return value;  // not a folder
+  }
+}
+
+// The value with its relative paths made absolute, since the next run may start in another folder.
+std::string anchored(const Option& option, const std::string& value) {
+  if (option.type == OptionType::path || option.is("core.with"))
+    return convert(Option{.type = OptionType::path}, value, std::filesystem::current_path()).text();
+  if (option.is("core.remote_cache")) return anchored_cache(value);
+  if (option.is("core.cmake_arg")) {
     const Words arguments = cmake::split_arguments(value, os::quoting());
     const Words absolute = cmake::with_absolute_files(arguments);
     if (absolute == arguments) return value;
     return os::quoting() == Quoting::posix ? shell_join(absolute)
                                            : format("\"{}\"", join(absolute, "\" \""));
   }
-  const bool names_place = (option.key == Key("core.preset").text() && is_file(value)) ||
-                           (option.key == Key("core.remote_cache").text() && is_folder(value));
-  return names_place ? absolute_here(value).generic_string() : value;
+  const bool names_file = option.is("core.preset") &&
+                          !contains(preset::built_in_presets(), lower(value)) && is_file(value);
+  return names_file ? absolute_here(value).generic_string() : value;
 }
 
-Json record_of(const Invocation& invocation, const Path& build_dir, std::vector<Key> left_out) {
-  std::vector<Flag> flags = invocation.flags;
+// One flag, or the flags that spell one argument between them: --sbatch-arg -c --sbatch-arg 4.
+struct Choice {
+  const Option* option;
+  std::vector<Flag> flags;
+  std::string text;  // their values, anchored
+};
+
+std::vector<Choice> choices_in(const std::vector<Flag>& flags, const preset::Preset& preset) {
+  std::vector<Choice> choices;
+  for (const Flag& flag : flags) {
+    const Option& option = preset.options[flag.option];
+    Choice* last = choices.empty() ? nullptr : &choices.back();
+    const bool awaits_value = last != nullptr && last->option == &option &&
+                              option.type == OptionType::arguments && last->text.starts_with('-') &&
+                              last->text.find_first_of("= ") == std::string::npos;
+    if (awaits_value && !flag.takes_back && !flag.value.starts_with('-')) {
+      last->flags.push_back(flag);
+      last->text += " " + flag.value;
+    } else {
+      choices.push_back({&option, {flag}, anchored(option, flag.value)});
+    }
+  }
+  return choices;
+}
+
+// What an argument for CMake sets: "-DNAME" for a variable, "-G" for the generator, and so on.
+std::string cmake_subject(const std::string& argument) {
+  std::string letter = argument.substr(0, 2);
+  if (letter == "-G" || letter == "-A" || letter == "-T") return letter;
+  const auto definition =
+      letter == "-D" ? cmake::parse_definition(argument.substr(2)) : std::nullopt;
+  return definition ? "-D" + definition->name : argument;
+}
+
+// Names for all that the choice sets. Equal names mean the same thing.
+Words subjects_of(const Choice& choice) {
+  const Option& option = *choice.option;
+  if (option.type != OptionType::arguments || choice.flags[0].takes_back) return {option.key};
+  if (option.is("core.cmake_darg"))
+    return {cmake_subject(choice.text.starts_with("-D") ? choice.text : "-D" + choice.text)};
+  if (!option.is("core.cmake_arg")) return {format("{}={}", option.key, choice.text)};
+  Words subjects = cmake::split_arguments(choice.text, os::quoting());
+  for (std::string& argument : subjects) argument = cmake_subject(argument);
+  return subjects;
+}
+
+bool chooses_build_type(const Choice& choice) {
+  return (choice.option->is("core.debug") || choice.option->is("core.relwithdebinfo")) &&
+         choice.text == "true";
+}
+
+bool is_replaced(const Choice& old, const std::vector<Choice>& later) {
+  Words remaining = subjects_of(old);
+  for (const Choice& choice : later) {
+    if (choice.flags[0].takes_back && choice.option->key == old.option->key) return true;
+    if (chooses_build_type(choice) && chooses_build_type(old)) return true;
+    for (const std::string& subject : subjects_of(choice)) std::erase(remaining, subject);
+  }
+  return remaining.empty();
+}
+
+// The choices after the one at `index` that can replace it. Within one command line, one option
+// does not replace another, the items of a list add up, and a preset's own arguments may repeat on
+// purpose.
+std::vector<Choice> rivals_of(size_t index, const std::vector<Choice>& choices) {
+  const Option& option = *choices[index].option;
+  const bool keeps_all = option.type == OptionType::list ||
+                         (option.type == OptionType::arguments && !option.is_core());
+  std::vector<Choice> rivals;
+  for (size_t later = index + 1; later < choices.size(); ++later) {
+    const Choice& choice = choices[later];
+    if (choice.option->key == option.key && (!keeps_all || choice.flags[0].takes_back))
+      rivals.push_back(choice);
+  }
+  return rivals;
+}
+
+Json record_of(const Invocation& invocation, const Path& build_dir,
+               const std::vector<Key>& left_out) {
+  std::vector<Flag> flags = flags_to_keep(invocation.flags, {}, invocation.preset);
   for (Flag& flag : flags)
     flag.value = anchored(invocation.preset.options[flag.option], flag.value);
-  append(left_out, {"core.again", "core.fresh", "core.reconfigure", "core.configure_only",
-                    "core.file", "core.dry_run", "core.json"});
   Words words = canonical_words(flags, invocation.preset, left_out);
   const Words omitted = take_out_secrets(words);
   return {{"format", k_last_run_format},
           {"home", invocation.home.generic_string()},
           {"words", words},
           {"omitted", omitted},
-          {"build_dir", build_dir.generic_string()}};
+          {"build_dir", build_dir.generic_string()},
+          {"member_here", invocation.member_here}};
 }
 
 std::optional<LastRun> parse_record(const Json& json) {
   try {
     if (json.at("format") == k_last_run_format) {
       return LastRun{json.at("words"), json.at("home").get<std::string>(),
-                     json.value("omitted", Words()), json.value("build_dir", "")};
+                     json.value("omitted", Words()), json.value("build_dir", ""),
+                     json.value("member_here", "")};
     }
   } catch (const Json::exception&) {
-    // Missing or damaged.
+    // A missing or damaged record counts as none.
   }
   return std::nullopt;
 }
@@ -73,7 +165,7 @@ std::optional<LastRun> parse_record(const Json& json) {
 void remember_run(const Invocation& invocation, const Path& build_dir) {
   try {
     if (!invocation.has("configure_only") && !invocation.has("file")) {
-      // The tests' machine has its own.
+      // The machine that runs the tests has its own cores, memory and GPUs.
       Json record =
           record_of(invocation, build_dir, {"core.jobs", "core.host_file", "core.memory"});
       record["source_dir"] = invocation.source_dir.generic_string();
@@ -115,24 +207,24 @@ std::optional<LastRun> recall_build(const Invocation& invocation, const Path& bu
       newest = json;
     }
   }
-  // The first release left no record in the directory.
+  // A build directory that an older gpubuild made may have no record.
   return newest.contains("words") ? parse_record(newest) : last_here;
 }
 
-std::vector<Flag> flags_to_keep(std::vector<Flag> earlier, const std::vector<Flag>& typed,
+std::vector<Flag> flags_to_keep(const std::vector<Flag>& earlier, const std::vector<Flag>& typed,
                                 const preset::Preset& preset) {
-  const auto is_build_type = [](const preset::Option& option) {
-    return option.key == Key("core.debug").text() ||
-           option.key == Key("core.relwithdebinfo").text();
-  };
-  std::erase_if(earlier, [&](const Flag& old) {
-    const preset::Option& option = preset.options[old.option];
-    return find_where(typed, [&](const Flag& flag) {
-      if (flag.option == old.option) return option.type != preset::OptionType::arguments;
-      return is_build_type(option) && is_build_type(preset.options[flag.option]);
-    });
-  });
-  return earlier;
+  const std::vector<Choice> choices = choices_in(earlier, preset);
+  const std::vector<Choice> typed_choices = choices_in(typed, preset);
+  std::vector<Flag> kept;
+  for (size_t index = 0; index < choices.size(); ++index) {
+    const Choice& choice = choices[index];
+    // A --no-NAME has done its work, unless it also turns the option off.
+    const bool is_spent = choice.flags[0].takes_back && !choice.option->implicit;
+    if (choice.option->remembered && !is_spent && !is_replaced(choice, typed_choices) &&
+        !is_replaced(choice, rivals_of(index, choices)))
+      append(kept, choice.flags);
+  }
+  return kept;
 }
 
 }  // namespace gpubuild::options

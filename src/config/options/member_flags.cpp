@@ -1,3 +1,5 @@
+// One command line for several presets. It is read once, against the options of all members
+// together, and each member then gets the flags that it has options for.
 #include <span>
 
 #include "gpubuild/base/error.hpp"
@@ -9,14 +11,14 @@ namespace {
 using preset::Key;
 using preset::Option;
 
-// These concern the stack as a whole.
+// The options that concern the stack as a whole.
 constexpr Key k_not_for_members[] = {"core.project", "core.with", "core.src_path", "core.again"};
-// These concern only the project that --with was given to.
+// The options that concern only the project that --with was given to.
 constexpr Key k_not_for_siblings[] = {"core.build_dir", "core.preset", "core.cmake_preset",
                                       "core.project_version"};
 
 bool is_among(const Option& option, std::span<const Key> keys) {
-  return find_where(keys, [&](Key key) { return key.text() == option.key; });
+  return find_where(keys, [&](Key key) { return option.is(key); });
 }
 
 template <typename Preset>
@@ -30,7 +32,7 @@ void merge_option(Option theirs, preset::Preset& merged) {
   theirs.letter.clear();
   Option* known = active_option(merged, theirs.name);
   if (known == nullptr) {
-    // The name of one of the core's that the project has taken stays taken.
+    // A core option is missing here only if the top's preset has taken its name over.
     if (!theirs.is_core()) merged.options.push_back(theirs);
     return;
   }
@@ -41,17 +43,59 @@ void merge_option(Option theirs, preset::Preset& merged) {
     known->type = theirs.type;
 }
 
-// An option has one letter, so a second gets a hidden twin.
+// Makes the letter stand for the named option, and for no other. An Option holds one letter, so for
+// a second one it gets a copy that --help does not show.
 void give_letter(const std::string& letter, const std::string& name, preset::Preset& merged) {
   Option* option = active_option(merged, name);
-  if (option == nullptr ||
-      find_where(merged.options, [&](auto& one) { return one.letter == letter; }))
-    return;
+  if (option == nullptr || option->letter == letter) return;
+  for (Option& other : merged.options) {
+    if (other.letter == letter) other.letter.clear();
+  }
   if (!option->letter.empty()) {
     option = &merged.options.emplace_back(Option(*option));
     option->taken_over = true;
   }
   option->letter = letter;
+}
+
+// For each letter, the options that it stands for, each with the first member that says so.
+using Letters = std::map<std::string, std::map<std::string, std::string>>;
+
+void add_letters_of(const Invocation& member, Letters& letters) {
+  for (const Option& option : member.preset.options) {
+    if (!option.letter.empty()) letters[option.letter].emplace(option.name, member.membership.name);
+  }
+}
+
+Invocation* member_or_folder(Invocation& top, const std::string& name) {
+  if (Invocation* member = find_member(top, name)) return member;
+  return find_where(top.members,
+                    [&](const Invocation& member) { return member.source_dir.filename() == name; });
+}
+
+void merge_letters(Invocation& top, const Words& projects) {
+  Letters chosen;
+  for (const std::string& name : projects.empty() ? Words{top.member_here} : projects) {
+    if (const Invocation* member = member_or_folder(top, name)) add_letters_of(*member, chosen);
+  }
+  Letters all;
+  for (const Invocation& member : top.members) add_letters_of(member, all);
+  preset::Preset& merged = top.preset;
+  for (const auto& entry : all) {
+    const std::string& letter = entry.first;
+    const bool is_chosen = chosen.contains(letter);
+    // The project that --with was given to has its letters already.
+    if (!is_chosen &&
+        find_where(merged.options, [&](const Option& one) { return one.letter == letter; }))
+      continue;
+    const auto& meanings = is_chosen ? chosen[letter] : entry.second;
+    if (meanings.size() == 1) {
+      give_letter(letter, meanings.begin()->first, merged);
+      continue;
+    }
+    for (const auto& [name, member] : meanings)
+      merged.ambiguous_letters[letter].push_back(format("--{} in {}", name, member));
+  }
 }
 
 bool holds_file(const Invocation& member, const std::string& name) {
@@ -73,7 +117,7 @@ void select_members(Invocation& top) {
     named.is_selected = files.empty();
   }
   for (const std::string& file : files) {
-    // The innermost, where one member lies in another.
+    // Where one member lies in another, the file is the inner one's.
     Invocation* owner = nullptr;
     for (Invocation& member : top.members) {
       if (holds_file(member, file) &&
@@ -100,14 +144,14 @@ void take_flags(const Invocation& top, Invocation& member) {
     const Option* own = active_option(member.preset, typed.name);
     if (own == nullptr || is_among(typed, k_not_for_members) ||
         (is_sibling && is_among(typed, k_not_for_siblings)) ||
-        (typed.key == Key("core.file").text() && !holds_file(member, flag.value))) {
+        (typed.is("core.file") && !flag.takes_back && !holds_file(member, flag.value))) {
       continue;
     }
     if ((own->type == preset::OptionType::flag) != (typed.type == preset::OptionType::flag)) {
       throw usage_error(format("{} takes a value in some members, and none in others", flag.typed),
                         "set it for each, under [member.NAME.defaults] in the workspace's file");
     }
-    flag.option = static_cast<size_t>(own - member.preset.options.data());
+    flag.option = member.preset.index_of(*own);
     member.flags.push_back(flag);
   }
   member.given = given_options(member.flags, member.preset);
@@ -115,25 +159,15 @@ void take_flags(const Invocation& top, Invocation& member) {
 
 }  // namespace
 
-void merge_options(Invocation& top) {
-  preset::Preset& merged = top.preset;
-  std::map<std::string, std::map<std::string, std::string>> letters;  // to options, to a member
+void merge_options(Invocation& top, const Words& projects) {
   for (const Invocation& member : top.members) {
     for (const Option& option : member.preset.options) {
-      if (!option.taken_over) merge_option(option, merged);
-      if (!option.letter.empty())
-        letters[option.letter].emplace(option.name, member.membership.name);
+      if (!option.taken_over) merge_option(option, top.preset);
     }
     for (const std::string& name : top.is_workspace ? member.preset.abbreviate : Words())
-      append_new(merged.abbreviate, name);
+      append_new(top.preset.abbreviate, name);
   }
-  for (const auto& [letter, meanings] : letters) {
-    if (meanings.size() == 1) give_letter(letter, meanings.begin()->first, merged);
-    for (const auto& [name, member] : meanings) {
-      if (meanings.size() > 1)
-        merged.ambiguous_letters[letter].push_back(format("--{} in {}", name, member));
-    }
-  }
+  merge_letters(top, projects);
 }
 
 void share_flags(Invocation& top) {
@@ -157,14 +191,10 @@ Invocation* find_member(Invocation& top, const std::string& name) {
       top.members, [&](const Invocation& member) { return member.membership.name == lower(name); });
 }
 
-// Its folder's name will do too.
 Invocation& named_member(Invocation& top, const std::string& name) {
-  if (Invocation* member = find_member(top, name)) return *member;
+  if (Invocation* member = member_or_folder(top, name)) return *member;
   Words names;
-  for (Invocation& member : top.members) {
-    if (member.source_dir.filename() == name) return member;
-    names.push_back(member.membership.name);
-  }
+  for (const Invocation& member : top.members) names.push_back(member.membership.name);
   throw usage_error(format("there is no member '{}'", name), did_you_mean(lower(name), names));
 }
 

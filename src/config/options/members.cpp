@@ -1,3 +1,4 @@
+// Finds the members of a workspace and the checkouts of --with, and loads their presets.
 #include "members.hpp"
 
 #include <set>
@@ -21,7 +22,8 @@ bool is_pattern(std::string_view text) {
   return text.find_first_of("*?") != std::string_view::npos;
 }
 
-// A plain name gives its folder even if that is missing.
+// The checkouts that a pattern matches. A name without wildcards gives its folder even if it is
+// missing.
 std::vector<Path> folders_of(const Workspace& workspace, const std::string& pattern) {
   const Path root = workspace.file.parent_path();
   const Path whole = absolute_from(root, pattern);
@@ -72,7 +74,8 @@ void check_folders(const Workspace& workspace, const std::vector<Path>& folders)
   }
 }
 
-// It names a build directory, so a project() that only CMake can read yields to the folder.
+// A member's name becomes a folder's, so where project() has a name that only CMake can expand, the
+// checkout's folder gives it instead.
 std::string member_name(const Path& folder, const cmake::Project& project) {
   const std::string name = lower(project.name);
   const bool is_plain = !name.empty() && is_name_character(name[0]) &&
@@ -103,7 +106,8 @@ void load_member(Invocation& member, preset::Selection selection) {
   member.preset = preset::load_preset(selection);
 }
 
-// None where a preset has an option of that name itself.
+// The typed folders of --with and those of the files' [defaults]. There are none if the preset has
+// a `with` option of its own.
 std::vector<Path> with_defaults(std::vector<Path> typed, const preset::Preset& preset) {
   const std::string key = preset::Key("core.with").text();
   if (preset.option(key)->taken_over) return {};
@@ -123,7 +127,8 @@ std::vector<Path> with_defaults(std::vector<Path> typed, const preset::Preset& p
   return typed;
 }
 
-// Takes the installations into the top's prefixes, and returns the rest.
+// Returns the siblings that are checkouts, and adds those that are installations to the top's
+// prefixes.
 std::vector<Path> checkouts_among(const std::vector<Path>& siblings, Invocation& top) {
   std::vector<Path> checkouts;
   for (const Path& folder : siblings) {
@@ -162,7 +167,6 @@ void add_siblings(const std::vector<Path>& checkouts, const preset::Selection& s
     for (const std::string& name : member.preset.profiles) append_new(top.preset.profiles, name);
   }
   for (const std::string& name : selection.profiles) check_profile(name, top.preset);
-  merge_options(top);
 }
 
 void apply_tables(const Workspace& workspace, Invocation& top) {
@@ -180,7 +184,7 @@ void apply_tables(const Workspace& workspace, Invocation& top) {
   }
 }
 
-// The keys for all members may name an option that only some of them have.
+// Loads each member's preset. The workspace's keys may name an option that only some members have.
 void load_members(const Workspace& workspace, preset::Selection selection, Invocation& top) {
   std::map<std::string, std::set<std::string>> lacked_by;
   for (Invocation& member : top.members) {
@@ -194,7 +198,7 @@ void load_members(const Workspace& workspace, preset::Selection selection, Invoc
     };
     at_place(table != nullptr ? table->place : "", [&] { load_member(member, selection); });
   }
-  // Once more, for the error with its line.
+  // If no member has some name, loading one of them again throws the error with its file and line.
   selection.is_another_members = [&](const std::string& name) {
     return lacked_by[name].size() < top.members.size();
   };
@@ -210,7 +214,7 @@ std::optional<Workspace> find_workspace(const Path& folder, bool looks_upwards) 
     return workspace;
   for (Path above = folder; above.has_relative_path();) {
     above = above.parent_path();
-    // Anyone can write to a folder such as /tmp.
+    // A workspace file in a folder such as /tmp is ignored, since anyone could have put it there.
     std::error_code ignored;
     const auto rights = std::filesystem::status(above, ignored).permissions();
     if ((rights & std::filesystem::perms::sticky_bit) != std::filesystem::perms::none) continue;
@@ -239,8 +243,11 @@ void open_workspace(const Workspace& workspace, preset::Selection selection,
     const std::vector<Path> folders = member_folders(workspace);
     check_folders(workspace, folders);
     const bool is_in_member = here != top.source_dir && contains(folders, here);
-    for (const Path& folder : folders)
-      add_member(folder, top).membership.is_selected = !is_in_member || folder == here;
+    for (const Path& folder : folders) {
+      Membership& membership = add_member(folder, top).membership;
+      membership.is_selected = !is_in_member || folder == here;
+      if (is_in_member && folder == here) top.member_here = membership.name;
+    }
   });
   selection.is_in_stack = true;
   selection.workspace_file = workspace.file;

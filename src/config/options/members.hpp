@@ -1,4 +1,4 @@
-// Finds the members of a stack, and loads their presets.
+// The members of a stack: finds them, loads their presets, and shares one command line among them.
 #pragma once
 
 #include "gpubuild/config/options/invocation.hpp"
@@ -16,16 +16,17 @@ void open_workspace(const preset::Workspace& workspace, preset::Selection select
                     const std::vector<Path>& siblings, Invocation& top);
 void open_project(preset::Selection selection, const std::vector<Path>& siblings, Invocation& top);
 
-// One command line for several presets. It is read once, against the options of all members
-// together, and each member gets the flags that it has.
-
-// Adds the members' options to the top's preset.
-void merge_options(Invocation& top);
-// Selects the members that the top's flags name, and gives each its own.
+// Adds the members' options to the top's preset, so that the command line can be read once. A
+// letter has the meaning that the chosen members give it: those of `projects`, which is --project,
+// or else the one in the working directory. Any other letter must mean the same to all members that
+// have it.
+void merge_options(Invocation& top, const Words& projects);
+// Selects the members that the top's flags name, and gives each the flags that it has options for.
 void share_flags(Invocation& top);
 
-// Null if there is none; the second throws a usage error instead.
+// The member of this name; null if there is none.
 Invocation* find_member(Invocation& top, const std::string& name);
+// The member of this name, or in a folder of this name. Throws a usage error if there is none.
 Invocation& named_member(Invocation& top, const std::string& name);
 
 }  // namespace gpubuild::options

@@ -50,7 +50,8 @@ private:
                       [&](const Spelling& known) { return option_name(known.name) == wanted; });
   }
 
-  // Only the original script's names take part, so a new option changes no abbreviation.
+  // Only the names in the preset's `abbreviate` can be shortened, so a new option makes no
+  // abbreviation ambiguous.
   const Spelling* abbreviated(const std::string& name) const {
     Words matches;
     for (const bool literally : {true, false}) {
@@ -73,9 +74,7 @@ private:
     if (const Spelling* found = abbreviated(name)) return *found;
     const Spelling* negated =
         option_name(name).starts_with("no_") ? exact(name.substr(3)) : nullptr;
-    if (negated != nullptr && negated->option->type == OptionType::flag) {
-      return {name, negated->option, !negated->turns_off};
-    }
+    if (negated != nullptr) return {name, negated->option, !negated->turns_off};
     throw unknown("--" + name, name);
   }
 
@@ -89,20 +88,22 @@ private:
 
   Error stray(const std::string& word) const {
     std::string hint;
-    if (m_last != nullptr && m_last->implicit) {
-      hint = format("write {}={}", m_result.typed.back(), word);
+    const bool follows_value =
+        m_last != nullptr && m_last->type != OptionType::flag && !m_result.uses.back().takes_back;
+    if (follows_value && m_last->implicit) {
+      hint = format("write {}={}", m_result.uses.back().typed, word);
     } else if (is_folder(word)) {
       hint = format("for a source folder, write --src_path {}", word);
-    } else if (m_last != nullptr && m_last->type != OptionType::flag) {
-      hint = format("if it belongs to {}, put the whole value in quotes", m_result.typed.back());
+    } else if (follows_value) {
+      hint =
+          format("if it belongs to {}, put the whole value in quotes", m_result.uses.back().typed);
     }
     return usage_error(format("unexpected argument '{}'", word), hint);
   }
 
   void add_name(const Option& option, const std::string& typed) {
-    m_result.words.push_back("--" +
-                             normal_name(static_cast<size_t>(&option - m_preset.options.data())));
-    m_result.typed.push_back(typed);
+    m_result.words.push_back("--" + normal_name(m_preset.index_of(option)));
+    m_result.uses.push_back({typed});
     m_last = &option;
   }
 
@@ -112,6 +113,15 @@ private:
     const Spelling spelling = find_long(typed.substr(2));
     const Option& option = *spelling.option;
     add_name(option, typed);
+    if (option.type != OptionType::flag && spelling.turns_off) {
+      if (typed != word)
+        throw usage_error(format("{} takes no value", typed), "leave the value out");
+      // Whoever types --no-cache wants none, and not the default one.
+      const bool has_off = option.type == OptionType::choice && contains(option.choices, "off");
+      m_result.words.emplace_back(has_off ? "off" : "");
+      m_result.uses.back().takes_back = !has_off;
+      return;
+    }
     if (option.type != OptionType::flag) {
       m_result.words.push_back(typed == word ? following_value(option, typed) : attached);
       return;

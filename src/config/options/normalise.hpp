@@ -8,11 +8,16 @@
 namespace gpubuild::options {
 
 struct NormalWords {
+  struct Use {
+    std::string typed;        // as the user wrote it: "-a", "--arch"
+    bool takes_back = false;  // as Flag::takes_back
+  };
   Words words;  // "--NAME" or "--NAME=false" for a switch; else "--NAME" and then the value
-  Words typed;  // for each option in turn, as the user wrote it: "-a", "--arch"
+  std::vector<Use> uses;  // one for each "--NAME"
 };
 
-// Of the option at this index. Its own would not do, since a later file can take a name over.
+// The name by which cxxopts knows the option at this index. Two options can have the same name of
+// their own, if one has taken it over from the other.
 std::string normal_name(size_t option);
 
 // Throws a usage error for a word that has no such form.

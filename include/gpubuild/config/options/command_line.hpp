@@ -1,4 +1,5 @@
-// The command line, read against a preset's options.
+// The command line: reads it against a preset's options, writes it out again, and describes those
+// options for --help.
 #pragma once
 
 #include "gpubuild/config/preset/keys.hpp"
@@ -12,13 +13,16 @@ struct Flag {
   size_t option;      // its index in the preset
   std::string typed;  // "-a", "--arch"
   std::string value;  // "true" or "false" for a switch
+  // It is --no-NAME for an option with a value, and cancels the values before it.
+  bool takes_back = false;
 };
 
-// In the order typed. Throws a usage error that names the nearest valid option.
+// The flags in the order typed. Throws a usage error that names the nearest valid option.
 std::vector<Flag> parse_command_line(const Words& words, const preset::Preset& preset);
 
-// Each option's value in its type: the last, or all of them for a list. Throws a usage error that
-// names the nearest valid value.
+// Each option's value in its type: the last, or all of them for a list. An option that was taken
+// back is absent, or off if it can stand alone as --package can. Throws a usage error that names
+// the nearest valid value.
 preset::GivenOptions given_options(const std::vector<Flag>& flags, const preset::Preset& preset);
 
 // The same command line with each option spelled out as one word, without the options of these
@@ -26,13 +30,8 @@ preset::GivenOptions given_options(const std::vector<Flag>& flags, const preset:
 Words canonical_words(const std::vector<Flag>& flags, const preset::Preset& preset,
                       const std::vector<preset::Key>& left_out);
 
-// The preset's options and then the core's, in groups.
-std::string describe_options(const preset::Preset& preset, int width);
-
-// Removes those of such words that hold a secret, and returns them as they may be shown.
+// Removes the canonical words that hold a secret, and returns them as they may be shown.
 Words take_out_secrets(Words& words);
-
-// What there is to say about each option of a preset.
 
 struct HelpEntry {
   std::string letter;  // may be empty
@@ -49,7 +48,10 @@ struct HelpGroup {
 // The preset's options and then the core's.
 std::vector<HelpGroup> help_groups(const preset::Preset& preset);
 
-// A line for each option that has a brief text.
+// The same groups as the text of --help.
+std::string describe_options(const preset::Preset& preset, int width);
+
+// The text of -h: a line for each option that has a brief text.
 std::string brief_options(const preset::Preset& preset);
 
 }  // namespace gpubuild::options

@@ -21,24 +21,28 @@ struct Invocation {
   Path home;
   Notices notices;
   Membership membership;
-  // Of a stack, whose own preset is then only for reading the command line. Empty otherwise.
+  // The members of a stack, whose own preset then only serves to read the command line.
   std::vector<Invocation> members;
   bool is_workspace = false;
-  Words passed_on;  // what followed "--"
+  std::string member_here;  // the member of the workspace that the working directory is in, if any
+  Words passed_on;          // what followed "--"
 
   // Whether the command line turns this switch of the core on.
   bool has(preset::CoreOption option) const;
-  // What the command line gives for it; null if nothing.
+  // What the command line gives for this option of the core; null if nothing.
   const preset::Setting* typed(preset::CoreOption option) const;
-  // Of the environment; empty if it is not set.
+  // An environment variable's value; empty if it is not set.
   std::string variable(std::string_view name) const;
 };
 
-// Both throw a usage error. The first reads only the options that choose the preset.
+// Finds the project and loads its preset, reading only the options that choose those. Throws a
+// usage error.
 Invocation find_preset(const Words& words, const Environment& environment);
+// Does the same, and then reads every option, with the last run's for --again.
 Invocation read_invocation(const Words& words, const Environment& environment);
 
-// The typed options on top of those of the last build in that directory, or with none, anywhere.
+// The typed options on top of those of the last build in `build_dir`; if that is empty, of the
+// project's last build in any directory.
 Invocation on_top_of_build(const Invocation& typed, const Path& build_dir);
 
 // Turns the member's `selected_only` options off.

@@ -11,7 +11,7 @@ struct Membership {
   bool is_selected = true;  // as opposed to built only because another needs it
   Words needs;              // other members: those that are stated, until the order is known
 
-  // The order gives the rest.
+  // The fields below are filled in once the members' order is known.
   bool is_needed = false;
   std::vector<Path> prefixes;  // the stages of what it needs, and the installations of --with
   Words supplied;              // the packages of the members that it needs
