@@ -13,7 +13,7 @@
 #
 # CMake 4.4 no longer reads the variable, so there nothing is offered or stored.
 #
-# The commands of try_compile get a launcher, which tree/checks.hpp explains.
+# The commands of try_compile get a launcher, which configure/checks.hpp explains.
 
 get_filename_component(gpubuild_state "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 set_property(GLOBAL PROPERTY GPUBUILD_ANSWERS "${gpubuild_state}/answers")

@@ -1,4 +1,4 @@
-# Runs in the project that try_compile writes. tree/checks.hpp explains the launcher.
+# Runs in the project that try_compile writes. configure/checks.hpp explains the launcher.
 get_filename_component(gpubuild_state "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 file(READ "${gpubuild_state}/launcher" gpubuild_program)
 if(EXISTS "${gpubuild_program}")

@@ -11,20 +11,6 @@ if(gpubuild_is_hooked)
 endif()
 set_property(GLOBAL PROPERTY GPUBUILD_IS_HOOKED ON)
 
-# CMake forgets which entries its command line gave as soon as the project declares them.
-function(gpubuild_note_given_variables)
-  get_property(names DIRECTORY PROPERTY CACHE_VARIABLES)
-  set(given "")
-  foreach(name IN LISTS names)
-    get_property(help CACHE "${name}" PROPERTY HELPSTRING)
-    if(help MATCHES "specified on the command line")
-      list(APPEND given "${name}")
-    endif()
-  endforeach()
-  set(GPUBUILD_GIVEN "${given}" CACHE INTERNAL "")
-endfunction()
-gpubuild_note_given_variables()
-
 # After a project's own toolchain file, ours fills in the gaps.
 set(gpubuild_file "${CMAKE_CURRENT_LIST_DIR}/${GPUBUILD_BACKEND}.cmake")
 if(NOT CMAKE_TOOLCHAIN_FILE STREQUAL gpubuild_file)

@@ -37,7 +37,7 @@ function(gpubuild_add_launchers)
   file(READ "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../launcher" program)
   set(gpubuild_COMPILE "\"${program}\" launch")
   set(gpubuild_LINK "${gpubuild_COMPILE} --link")
-  # tree/custom_command.hpp explains these, and knows them by their words.
+  # driver/custom_command.hpp explains these, and knows them by their words.
   if(CMAKE_HOST_WIN32)
     set(gpubuild_CUSTOM "${gpubuild_COMPILE} --turn <OUTPUT> &&")
   elseif(CMAKE_GENERATOR MATCHES "Makefiles")

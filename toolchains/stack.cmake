@@ -17,7 +17,7 @@ foreach(gpubuild_prefix IN LISTS GPUBUILD_WITH)
 endforeach()
 
 # Looking for a member that has not been waited for ends the configure, before the project takes an
-# installed copy or downloads one. steps/configure.cpp knows the first message.
+# installed copy or downloads one. configure/configure.cpp knows the first message.
 set(gpubuild_prefix "${CMAKE_CURRENT_LIST_DIR}/awaited")
 file(REMOVE_RECURSE "${gpubuild_prefix}")
 foreach(gpubuild_name IN LISTS GPUBUILD_AWAITED)

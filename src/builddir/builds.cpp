@@ -1,5 +1,7 @@
 #include "gpubuild/builddir/builds.hpp"
 
+#include "gpubuild/base/os/loop.hpp"
+#include "gpubuild/model/cmake/listfile.hpp"
 #include "invalidator.hpp"
 
 namespace gpubuild::builddir {
@@ -35,7 +37,8 @@ public:
     find_writers();
     if (is_watched) note_outputs();
     if (!m_writers.empty()) note_other_files();
-    const bool runs_again = finish_commands(is_watched);
+    const bool runs_again = finish_commands(is_watched) ||
+                            (is_watched && m_end.has_succeeded && has_outdated_compiles());
     if (is_watched && m_end.has_succeeded && !runs_again && !m_writers.empty()) drop_superseded();
     m_invalidator.finish();
     write_outputs(m_build_dir, m_outputs);
@@ -45,17 +48,32 @@ public:
     return runs_again;
   }
 
-  // Make cannot tell half a file from a whole one.
+  // Make cannot tell half a file from a whole one. Ninja can, and would overwrite one that someone
+  // has edited since.
   void discard_half_written() {
+    const bool is_for_ninja = cmake::is_for_ninja(m_build_dir);
+    BuiltFiles built(m_build_dir, m_outputs.stamps);
     for (const Command& command : m_outputs.commands) {
-      for (const std::string& name : command.outputs) {
-        if (command.kind != Command::Kind::download && is_changed_since(m_build_dir / name, m_from)) {
-          m_invalidator.discard(name);
-          m_invalidator.outdate(name);
-        }
+      for (const std::string& name :
+           command.kind == Command::Kind::download ? Words() : command.outputs) {
+        const Path file = m_build_dir / name;
+        if (!is_changed_since(file, m_from) || built.includes(name) ||
+            (is_for_ninja && !is_file(file)))
+          continue;
+        m_invalidator.discard(name);
+        m_invalidator.outdate(name);
       }
     }
-    m_invalidator.outdate_made_since(m_from);
+    if (!is_for_ninja) m_invalidator.outdate_made_since(m_from);
+  }
+
+  // Of a directory that gpubuild takes over. Nobody keeps work under the name of what is linked.
+  void adopt_links() {
+    for (const Command& command : m_outputs.commands) {
+      for (const std::string& name :
+           command.kind == Command::Kind::link ? command.outputs : Words())
+        m_outputs.stamps.emplace(name, stamp_of(m_build_dir / name));
+    }
   }
 
   const Outputs& outputs() const { return m_outputs; }
@@ -68,19 +86,24 @@ private:
       Writer& writer = seen.try_emplace(run.output, nullptr, run.from, run.until).first->second;
       writer = {nullptr, std::min(writer.from, run.from), std::max(writer.until, run.until)};
     }
-    const auto log = m_end.runs ? decltype(cmake::read_ninja_log({}))()
-                                : cmake::read_ninja_log(m_build_dir);
-    const auto has_run = [&](const std::string& name) {
-      const auto entry = log.find(name);
-      return is_changed_since(m_build_dir / name, m_from) ||
-             (entry != log.end() && entry->second.latest >= m_from);
+    const auto log =
+        m_end.runs ? decltype(cmake::read_ninja_log({}))() : cmake::read_ninja_log(m_build_dir);
+    const auto is_changed = [&](const std::string& name) {
+      return is_changed_since(m_build_dir / name, m_from);
     };
     for (Command& command : m_outputs.commands) {
-      if (command.kind == Command::Kind::link || command.kind == Command::Kind::byproducts) continue;
+      if (command.kind == Command::Kind::link || command.kind == Command::Kind::byproducts)
+        continue;
       const auto is_seen = [&](const std::string& name) { return seen.contains(name); };
       if (const std::string* name = find_where(command.outputs, is_seen)) {
         m_writers.push_back({&command, seen.at(*name).from, seen.at(*name).until});
-      } else if (!m_end.runs && find_where(command.outputs, has_run)) {
+      } else if (const auto entry = log.find(command.id());
+                 entry != log.end() && entry->second.latest >= m_from) {
+        const auto taken =
+            std::chrono::ceil<std::chrono::seconds>(os::Seconds(entry->second.seconds));
+        m_writers.push_back({&command, std::max(m_from, entry->second.earliest - taken),
+                             std::min(m_until, entry->second.latest + taken)});
+      } else if (!m_end.runs && find_where(command.outputs, is_changed)) {
         m_writers.push_back({&command, m_from, m_until});
       }
     }
@@ -127,7 +150,8 @@ private:
     const Contents contents = list_contents(m_build_dir);
     for (const Path& file : contents.files) {
       const std::string name = cmake::name_in_graph(m_build_dir, file);
-      if (declared.contains(name) || is_the_tools(name) || !is_changed_since(file, m_from)) continue;
+      if (declared.contains(name) || is_the_tools(name) || !is_changed_since(file, m_from))
+        continue;
       const auto earlier = m_outputs.generated.find(name);
       const bool is_known = earlier != m_outputs.generated.end();
       Written written = written_by(file, name);
@@ -141,7 +165,11 @@ private:
       written.is_proven = m_end.runs && (is_rewritten || m_outputs.aside.contains(name) ||
                                          (is_known && earlier->second.is_proven));
       m_outputs.generated[name] = written;
-      m_rewritten.insert(name);
+      m_written.insert(name);
+      const auto is_by_generator = [&](const Writer& writer) {
+        return writer.command->is_generator() && contains(written.commands, writer.command->id());
+      };
+      if (find_where(m_writers, is_by_generator)) m_by_generators.insert(name);
     }
     for (const Path& clone : contents.clones) {
       const std::string name = cmake::name_in_graph(m_build_dir, clone);
@@ -153,8 +181,23 @@ private:
     }
   }
 
-  static bool is_the_tools(const std::string& name) {
-    return name.starts_with(".ninja_") || name == "build.ninja" || name == "CMakeCache.txt";
+  static bool is_the_tools(const Path& name) {
+    static const Words k_names =
+        split("build.ninja Makefile CMakeCache.txt cmake_install.cmake "
+              "CTestTestfile.cmake compile_commands.json .ninja_log .ninja_deps");
+    return contains(k_names, name.filename().string());
+  }
+
+  // The build tool has judged the compiles before a generator wrote what it had not declared.
+  bool has_outdated_compiles() {
+    std::map<std::string, os::FileTime> changes;
+    for (const std::string& name : m_by_generators) {
+      if (const Path file = m_build_dir / name; cmake::is_header(file) || cmake::is_source(file))
+        changes[file.generic_string()] =
+            os::times_of(file).value_or(os::FileTimes()).modified - std::chrono::nanoseconds(1);
+    }
+    m_invalidator.recompile_users(changes, {});
+    return !changes.empty() && !m_invalidator.outdated().empty();
   }
 
   bool has_finished(const Command& command) const {
@@ -179,20 +222,21 @@ private:
       if (is_watched && command.is_generator() && m_end.has_succeeded && needs_clean_run(command))
         to_restart.insert(command.id());
     }
-    if (!to_restart.empty()) m_invalidator.restart(to_restart);
+    if (!to_restart.empty()) m_invalidator.restart(to_restart, Invalidator::Unknown::stay);
     return !to_restart.empty();
   }
 
   bool needs_clean_run(Command& command) {
     if (!command.unconfirmed.empty()) {
-      const auto is_back = [&](const std::string& name) { return m_rewritten.contains(name); };
+      const auto is_back = [&](const std::string& name) { return m_written.contains(name); };
       command.is_incremental = find_where(command.unconfirmed, is_back) != nullptr;
       command.unconfirmed.clear();
       return false;
     }
     for (const auto& [name, written] : m_outputs.generated) {
-      if (!command.is_incremental && written.is_in_place && written.commands == Words{command.id()} &&
-          !m_rewritten.contains(name) && has_stamp(m_build_dir / name, written.stamp)) {
+      if (!command.is_incremental && written.is_in_place &&
+          written.commands == Words{command.id()} && !m_written.contains(name) &&
+          has_stamp(m_build_dir / name, written.stamp)) {
         command.unconfirmed.push_back(name);
       }
     }
@@ -203,7 +247,7 @@ private:
   void drop_superseded() {
     std::erase_if(m_outputs.aside, [&](const auto& entry) {
       const Path aside = m_build_dir / entry.second;
-      if (!m_rewritten.contains(entry.first)) {
+      if (!m_written.contains(entry.first)) {
         if (os::times_of(aside)) m_left_aside.push_back(m_build_dir / entry.first);
         return true;
       }
@@ -221,7 +265,8 @@ private:
   Remover m_remover{m_build_dir};
   Invalidator m_invalidator{m_remover, m_outputs};
   std::vector<Writer> m_writers;
-  std::set<std::string> m_rewritten;
+  std::set<std::string> m_written;
+  std::set<std::string> m_by_generators;
   std::vector<Path> m_left_aside;
 };
 
@@ -239,7 +284,8 @@ void add_include_subfolders(const Words& files, Snapshot& snapshot, const Words&
     }
   }
   for (const std::string& root : roots) {
-    for (const std::string& subfolder : snapshot.sources.contains(root) ? decltype(subfolders)() : subfolders) {
+    for (const std::string& subfolder :
+         snapshot.sources.contains(root) ? decltype(subfolders)() : subfolders) {
       if (is_folder(root + subfolder)) snapshot.add_include_folder(root + subfolder);
     }
   }
@@ -249,8 +295,9 @@ void add_include_subfolders(const Words& files, Snapshot& snapshot, const Words&
 void note_build(const Path& build_dir, const Outputs& outputs, os::FileTime from, State& state) {
   std::set<std::string> objects = outputs.objects;
   if (!cmake::is_for_ninja(build_dir)) {
-    std::erase_if(objects,
-                  [&](const std::string& name) { return !is_changed_since(build_dir / name, from); });
+    std::erase_if(objects, [&](const std::string& name) {
+      return !is_changed_since(build_dir / name, from);
+    });
   }
   Words files = read_dependencies(build_dir, objects, cmake::Detail::files_only).files;
   const auto is_nested = [](const Command& one) { return one.kind == Command::Kind::nested_build; };
@@ -308,7 +355,8 @@ void begin_build(const Path& build_dir) {
 bool end_build(const Path& build_dir, const BuildEnd& end, const Tell& tell) {
   const auto started = os::times_of(state_folder(build_dir) / k_building_marker);
   const std::string log = os::file_stamp(cmake::ninja_log(build_dir));
-  const bool was_idle = end.has_succeeded && !log.empty() && log == read_state(build_dir)->ninja_log;
+  const bool was_idle =
+      end.has_succeeded && !log.empty() && log == read_state(build_dir)->ninja_log;
   bool runs_again = false;
   if (started && !was_idle) {
     const os::FileTime now = std::chrono::system_clock::now();
@@ -331,13 +379,16 @@ void catch_up(const Path& build_dir, const Tell& tell) {
   if (!killed && !is_new && os::file_stamp(cmake::ninja_log(build_dir)) == state->ninja_log) return;
 
   const BuildEnd end{.has_succeeded = !killed};
-  const os::FileTime from = killed ? killed->modified : is_new ? os::FileTime() : state->built_at;
+  const os::FileTime from = killed   ? killed->modified
+                            : is_new ? os::FileTime::max()
+                                     : state->built_at;
   const os::FileTime until = killed || !log ? std::chrono::system_clock::now() : log->modified;
   BuildRecorder recorder(build_dir, end, from, until);
-  if (killed && !cmake::is_for_ninja(build_dir)) recorder.discard_half_written();
+  if (killed) recorder.discard_half_written();
+  if (is_new) recorder.adopt_links();
   recorder.record(false, tell);
   update_state(build_dir, [&](State& changed) {
-    note_build(build_dir, recorder.outputs(), from, changed);
+    note_build(build_dir, recorder.outputs(), is_new ? os::FileTime() : from, changed);
     changed.built_at = until;
   });
   remove_state(build_dir, k_building_marker);

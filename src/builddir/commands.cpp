@@ -87,7 +87,7 @@ public:
     command.installs_packages = command.kind == CommandKind::download && has_text(text, "pip");
     for (const Path& input : edge.inputs) {
       const bool is_made = m_outputs.contains(input);
-      if (is_made ? !input.has_extension() : is_folder(input))
+      if ((is_made && !input.has_extension()) || is_folder(input))
         append_new(command.depends_on, input.generic_string());
       if (!is_made && !is_within(input, m_build_dir)) read_script(input, command);
     }

@@ -63,11 +63,12 @@ Effect effect_on_cmake(const FileChange& change, const State& last, const Presen
   }
   if (is_presets_input(change, now)) return Effect::commands;
   if (script != inputs.scripts.end()) {
-    const bool is_same = !script->second.empty() && script->second == lookup(now.scripts, change.path);
+    const bool is_same =
+        !script->second.empty() && script->second == lookup(now.scripts, change.path);
     return is_same ? Effect::comments : Effect::commands;
   }
-  const bool may_be_read = !inputs.are_files_known && change.is_in_sources &&
-                           !cmake::is_source(change.path);
+  const bool may_be_read =
+      !inputs.are_files_known && change.is_in_sources && !cmake::is_source(change.path);
   return may_be_read || inputs.files.contains(change.path) ? Effect::commands : Effect::none;
 }
 
@@ -155,8 +156,8 @@ bool may_read(const Command& command, const FileChange& change) {
          find_where(command.scripts, may_import);
 }
 
-void decide_on_commands(const State& last, const Present& now,
-                        const std::vector<Command>& commands, Actions& actions) {
+void decide_on_commands(const State& last, const Present& now, const std::vector<Command>& commands,
+                        Actions& actions) {
   const Differences& differences = now.differences;
   const std::string inputs = key_for(Input::presets_inputs);
   const bool has_new_inputs =

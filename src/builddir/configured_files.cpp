@@ -32,11 +32,21 @@ ConfiguredFiles::ConfiguredFiles(const Path& build_dir) : m_build_dir(build_dir)
   put_back();
 }
 
-void ConfiguredFiles::hold(const std::function<bool(const std::string&, const Written&)>& is_chosen) {
+ConfiguredFiles::~ConfiguredFiles() {
+  try {
+    put_back();
+  } catch (const std::exception&) {
+    return;  // the next run does it
+  }
+}
+
+void ConfiguredFiles::hold(
+    const std::function<bool(const std::string&, const Written&)>& is_chosen) {
   const Remover remover(m_build_dir);
   for (const auto& [name, written] : m_outputs.configured) {
     const Path file = m_build_dir / name;
-    if (!is_chosen(name, written) || !has_stamp(file, written.stamp) || !remover.reaches(file)) continue;
+    if (!is_chosen(name, written) || !has_stamp(file, written.stamp) || !remover.reaches(file))
+      continue;
     make_folder(held_file(m_build_dir, name).parent_path());
     std::filesystem::rename(file, held_file(m_build_dir, name));
     m_held.push_back(name);
@@ -66,11 +76,12 @@ void ConfiguredFiles::put_back() {
 }
 
 bool ConfiguredFiles::lacks_any() const {
-  return find_where(m_held, [&](const std::string& name) { return !os::times_of(m_build_dir / name); });
+  return find_where(m_held,
+                    [&](const std::string& name) { return !os::times_of(m_build_dir / name); });
 }
 
 void ConfiguredFiles::note_written(const std::vector<Path>& scripts) {
-  const Contents contents = list_contents(m_build_dir, cmake::install_destination(m_build_dir, ""));
+  const Contents contents = list_contents(m_build_dir);
   std::optional<std::set<std::string>> downloads;
   for (const Path& file : contents.files) {
     const std::string name = cmake::name_in_graph(m_build_dir, file);
@@ -98,7 +109,9 @@ bool ConfiguredFiles::release(const std::optional<std::vector<Path>>& scripts, c
     if (is_back) m_outputs.configured[name].is_proven = true;
     if (!is_back) missing.push_back(name);
   }
-  const auto is_unproven = [&](const std::string& name) { return !m_outputs.configured[name].is_proven; };
+  const auto is_unproven = [&](const std::string& name) {
+    return !m_outputs.configured[name].is_proven;
+  };
   if (m_attempt == Attempt::first && find_where(missing, is_unproven) && scripts) {
     m_attempt = Attempt::without_stamps;
     std::copy_if(missing.begin(), missing.end(), std::back_inserter(m_in_doubt), is_unproven);

@@ -12,8 +12,9 @@ void add_download(const Path& file, Contents& contents) {
   const std::string name = file.filename().string();
   if (!name.ends_with("info.txt") || !has_text(name, "-")) return;
   const std::string project = name.substr(0, name.rfind('-'));
-  if (!contains(Words{"git", "url", "hg", "svn", "cvs"},
-                name.substr(project.size() + 1, name.size() - project.size() - sizeof "info.txt"))) {
+  if (!contains(
+          Words{"git", "url", "hg", "svn", "cvs"},
+          name.substr(project.size() + 1, name.size() - project.size() - sizeof "info.txt"))) {
     return;
   }
   const std::string text = read_file(file).value_or("");
@@ -32,7 +33,8 @@ bool is_fetched(const Path& folder) {
          (name.ends_with("-src") && is_folder(name.substr(0, name.size() - 3) + "build"));
 }
 
-void add_folder(const Path& folder, const Path& prefix, bool is_nested, Contents& contents) {
+void add_folder(const Path& folder, const std::set<std::string>& prefixes, bool is_nested,
+                Contents& contents) {
   const std::vector<Path> entries = list_folder(folder);
   if (entries.empty()) contents.empty_folders.push_back(folder);
   for (const Path& entry : entries) {
@@ -44,12 +46,12 @@ void add_folder(const Path& folder, const Path& prefix, bool is_nested, Contents
       for (const Path& file : files_below(entry / "fc-stamp")) add_download(file, contents);
     } else if (path_exists(entry / ".git")) {
       contents.clones.push_back(entry);
-    } else if (!name.starts_with('.') && entry != prefix && !is_fetched(entry) &&
-               !path_exists(entry / "pyvenv.cfg")) {
+    } else if (!name.starts_with('.') && !prefixes.contains(entry.generic_string()) &&
+               !is_fetched(entry) && !path_exists(entry / "pyvenv.cfg")) {
       // CMake's marker outlives a cache that was removed.
       const bool is_build = path_exists(entry / "CMakeFiles/cmake.check_cache");
       if (is_build) contents.nested_builds.push_back(entry);
-      add_folder(entry, prefix, is_nested || is_build, contents);
+      add_folder(entry, prefixes, is_nested || is_build, contents);
     }
   }
 }
@@ -62,9 +64,11 @@ std::string absolute_name(const Path& build_dir, std::string name) {
 
 }  // namespace
 
-Contents list_contents(const Path& build_dir, const Path& prefix) {
+Contents list_contents(const Path& build_dir) {
+  std::set<std::string> prefixes = read_state(build_dir)->snapshot.left_out;
+  prefixes.insert(cmake::install_destination(build_dir, "").generic_string());
   Contents contents;
-  add_folder(build_dir, prefix, false, contents);
+  add_folder(build_dir, prefixes, false, contents);
   // After a move, the files of a download still name its earlier place.
   const Path made_in = contents.downloads.empty() ? Path() : owner_of(build_dir).build_dir;
   for (Download& download : contents.downloads) {
@@ -77,11 +81,6 @@ Contents list_contents(const Path& build_dir, const Path& prefix) {
       std::erase_if(*list, is_inside);
   }
   return contents;
-}
-
-Contents list_contents(const Path& build_dir) {
-  const auto state = read_state(build_dir);
-  return list_contents(build_dir, state->configured ? state->configured->prefix : Path());
 }
 
 // Some file systems keep the change time in whole seconds, and the other exactly.
@@ -111,7 +110,8 @@ bool BuiltFiles::includes(const std::string& name) {
 std::set<std::string> objects_of(const Path& folder, const cmake::BuildGraph& graph) {
   std::set<std::string> names;
   for (const cmake::Edge& edge : graph) {
-    if (edge.kind == cmake::Edge::Kind::compile) names.insert(cmake::name_in_graph(folder, edge.outputs[0]));
+    if (edge.kind == cmake::Edge::Kind::compile)
+      names.insert(cmake::name_in_graph(folder, edge.outputs[0]));
   }
   return names;
 }

@@ -126,8 +126,9 @@ TextMap fingerprints_of(const settings::Settings& settings, const ConfigureInput
   all[key_for(Input::gpubuild)] = toolchain_files_digest();
   // The same variables may have passed the target check for a run that asked for less.
   const project::Requested& requested = settings.request.requested;
-  all[key_for(Input::request)] = format("gpu {}, tests {}, targets {}", requested.gpu,
-                                        requested.tests, join(gpu::target_names(requested.targets), " "));
+  all[key_for(Input::request)] =
+      format("gpu {}, tests {}, targets {}", requested.gpu, requested.tests,
+             join(gpu::target_names(requested.targets), " "));
   all[key_for(Input::generated)] = graph_stamp(configuration.build_dir) +
                                    os::file_stamp(configuration.build_dir / "CMakeCache.txt") +
                                    os::file_stamp(inputs.reply_index);

@@ -1,6 +1,7 @@
 #include "gpubuild/builddir/install.hpp"
 
 #include "gpubuild/builddir/remover.hpp"
+#include "gpubuild/model/cmake/file_api.hpp"
 #include "gpubuild/model/cmake/install_script.hpp"
 #include "gpubuild/model/cmake/ninja_files.hpp"
 
@@ -32,7 +33,7 @@ std::string stage_fingerprint(const Path& build_dir) {
 
 // Only a path that the stage has is moved: the prefix may also hold what the project depends on.
 std::string relocated(std::string text, const std::string& prefix, const Path& stage,
- const Path& files) {
+                      const Path& files) {
   constexpr std::string_view k_delimiters = "\"' \t\r\n;()=>";
   for (size_t at = 0; (at = text.find(prefix, at)) != std::string::npos; ++at) {
     const std::string_view before(text.data(), at);
@@ -59,11 +60,12 @@ void relocate_package_files(const Path& files, const std::string& prefix, const 
 }
 
 // By their installed names: the build's own libraries and programs.
-std::map<Path, Path> staged_binaries(const Path& build_dir, const std::string& destdir) {
-  const Configured configured = read_state(build_dir)->configured.value_or(Configured());
+std::map<Path, Path> staged_binaries(const Path& build_dir, const std::string& destdir,
+                                     const std::string& build_type) {
+  const cmake::Reply reply = cmake::read_reply(build_dir, build_type);
   std::set<Path> built;
-  for (const auto* files : {&configured.libraries, &configured.programs}) {
-    for (const Path& file : *files) built.insert(real_path(file));
+  for (const auto kind : {cmake::BuildTarget::Kind::library, cmake::BuildTarget::Kind::program}) {
+    for (const Path& file : reply.artifacts(kind)) built.insert(real_path(file));
   }
   std::map<Path, Path> binaries;
   for (const auto& [file, source] : cmake::read_install_rules(build_dir).sources) {
@@ -90,7 +92,8 @@ std::string complaint_in(std::string_view output) {
 
 void install_under(const std::string& destdir, const Path& build_dir, const Words& argv,
                    const Say& say) {
-  const std::map<Path, Path> binaries = staged_binaries(build_dir, destdir);
+  const std::map<Path, Path> binaries =
+      staged_binaries(build_dir, destdir, word_after(argv, "--config"));
   for (const auto& [file, built] : binaries) {
     if (is_link(file)) Remover(state_folder(build_dir)).remove_own(file);
   }
@@ -158,7 +161,8 @@ void Installation::finish(const Say& say) {
   restore_times();
   const TextMap source_stamps = std::exchange(m_next.source_stamps, {});
   for (const std::string& name : split(read_file(manifest_of(m_build_dir)).value_or(""), "\n")) {
-    const std::string file = cmake::staged(m_destdir, Path(name).lexically_normal().generic_string());
+    const std::string file =
+        cmake::staged(m_destdir, Path(name).lexically_normal().generic_string());
     m_next.stamps[file] = stamp_of(file);
     m_next.source_stamps[file] = lookup(source_stamps, file);
   }
@@ -188,10 +192,12 @@ void stage(const Path& build_dir, const std::string& cmake, const std::string& b
   const Path inside = absolute_from({}, cmake::install_destination(build_dir, destdir));
   const Path stage = stage_of(build_dir);
   if (!is_within(inside, destdir))
-    throw failure(format("it cannot be staged, since its prefix {} leads out of any folder", inside),
-                  "give an absolute --prefix without ..");
+    throw failure(
+        format("it cannot be staged, since its prefix {} leads out of any folder", inside),
+        "give an absolute --prefix without ..");
   // Without a record of what it holds, a stage could keep a file that is no longer installed.
-  if (!is_plain_folder(stage) || !read_outputs(build_dir).installed.contains(digest(inside.string())))
+  if (!is_plain_folder(stage) ||
+      !read_outputs(build_dir).installed.contains(digest(inside.string())))
     remove_state(build_dir, "stage");
   remove_state(build_dir, "stage-root");
   make_folder(inside.parent_path());

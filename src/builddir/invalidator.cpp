@@ -64,7 +64,8 @@ std::set<std::string> stale_users(const Path& folder, const std::string& build_t
   const cmake::Dependencies read = read_dependencies(folder, objects, cmake::Detail::whole);
   std::vector<bool> may_look;
   for (const std::string& file : read.files) {
-    may_look.push_back(!names.empty() && !read.of_output.contains(cmake::name_in_graph(folder, file)) &&
+    may_look.push_back(!names.empty() &&
+                       !read.of_output.contains(cmake::name_in_graph(folder, file)) &&
                        may_look_for(file, names));
   }
   for (const auto& [output, inputs] : read.of_output) {
@@ -163,6 +164,7 @@ void Invalidator::rerun(const Command& command) {
       if (!m_is_for_ninja || !m_built.includes(name)) discard(name);
       continue;
     }
+    // Make runs a command without inputs only if its output is missing.
     if (!m_is_for_ninja && !command.has_inputs && command.is_generator()) restart({command.id()});
     // A folder keeps its time when a file in it is written, so the build tool would stop here.
     for (const Command& user : m_outputs.commands) {
@@ -186,6 +188,7 @@ void Invalidator::retire_generated(const std::set<std::string>& ids) {
     if (!find_where(written.commands, is_chosen)) return false;
     const Path file = m_build_dir / name;
     if (!os::times_of(file)) return true;
+    m_retired.insert(name);
     if (!has_stamp(file, written.stamp)) {
       move_aside(file);
     } else if (written.is_proven) {
@@ -202,7 +205,26 @@ void Invalidator::retire_generated(const std::set<std::string>& ids) {
   if (has_strays && !m_spares_changed_files) relink();
 }
 
-void Invalidator::restart(std::set<std::string> ids) {
+// Whose they are is unknown. One that an unwatched build has left would make the result stale.
+void Invalidator::clear_folder(const std::string& name) {
+  if (path_exists(m_build_dir / name / "CMakeFiles")) return;
+  std::set<std::string> declared;
+  for (const Command& command : m_outputs.commands)
+    declared.insert(command.outputs.begin(), command.outputs.end());
+  for (const Path& file : contents().files) {
+    const std::string inside = cmake::name_in_graph(m_build_dir, file);
+    if (!lies_in(inside, name) || !os::times_of(file) || declared.contains(inside) ||
+        m_outputs.generated.contains(inside) || m_outputs.configured.contains(inside) ||
+        m_retired.contains(inside)) {
+      continue;
+    }
+    move_aside(file);
+    remove_emptied(file.parent_path());
+    m_has_moved_unknown = true;
+  }
+}
+
+void Invalidator::restart(std::set<std::string> ids, Unknown unknown) {
   for (size_t count = 0; std::exchange(count, ids.size()) != ids.size();) {
     for (const auto& [name, written] : m_outputs.generated) {
       if (find_where(written.commands, [&](const std::string& id) { return ids.contains(id); }))
@@ -215,17 +237,15 @@ void Invalidator::restart(std::set<std::string> ids) {
   retire_generated(ids);
   for (const Command& command : m_outputs.commands) {
     if (!ids.contains(command.id()) || command.kind == Command::Kind::utility) continue;
+    // A command that only makes a folder, for others to fill, reads nothing.
+    const bool fills_folder =
+        command.kind == Command::Kind::program ||
+        (command.is_generator() && (command.has_inputs || !command.names.empty()));
     for (const std::string& name : command.outputs) {
-      const Path path = m_build_dir / name;
       discard(name);
-      remove_emptied(path);
-      // Make runs a command without inputs only if its output is missing.
-      if (!m_is_for_ninja && !command.has_inputs && is_plain_folder(path) &&
-          command.kind == Command::Kind::program && !m_spares_changed_files &&
-          files_below(path, [](const Path& one) { return one.filename() != ".git"; }) ==
-              files_below(path)) {
-        move_aside(path);
-      }
+      if (unknown == Unknown::go && fills_folder && is_plain_folder(m_build_dir / name))
+        clear_folder(name);
+      remove_emptied(m_build_dir / name);
     }
     if (!m_spares_changed_files) rerun(command);
   }
@@ -262,9 +282,8 @@ void Invalidator::forget_nested_caches(const std::function<bool(const TextMap&)>
   }
 }
 
-// A new layout runs every download again, and that begins by wiping its folder.
-void Invalidator::set_downloads_aside() {
-  std::vector<Download> downloads = contents().downloads;
+// For download steps that are going to run again, which begin by wiping their folders.
+void Invalidator::set_downloads_aside(std::vector<Download> downloads) {
   std::erase_if(downloads, [](const Download& one) { return list_folder(one.folder).empty(); });
   for (const Download& download : downloads) {
     if (m_remover.reaches(download.folder)) continue;
@@ -274,11 +293,11 @@ void Invalidator::set_downloads_aside() {
   }
   for (const Download& download : downloads) {
     // Without these, the step knows that it has to run.
-    for (const char* stamp : {"-gitclone-lastrun.txt", "-hgclone-lastrun.txt", "-download", "-mkdir"})
+    for (const char* stamp :
+         {"-gitclone-lastrun.txt", "-hgclone-lastrun.txt", "-download", "-mkdir"})
       m_remover.remove_own(download.stamps.string() + stamp);
     move_aside(download.folder);
   }
-  for (const std::string& name : std::exchange(m_outputs.clones, {})) move_aside(m_build_dir / name);
 }
 
 // As `cmake --fresh` does, but in each of the project's folders.
@@ -290,6 +309,7 @@ void Invalidator::remove_cmakes_files(const Path& folder) {
 }
 
 void Invalidator::reset(Reset reset) {
+  if (reset <= Reset::cache) return;
   if (reset == Reset::all) {
     for (const Path& entry : list_folder(m_build_dir)) {
       if (entry != state_folder(m_build_dir)) m_remover.remove_own(entry);
@@ -298,7 +318,9 @@ void Invalidator::reset(Reset reset) {
   }
   if (reset == Reset::layout) {
     const std::vector<Path> builds = nested_builds();
-    set_downloads_aside();
+    set_downloads_aside(contents().downloads);
+    for (const std::string& name : std::exchange(m_outputs.clones, {}))
+      move_aside(m_build_dir / name);
     remove_built();
     m_spares_changed_files = false;
     for (const Path& file : std::exchange(m_spared, {})) move_aside(file);
@@ -314,6 +336,18 @@ void Invalidator::reset(Reset reset) {
     remove_cmakes_files(m_build_dir);
     m_outputs.objects.clear();
     return;
+  }
+  // The launcher gives the steps of a plain CMake directory other words, so they all run again.
+  // Only that of a clone knows that it has nothing to do.
+  if (m_state->fingerprints.empty() &&
+      !path_exists(state_folder(m_build_dir) / k_launchers_marker)) {
+    std::vector<Download> downloads = contents().downloads;
+    std::erase_if(downloads, [&](const Download& one) {
+      const std::string stamp = cmake::name_in_graph(m_build_dir, one.stamps) + "-download";
+      const auto makes_it = [&](const Command& command) { return command.id() == stamp; };
+      return path_exists(one.folder / ".git") || !find_where(m_outputs.commands, makes_it);
+    });
+    set_downloads_aside(downloads);
   }
   if (reset == Reset::nested) forget_nested_caches(has_architectures);
   if (reset < Reset::links) return;

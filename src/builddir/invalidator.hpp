@@ -19,11 +19,13 @@ public:
   void recompile_users(const std::map<std::string, os::FileTime>& backdated,
                        const std::set<std::string>& names);
   void rerun(const Command& command);
-  // Also any other command that may have written one of their files.
-  void restart(std::set<std::string> ids);
-  // Both throw a failure, before anything is changed, for a download outside the directory.
+  // Has them run without their files, and with them any command that may have written one of those.
+  // `unknown` is about the other files in their output folders.
+  enum class Unknown { stay, go };
+  void restart(std::set<std::string> ids, Unknown unknown = Unknown::go);
+  // Throws a failure, before anything is changed, if that would cost a download outside the
+  // directory.
   void reset(Reset reset);
-  void set_downloads_aside();
   void forget_nested_caches(const std::function<bool(const TextMap&)>& passes);
   // For an output that is half written, or that the graph no longer has.
   void discard(const std::string& name);
@@ -40,6 +42,8 @@ public:
   // Of the top build and the nested ones.
   const std::map<Path, std::set<std::string>>& outdated() const { return m_outdated; }
   const std::vector<Path>& set_aside() const { return m_set_aside; }
+  // Whether CMake may have written one of those.
+  bool has_moved_unknown() const { return m_has_moved_unknown; }
   const std::vector<Path>& spared() const { return m_spared; }
 
 private:
@@ -48,6 +52,8 @@ private:
   void move_aside(const Path& path);
   bool may_rerun(const Command& command) const;
   void retire_generated(const std::set<std::string>& ids);
+  void clear_folder(const std::string& name);
+  void set_downloads_aside(std::vector<Download> downloads);
   void remove_emptied(const Path& folder);
   void rerun_all(Command::Kind kind);
   void relink();
@@ -60,6 +66,8 @@ private:
   bool m_is_for_ninja;
   BuiltFiles m_built;
   bool m_spares_changed_files = false;
+  bool m_has_moved_unknown = false;
+  std::set<std::string> m_retired;
   std::optional<Contents> m_contents;
   std::optional<std::vector<Path>> m_nested_builds;
   std::map<Path, std::set<std::string>> m_outdated;

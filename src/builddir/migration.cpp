@@ -33,7 +33,8 @@ std::string key_of_old_input(const std::string& words) {
   if (k_keys.contains(words)) return k_keys.at(words);
   const std::string variable(split_once(words, "the environment variable ").second);
   // Any other stands for a reset that was interrupted, and has to be done again.
-  return variable.empty() ? key_for(Input::toolchain, "toolchain") : key_for_tool_variable(variable);
+  return variable.empty() ? key_for(Input::toolchain, "toolchain")
+                          : key_for_tool_variable(variable);
 }
 
 void migrate_configure(const Path& folder, State& state) {
@@ -88,7 +89,8 @@ State migrated_state(const Path& build_dir) {
   State state;
   if (old_records(build_dir).empty()) return state;
   migrate_configure(folder, state);
-  read_old(folder / "built.json", [&](const Json& json) { state.built = from_record<Built>(json); });
+  read_old(folder / "built.json",
+           [&](const Json& json) { state.built = from_record<Built>(json); });
   read_old(folder / "member.json",
            [&](const Json& json) { state.member = from_record<MemberState>(json); });
   read_old(folder / "members.json", [&](const Json& json) { state.members = json.at("names"); });

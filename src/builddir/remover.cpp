@@ -45,7 +45,8 @@ void Remover::count(const Path& file) {
 
 void Remover::remove_own(const Path& path) {
   if (!is_there(path) || !reaches(path)) return;
-  for (const Path& file : is_plain_folder(path) ? files_below(path) : std::vector{path}) count(file);
+  for (const Path& file : is_plain_folder(path) ? files_below(path) : std::vector{path})
+    count(file);
   if (!only_lists()) remove_tree(path);
 }
 
@@ -105,10 +106,12 @@ void remove_matching(const Words& patterns) {
 std::string describe_set_aside(const std::vector<Path>& files, const Path& build_dir) {
   constexpr size_t k_most_named = 5;
   Words names;
-  for (const Path& file : files) names.push_back(file.lexically_relative(build_dir).generic_string());
-  return format("moved out of the build's way, and not deleted: {}\n  {} in {}, which you may remove",
-                first_few(names, k_most_named), names.size() == 1 ? "it is" : "they are",
-                state_folder(build_dir) / k_aside_folder);
+  for (const Path& file : files)
+    names.push_back(file.lexically_relative(build_dir).generic_string());
+  return format(
+      "moved out of the build's way, and not deleted: {}\n  {} in {}, which you may remove",
+      first_few(names, k_most_named), names.size() == 1 ? "it is" : "they are",
+      state_folder(build_dir) / k_aside_folder);
 }
 
 }  // namespace gpubuild::builddir

@@ -41,8 +41,9 @@ uint64_t take_hex(std::string_view& text) {
 
 template <typename Entries>
 auto place_of(Entries& entries, std::string_view name) {
-  return std::lower_bound(entries.begin(), entries.end(), name,
-                          [](const Entry& entry, std::string_view key) { return entry.name < key; });
+  return std::lower_bound(
+      entries.begin(), entries.end(), name,
+      [](const Entry& entry, std::string_view key) { return entry.name < key; });
 }
 
 template <typename Folders>
@@ -62,8 +63,8 @@ Entry file_entry(const std::string& folder, std::string name,
   entry.times = *status;
   if (last != nullptr && last->digest != 0 && last->stamp == entry.stamp) {
     entry.digest = last->digest;
-  } else if ((by_content || (last != nullptr && last->digest != 0) || cmake::is_source(entry.name) ||
-              cmake::is_header(entry.name)) &&
+  } else if ((by_content || (last != nullptr && last->digest != 0) ||
+              cmake::is_source(entry.name) || cmake::is_header(entry.name)) &&
              status->kind == FileKind::file && status->size <= k_largest_hashed) {
     if (is_racy(*status)) entry.stamp = k_racy_stamp;
     const std::string digest = os::content_digest(folder + "/" + entry.name);
@@ -84,13 +85,15 @@ Words names_in(const std::string& folder) {
   return names;
 }
 
-// What editors, Python and redirected output leave among the sources.
-bool is_litter(std::string_view name) {
+// What editors, Python and version control leave among the sources. Outside a generator's inputs,
+// so is redirected output.
+bool is_litter(std::string_view name, bool is_input) {
   const auto ends = [&](std::string_view ending) { return name.ends_with(ending); };
-  static constexpr std::string_view k_endings[] = {
-      "~", "#", ".swp", ".swo", ".swx", ".log", ".out", ".err", ".egg-info", "__pycache__"};
-  return name.starts_with(".#") || name == "compile_commands.json" || name == ".git" ||
-         find_where(k_endings, ends);
+  static constexpr std::string_view k_litter[] = {"~",    "#",    ".swp",      ".swo",
+                                                  ".swx", ".git", ".egg-info", "__pycache__"};
+  static constexpr std::string_view k_output[] = {".log", ".out", ".err"};
+  return name.starts_with(".#") || name == "compile_commands.json" || find_where(k_litter, ends) ||
+         (!is_input && find_where(k_output, ends));
 }
 
 bool is_build_or_environment(const Words& names) {
@@ -117,7 +120,7 @@ public:
     std::string path = folder + "/";
     for (const std::string& name : names) {
       path.replace(folder.size() + 1, std::string::npos, name);
-      if (is_litter(name) || m_now.left_out.contains(path)) continue;
+      if (is_litter(name, is_input) || m_now.left_out.contains(path)) continue;
       const auto status = os::status_of(path);
       if (!status || status->kind != FileKind::folder) {
         listing.entries.push_back(
@@ -255,7 +258,8 @@ Words git_folders(const Path& source_dir) {
     own = absolute_from(top, trim(split_once(read_file(own).value_or(""), ":").second));
   const Path common = absolute_from(own, trim(read_file(own / "commondir").value_or(".")));
   Words folders{own.generic_string()};
-  for (const Path& folder : {common, common / "reftable", common / "refs/heads", common / "refs/tags"})
+  for (const Path& folder :
+       {common, common / "reftable", common / "refs/heads", common / "refs/tags"})
     append_new(folders, folder.generic_string());
   return folders;
 }
@@ -283,7 +287,8 @@ Snapshot take_snapshot(const Snapshot& last, AskGit ask) {
   }
   if (now.git_stamp.empty()) {
     now.commit.clear();
-  } else if (ask == AskGit::always || now.git_stamp != last.git_stamp || now.sources != last.sources) {
+  } else if (ask == AskGit::always || now.git_stamp != last.git_stamp ||
+             now.sources != last.sources) {
     now.commit = commit_digest(now.source_dir);
   }
   return now;

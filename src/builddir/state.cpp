@@ -45,8 +45,8 @@ std::shared_ptr<const State> read_state(const Path& build_dir) {
 
 Outputs read_outputs(const Path& build_dir) {
   const auto text = read_file(state_folder(build_dir) / k_outputs_record);
-  Outputs outputs =
-      text ? parse_record<Outputs>(*text, k_format).value_or(Outputs()) : migrated_outputs(build_dir);
+  Outputs outputs = text ? parse_record<Outputs>(*text, k_format).value_or(Outputs())
+                         : migrated_outputs(build_dir);
   std::erase_if(outputs.commands, [](const Command& command) { return command.outputs.empty(); });
   return outputs;
 }

@@ -13,7 +13,7 @@ const std::string k_unfinished = "the last configure did not finish";
 
 void invalidate(const Path& build_dir, const Tell& tell,
                 const std::function<void(Invalidator&, Outputs&)>& work) {
-  Outputs outputs = read_outputs(build_dir);
+  Outputs outputs = outputs_or_graph(build_dir);
   Remover remover(build_dir);
   Invalidator invalidator(remover, outputs);
   work(invalidator, outputs);
@@ -36,7 +36,8 @@ Present present_for(const State& last, const Snapshot& snapshot, os::FileTime ti
 void carry_out(const Actions& actions, Invalidator& invalidator, const Outputs& outputs) {
   invalidator.reset(actions.reset);
   if (actions.reset >= Reset::layout) return;
-  if (actions.reset < Reset::compiles) invalidator.recompile_users(actions.backdated, actions.names);
+  if (actions.reset < Reset::compiles)
+    invalidator.recompile_users(actions.backdated, actions.names);
   if (!actions.restart.empty()) invalidator.restart(actions.restart);
   for (const Command& command : outputs.commands) {
     if (actions.rerun.contains(command.id())) invalidator.rerun(command);
@@ -55,7 +56,9 @@ void rerun_unwatched(const Path& build_dir, const Snapshot& snapshot, Invalidato
     const auto made = os::times_of(build_dir / command.id());
     for (const auto& [folder, listing] : snapshot.sources) {
       const auto holds = [&, &path = folder](const std::string& one) { return lies_in(path, one); };
-      const auto is_newer = [&](const Entry& entry) { return entry.times.modified > made->modified; };
+      const auto is_newer = [&](const Entry& entry) {
+        return entry.times.modified > made->modified;
+      };
       if (made && command.is_generator() &&
           (find_where(command.depends_on, holds) || find_where(command.names, holds)) &&
           find_where(listing.entries, is_newer)) {
@@ -91,7 +94,7 @@ void assess_unrecorded(const settings::Configuration& configuration, Actions& ac
 }
 
 // A command that is gone leaves nothing behind, and one with other words starts without its files.
-// Returns whether a file was removed that CMake may write instead.
+// Returns whether a file has gone that CMake may be the one to write.
 bool follow_new_graph(const Path& build_dir, const std::vector<Command>& earlier,
                       os::FileTime configure_started, Invalidator& invalidator, Outputs& outputs) {
   std::set<std::string> living;
@@ -129,7 +132,7 @@ bool follow_new_graph(const Path& build_dir, const std::vector<Command>& earlier
     if (cmake::is_header(name)) names.insert(name.filename().string());
   }
   invalidator.recompile_users({}, names);
-  return has_dropped_source;
+  return has_dropped_source || invalidator.has_moved_unknown();
 }
 
 void widen_to_commands(const Path& build_dir, const std::vector<Command>& commands,
@@ -163,7 +166,8 @@ void widen_to_configure(const Path& build_dir, const cmake::Reply& reply,
                         Snapshot& snapshot) {
   for (const auto& [file, digest] : record.inputs.scripts) snapshot.add_file(file);
   for (const std::string& file : record.inputs.files) snapshot.add_file(file);
-  for (const std::string& folder : record.inputs.include_folders) snapshot.add_include_folder(folder);
+  for (const std::string& folder : record.inputs.include_folders)
+    snapshot.add_include_folder(folder);
   snapshot.search_folders.clear();
   for (const std::string& folder : record.search_folders) snapshot.add_search_folder(folder);
   for (const cmake::BuildTarget& target : reply.targets) {
@@ -209,10 +213,12 @@ void set_launcher(const Path& build_dir) {
     const auto names_earlier = [&](const auto& entry) {
       return entry.second.starts_with(earlier.generic_string() + ";launch");
     };
-    invalidate(build_dir, [](const Notice&) {}, [&](Invalidator& invalidator, Outputs&) {
-      invalidator.forget_nested_caches(
-          [&](const TextMap& cache) { return find_where(cache, names_earlier); });
-    });
+    invalidate(
+        build_dir, [](const Notice&) {},
+        [&](Invalidator& invalidator, Outputs&) {
+          invalidator.forget_nested_caches(
+              [&](const TextMap& cache) { return find_where(cache, names_earlier); });
+        });
   }
   write_if_different(state_folder(build_dir) / k_launcher_file, launcher.generic_string());
 }
@@ -234,19 +240,21 @@ void check_answers(const Path& build_dir) {
 Assessment assess(const settings::Settings& settings, const Environment& environment) {
   const settings::Configuration& configuration = settings.configuration;
   const settings::Work& work = settings.work;
-  const auto last = work.fresh ? std::make_shared<const State>() : read_state(configuration.build_dir);
+  const auto last =
+      work.fresh ? std::make_shared<const State>() : read_state(configuration.build_dir);
   Assessment assessment{.fingerprints = fingerprints_of(settings, last->inputs, environment),
                         .taken_at = os::file_clock_now()};
   const bool has_moved = last->snapshot.source_dir != configuration.source_dir;
   Snapshot scope;
   if (has_moved) widen_to_settings(configuration, configuration.install_dir(), scope);
   if (has_moved && !work.fresh && last->snapshot.sources.empty())
-    widen_to_commands(configuration.build_dir, outputs_or_graph(configuration.build_dir).commands, scope);
+    widen_to_commands(configuration.build_dir, outputs_or_graph(configuration.build_dir).commands,
+                      scope);
   // A file outside the sources may make a checkout dirty, which matters in what is shipped.
   const bool ships = work.install || !work.package_formats.empty();
-  assessment.snapshot = take_snapshot(has_moved ? scope : last->snapshot,
-                                      ships && last->inputs.may_read_commit ? AskGit::always
-                                                                            : AskGit::if_changed);
+  assessment.snapshot =
+      take_snapshot(has_moved ? scope : last->snapshot,
+                    ships && last->inputs.may_read_commit ? AskGit::always : AskGit::if_changed);
 
   Present now = present_for(*last, assessment.snapshot, assessment.taken_at);
   now.fingerprints = assessment.fingerprints;
@@ -257,7 +265,8 @@ Assessment assess(const settings::Settings& settings, const Environment& environ
   now.checks_targets = work.checks_targets;
   const bool is_same = now.differences.empty() && now.fingerprints == last->fingerprints;
   assessment.actions =
-      compare(*last, now, is_same ? std::vector<Command>() : read_outputs(configuration.build_dir).commands);
+      compare(*last, now,
+              is_same ? std::vector<Command>() : read_outputs(configuration.build_dir).commands);
   if (last->fingerprints.empty()) assess_unrecorded(configuration, assessment.actions);
   return assessment;
 }
@@ -270,9 +279,6 @@ void apply(const settings::Settings& settings, const Assessment& assessment, con
   if (actions.reset != Reset::all) catch_up(build_dir, tell);
   if (has_work(actions) || is_unwatched) {
     invalidate(build_dir, tell, [&](Invalidator& invalidator, Outputs& outputs) {
-      // With the launcher before it, a download step has other words, and so it runs again.
-      if (is_unwatched && actions.reset == Reset::compiles && last->fingerprints.empty())
-        invalidator.set_downloads_aside();
       carry_out(actions, invalidator, outputs);
       if (is_unwatched) rerun_unwatched(build_dir, assessment.snapshot, invalidator, outputs);
     });
@@ -306,11 +312,12 @@ void apply(const settings::Settings& settings, const Assessment& assessment, con
 
 void reset(const Path& build_dir, const Path& source_dir, Reset reset, const Tell& tell) {
   if (reset != Reset::all) catch_up(build_dir, tell);
-  invalidate(build_dir, tell, [&](Invalidator& invalidator, Outputs&) { invalidator.reset(reset); });
+  invalidate(build_dir, tell,
+             [&](Invalidator& invalidator, Outputs&) { invalidator.reset(reset); });
   forget_for(reset, build_dir);
   update_state(build_dir, [&](State& state) {
     if (reset >= Reset::compiles) state.fingerprints.clear();
-    state.pending = "CMake has run here without gpubuild";
+    if (state.pending.empty()) state.pending = "CMake has run here without gpubuild";
   });
   claim(build_dir, source_dir);
 }
@@ -327,11 +334,17 @@ void refresh(const Path& build_dir, const Tell& tell) {
   invalidate(build_dir, tell, [&](Invalidator& invalidator, Outputs& outputs) {
     if (outputs.graph != graph_stamp(build_dir)) {
       const auto graph = cmake::read_build_graph(build_dir, last->build_type);
-      follow_new_graph(build_dir, reread_graph(build_dir, outputs, 0, graph), time, invalidator, outputs);
+      follow_new_graph(build_dir, reread_graph(build_dir, outputs, 0, graph), time, invalidator,
+                       outputs);
     }
     widen_to_commands(build_dir, outputs.commands, scope);
     snapshot = take_snapshot(scope);
     actions = compare(*last, present_for(*last, snapshot, time), outputs.commands);
+    // Nobody will see which of its files a generator no longer writes.
+    for (const Command& command : outputs.commands) {
+      if (command.is_generator() && actions.rerun.contains(command.id()))
+        actions.restart.insert(command.id());
+    }
     carry_out(actions, invalidator, outputs);
   });
   update_state(build_dir, [&](State& state) {
@@ -375,7 +388,8 @@ bool record_configure(const settings::Settings& settings, const cmake::Reply& re
     const std::vector<Command> earlier = reread_graph(build_dir, outputs, jobs, graph);
     runs_again = follow_new_graph(build_dir, earlier, record.started, invalidator, outputs);
     const auto takes_jobs = [](const Command& command) { return command.takes_jobs; };
-    record.findings.jobs = find_where(outputs.commands, takes_jobs) ? std::optional(jobs) : std::nullopt;
+    record.findings.jobs =
+        find_where(outputs.commands, takes_jobs) ? std::optional(jobs) : std::nullopt;
 
     Snapshot scope = state.snapshot;
     scope.input_folders.clear();
@@ -436,6 +450,24 @@ std::set<Path> outputs_lost_by(Reset reset, const Path& build_dir) {
   return files;
 }
 
+bool is_free_for_report(const Path& build_dir, const std::string& name) {
+  return !os::times_of(build_dir / name) ||
+         (is_file(build_dir / name) &&
+          lookup(read_state(build_dir)->reports, name) == os::content_digest(build_dir / name));
+}
+
+void make_way_for_report(const Path& build_dir, const std::string& name, const Tell& tell) {
+  Remover remover(build_dir);
+  if (is_free_for_report(build_dir, name)) return remover.remove_own(build_dir / name);
+  remover.set_aside(build_dir / name);
+  tell({Notice::Level::note, describe_set_aside({build_dir / name}, build_dir)});
+}
+
+void note_report(const Path& build_dir, const std::string& name) {
+  update_state(build_dir,
+               [&](State& state) { state.reports[name] = os::content_digest(build_dir / name); });
+}
+
 Cleaned clean(Remover& remover) {
   const Path& build_dir = remover.folder();
   if (!remover.only_lists()) catch_up(build_dir, [](const Notice&) {});
@@ -469,7 +501,8 @@ int64_t remove_intermediates(const Path& build_dir, const Words& patterns) {
   Remover remover(build_dir);
   Invalidator(remover, outputs).remove_objects();
   const auto enters = [&](const Path& folder) {
-    if (path_exists(folder / ".git") || folder == state_folder(build_dir) / k_aside_folder) return false;
+    if (path_exists(folder / ".git") || folder == state_folder(build_dir) / k_aside_folder)
+      return false;
     if (fits(folder.filename().string())) remover.remove_own(folder);
     return true;
   };

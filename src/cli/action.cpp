@@ -4,8 +4,7 @@
 namespace gpubuild::cli {
 
 int action(const Words& words) {
-  steps::perform(steps::parse_action(words),
-                 [](std::string_view line) { print(format("{}\n", line)); });
+  driver::perform(words, [](std::string_view line) { print(format("{}\n", line)); });
   return 0;
 }
 

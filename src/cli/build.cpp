@@ -1,5 +1,5 @@
 #include "carry_out.hpp"
-#include "gpubuild/builddir/generators.hpp"
+#include "gpubuild/builddir/update.hpp"
 #include "gpubuild/cli/doctor/readiness.hpp"
 #include "gpubuild/cli/report/messages.hpp"
 #include "gpubuild/config/options/last_run.hpp"
@@ -21,7 +21,8 @@ void refuse(const Notices& notices, std::vector<Error> problems) {
 settings::Settings resolve_with_jobs(settings::Resolver& resolver) {
   settings::Settings settings = resolver.resolve();
   if (!settings.kept_jobs ||
-      builddir::has_finished_command_taking(resolver.build_dir(), *settings.kept_jobs)) {
+      builddir::keeps_command_with_jobs(resolver.build_dir(),
+                                        builddir::assess(settings, os::environment()).actions)) {
     return settings;
   }
   project::Findings findings = settings.findings;
@@ -43,6 +44,12 @@ settings::Settings ready_settings(settings::Resolver&& resolver, bool has_instal
 
 }  // namespace
 
+settings::Resolver resolver_for(const options::Invocation& invocation, settings::Purpose purpose) {
+  if (invocation.has("fresh")) return {invocation, purpose, {}};
+  const Path build_dir = settings::Resolver(invocation, purpose, {}).build_dir();
+  return {invocation, purpose, builddir::read_state(build_dir)->findings};
+}
+
 settings::Settings planned_settings(settings::Resolver& resolver) {
   settings::Settings settings = resolve_with_jobs(resolver);
   if (settings.skip.empty()) {
@@ -58,12 +65,12 @@ settings::Settings planned_settings(settings::Resolver& resolver) {
 
 int build(const settings::Invocation& invocation) {
   const auto plan = [](const options::Invocation& project) {
-    settings::Resolver resolver(project, settings::Purpose::plan);
+    settings::Resolver resolver = resolver_for(project, settings::Purpose::plan);
     return planned_settings(resolver);
   };
   const auto resolve = [](const auto& project, const std::optional<project::Findings>& findings) {
     return findings ? ready_settings({project, settings::Purpose::build, *findings}, true)
-                    : ready_settings({project, settings::Purpose::build}, false);
+                    : ready_settings(resolver_for(project, settings::Purpose::build), false);
   };
   if (invocation.has("dry_run")) return print_plan(invocation, plan);
   return carry_out(invocation, resolve,

@@ -6,9 +6,12 @@
 
 namespace gpubuild::cli {
 
+// Gets the run's directory once that is locked. It is not called if there is nothing to do.
+using OnStart = std::function<void(const Path& home)>;
+
 // Both return the exit status.
-int carry_out(const options::Invocation& invocation, const run::Resolve& resolve,
-              const run::OnStart& on_start);
+int carry_out(const options::Invocation& invocation, const driver::Resolve& resolve,
+              const OnStart& on_start);
 // A stack's is one plan, in the order in which it can be pasted.
 int print_plan(const options::Invocation& invocation,
                const std::function<settings::Settings(const options::Invocation&)>& resolve);

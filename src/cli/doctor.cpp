@@ -1,5 +1,5 @@
 #include "gpubuild/base/json.hpp"
-#include "gpubuild/builddir/ownership.hpp"
+#include "gpubuild/builddir/directory.hpp"
 #include "gpubuild/cli/commands.hpp"
 #include "gpubuild/cli/doctor/readiness.hpp"
 #include "gpubuild/cli/report/messages.hpp"
@@ -54,7 +54,7 @@ Json as_json(const std::vector<Check>& checks, size_t problems) {
 }
 
 Output doctor_project(const options::Invocation& invocation) {
-  settings::Resolver resolver(invocation, settings::Purpose::diagnose);
+  settings::Resolver resolver = resolver_for(invocation, settings::Purpose::diagnose);
   const settings::Settings settings = resolver.resolve();
   std::vector<Check> checks = check_readiness(resolver, settings, doctor::Thoroughness::full);
   const bool lacks_tools = find_where(checks, [](const Check& check) {

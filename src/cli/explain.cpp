@@ -1,7 +1,7 @@
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/secrets.hpp"
-#include "gpubuild/builddir/state.hpp"
+#include "gpubuild/builddir/update.hpp"
 #include "gpubuild/cli/commands.hpp"
 #include "gpubuild/cli/report/messages.hpp"
 #include "members.hpp"
@@ -46,16 +46,16 @@ Json as_json(const Variables& variables) {
 }
 
 Output explain_project(const options::Invocation& invocation) {
-  settings::Resolver resolver(invocation, settings::Purpose::plan);
+  settings::Resolver resolver = resolver_for(invocation, settings::Purpose::plan);
   const settings::Settings settings = planned_settings(resolver);
   const settings::Configuration& configuration = settings.configuration;
-  const builddir::Staleness staleness = builddir::assess(settings, os::environment());
-  const bool would_run = staleness.reset != builddir::Reset::none;
+  const builddir::Actions actions = builddir::assess(settings, os::environment()).actions;
+  const bool would_run = actions.reset != builddir::Reset::none;
   return {format("Preset {}: {}\n\n", settings.preset, join(invocation.preset.files, ", ")) +
               section("Decisions", decisions(settings)) +
               section("CMake variables", configuration.variables) +
               section("Environment", configuration.environment) +
-              (would_run ? format("CMake would run: {}\n", staleness.reason)
+              (would_run ? format("CMake would run: {}\n", actions.reason)
                          : "CMake would not run: nothing has changed\n"),
           {{"schema", 1},
            {"preset", settings.preset},
@@ -63,7 +63,7 @@ Output explain_project(const options::Invocation& invocation) {
            {"decisions", as_json(decisions(settings))},
            {"variables", as_json(configuration.variables)},
            {"environment", as_json(configuration.environment)},
-           {"configure", {{"would_run", would_run}, {"reason", staleness.reason}}}}};
+           {"configure", {{"would_run", would_run}, {"reason", actions.reason}}}}};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/builddir/state.hpp"
 #include "gpubuild/cli/commands.hpp"
 #include "gpubuild/cli/report/messages.hpp"
 #include "gpubuild/config/preset/load.hpp"
@@ -22,8 +23,9 @@ cmake::Cache default_cache(const Path& source_dir) {
 
 std::vector<project::Adjustment> adjustments_of_earlier_builds(const Path& source_dir) {
   std::vector<project::Adjustment> adjustments;
-  for (const Path& file : glob(settings::findings_file(source_dir / "build/*"))) {
-    for (const project::Adjustment& adjustment : project::read_findings(file).adjustments) {
+  for (const Path& build_dir : list_folder(source_dir / "build")) {
+    const auto state = builddir::read_state(build_dir);
+    for (const project::Adjustment& adjustment : state->findings.adjustments) {
       const auto is_same = [&](const project::Adjustment& known) {
         return known.name == adjustment.name && known.backend == adjustment.backend;
       };

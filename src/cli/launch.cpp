@@ -3,8 +3,8 @@
 //   launch [LAUNCHER...] COMPILER ARGS...   a compile: see compiler/launcher.hpp
 //   launch --part FOLDER INDEX ...          one GPU's part of that
 //   launch --link PROGRAM ARGS...           waits its turn
-//   launch --turn|--recipe|--exports ...    for a custom command: see tree/custom_command.hpp
-//   launch --check FOLDER COMPILER ARGS...  for a try_compile: see tree/checks.hpp
+//   launch --turn|--recipe|--exports ...    for a custom command: see driver/custom_command.hpp
+//   launch --check FOLDER COMPILER ARGS...  for a try_compile: see configure/checks.hpp
 //   launch --identify .EXT COMPILER ARGS... prints a digest, for toolchains/answers.cmake
 //
 // It prints the command's output, and ends as the command did.
@@ -12,14 +12,13 @@
 
 #include "gpubuild/base/os/process_tree.hpp"
 #include "gpubuild/base/os/system.hpp"
-#include "gpubuild/builddir/checks.hpp"
-#include "gpubuild/builddir/custom_command.hpp"
-#include "gpubuild/builddir/generators.hpp"
-#include "gpubuild/builddir/tidy.hpp"
+#include "gpubuild/builddir/update.hpp"
 #include "gpubuild/cli/commands.hpp"
 #include "gpubuild/cli/report/messages.hpp"
 #include "gpubuild/compiler/compile.hpp"
 #include "gpubuild/compiler/launcher.hpp"
+#include "gpubuild/configure/checks.hpp"
+#include "gpubuild/driver/custom_command.hpp"
 
 namespace gpubuild::cli {
 namespace {
@@ -34,32 +33,28 @@ std::string all_input() {
   return text;
 }
 
-Launched begin_custom_command(os::ProcessId shell, const Path& output, const Context& context) {
-  if (!builddir::await_shells_turn(shell, output, context)) return std::nullopt;
-  if (!context.build_dir.empty() && !output.empty()) {
-    const std::vector<Path> left = builddir::empty_output_folders(context.build_dir, output);
-    if (!left.empty())
-      report::print_notice(
-          {Notice::Level::note, builddir::describe_spared(left, context.build_dir)});
-  }
-  return compiler::CompileResult();
-}
-
 Launched launch_turn(const Words& words, const Context& context) {
-  const std::string outputs = words.empty() ? "" : words[0] == "-" ? all_input() : words[0];
+  const bool reads_input = !words.empty() && words[0] == "-";
+  const std::string outputs = reads_input ? all_input() : words.empty() ? "" : words[0];
   const Path first = split_once(outputs, ",").first;
-  return begin_custom_command(os::parent_process(), first.empty() ? first : absolute_here(first),
-                              context);
+  const os::ProcessId shell = os::parent_process();
+  if (driver::await_shells_turn(shell, first.empty() ? first : absolute_here(first), context))
+    return compiler::CompileResult();
+  if (!reads_input) return std::nullopt;
+  driver::note_cancelled(shell, context);
+  return compiler::CompileResult{.err = format("{}\n", compiler::k_cancelled_line)};
 }
 
 Launched launch_recipe(const Words& words, const Context& context) {
   const auto shell = parse_integer(words[0]);
   if (!shell || words.size() != 2) throw usage_error("usage: gpubuild launch --recipe PID TARGET");
-  Launched result =
-      begin_custom_command(*shell, absolute_from(context.build_dir, words[1]), context);
-  const std::string argv = read_file(format("/proc/{}/cmdline", *shell)).value_or("");
-  if (result) result->out = builddir::recipe_preamble(context, replace_all(argv, {"\0", 1}, " "));
-  return result;
+  const std::string line =
+      replace_all(read_file(format("/proc/{}/cmdline", *shell)).value_or(""), {"\0", 1}, " ");
+  // First, since a shell that waited for a token in its turn could hold up the Make that has it.
+  os::print(os::Channel::output, driver::share_jobserver(context, line));
+  if (!driver::await_shells_turn(*shell, absolute_from(context.build_dir, words[1]), context))
+    return std::nullopt;
+  return compiler::CompileResult{.out = driver::recipe_preamble(context, line)};
 }
 
 Launched launch_part(const Words& words, const Context& context) {
@@ -70,7 +65,7 @@ Launched launch_part(const Words& words, const Context& context) {
 }
 
 Launched launch_in_mode(const std::string& mode, const Words& words) {
-  if (mode == "--check") return builddir::launch_check(words[0], {words.begin() + 1, words.end()});
+  if (mode == "--check") return configure::launch_check(words[0], {words.begin() + 1, words.end()});
   if (mode == "--identify")
     return compiler::CompileResult{.out =
                                        compilers_digest({words.begin() + 1, words.end()}, words[0],
@@ -80,7 +75,11 @@ Launched launch_in_mode(const std::string& mode, const Words& words) {
   if (mode == "--turn") return launch_turn(words, context);
   if (mode == "--link") return compiler::launch_link(words, context);
   if (mode == "--recipe") return launch_recipe(words, context);
-  if (mode == "--exports") return compiler::CompileResult{.out = builddir::shell_exports(context)};
+  if (mode == "--exports") {
+    return compiler::CompileResult{.out = driver::was_cancelled(context)
+                                              ? format("exit {}", compiler::k_exit_cancelled)
+                                              : driver::shell_exports(context)};
+  }
   return compiler::launch_compile(words, context);
 }
 

@@ -23,8 +23,7 @@ Whole survey_projects(const options::Invocation& invocation) {
   Whole whole;
   const stack::Stack stack(invocation, settings::Purpose::plan);
   for (const options::Invocation* project : stack.projects()) {
-    const settings::Settings settings =
-        settings::Resolver(*project, settings::Purpose::plan).resolve();
+    const settings::Settings settings = resolver_for(*project, settings::Purpose::plan).resolve();
     if (settings.no_architectures) throw stack::in_member(*project, *settings.no_architectures);
     gpu::Targets targets = settings.architectures.targets;
     if (project == stack.projects()[0]) whole.notices = settings.notices;
@@ -63,13 +62,13 @@ Words common_words(const options::Invocation& invocation, Whole& whole) {
   return words;
 }
 
-void add_suffix(plan::MatrixJob& job, Words parts, const preset::Preset& preset) {
+void add_suffix(driver::MatrixJob& job, Words parts, const preset::Preset& preset) {
   std::erase(parts, "");
   if (!parts.empty() && !preset.option(preset::Key("core.package_suffix").text())->taken_over)
     job.args.push_back("--package-suffix=" + join(parts, "-"));
 }
 
-plan::MatrixJob fat_job(Whole& whole, const Words& words) {
+driver::MatrixJob fat_job(Whole& whole, const Words& words) {
   if (whole.targets.empty())
     throw usage_error("there are no architectures to bring together", "name them with -a")
         .at("--fat");
@@ -77,7 +76,7 @@ plan::MatrixJob fat_job(Whole& whole, const Words& words) {
     whole.notices.note("the fat job compiles everything again, unless all jobs share a cache, as "
                        "through GPUBUILD_REMOTE_CACHE");
   }
-  plan::MatrixJob job{"fat", gpu::target_names(whole.targets), words};
+  driver::MatrixJob job{"fat", gpu::target_names(whole.targets), words};
   if (!whole.makes_packages) job.args.emplace_back("--package=host");
   job.args.push_back("--architecture=" + join(job.architectures, ","));
   return job;
@@ -96,16 +95,16 @@ int matrix(const options::Invocation& invocation) {
 
   const Words words = common_words(invocation, whole);
   const std::string suffix = resolver.scope().text("core.package_suffix");
-  std::vector<plan::MatrixJob> jobs =
-      plan::split_build(whole.targets, resolver.scope().text("core.split"), whole.history, words);
-  for (plan::MatrixJob& job : jobs) {
+  std::vector<driver::MatrixJob> jobs =
+      driver::split_build(whole.targets, resolver.scope().text("core.split"), whole.history, words);
+  for (driver::MatrixJob& job : jobs) {
     const bool needs_own = whole.makes_packages && !job.architectures.empty();
     add_suffix(job, {suffix, needs_own ? job.name : ""}, invocation.preset);
   }
-  std::optional<plan::MatrixJob> fat;
+  std::optional<driver::MatrixJob> fat;
   if (resolver.scope().is_true("core.fat"))
     add_suffix(fat.emplace(fat_job(whole, words)), {suffix}, invocation.preset);
-  const std::string text = plan::matrix_text(jobs, fat, style);
+  const std::string text = driver::matrix_text(jobs, fat, style);
   report::print_notices(whole.notices);
   if (const Path file = output_file(resolver); !file.empty()) {
     write_through(file, text);

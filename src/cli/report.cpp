@@ -1,4 +1,4 @@
-#include "gpubuild/builddir/ownership.hpp"
+#include "gpubuild/builddir/directory.hpp"
 #include "gpubuild/cli/commands.hpp"
 #include "gpubuild/cli/report/messages.hpp"
 #include "gpubuild/cli/report/timeline_report.hpp"

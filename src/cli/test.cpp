@@ -1,9 +1,8 @@
 // Runs the tests of an earlier build. Its settings are worked out again from its options, on this
 // machine, and whatever the machine lacks for building is ignored.
 #include "carry_out.hpp"
-#include "gpubuild/builddir/built.hpp"
-#include "gpubuild/builddir/verify.hpp"
 #include "gpubuild/cli/report/messages.hpp"
+#include "gpubuild/driver/verify.hpp"
 #include "gpubuild/model/gpu/target.hpp"
 
 namespace gpubuild::cli {
@@ -32,9 +31,9 @@ void warn_of_other_gpus(host::Host& host, const gpu::Targets& built, Notices& no
 
 settings::Settings test_settings(const options::Invocation& project, const Words& arguments,
                                  settings::Purpose purpose) {
-  settings::Resolver resolver(project, purpose);
+  settings::Resolver resolver = resolver_for(project, purpose);
   const Path build_dir = resolver.build_dir();
-  const auto configured = builddir::read_configured(build_dir);
+  const auto configured = builddir::read_state(build_dir)->configured;
   if (!configured && project.membership.is_selected) {
     throw failure(format("nothing has been built in {}", build_dir),
                   "build first, as with -c; or give the -g, -k or --build_dir of that build. A "
@@ -59,12 +58,12 @@ settings::Settings test_settings(const options::Invocation& project, const Words
   if (work.testing.problem) throw Error(*work.testing.problem);
   append(work.testing.arguments, arguments);
   const gpu::Targets built =
-      gpu::parse_target_names(builddir::found_in(builddir::verify(build_dir, *configured)));
+      gpu::parse_target_names(driver::found_in(driver::verify(build_dir, *configured)));
   settings.architectures = {built};
   // For the overview, which should name what was built.
   if (!built.empty()) settings.toolchain.backend = host::backend_for(built[0].vendor);
   warn_of_other_gpus(resolver.host(), built, settings.notices);
-  if (builddir::last_build_failed(build_dir, *configured))
+  if (driver::last_build_failed(build_dir, *configured))
     settings.notices.warn("the last build did not finish, so the tests may be out of date");
   settings.notices.add(project.notices);
   return settings;

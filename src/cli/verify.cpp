@@ -1,8 +1,7 @@
-#include "gpubuild/builddir/verify.hpp"
+#include "gpubuild/driver/verify.hpp"
 
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/units.hpp"
-#include "gpubuild/builddir/built.hpp"
 #include "gpubuild/cli/commands.hpp"
 #include "gpubuild/cli/report/messages.hpp"
 #include "gpubuild/config/settings/resolver.hpp"
@@ -12,15 +11,15 @@
 namespace gpubuild::cli {
 namespace {
 
-Json as_json(const Words& requested, const std::vector<builddir::Verdict>& verdicts,
-             bool has_failed, bool ok) {
+Json as_json(const Words& requested, const std::vector<driver::Verdict>& verdicts, bool has_failed,
+             bool ok) {
   Json json{{"schema", 1},
             {"ok", ok},
             {"requested", requested},
-            {"built_architectures", builddir::found_in(verdicts)},
+            {"built_architectures", driver::found_in(verdicts)},
             {"build_failed", has_failed},
             {"files", Json::array()}};
-  for (const builddir::Verdict& verdict : verdicts) {
+  for (const driver::Verdict& verdict : verdicts) {
     Json entry{{"path", verdict.file.generic_string()},
                {"architectures", verdict.found},
                {"missing", verdict.missing},
@@ -46,9 +45,9 @@ std::string failed_build_text(const Path& build_dir, const builddir::Configured&
 }
 
 Output verify_project(const options::Invocation& invocation) {
-  settings::Resolver resolver(invocation, settings::Purpose::plan);
+  settings::Resolver resolver = resolver_for(invocation, settings::Purpose::plan);
   const Path build_dir = resolver.build_dir();
-  auto configured = builddir::read_configured(build_dir);
+  auto configured = builddir::read_state(build_dir)->configured;
   if (!configured) {
     throw failure(format("nothing has been built in {}", build_dir),
                   "build first, or give the -g, -k or --build_dir of that build");
@@ -59,8 +58,8 @@ Output verify_project(const options::Invocation& invocation) {
   }
 
   const Words& requested = configured->architectures;
-  const std::vector<builddir::Verdict> verdicts = builddir::verify(build_dir, *configured);
-  const bool has_failed = builddir::last_build_failed(build_dir, *configured);
+  const std::vector<driver::Verdict> verdicts = driver::verify(build_dir, *configured);
+  const bool has_failed = driver::last_build_failed(build_dir, *configured);
   // In a stack, a member of headers or of host code is no fault.
   const bool may_have_none = gpu::parse_target_names(requested).empty() ||
                              (!invocation.membership.name.empty() && !configured->has_gpu_code);
@@ -70,7 +69,7 @@ Output verify_project(const options::Invocation& invocation) {
   const bool ok = is_right && !has_failed;
   std::string text =
       format("requested: {}\n", requested.empty() ? "nothing in particular" : join(requested, " "));
-  for (const builddir::Verdict& verdict : verdicts) {
+  for (const driver::Verdict& verdict : verdicts) {
     text += format("{} {} {}\n",
                    report::paint(os::Channel::output,
                                  verdict.ok() ? report::Colour::green : report::Colour::red,

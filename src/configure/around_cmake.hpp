@@ -26,7 +26,8 @@ void complete_compile_commands(const settings::Settings& settings);
 
 // What a configure that succeeded has read and made. `opened` are the files of the sources that it
 // was seen to open, where the system tells.
-builddir::ConfigureRecord record_of(const settings::Settings& settings, const project::Fitted& fitted,
+builddir::ConfigureRecord record_of(const settings::Settings& settings,
+                                    const project::Fitted& fitted,
                                     const std::optional<std::set<std::string>>& opened,
                                     bool has_run_checks);
 

@@ -16,7 +16,8 @@ constexpr std::string_view k_checked_headers = "read";
 
 // A check that hits in the cache opens none of its files, so they are listed here.
 void note_files_read(const Path& folder, const Words& files) {
-  const Words roots = split(read_file(folder.parent_path() / builddir::k_owner_file).value_or(""), "\n");
+  const Words roots =
+      split(read_file(folder.parent_path() / builddir::k_owner_file).value_or(""), "\n");
   const Words known = split(read_file(folder / k_checked_headers).value_or(""), "\n");
   for (const std::string& name : roots.size() == 2 ? files : Words()) {
     const Path file = absolute_here(name);
@@ -78,7 +79,9 @@ std::optional<compiler::CompileResult> launch_check(const Path& folder, const Wo
 
 std::vector<Path> headers_read_by_checks(const Path& build_dir) {
   const Words names = split(
-      read_file(builddir::state_folder(build_dir) / builddir::k_answers_folder / k_checked_headers).value_or(""), "\n");
+      read_file(builddir::state_folder(build_dir) / builddir::k_answers_folder / k_checked_headers)
+          .value_or(""),
+      "\n");
   const std::set<Path> files(names.begin(), names.end());
   return {files.begin(), files.end()};
 }

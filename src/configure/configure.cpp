@@ -144,7 +144,8 @@ private:
     };
     const project::Fitted fitted = project::fit_project(start, {attempt, m_session.tell});
     complete_compile_commands(m_settings);
-    builddir::ConfigureRecord record = record_of(m_settings, fitted, watch.opened(), m_has_run_checks);
+    builddir::ConfigureRecord record =
+        record_of(m_settings, fitted, watch.opened(), m_has_run_checks);
     record.started = started;
     report(fitted.result);
     return builddir::record_configure(m_settings, fitted.result.reply, record, os::environment(),
@@ -163,19 +164,22 @@ private:
 
   project::ConfigureResult run_cmake(os::ReadWatch& watch) {
     const bool carries_checks = std::exchange(m_carries_checks, false);
-    const cmake::Cache before = carries_checks ? cmake::read_cache_entries(m_build_dir) : cmake::Cache();
+    const cmake::Cache before =
+        carries_checks ? cmake::read_cache_entries(m_build_dir) : cmake::Cache();
     const TextMap values = carries_checks ? cmake::read_cache(m_build_dir) : TextMap();
     m_files.hold_back();
     std::optional<Error> failure = try_choices(check_results(before), watch);
     m_has_run_checks = m_has_run_checks || !carries_checks;
     // A project may do more in a check's branch than set its result.
-    if (carries_checks && (failure || cmake::read_cache(m_build_dir) != values || m_files.lacks_any())) {
+    if (carries_checks &&
+        (failure || cmake::read_cache(m_build_dir) != values || m_files.lacks_any())) {
       m_has_run_checks = true;
       failure = try_choices({}, watch);
     }
     while (true) {
       project::ConfigureResult result = read_result(m_settings, failure);
-      if (m_files.release(failure ? std::nullopt : std::optional(result.reply.inputs), m_session.tell))
+      if (m_files.release(failure ? std::nullopt : std::optional(result.reply.inputs),
+                          m_session.tell))
         return result;
       m_session.say("-- gpubuild: configuring again, to see whether a file is still generated");
       failure = try_choices({}, watch);
@@ -186,9 +190,11 @@ private:
     std::optional<Error> failure;
     for (os::Command command : cmake_commands(m_settings)) {
       if (failure)
-        m_session.tell({Notice::Level::note, "the configure step failed; trying the preset's next choice"});
+        m_session.tell(
+            {Notice::Level::note, "the configure step failed; trying the preset's next choice"});
       builddir::prepare_for_cmake(m_build_dir, m_settings.configuration.source_dir);
-      if (!first_cache.empty()) write_file(m_build_dir / "CMakeCache.txt", join(first_cache, "\n") + "\n");
+      if (!first_cache.empty())
+        write_file(m_build_dir / "CMakeCache.txt", join(first_cache, "\n") + "\n");
       const os::PrivateFolder folder;
       give_checks_a_cache(m_settings, folder.path(), command);
       failure = execute(command, watch);
@@ -216,12 +222,15 @@ private:
   }
 
   void report(const project::ConfigureResult& result) const {
-    const auto warn = [&](const std::string& text) { m_session.tell({Notice::Level::warning, text}); };
+    const auto warn = [&](const std::string& text) {
+      m_session.tell({Notice::Level::warning, text});
+    };
     for (const auto& [name, folder] : cmake::found_packages(result.cache)) {
       const auto is_it = [&, name = lower(name)](const std::string& line) {
         return line.starts_with(format("-- Package {}:", name));
       };
-      if (!find_where(m_review.taken, is_it)) m_session.say(format("-- Package {}: {}", name, folder));
+      if (!find_where(m_review.taken, is_it))
+        m_session.say(format("-- Package {}: {}", name, folder));
     }
     for (const std::string& line : m_review.taken) m_session.say(line);
     for (const std::string& warning : m_review.warnings) warn(warning);
@@ -251,9 +260,10 @@ std::vector<os::Command> cmake_commands(const Settings& settings) {
   const settings::Configuration& configuration = settings.configuration;
   std::vector<os::Command> commands;
   for (const Words& generator : configuration.generator.choices) {
-    Words argv = with({configuration.program("cmake"), "-S", configuration.source_dir.generic_string(),
-                       "-B", configuration.build_dir.generic_string()},
-                      generator);
+    Words argv =
+        with({configuration.program("cmake"), "-S", configuration.source_dir.generic_string(), "-B",
+              configuration.build_dir.generic_string()},
+             generator);
     for (const settings::Variable& variable : configuration.variables)
       argv.push_back(variable.argument());
     commands.push_back({with(argv, configuration.arguments), configuration.build_dir,
@@ -267,14 +277,19 @@ void ready_directory(const Settings& settings, const builddir::Assessment& asses
   const Path& build_dir = settings.configuration.build_dir;
   const builddir::Actions& actions = assessment.actions;
   if (actions.reset >= Reset::links && actions.reset != Reset::all)
-    warn_of_loss(outputs_lost_by(actions.reset, build_dir), settings, actions.reason, true, session);
-  if (actions.reset != Reset::none && actions.reset != Reset::all) note_values_set_by_hand(build_dir);
+    warn_of_loss(outputs_lost_by(actions.reset, build_dir), settings, actions.reason, true,
+                 session);
+  if (actions.reset != Reset::none && actions.reset != Reset::all)
+    note_values_set_by_hand(build_dir);
   builddir::apply(settings, assessment, session.tell);
   if (settings.work.reconfigure) builddir::remove_state(build_dir, builddir::k_answers_folder);
 }
 
 Settings configure(Settings settings, const builddir::Actions& actions, const Session& session) {
   const Path build_dir = settings.configuration.build_dir;
+  if (const auto problem = settings::empty_submodules(settings.configuration.source_dir))
+    session.tell(
+        {Notice::Level::warning, format("{}\n  hint: {}", problem->what(), problem->hint())});
   const auto state = builddir::read_state(build_dir);
   const bool may_be_unasked =
       !actions.is_deliberate || !state->set_by_hand.empty() || !state->maybe_set_by_hand.empty();
@@ -295,11 +310,6 @@ Settings configure(Settings settings, const builddir::Actions& actions, const Se
   warn_of_loss(objects, settings, actions.reason,
                settings.configuration.generator.kind == settings::Generator::Kind::ninja, session);
   return settings;
-}
-
-project::Findings stored_findings(const options::Invocation& invocation, settings::Purpose purpose) {
-  if (invocation.has("fresh")) return {};
-  return builddir::read_state(settings::Resolver(invocation, purpose, {}).build_dir())->findings;
 }
 
 }  // namespace gpubuild::configure

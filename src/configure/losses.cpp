@@ -14,9 +14,10 @@ constexpr std::string_view k_earlier_cache = "CMakeCache-before.txt";
 
 // As opposed to the result of a search, which CMake's find commands give these help texts.
 bool looks_chosen(const cmake::CacheEntry& entry) {
-  const bool was_found = entry.help.starts_with("Path to a ") || entry.is_package_folder() ||
-                         (entry.type == "FILEPATH" && entry.name.starts_with("CMAKE_") &&
-                          entry.name != "CMAKE_TOOLCHAIN_FILE" && !entry.name.ends_with("_COMPILER"));
+  const bool was_found =
+      entry.help.starts_with("Path to a ") || entry.is_package_folder() ||
+      (entry.type == "FILEPATH" && entry.name.starts_with("CMAKE_") &&
+       entry.name != "CMAKE_TOOLCHAIN_FILE" && !entry.name.ends_with("_COMPILER"));
   return !entry.value.empty() && !entry.value.ends_with("NOTFOUND") &&
          !has_text(entry.value, os::k_state_folder) && !was_found;
 }
@@ -62,15 +63,17 @@ std::string take_lost_values(const settings::Configuration& configuration) {
   Words lost;
   for (const std::string_view line : lines(earlier)) {
     const auto entry = cmake::parse_definition(line);
-    if (!entry || !contains(names, entry->name) || lookup(cache, entry->name) == entry->value) continue;
+    if (!entry || !contains(names, entry->name) || lookup(cache, entry->name) == entry->value)
+      continue;
     const settings::Variable* ours = find_named(configuration.variables, entry->name);
     const bool was_replaced_on_purpose =
         !contains(state->set_by_hand, entry->name) && ours != nullptr &&
         (ours->origin.strength == settings::Strength::command_line || ours->is_found);
     if (!was_replaced_on_purpose) lost.push_back(shell_quote(entry->name + "=" + entry->value));
   }
-  builddir::update_state(
-      build_dir, [](builddir::State& changed) { changed.set_by_hand = changed.maybe_set_by_hand = {}; });
+  builddir::update_state(build_dir, [](builddir::State& changed) {
+    changed.set_by_hand = changed.maybe_set_by_hand = {};
+  });
   if (lost.empty()) return {};
   return format("CMake had been run here without gpubuild, and these values are not kept: {}\n"
                 "  to keep one, pass it as in --cmake-darg {}; the earlier cache is {}",
@@ -118,7 +121,8 @@ void warn_of_loss(const std::set<Path>& files, const settings::Settings& setting
       {Notice::Level::warning,
        format("throwing away {}, about {} of compiling: {}{}", counted(files.size(), "file"),
               format_whole_duration(seconds), reason,
-              waits ? format("\n  Ctrl-C within {} seconds keeps them", k_time_to_interrupt.count()) : "")});
+              waits ? format("\n  Ctrl-C within {} seconds keeps them", k_time_to_interrupt.count())
+                    : "")});
   if (waits) os::sleep(k_time_to_interrupt);
 }
 

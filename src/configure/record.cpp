@@ -95,7 +95,8 @@ Words search_folders(const settings::Settings& settings, const Words& variables)
     if (!names_prefix && !name.ends_with("PATH") && !name.ends_with("_DIR")) return;
     for (const Path& path : paths) {
       folders.push_back(path);
-      if (names_prefix || name == "PATH") prefixes.push_back(names_prefix ? path : path.parent_path());
+      if (names_prefix || name == "PATH")
+        prefixes.push_back(names_prefix ? path : path.parent_path());
     }
   };
   for (const settings::Variable& variable : configuration.variables) {
@@ -103,7 +104,8 @@ Words search_folders(const settings::Settings& settings, const Words& variables)
     take(variable.name, {names.begin(), names.end()});
   }
   for (const auto& [name, value] : environment) {
-    if (name == "PATH" || name == "PKG_CONFIG_PATH" || name.starts_with("CMAKE_") || contains(variables, name))
+    if (name == "PATH" || name == "PKG_CONFIG_PATH" || name.starts_with("CMAKE_") ||
+        contains(variables, name))
       take(name, os::search_path(value));
   }
   // A member's stage has a fingerprint of its own.
@@ -127,7 +129,8 @@ Words search_folders(const settings::Settings& settings, const Words& variables)
   return names;
 }
 
-builddir::Configured configured_by(const settings::Settings& settings, const project::Fitted& fitted) {
+builddir::Configured configured_by(const settings::Settings& settings,
+                                   const project::Fitted& fitted) {
   using Kind = cmake::BuildTarget::Kind;
   const settings::Configuration& configuration = settings.configuration;
   const cmake::Reply& reply = fitted.result.reply;
@@ -140,8 +143,9 @@ builddir::Configured configured_by(const settings::Settings& settings, const pro
       .has_custom_objects = has_custom_objects(reply),
       .has_gpu_code = !fitted.result.compiles.empty(),
       .project = lookup(cache, "CMAKE_PROJECT_NAME"),
-      .prefix = absolute_from(configuration.build_dir,
-                              cmake::staged(configuration.destdir, lookup(cache, "CMAKE_INSTALL_PREFIX")))};
+      .prefix = absolute_from(
+          configuration.build_dir,
+          cmake::staged(configuration.destdir, lookup(cache, "CMAKE_INSTALL_PREFIX")))};
   if (const auto& error = fitted.objection)
     configured.objection = {error->what(), error->hint(), error->place()};
   const Words defaults = cmake::default_targets(configuration.build_dir);
@@ -154,7 +158,8 @@ builddir::Configured configured_by(const settings::Settings& settings, const pro
 
 }  // namespace
 
-builddir::ConfigureRecord record_of(const settings::Settings& settings, const project::Fitted& fitted,
+builddir::ConfigureRecord record_of(const settings::Settings& settings,
+                                    const project::Fitted& fitted,
                                     const std::optional<std::set<std::string>>& opened,
                                     bool has_run_checks) {
   const settings::Configuration& configuration = settings.configuration;
@@ -168,7 +173,8 @@ builddir::ConfigureRecord record_of(const settings::Settings& settings, const pr
                                    .wrappers = last->inputs.wrappers,
                                    .reply_index = reply.index};
   for (const std::string& folder : builddir::git_folders(configuration.source_dir)) {
-    if (std::erase_if(inputs.files, [&](const auto& file) { return builddir::lies_in(file, folder); }) > 0)
+    if (std::erase_if(inputs.files,
+                      [&](const auto& file) { return builddir::lies_in(file, folder); }) > 0)
       inputs.may_read_commit = true;
   }
   if (!has_run_checks) {
@@ -186,9 +192,11 @@ builddir::ConfigureRecord record_of(const settings::Settings& settings, const pr
                         !contains(data, file);
     inputs.scripts[file.generic_string()] = is_own ? builddir::script_digest(file) : "";
   }
-  for (const Path& folder : reply.include_folders) inputs.include_folders.push_back(folder.generic_string());
+  for (const Path& folder : reply.include_folders)
+    inputs.include_folders.push_back(folder.generic_string());
   for (const Path& compiler : reply.compilers) {
-    append_new(inputs.compilers, host::behind_masquerade(compiler, os::environment()).generic_string());
+    append_new(inputs.compilers,
+               host::behind_masquerade(compiler, os::environment()).generic_string());
     if (!builddir::wrapper_digest(compiler.generic_string(), settings, os::environment()).empty())
       append_new(inputs.wrappers, compiler.generic_string());
   }

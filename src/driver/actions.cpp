@@ -1,169 +1,150 @@
 #include "gpubuild/driver/actions.hpp"
 
-#include <boost/mp11/algorithm.hpp>
-
-#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/base/json.hpp"
+#include "gpubuild/base/units.hpp"
 #include "gpubuild/builddir/install.hpp"
-#include "gpubuild/builddir/outputs.hpp"
-#include "gpubuild/builddir/single_files.hpp"
-#include "gpubuild/builddir/stage.hpp"
-#include "gpubuild/builddir/state.hpp"
-#include "gpubuild/builddir/tidy.hpp"
-#include "gpubuild/builddir/unfinished.hpp"
+#include "gpubuild/builddir/update.hpp"
 #include "gpubuild/driver/package/publish.hpp"
 #include "gpubuild/driver/slurm/slurm.hpp"
 #include "gpubuild/driver/testing/gpus.hpp"
 #include "gpubuild/model/cmake/project.hpp"
-#include "live_build.hpp"
+#include "single_files.hpp"
 
-namespace gpubuild::steps {
+namespace gpubuild::driver {
 namespace {
 
-void show(Words& words, const std::string& text) {
-  words.push_back(text);
-}
-void show(Words& words, const Path& path) {
-  words.push_back(path.generic_string());
-}
-void show(Words& words, builddir::Reset reset) {
-  words.push_back(reset_name(reset));
-}
-void show(Words& words, const Words& rest) {
-  append(words, rest);
-}
+namespace fs = std::filesystem;
 
-struct ArgumentReader {
-  Words::const_iterator next;
-  Words::const_iterator end;
+// An action's words after its name.
+struct Arguments {
+  Words words;
+  const Say& say;
 
-  std::string word() { return next == end ? "" : *next++; }
-  void read(std::string& text) { text = word(); }
-  void read(Path& path) { path = word(); }
-  void read(builddir::Reset& reset) { reset = builddir::parse_reset(word()); }
-  void read(Words& rest) { rest.assign(std::exchange(next, end), end); }
+  // Empty for one that may be left out, and is.
+  std::string operator[](size_t index) const { return index < words.size() ? words[index] : ""; }
+  Path path(size_t index) const { return absolute_here(words[index]); }
+  Words from(size_t index) const {
+    return {words.begin() + static_cast<ptrdiff_t>(index), words.end()};
+  }
+  builddir::Tell tell() const {
+    return [this](const Notice& notice) { say(notice.text); };
+  }
 };
 
-// With the name.
-size_t required_words(std::string_view usage) {
-  return split(split_once(usage, "[").first).size();
+// It checks again, because the action can be pasted into a shell long after it was planned.
+void prepare(const Arguments& arguments) {
+  const Words& names = names_for(builddir::Reset());
+  const auto reset = parse_name<builddir::Reset>(names, arguments[0]);
+  if (!reset)
+    throw usage_error(format("unknown reset '{}'", arguments[0]),
+                      did_you_mean(arguments[0], names));
+  const Path build_dir = arguments.path(1);
+  const Path source_dir = arguments.path(2);
+  builddir::check_ownership(build_dir, source_dir,
+                            cmake::read_project(source_dir, cmake::Depth::top_file).name);
+  builddir::reset(build_dir, source_dir, *reset, arguments.tell());
+  builddir::prepare_for_cmake(build_dir, source_dir);
 }
+
+void compile_files(const Arguments& arguments) {
+  const Words sources = arguments.from(2);
+  for (const Words& words : runs_to_compile(arguments.path(0), {sources.begin(), sources.end()})) {
+    const os::Exit exit = os::run({with({arguments[1]}, words), arguments.path(0)}, {});
+    if (!exit.ok()) throw failure(format("{} failed ({})", arguments[1], exit.describe()));
+  }
+}
+
+void copy_files(const Path& folder, const Words& patterns, const Say& say) {
+  make_folder(folder);
+  for (const std::string& pattern : patterns) {
+    const std::vector<Path> files = glob(fs::absolute(pattern));
+    if (files.empty() && pattern.find_first_of("*?") == std::string::npos)
+      throw failure(format("there is no {} to copy", pattern),
+                    "correct the step's `copy`, or run it after the step that makes this file");
+    if (files.empty()) say(format("nothing matches {}", pattern));
+    for (const Path& file : files) {
+      const Path unfinished = folder / format(".{}.gpubuild-copy", file.filename());
+      builddir::Remover(folder).remove_own(unfinished);
+      fs::copy_file(file, unfinished);
+      fs::rename(unfinished, folder / file.filename());
+      say(format("copied {}", folder / file.filename()));
+    }
+  }
+}
+
+void edit_json(const Path& pattern, const Words& edits, const Say& say) {
+  Path file;
+  try {
+    file = only_match(fs::absolute(pattern));
+  } catch (const Error& error) {
+    throw failure(error.what(), error.hint());
+  }
+  Json json = read_json(file);
+  if (!json.is_object()) throw failure(format("{} does not hold a JSON object", file));
+  for (const std::string& edit : edits) {
+    const auto [target, value] = split_once(edit, "=");
+    if (!target.ends_with('+')) {
+      json[std::string(target)] = value;
+      continue;
+    }
+    Json& member = json[std::string(target.substr(0, target.size() - 1))];
+    if (!member.is_null() && !member.is_string())
+      throw failure(format("\"{}\" in {} is not a string", trim(target, "+"), file));
+    const std::string old = member.is_null() ? "" : member.get<std::string>();
+    if (!has_text(format(" {} ", old), format(" {} ", value)))
+      member = trim(format("{} {}", old, value));
+  }
+  write_file(real_path(file), json_text(json));
+  say(format("edited {}", file));
+}
+
+struct KnownAction {
+  std::string_view usage;
+  void (*perform)(const Arguments&);
+};
+
+constexpr KnownAction k_actions[] = {
+    {"prepare cache|nested|links|compiles|layout|all BUILD_DIR SOURCE_DIR", prepare},
+    {"refresh BUILD_DIR", [](const Arguments& a) { builddir::refresh(a.path(0), a.tell()); }},
+    {"compile BUILD_DIR BUILD_TOOL SOURCE...", compile_files},
+    {"write FILE LINE...",
+     [](const Arguments& a) { write_file(a[0], join(a.from(1), "\n") + "\n"); }},
+    {"copy FOLDER PATTERN...", [](const Arguments& a) { copy_files(a[0], a.from(1), a.say); }},
+    {"remove PATTERN...", [](const Arguments& a) { builddir::remove_matching(a.words); }},
+    {"edit-json PATTERN KEY=VALUE|KEY+=WORDS...",
+     [](const Arguments& a) { edit_json(a[0], a.from(1), a.say); }},
+    {"stage BUILD_DIR CMAKE [BUILD_TYPE]",
+     [](const Arguments& a) { builddir::stage(a.path(0), a[1], a[2], a.say); }},
+    {"share-gpus TEST_DIR VARIABLE=IDS TESTS_PER_GPU",
+     [](const Arguments& a) { testing::share_gpus(a[0], a[1], parse_integer(a[2]).value_or(1)); }},
+    {"on-gpu VARIABLE=IDS COMMAND...",
+     [](const Arguments& a) { testing::run_on_gpu(a[0], a.from(1), a.say); }},
+    {"cleanup BUILD_DIR [PATTERN...]",
+     [](const Arguments& a) {
+       a.say("freed " + format_size(builddir::remove_intermediates(a.path(0), a.from(1))));
+     }},
+    {"compile-share LIST", [](const Arguments& a) { slurm::compile_share(a[0], a.say); }},
+    {"publish FOLDER BUILD_DIR CMAKE FACTS FINGERPRINT",
+     [](const Arguments& a) { package::publish(a[0], a.path(1), a[2], a[3], a[4], a.say); }},
+    {"system-install BUILD_DIR FORMAT COMMAND...",
+     [](const Arguments& a) { package::install_on_system(a.path(0), a[1], a.from(2), a.say); }}};
 
 }  // namespace
 
-Words action_words(const Action& action) {
-  return std::visit(
-      [](const auto& kind) {
-        Words words{split(kind.k_usage)[0]};
-        std::apply([&](const auto&... field) { (show(words, field), ...); }, kind.fields(kind));
-        while (words.size() > required_words(kind.k_usage) && words.back().empty() &&
-               kind.k_usage.ends_with(']'))
-          words.pop_back();
-        return words;
-      },
-      action);
-}
-
-Action parse_action(const Words& words) {
-  const std::string name = words.empty() ? "" : words[0];
+void perform(const Words& action, const Say& say) {
+  const std::string name = action.empty() ? "" : action[0];
   Words names;
-  std::optional<Action> action;
-  boost::mp11::mp_for_each<Action>([&](auto kind) {
-    if (names.emplace_back(split(kind.k_usage)[0]) != name) return;
-    if (words.size() < required_words(kind.k_usage))
-      throw usage_error(format("usage: gpubuild action {}", kind.k_usage));
-    ArgumentReader reader{words.begin() + 1, words.end()};
-    std::apply([&](auto&... field) { (reader.read(field), ...); }, kind.fields(kind));
-    action = kind;
-  });
-  if (!action) throw usage_error(format("unknown action '{}'", name), did_you_mean(name, names));
-  return *action;
-}
-
-void perform(const Action& action, const Say& say) {
-  try {
-    std::visit([&](const auto& kind) { kind.perform(say); }, action);
-  } catch (const std::filesystem::filesystem_error& error) {
-    throw failure(format("{}: {}", error.path1(), error.code().message()));
+  for (const KnownAction& known : k_actions) {
+    if (names.emplace_back(split_once(known.usage, " ").first) != name) continue;
+    if (action.size() < split(split_once(known.usage, "[").first).size())
+      throw usage_error(format("usage: gpubuild action {}", known.usage));
+    try {
+      return known.perform({{action.begin() + 1, action.end()}, say});
+    } catch (const fs::filesystem_error& error) {
+      throw failure(format("{}: {}", error.path1(), error.code().message()));
+    }
   }
+  throw usage_error(format("unknown action '{}'", name), did_you_mean(name, names));
 }
 
-namespace action {
-
-// Checks again, because the action can be pasted into a shell long after it was planned.
-void Prepare::perform(const Say& say) const {
-  const Path build = std::filesystem::absolute(build_dir);
-  const Path source = std::filesystem::absolute(source_dir);
-  builddir::check_ownership(build, source,
-                            cmake::read_project(source, cmake::Depth::top_file).name);
-  const std::vector<Path> spared = builddir::prepare(build, source, reset);
-  if (!spared.empty()) say(builddir::describe_spared(spared, build));
-}
-
-void NoteConfigure::perform(const Say& /*say*/) const {
-  builddir::record_pasted_configure(absolute_here(build_dir), build_type, fingerprint,
-                                    os::environment());
-}
-
-void WriteContext::perform(const Say& /*say*/) const {
-  write_file(planned_context_file(build_dir), context_text(planned_context(*this)));
-  builddir::begin_build(absolute_here(build_dir), absolute_here(source_dir));
-}
-
-// Ninja's log tells what has finished. Make is taken at its word, as it is without gpubuild.
-void NoteBuild::perform(const Say& /*say*/) const {
-  builddir::end_build(absolute_here(build_dir), absolute_here(source_dir),
-                      {.has_succeeded = !path_exists(build_dir / "build.ninja")});
-}
-
-void Compile::perform(const Say& /*say*/) const {
-  const Path folder = absolute_here(build_dir);
-  for (const Words& arguments :
-       builddir::runs_to_compile(folder, {sources.begin(), sources.end()})) {
-    const os::Exit exit = os::run({with({tool}, arguments), folder}, {});
-    if (!exit.ok()) throw failure(format("{} failed ({})", tool, exit.describe()));
-  }
-}
-
-void Discard::perform(const Say& /*say*/) const {
-  builddir::discard_unfinished(absolute_here(build_dir));
-}
-
-void BeginInstall::perform(const Say& /*say*/) const {
-  builddir::begin_install(absolute_here(build_dir), {destdir});
-}
-
-void Prune::perform(const Say& say) const {
-  builddir::finish_install(absolute_here(build_dir), absolute_here(build_root), {destdir}, say);
-}
-
-void Stage::perform(const Say& say) const {
-  builddir::stage(absolute_here(build_dir), cmake, build_type, say);
-}
-
-void ShareGpus::perform(const Say& /*say*/) const {
-  testing::share_gpus(test_dir, gpus, parse_integer(per_gpu).value_or(1));
-}
-
-void OnGpu::perform(const Say& say) const {
-  testing::run_on_gpu(gpus, command, say);
-}
-
-void CleanUp::perform(const Say& say) const {
-  builddir::remove_intermediates(build_dir, patterns, say);
-}
-
-void CompileShare::perform(const Say& say) const {
-  slurm::compile_share(list, say);
-}
-
-void Publish::perform(const Say& say) const {
-  package::publish(folder, build_dir, cmake, facts, say);
-  if (!fingerprint.empty()) package::record_packages(build_dir, fingerprint);
-}
-
-void SystemInstall::perform(const Say& say) const {
-  package::install_on_system(build_dir, extension, command, say);
-}
-
-}  // namespace action
-}  // namespace gpubuild::steps
+}  // namespace gpubuild::driver

@@ -1,139 +1,184 @@
-#include "common.hpp"
-#include "gpubuild/builddir/built.hpp"
-#include "gpubuild/builddir/custom_command.hpp"
-#include "gpubuild/builddir/single_files.hpp"
-#include "gpubuild/builddir/verify.hpp"
-#include "gpubuild/config/settings/settings.hpp"
+// The steps that run the build tool: the build itself, and handing its compiles to a cluster first.
 #include "gpubuild/driver/build_output.hpp"
+#include "gpubuild/driver/custom_command.hpp"
+#include "gpubuild/driver/slurm/slurm.hpp"
+#include "gpubuild/driver/verify.hpp"
+#include "gpubuild/model/cmake/ninja_files.hpp"
 #include "live_build.hpp"
+#include "single_files.hpp"
 
-namespace gpubuild::steps {
+namespace gpubuild::driver {
 namespace {
 
-class BuildStep : public Step {
-public:
-  explicit BuildStep(const SharedSettings& settings)
-      : Step({"build", planned_build(*settings)}),
-        m_settings(settings),
-        m_build_dir(settings->configuration.build_dir) {}
+void pass_notices_on(const LiveBuild& live, Execution& execution) {
+  const Notices notices = live.scheduler() ? live.scheduler()->take_notices() : Notices();
+  for (const Notice& notice : notices.all()) execution.tell(notice);
+}
 
-  void run(Execution& execution) const override {
-    // Better now than after an hour.
-    if (m_settings->work.install) {
-      const Path prefix =
-          cmake::install_destination(m_build_dir, m_settings->configuration.destdir);
-      if (const auto problem = settings::unwritable_destination(prefix)) throw Error(*problem);
-    }
-    const builddir::Configured& configured = execution.project().configured;
-    const std::vector<Path>& files = m_settings->work.files;
-    const std::vector<Words> runs =
-        files.empty() ? std::vector<Words>(1) : builddir::runs_to_compile(m_build_dir, files);
-    LiveBuild live(*m_settings, execution);
-    builddir::BuildEnd end;
+void run_build_tool(const settings::Settings& settings, LiveBuild& live, const Words& arguments,
+                    Execution& execution) {
+  schedule::Scheduler* const scheduler = live.scheduler();
+  BuildOutput output(
+      [&](std::string_view line) {
+        live.read(line);
+        execution.say(settings.work.verbose ? line : without_launchers(line));
+      },
+      [&](const std::string& file) {
+        return scheduler != nullptr &&
+               scheduler->confirm_failure(settings.configuration.build_dir, file);
+      },
+      [&] { return scheduler != nullptr && scheduler->is_stopping(); });
+  Execution::Options options{.on_line = [&](std::string_view line) { output.take(line); },
+                             .on_tick = [&] { pass_notices_on(live, execution); },
+                             .on_exit = [&] { output.flush(); },
+                             .is_interactive = true,
+                             .lists_every_error = settings.work.keep_going,
+                             .schedules_itself = true};
+  if (scheduler != nullptr)
+    options.probe = [&](int64_t unfinished) { return scheduler->activity(unfinished); };
+  os::Command command = live.command();
+  append(command.argv, arguments);
+  execution.execute(command, options);
+}
+
+// True if the build tool has to run once more.
+bool record(const settings::Settings& settings, LiveBuild& live, bool has_succeeded,
+            Execution& execution) {
+  const Path& build_dir = settings.configuration.build_dir;
+  report::Outcome& outcome = execution.outcome();
+  const bool runs_again = live.finish(has_succeeded);
+  outcome.timeline.title = report::describe_build(settings);
+  pass_notices_on(live, execution);
+  live.count_cache_results();
+  if (outcome.cache.remote_failed)
+    execution.warn("the remote cache failed, so the build went on without it");
+  if (live.scheduler() == nullptr) builddir::remove_state(build_dir, builddir::k_timeline_file);
+  if (!outcome.timeline.spans.empty())
+    write_timeline(builddir::state_folder(build_dir) / builddir::k_timeline_file, outcome.timeline);
+  return runs_again;
+}
+
+// Each of `runs` are the arguments for one run of the tool. True as above.
+bool build_once(const settings::Settings& settings, const builddir::Configured& configured,
+                const std::vector<Words>& runs, Execution& execution) {
+  const Path& build_dir = settings.configuration.build_dir;
+  LiveBuild live(settings, execution);
+  try {
+    for (const Words& arguments : runs) run_build_tool(settings, live, arguments, execution);
+  } catch (const std::exception& exception) {
+    const bool was_stopped = as_error(exception).exit_status() == k_exit_failed &&
+                             live.scheduler() != nullptr &&
+                             live.scheduler()->was_cut_short(build_dir);
     try {
-      for (const Words& arguments : runs) run_build_tool(live, arguments, execution, end);
-    } catch (const std::exception& exception) {
-      const bool was_stopped = as_error(exception).exit_status() == k_exit_failed &&
-                               live.scheduler() != nullptr &&
-                               live.scheduler()->was_cut_short(m_build_dir);
-      try {
-        record(live, execution, end);
-        builddir::record_failed_build(m_build_dir, configured);
-      } catch (const Error&) {
-        // On a full disk, the build's own failure is the one to report.
-      }
-      if (was_stopped) throw Stopped();
-      throw;
+      record(settings, live, false, execution);
+      builddir::update_state(build_dir, [&](builddir::State& state) {
+        state.built = {.failed_at = link_stamp(configured)};
+      });
+    } catch (const std::exception& other) {
+      execution.say(other.what());  // on a full disk, the build's own failure is the one to report
     }
-    end.has_succeeded = true;
-    record(live, execution, end);
-    if (!files.empty()) return;
-    std::vector<Path>& libraries = execution.outcome().libraries = configured.libraries;
-    std::erase_if(libraries, [](const Path& file) { return !path_exists(file); });
-    check_binaries(execution);
+    if (was_stopped) throw Stopped();
+    throw;
   }
+  return record(settings, live, true, execution);
+}
 
-private:
-  static void pass_notices_on(const LiveBuild& live, Execution& execution) {
-    const Notices notices = live.scheduler() ? live.scheduler()->take_notices() : Notices();
-    for (const Notice& notice : notices.all()) execution.tell(notice);
-  }
-
-  void run_build_tool(const LiveBuild& live, const Words& arguments, Execution& execution,
-                      builddir::BuildEnd& end) const {
-    schedule::Scheduler* const scheduler = live.scheduler();
-    BuildOutput output(
-        [&](std::string_view line) {
-          note_finished_target(line, end);
-          execution.say(m_settings->work.verbose ? line : builddir::without_launchers(line));
-        },
-        [&](const std::string& file) {
-          return scheduler != nullptr && scheduler->confirm_failure(m_build_dir, file);
-        },
-        [&] { return scheduler != nullptr && scheduler->is_stopping(); });
-    Execution::Options options{.on_line = [&](std::string_view line) { output.take(line); },
-                               .on_tick = [&] { pass_notices_on(live, execution); },
-                               .on_exit = [&] { output.flush(); },
-                               .is_interactive = true,
-                               .lists_every_error = m_settings->work.keep_going,
-                               .schedules_itself = true};
-    if (scheduler != nullptr)
-      options.probe = [&](int64_t unfinished) { return scheduler->activity(unfinished); };
-    Recipe recipe{live.command()};
-    append(recipe.command.argv, arguments);
-    execution.execute(recipe, options);
-  }
-
-  void record(LiveBuild& live, Execution& execution, const builddir::BuildEnd& end) const {
-    report::Outcome& outcome = execution.outcome();
-    outcome.timeline.add(live.finish(end));
-    outcome.timeline.title = report::describe_build(*m_settings);
-    pass_notices_on(live, execution);
-    live.count_cache_results();
-    if (outcome.cache.remote_failed)
-      execution.warn("the remote cache failed, so the build went on without it");
-    const Path file = builddir::state_folder(m_build_dir) / builddir::k_timeline_file;
-    if (live.scheduler() == nullptr) builddir::remove_state(m_build_dir, builddir::k_timeline_file);
-    if (!outcome.timeline.spans.empty()) write_timeline(file, outcome.timeline);
-  }
-
-  // What a generator or a nested project has made was not known before.
-  void check_binaries(Execution& execution) const {
-    const builddir::Configured& configured = execution.project().configured;
-    auto built = builddir::recall_built(m_build_dir, configured);
-    if (!built) {
-      const std::vector<builddir::Verdict> verdicts = builddir::verify(m_build_dir, configured);
-      built = {builddir::found_in(verdicts), builddir::found_nowhere(verdicts, configured)};
-      builddir::record_built(m_build_dir, configured, *built);
-      for (const builddir::Verdict& verdict : verdicts) {
-        if (!verdict.ok() && m_settings->toolchain.backend != host::Backend::cpu)
-          execution.warn(format("{} {}", verdict.file, verdict.describe()));
-        if (const std::string text = verdict.size_warning(); !text.empty())
-          execution.warn(format("{} {}", verdict.file, text));
-      }
+// What a generator or a nested project has made was not known before.
+void check_binaries(const settings::Settings& settings, const builddir::Configured& configured,
+                    Execution& execution) {
+  const Path& build_dir = settings.configuration.build_dir;
+  // Ninja logs every command that it runs. Other tools leave no such trace.
+  const std::string log = os::file_stamp(cmake::ninja_log(build_dir));
+  const std::string stamp =
+      log.empty()
+          ? ""
+          : digest(log + os::file_stamp(build_dir / "CMakeCache.txt") + link_stamp(configured));
+  builddir::Built built = builddir::read_state(build_dir)->built;
+  if (stamp.empty() || built.stamp != stamp) {
+    const std::vector<Verdict> verdicts = verify(build_dir, configured);
+    built = {stamp, found_in(verdicts), found_nowhere(verdicts, configured)};
+    builddir::update_state(build_dir, [&](builddir::State& state) { state.built = built; });
+    for (const Verdict& verdict : verdicts) {
+      if (!verdict.ok() && settings.toolchain.backend != host::Backend::cpu)
+        execution.warn(format("{} {}", verdict.file, verdict.describe()));
+      if (const std::string text = verdict.size_warning(); !text.empty())
+        execution.warn(format("{} {}", verdict.file, text));
     }
-    execution.outcome().has_read_binaries = true;
-    execution.outcome().gpu_was_asked_for = m_settings->request.requested.gpu;
-    execution.outcome().built_architectures = built->architectures;
-    const bool is_whole = m_settings->work.targets.empty() && !configured.objection;
-    if (built->lacking.empty() || !is_whole || m_settings->request.requested.targets.empty())
-      return;
-    raise_objection(
-        failure(format("what was built holds {}, and no code for {}",
-                       join(built->architectures, " "), join(built->lacking, " ")),
-                "a custom command or a nested project has a list of its own; `gpubuild verify` "
-                "names the files"),
-        *m_settings, execution);
   }
-
-  SharedSettings m_settings;
-  Path m_build_dir;
-};
+  execution.outcome().has_read_binaries = true;
+  execution.outcome().gpu_was_asked_for = settings.request.requested.gpu;
+  execution.outcome().built_architectures = built.architectures;
+  const bool is_whole = settings.work.targets.empty() && configured.objection.empty();
+  if (built.lacking.empty() || !is_whole || settings.request.requested.targets.empty()) return;
+  raise_objection(
+      failure(format("what was built holds {}, and no code for {}", join(built.architectures, " "),
+                     join(built.lacking, " ")),
+              "a custom command or a nested project has a list of its own; `gpubuild verify` "
+              "names the files"),
+      settings, execution);
+}
 
 }  // namespace
 
-StepPointer build_step(const SharedSettings& settings) {
-  return std::make_shared<BuildStep>(settings);
+void run_build(const settings::Settings& settings, Execution& execution) {
+  const Path& build_dir = settings.configuration.build_dir;
+  // Better now than after an hour.
+  if (settings.work.install) {
+    const Path prefix = cmake::install_destination(build_dir, settings.configuration.destdir);
+    if (const auto problem = settings::unwritable_destination(prefix)) throw Error(*problem);
+  }
+  const builddir::Configured configured =
+      builddir::read_state(build_dir)->configured.value_or(builddir::Configured());
+  const std::vector<Path>& files = settings.work.files;
+  const bool builds_part =
+      settings.membership.only_stages && !configured.targets_to_install.empty() &&
+      settings.configuration.generator.kind != settings::Generator::Kind::other;
+  const std::vector<Words> runs = !files.empty() ? runs_to_compile(build_dir, files)
+                                  : builds_part
+                                      ? std::vector<Words>(1, configured.targets_to_install)
+                                      : std::vector<Words>(1);
+  // A generator that runs in every build could ask for ever.
+  constexpr int k_most_runs = 4;
+  for (int run = 1; build_once(settings, configured, runs, execution) && run < k_most_runs; ++run)
+    execution.say("gpubuild: building once more, for files that a generator does not declare");
+  if (!files.empty() || builds_part) return;
+  std::vector<Path>& libraries = execution.outcome().libraries = configured.libraries;
+  std::erase_if(libraries, [](const Path& file) { return !path_exists(file); });
+  check_binaries(settings, configured, execution);
 }
 
-}  // namespace gpubuild::steps
+// The build tool is run with launchers that fail instead of compiling, so that it runs the
+// generators and names every compile that is ready. Those go to the cluster. What waited for them
+// is found in the next wave.
+void run_distribute(const settings::Settings& settings, const Step& step, Execution& execution) {
+  constexpr int k_most_waves = 8;
+  const Path& build_dir = settings.configuration.build_dir;
+  const Path folder = builddir::state_folder(build_dir) / "slurm";
+  builddir::remove_state(build_dir, folder.filename().string());
+  make_folder(folder);
+  execution.perform(step.before.back());  // the context, for the cluster's nodes
+  const slurm::Submitter submitter{
+      with_credentials(step.command, settings),
+      [&](const os::Command& command) { return execution.capture(command); }, execution.sayer(),
+      execution.teller()};
+
+  LiveBuild live(settings, execution, folder);
+  bool has_succeeded = false;
+  for (int wave = 0; wave < k_most_waves; ++wave) {
+    // Real errors show again in the build step.
+    const os::Captured result = execution.capture(live.command());
+    has_succeeded = result.exit.ok();
+    for (const std::string_view line : lines(result.output)) live.read(line);
+    live.count_cache_results();
+    if (execution.outcome().cache.remote_failed) {
+      live.finish(false);
+      throw host_error(format("the shared cache does not answer: {}",
+                              settings.cache.remote.value().printable_setting()),
+                       "start it, or build without --distribute");
+    }
+    if (has_succeeded || slurm::submit_deferred(folder, settings, submitter) == 0) break;
+  }
+  live.finish(has_succeeded);
+}
+
+}  // namespace gpubuild::driver

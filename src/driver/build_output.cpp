@@ -4,14 +4,18 @@
 #include "gpubuild/compiler/launcher.hpp"
 #include "gpubuild/driver/report/cause.hpp"
 
-namespace gpubuild::steps {
+namespace gpubuild::driver {
 namespace {
 
 using report::k_ninjas_failure;
 using report::makes_failed_rule;
 
+// A target's folder is NAME.dir, or with short names one below ".o".
 std::string folder_of(std::string_view file) {
-  return std::string(split_once(file, ".dir/").first);
+  const size_t short_name = file.find(".o/");
+  if (has_text(file, ".dir/") || short_name == std::string_view::npos)
+    return std::string(split_once(file, ".dir/").first);
+  return std::string(file.substr(0, file.find('/', short_name + 3)));
 }
 
 }  // namespace
@@ -38,7 +42,7 @@ bool BuildOutput::is_makes_echo(std::string_view line) {
   const std::string_view rule = makes_failed_rule(line);
   const bool follows_echo = std::exchange(m_follows_echo, false);
   if (rule.empty()) return follows_echo && has_text(line, ": *** ") && line.ends_with("...");
-  if (rule.ends_with(".dir/all")) {
+  if (rule.ends_with("/all")) {
     const std::string folder = folder_of(split_once(rule, ": ").second);
     return m_cancelled_folders.contains(folder) && !m_failed_folders.contains(folder);
   }
@@ -75,4 +79,4 @@ void BuildOutput::flush() {
   }
 }
 
-}  // namespace gpubuild::steps
+}  // namespace gpubuild::driver

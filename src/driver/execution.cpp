@@ -1,10 +1,11 @@
-#include "gpubuild/driver/execution.hpp"
+#include "execution.hpp"
 
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/secrets.hpp"
+#include "gpubuild/driver/actions.hpp"
 #include "gpubuild/driver/report/cause.hpp"
 
-namespace gpubuild::steps {
+namespace gpubuild::driver {
 namespace {
 
 class LineSplitter {
@@ -40,29 +41,10 @@ private:
 
 }  // namespace
 
-Words action_argv(const Path& gpubuild, const Action& action) {
-  Words argv{gpubuild.generic_string(), "action"};
-  append(argv, action_words(action));
-  return argv;
-}
-
-void Execution::execute(const Recipe& recipe, const Options& options) {
-  m_output.clear();
-  const auto attempt = [&](const Words& argv) {
-    for (const Action& action : recipe.before) perform(action);
-    os::Command command = recipe.command;
-    command.argv = argv;
-    return run_command(command, options);
-  };
-  os::Exit exit = attempt(recipe.command.argv);
-  for (auto next = recipe.alternatives.begin(); !exit.ok() && next != recipe.alternatives.end();
-       ++next) {
-    tell({Notice::Level::note,
-          format("the {} step failed; trying the preset's next choice", m_step.name)});
-    exit = attempt(*next);
-  }
-  if (!exit.ok()) throw failure_of(exit, options);
-  for (const Action& action : recipe.after) perform(action);
+void Execution::execute(const Step& step) {
+  for (const Action& action : step.before) perform(action);
+  execute(step.command, {});
+  for (const Action& action : step.after) perform(action);
 }
 
 Error Execution::failure_of(os::Exit exit, const Options& options) const {
@@ -78,18 +60,18 @@ Error Execution::failure_of(os::Exit exit, const Options& options) const {
 }
 
 void Execution::perform(const Action& action) {
-  m_services.runner.perform(action, [&](std::string_view line) { say(line); });
+  driver::perform(action, sayer());
 }
 
-os::Exit Execution::run_command(os::Command command, const Options& options) {
+void Execution::execute(os::Command command, const Options& options) {
+  m_output.clear();
   command.env["NINJA_STATUS"] = "[%f/%t] ";  // the form that the console understands
   std::optional<schedule::Turn> turn;
   if (m_overlaps && !options.schedules_itself) {
-    turn.emplace(m_services.server(), m_project.setup, format("<{}>", m_step.name));
+    turn.emplace(m_services.server(), m_setup, format("<{}>", m_step.name));
     if (!turn->was_given()) throw Stopped();
   }
-  LineSplitter splitter(options.on_line ? options.on_line
-                                        : [&](std::string_view line) { say(line); });
+  LineSplitter splitter(options.on_line ? options.on_line : sayer());
   const auto on_output = [&](std::string_view text) {
     splitter.take(text);
     tick(options.probe);
@@ -101,27 +83,27 @@ os::Exit Execution::run_command(os::Command command, const Options& options) {
     }
     tick(options.probe);
   };
-  const os::Exit exit = m_services.runner.run(
-      command, {.on_output = on_output,
-                .on_start =
-                    [&](os::ProcessId process) {
-                      if (turn) turn->attach(process);
-                    },
-                .on_tick = on_tick,
-                .shares_input = options.is_interactive,
-                .wants_terminal = options.is_interactive && m_services.is_on_terminal,
-                .is_guarded = true});
+  const os::Exit exit =
+      os::run(command, {.on_output = on_output,
+                        .on_start =
+                            [&](os::ProcessId process) {
+                              if (turn) turn->attach(process);
+                            },
+                        .on_tick = on_tick,
+                        .shares_input = options.is_interactive,
+                        .wants_terminal = options.is_interactive && m_services.is_on_terminal,
+                        .is_guarded = true});
   if (turn) outcome().timeline.add(turn->finish(exit.ok()));
   splitter.finish();
   if (options.on_exit) options.on_exit();
-  return exit;
+  if (!exit.ok()) throw failure_of(exit, options);
 }
 
 os::Captured Execution::capture(const os::Command& command) {
   os::Captured answer;
   const auto keep = [&](std::string_view text) { answer.keep(text); };
-  answer.exit = m_services.runner.run(
-      command, {.on_output = keep, .on_tick = [&] { tick({}); }, .is_guarded = true});
+  answer.exit =
+      os::run(command, {.on_output = keep, .on_tick = [&] { tick({}); }, .is_guarded = true});
   return answer;
 }
 
@@ -143,4 +125,13 @@ void Execution::say(std::string_view line) {
   for (auto* observer : m_services.observers) observer->output(m_step, shown);
 }
 
-}  // namespace gpubuild::steps
+void raise_objection(const Error& objection, const settings::Settings& settings,
+                     Execution& execution) {
+  const std::string& place = objection.place();
+  if (settings.work.checks_targets)
+    throw failure(objection.what(), objection.hint() + "; --no-target-check goes on regardless")
+        .at(place);
+  execution.warn(place + (place.empty() ? "" : ": ") + objection.what());
+}
+
+}  // namespace gpubuild::driver

@@ -1,63 +1,27 @@
 #include "live_build.hpp"
 
-#include "common.hpp"
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/os/system.hpp"
-#include "gpubuild/builddir/unfinished.hpp"
 #include "gpubuild/compiler/store.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/host/limits.hpp"
 #include "gpubuild/schedule/protocol.hpp"
+#include "step_commands.hpp"
 
-namespace gpubuild::steps {
+namespace gpubuild::driver {
 namespace {
 
-using settings::Settings;
 using Tool = settings::Generator::Kind;
 
-Tool tool_of(const Settings& settings) {
+Tool tool_of(const settings::Settings& settings) {
   return settings.configuration.generator.kind;
-}
-
-// The build tool is run directly: `cmake --build` would add 10 ms to a build with nothing to do.
-os::Command build_command(const Settings& settings, int jobs, bool keeps_going) {
-  const settings::Configuration& configuration = settings.configuration;
-  const Tool tool = tool_of(settings);
-  Words argv{configuration.generator.program, format("-j{}", jobs)};
-  if (tool == Tool::other) {
-    argv =
-        with({configuration.program("cmake"), "--build", ".", "--parallel", std::to_string(jobs)},
-             build_type_option(settings, "--config"));
-  } else if (keeps_going) {
-    argv.emplace_back(tool == Tool::ninja ? "-k0" : "-k");
-  }
-  if (settings.work.verbose) argv.emplace_back(tool == Tool::make ? "VERBOSE=1" : "--verbose");
-  if (tool == Tool::other && !settings.work.targets.empty()) argv.emplace_back("--target");
-  os::Command command = in_build_dir(settings, with(argv, settings.work.targets));
-
-  command.env[compiler::k_context_variable] =
-      planned_context_file(configuration.build_dir).generic_string();
-  if (const Path& file = configuration.nested_toolchain_file; !file.empty())
-    command.env.emplace("CMAKE_TOOLCHAIN_FILE", file.generic_string());
-  if (settings.cache.remote && !settings.cache.program.empty())
-    command.env[compiler::k_remote_variable] = settings.cache.remote->printable_setting();
-  return command;
-}
-
-action::WriteContext context_action(const Settings& settings) {
-  return {settings.configuration.build_dir,
-          settings.configuration.source_dir,
-          settings.cache.program,
-          settings.cache.is_old ? "old" : "",
-          settings.scheduling.is_per_gpu ? "" : "whole",
-          settings.cache.is_audited ? "audit" : ""};
 }
 
 // The build tool's -j. Jobs that wait beside the running ones find the long ones earlier, but each
 // costs a descriptor and a few processes. Make runs CMake twice for each job before it waits, so it
 // gets fewer; and none beside a single core, because it gives its input to only one job at a time.
 // `builds` may run at once, and share what there is.
-int build_width(const Settings& settings, int64_t builds) {
+int build_width(const settings::Settings& settings, int64_t builds) {
   constexpr int64_t k_processes_per_waiting_job = 4;
   constexpr int64_t k_processes_per_running_job = 12;
   constexpr int64_t k_descriptors_for_other_uses = 40;
@@ -111,54 +75,42 @@ Path outer_scheduler() {
   }
 }
 
+// The timeline is on the steady clock, and files get their times from the system's, a tick late.
+std::vector<builddir::Run> custom_runs(const schedule::Timeline& timeline) {
+  constexpr double k_tick = 0.02;
+  const os::FileTime now = std::chrono::system_clock::now();
+  const os::Seconds steady_now = std::chrono::steady_clock::now().time_since_epoch();
+  const auto file_time = [&](double seconds) {
+    const os::Seconds ago = steady_now - os::Seconds(timeline.began + seconds);
+    return now - std::chrono::duration_cast<std::chrono::nanoseconds>(ago);
+  };
+  std::vector<builddir::Run> runs;
+  for (const schedule::Span& span : timeline.spans) {
+    if (span.role == schedule::Role::custom)
+      runs.push_back(
+          {span.name, file_time(span.start - k_tick), file_time(span.start + span.seconds)});
+  }
+  return runs;
+}
+
 }  // namespace
 
-Recipe planned_build(const Settings& settings) {
-  const settings::Configuration& configuration = settings.configuration;
-  Recipe recipe{build_command(settings, settings.jobs, settings.work.keep_going),
-                {context_action(settings)},
-                {action::NoteBuild{configuration.build_dir, configuration.source_dir}}};
-  if (!settings.work.files.empty()) {
-    action::Compile compile{configuration.build_dir, configuration.generator.program};
-    for (const Path& file : settings.work.files) compile.sources.push_back(file.generic_string());
-    recipe.command.argv = action_argv(settings.gpubuild, compile);
-  }
-  return recipe;
-}
-
-void note_finished_target(std::string_view line, builddir::BuildEnd& end) {
-  const std::string_view target = trim(split_once(line, "Built target ").second);
-  if (!target.empty()) end.finished_targets.emplace_back(target);
-}
-
-Path planned_context_file(const Path& build_dir) {
-  return builddir::state_folder(build_dir) / "context";
-}
-
-// A cache that the user has chained gets the same care, so the folders are given without one too.
-compiler::Context planned_context(const action::WriteContext& action) {
-  return {action.source_dir,
-          action.build_dir,
-          action.cache,
-          action.age == "old",
-          action.form != "whole",
-          lookup(cmake::read_cache(action.build_dir), "CMAKE_PROJECT_NAME"),
-          action.audit.empty() ? Path() : builddir::state_folder(action.build_dir) / "audit"};
-}
-
-os::Command with_credentials(os::Command command, const Settings& settings) {
+os::Command with_credentials(os::Command command, const settings::Settings& settings) {
   if (settings.cache.remote)
     command.env[compiler::k_remote_variable] = settings.cache.remote->secret_setting();
   return command;
 }
 
-LiveBuild::LiveBuild(const Settings& settings, Execution& execution, const Path& deferral_folder)
+LiveBuild::LiveBuild(const settings::Settings& settings, Execution& execution,
+                     const Path& deferral_folder)
     : m_settings(settings),
       m_execution(execution),
-      m_context(planned_context(context_action(settings))),
-      m_context_file(planned_context_file(m_context.build_dir)),
+      m_context(planned_context(settings)),
+      m_context_file(context_file(m_context.build_dir)),
       m_sccache_totals(sccache_totals()) {
   const bool keeps_going = settings.work.keep_going || !deferral_folder.empty();
+  const auto state = builddir::read_state(m_context.build_dir);
+  if (state->configured) m_context.project = state->configured->project;
   m_context.deferral_folder = deferral_folder;
   m_context.cores = settings.scheduling.cores;
   m_context.stack_dir = settings.membership.stack_dir;
@@ -178,20 +130,11 @@ LiveBuild::LiveBuild(const Settings& settings, Execution& execution, const Path&
     m_command.env["TERM"] = "dumb";
   }
   write_file(m_context_file, context_text(m_context));
-  builddir::begin_build(m_context.build_dir, m_context.source_dir);
-  if (tool_of(settings) == Tool::make)
-    write_file(builddir::state_folder(m_context.build_dir) / builddir::k_make_mark, "");
-}
-
-// Make tidies up after an error or an interruption, so only being killed leaves the mark.
-LiveBuild::~LiveBuild() {
-  std::error_code ignored;
-  std::filesystem::remove(builddir::state_folder(m_context.build_dir) / builddir::k_make_mark,
-                          ignored);
+  builddir::begin_build(m_context.build_dir);
 }
 
 void LiveBuild::connect(bool keeps_going) {
-  const Settings& settings = m_settings;
+  const settings::Settings& settings = m_settings;
   const auto do_without_turns = [&](const std::string& reason) {
     if (!std::exchange(m_context.takes_turns, false)) return;
     m_execution.warn(
@@ -215,7 +158,7 @@ void LiveBuild::connect(bool keeps_going) {
   const bool make_goes_on = tool_of(settings) == Tool::make &&
                             make_goes_on_after_errors(overlaid(
                                 os::environment(), settings.configuration.environment_changes()));
-  schedule::BuildSetup setup = m_execution.project().setup;
+  schedule::BuildSetup setup = m_execution.setup();
   setup.processors = processor_of_each_pass(settings.architectures.targets);
   setup.keeps_going = keeps_going || make_goes_on;
   setup.has_cache = !m_context.cache.empty();
@@ -226,8 +169,11 @@ void LiveBuild::connect(bool keeps_going) {
 // A nested build gets the safe job count, and if it is CMake's, the launcher too.
 void LiveBuild::put_under_scheduler() {
   m_context.parallel_flag = m_settings.toolchain.parallel_flag;
-  if (tool_of(m_settings) == Tool::make)
-    m_context.restored["MAKEFLAGS"] = format("-j{}", m_settings.jobs);
+  if (tool_of(m_settings) == Tool::make) {
+    m_context.jobserver = m_execution.services().server().jobserver(m_settings.jobs);
+    m_context.restored["MAKEFLAGS"] = format(
+        "-j{}{}", m_settings.jobs, m_context.jobserver.empty() ? "" : " --jobserver-auth=8,8");
+  }
   m_command.env["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(m_settings.jobs);
   const Path launcher = builddir::launcher_of(m_context.build_dir);
   for (const char* language : {"C", "CXX", "CUDA", "HIP"}) {
@@ -253,11 +199,20 @@ void LiveBuild::count_cache_results() {
                std::max<int64_t>(0, m_sccache_totals.misses - before.misses)});
 }
 
-schedule::Timeline LiveBuild::finish(const builddir::BuildEnd& end) {
-  builddir::end_build(m_context.build_dir, m_context.source_dir, end);
-  if (m_scheduler == nullptr) return {};
-  return m_scheduler->finish_build(m_context.build_dir,
-                                   end.has_succeeded && m_context.deferral_folder.empty());
+void LiveBuild::read(std::string_view line) {
+  const std::string_view target = trim(split_once(line, "Built target ").second);
+  if (!target.empty()) m_finished_targets.emplace_back(target);
+}
+
+bool LiveBuild::finish(bool has_succeeded) {
+  builddir::BuildEnd end{has_succeeded, m_finished_targets};
+  if (m_scheduler != nullptr) {
+    const schedule::Timeline timeline = m_scheduler->finish_build(
+        m_context.build_dir, has_succeeded && m_context.deferral_folder.empty());
+    if (m_context.takes_turns) end.runs = custom_runs(timeline);
+    if (m_context.deferral_folder.empty()) m_execution.outcome().timeline.add(timeline);
+  }
+  return builddir::end_build(m_context.build_dir, end, m_execution.teller());
 }
 
 // Its server does the work, so the launchers cannot tell a hit.
@@ -280,4 +235,4 @@ schedule::CacheFigures LiveBuild::sccache_totals() const {
   }
 }
 
-}  // namespace gpubuild::steps
+}  // namespace gpubuild::driver

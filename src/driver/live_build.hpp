@@ -1,20 +1,13 @@
-// The build tool's command. A plan has the form that is safe to paste; a real run widens it under
-// the scheduler, and adds the cache's password.
+// The build tool's command as a real run has it: wider, under the scheduler, and with the cache's
+// password.
 #pragma once
 
-#include "gpubuild/builddir/outputs.hpp"
-#include "gpubuild/compiler/context.hpp"
-#include "gpubuild/driver/execution.hpp"
+#include "execution.hpp"
+#include "gpubuild/builddir/builds.hpp"
 
-namespace gpubuild::steps {
+namespace gpubuild::driver {
 
-Recipe planned_build(const settings::Settings& settings);
-Path planned_context_file(const Path& build_dir);
-compiler::Context planned_context(const action::WriteContext& action);
 os::Command with_credentials(os::Command command, const settings::Settings& settings);
-
-// If the line is the one with which Make ends a target.
-void note_finished_target(std::string_view line, builddir::BuildEnd& end);
 
 // From its making to its end, the scheduler serves the build's launchers.
 class LiveBuild {
@@ -24,15 +17,16 @@ public:
   LiveBuild(const settings::Settings& settings, Execution& execution,
             const Path& deferral_folder = {});
   LiveBuild(const LiveBuild&) = delete;
-  ~LiveBuild();
 
   const os::Command& command() const { return m_command; }
   // Null unless this run's scheduler gives the jobs their turns.
   schedule::Scheduler* scheduler() const;
   // Adds to the outcome what has happened since the last call.
   void count_cache_results();
-  // Saves the history, and what the build has made.
-  schedule::Timeline finish(const builddir::BuildEnd& end);
+  // Takes each line that the build tool prints.
+  void read(std::string_view line);
+  // Saves the history, and what the build has written. True if the tool has to run once more.
+  bool finish(bool has_succeeded);
 
 private:
   void connect(bool keeps_going);
@@ -45,7 +39,8 @@ private:
   schedule::Scheduler* m_scheduler = nullptr;  // ours, while it has this build
   Path m_context_file;
   os::Command m_command;
+  Words m_finished_targets;
   schedule::CacheFigures m_sccache_totals;
 };
 
-}  // namespace gpubuild::steps
+}  // namespace gpubuild::driver

@@ -1,11 +1,13 @@
 #include "gpubuild/driver/matrix.hpp"
 
+#include <numeric>
+
 #include "gpubuild/base/error.hpp"
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/schedule/history.hpp"
 
-namespace gpubuild::plan {
+namespace gpubuild::driver {
 namespace {
 
 struct Share {
@@ -123,4 +125,4 @@ std::string matrix_text(const std::vector<MatrixJob>& jobs, const std::optional<
   return text + (fat ? entry(*fat, format("  needs: {}\n", json_line(needs))) : "");
 }
 
-}  // namespace gpubuild::plan
+}  // namespace gpubuild::driver

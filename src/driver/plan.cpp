@@ -1,106 +1,210 @@
 #include "gpubuild/driver/plan.hpp"
 
-#include "gpubuild/base/secrets.hpp"
+#include "gpubuild/configure/configure.hpp"
+#include "step_commands.hpp"
 
-namespace gpubuild::plan {
+namespace gpubuild::driver {
 namespace {
 
-std::vector<Node> steps_in_order(const steps::SharedSettings& settings,
-                                 builddir::Staleness staleness) {
-  const settings::Work& work = settings->work;
-  std::vector<Node> all;
-  Phase phase = Phase::prepare;
-  const auto add_alone = [&](const steps::StepPointer& step) {
-    all.push_back({.phase = phase, .step = step});
-  };
-  // With the preset's own steps around it.
-  const auto add = [&](const steps::StepPointer& step) {
-    const auto add_extras = [&](bool before) {
-      for (const settings::ExtraStep& extra : work.extra_steps) {
-        if (extra.anchor == step->listing().name && extra.runs_before == before)
-          add_alone(steps::preset_step(settings, extra));
-      }
-    };
-    add_extras(true);
+using settings::Settings;
+
+Step action_step(const Settings& settings, const std::string& name, const Action& action,
+                 const Path& cwd, Step::Kind kind = Step::Kind::action) {
+  return {name, kind, {with({settings.gpubuild.generic_string(), "action"}, action), cwd}};
+}
+
+// Collects the steps of one project, with the preset's own around them.
+class Planner {
+public:
+  Planner(const Settings& settings, Phase phase) : m_settings(settings), m_phase(phase) {}
+
+  void begin(Phase phase) { m_phase = phase; }
+  const Steps& steps() const { return m_steps; }
+
+  void add_alone(Step step) {
+    step.phase = m_phase;
+    step.member = m_settings.membership.name;
+    m_steps.push_back(std::move(step));
+  }
+
+  void add_extras(const std::string& anchor, bool before) {
+    for (const settings::ExtraStep& extra : m_settings.work.extra_steps) {
+      if (extra.anchor != anchor || extra.runs_before != before) continue;
+      add_alone(extra.kind == "command"
+                    ? Step{.name = extra.name,
+                           .command = {extra.arguments, extra.cwd,
+                                       m_settings.configuration.environment_changes()}}
+                    : action_step(m_settings, extra.name, with({extra.kind}, extra.arguments),
+                                  extra.cwd));
+    }
+  }
+
+  void add(const Step& step) {
+    add_extras(step.name, true);
     add_alone(step);
-    add_extras(false);
-  };
-  if (work.only_tests) {
-    phase = Phase::deliver;
-    add(steps::test_step(settings));
-    return all;
+    add_extras(step.name, false);
   }
-  if (work.dependencies) {
-    for (const steps::StepPointer& step : steps::dependency_steps(settings)) add_alone(step);
+
+private:
+  const Settings& m_settings;
+  Phase m_phase;
+  Steps m_steps;
+};
+
+Action prepare_action(const Settings& settings, builddir::Reset reset) {
+  return {"prepare", name_in(names_for(reset), reset),
+          settings.configuration.build_dir.generic_string(),
+          settings.configuration.source_dir.generic_string()};
+}
+
+Step build_step(const Settings& settings) {
+  const settings::Configuration& configuration = settings.configuration;
+  const std::string build_dir = configuration.build_dir.generic_string();
+  Step step{"build",
+            Step::Kind::build,
+            build_command(settings, settings.jobs, settings.work.keep_going),
+            {Action{"refresh", build_dir}, Action{"write", context_file(build_dir).generic_string(),
+                                                  context_text(planned_context(settings))}}};
+  // Only the configure tells which objects those sources have.
+  if (!settings.work.files.empty()) {
+    Action compile{"compile", build_dir, configuration.generator.program};
+    for (const Path& file : settings.work.files) compile.push_back(file.generic_string());
+    step.command.argv = action_step(settings, {}, compile, {}).command.argv;
   }
-  phase = Phase::build;
-  if (staleness.build_was_killed) add_alone(steps::recover_step(settings));
-  const auto readies_configure = [](const settings::ExtraStep& extra) {
-    return extra.anchor == "configure" && extra.runs_before;
-  };
-  if (staleness.reset > builddir::Reset::nested &&
-      find_where(work.extra_steps, readies_configure)) {
-    add_alone(steps::reset_step(settings, staleness));
-    staleness.reset = builddir::Reset::cache;
-  }
-  add(steps::configure_step(settings, staleness));
-  if (work.configure_only) return all;
-  if (settings->distribution) add_alone(steps::distribute_step(settings));
-  add(steps::build_step(settings));
-  if (settings->membership.is_needed) add_alone(steps::stage_step(settings));
-  phase = Phase::deliver;
-  if (work.test) add(steps::test_step(settings));
-  if (work.install) add(steps::install_step(settings));
-  if (!work.package_formats.empty()) add(steps::package_step(settings));
-  if (!work.system_install.empty()) add(steps::system_install_step(settings));
-  if (work.cleanup) add(steps::cleanup_step(settings));
-  return all;
+  return step;
+}
+
+Step distribute_step(const Settings& settings) {
+  Step step = build_step(settings);
+  step.name = "distribute";
+  step.kind = Step::Kind::distribute;
+  step.command.argv = with({"sbatch", "--parsable", "--wait", "--export=ALL", "--output=/dev/null"},
+                           settings.distribution.value().sbatch_options);
+  return step;
+}
+
+Step stage_step(const Settings& settings) {
+  const settings::Configuration& configuration = settings.configuration;
+  Action action{"stage", configuration.build_dir.generic_string(), configuration.program("cmake")};
+  if (!build_type_option(settings, "").empty()) action.push_back(configuration.build_type);
+  return action_step(settings, "stage", action, configuration.build_dir, Step::Kind::stage);
+}
+
+// Pasted, it copies every file. CMake alone would miss an edit within a second of the last install.
+Step install_step(const Settings& settings) {
+  const settings::Configuration& configuration = settings.configuration;
+  Step step{"install", Step::Kind::install,
+            in_build_dir(settings, with({configuration.program("cmake"), "--install",
+                                         configuration.build_dir.generic_string()},
+                                        build_type_option(settings, "--config")))};
+  step.command.env["CMAKE_INSTALL_ALWAYS"] = "1";
+  if (!configuration.destdir.empty()) step.command.env["DESTDIR"] = configuration.destdir;
+  return step;
 }
 
 }  // namespace
 
-// A step that a new plan has gained before one that is done has missed its time.
-std::vector<Node> Plan::ready(const std::set<StepId>& done) const {
-  std::set<StepId> past = done;
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if (past.contains(node->id)) past.insert(node->after.begin(), node->after.end());
+Steps dependency_steps(const Settings& settings) {
+  const auto& dependencies = settings.work.dependencies;
+  if (!dependencies || settings.work.only_tests) return {};
+  Planner planner(settings, Phase::prepare);
+  Step step{
+      .name = "dependencies",
+      .command = {{}, settings.configuration.source_dir, {{"DEBIAN_FRONTEND", "noninteractive"}}}};
+  for (const Words& argv : dependencies->commands) {
+    step.command.argv = argv;
+    step.reason = shell_join(argv);  // the user should see what runs as root
+    planner.add_alone(step);
   }
-  const auto is_to_come = [&](const StepId& id) { return !past.contains(id); };
-  std::vector<Node> found;
-  for (const Node& node : nodes) {
-    if (is_to_come(node.id) && !find_where(node.after, is_to_come)) found.push_back(node);
-  }
-  return found;
+  step.skip = dependencies->otherwise;
+  if (dependencies->commands.empty()) planner.add_alone(step);
+  return planner.steps();
 }
 
-steps::Listing Plan::listing_of(const Node& node) const {
-  steps::Listing listing = node.step->listing();
-  if (!skip.empty()) listing.skip = skip;
-  os::Command& command = listing.recipe.command;
-  command.argv = redacted_arguments(command.argv);
-  for (auto& [name, value] : command.env) value = redacted_value(name, value);
-  for (Words& argv : listing.recipe.alternatives) argv = redacted_arguments(argv);
-  return listing;
+Steps configure_steps(const Settings& settings, const builddir::Actions& actions) {
+  using builddir::Reset;
+  if (settings.work.only_tests) return {};
+  Planner planner(settings, Phase::build);
+  Reset reset = actions.reset;
+  // A reset must not take away what such a step makes.
+  const auto readies_configure = [](const settings::ExtraStep& extra) {
+    return extra.anchor == "configure" && extra.runs_before;
+  };
+  if (reset > Reset::nested && find_where(settings.work.extra_steps, readies_configure)) {
+    Step step = action_step(settings, "reset", prepare_action(settings, reset),
+                            settings.configuration.source_dir, Step::Kind::reset);
+    step.reason = actions.reason;
+    planner.add_alone(step);
+    reset = Reset::cache;
+  }
+  planner.add_extras("configure", true);
+
+  const std::vector<os::Command> commands = configure::cmake_commands(settings);
+  Step step{.name = "configure",
+            .kind = Step::Kind::configure,
+            .command = commands.at(0),
+            .reason = actions.reason};
+  for (size_t at = 1; at < commands.size(); ++at) step.alternatives.push_back(commands[at].argv);
+  if (reset == Reset::none) {
+    step.skip = "up to date";
+  } else {
+    const Path answers =
+        builddir::state_folder(settings.configuration.build_dir) / builddir::k_answers_folder;
+    if (settings.work.reconfigure) step.before.push_back({"remove", answers.generic_string()});
+    step.before.push_back(prepare_action(settings, reset));
+  }
+  planner.add_alone(step);
+  return planner.steps();
+}
+
+Steps build_steps(const Settings& settings) {
+  const settings::Work& work = settings.work;
+  const std::string build_dir = settings.configuration.build_dir.generic_string();
+  const Path& source_dir = settings.configuration.source_dir;
+  Planner planner(settings, work.only_tests ? Phase::deliver : Phase::build);
+  if (work.only_tests) {
+    planner.add(test_step(settings));
+    return planner.steps();
+  }
+  planner.add_extras("configure", false);
+  if (work.configure_only) return planner.steps();
+  if (settings.distribution) planner.add_alone(distribute_step(settings));
+  planner.add(build_step(settings));
+  if (settings.membership.is_needed) planner.add_alone(stage_step(settings));
+
+  planner.begin(Phase::deliver);
+  if (work.test) planner.add(test_step(settings));
+  if (work.install) planner.add(install_step(settings));
+  if (!work.package_formats.empty()) planner.add(package_step(settings));
+  if (!work.system_install.empty()) {
+    planner.add(action_step(settings, "system-install",
+                            with({"system-install", build_dir}, work.system_install), source_dir));
+  }
+  if (work.cleanup) {
+    planner.add(action_step(settings, "cleanup", with({"cleanup", build_dir}, work.intermediates),
+                            source_dir));
+  }
+  return planner.steps();
+}
+
+Plan make_plan(const Settings& settings, const builddir::Actions& actions) {
+  Plan plan{report::overview_of(settings), settings.gpubuild, dependency_steps(settings)};
+  append(plan.steps, configure_steps(settings, actions));
+  append(plan.steps, build_steps(settings));
+  for (Step& step : plan.steps) {
+    if (!settings.skip.empty()) step.skip = settings.skip;
+  }
+  return plan;
 }
 
 void Plan::add_member(const Plan& member) {
   overview.add_member(member.overview);
   gpubuild = member.gpubuild;
-  if (member.skip.empty()) append(nodes, member.nodes);
-  std::stable_sort(nodes.begin(), nodes.end(),
-                   [](const Node& a, const Node& b) { return a.phase < b.phase; });
+  const auto runs = [](const Step& step) { return step.skip.empty(); };
+  if (find_where(member.steps, runs) || find_named(member.steps, "build") == nullptr)
+    append(steps, member.steps);
+  std::stable_sort(steps.begin(), steps.end(),
+                   [](const Step& a, const Step& b) { return a.phase < b.phase; });
 }
 
-Plan make_plan(const settings::Settings& settings, const builddir::Staleness& staleness) {
-  Plan plan{report::overview_of(settings), settings.gpubuild, settings.skip};
-  std::map<std::string, int> occurrences;
-  for (Node& node : steps_in_order(std::make_shared<settings::Settings>(settings), staleness)) {
-    const std::string& name = node.step->listing().name;
-    node.id = {settings.membership.name, name, occurrences[name]++};
-    if (!plan.nodes.empty()) node.after = {plan.nodes.back().id};
-    plan.nodes.push_back(std::move(node));
-  }
-  return plan;
-}
-
-}  // namespace gpubuild::plan
+}  // namespace gpubuild::driver

@@ -13,17 +13,14 @@
 #include <list>
 
 #include "gpubuild/base/os/system.hpp"
-#include "gpubuild/cli/report/console.hpp"
-#include "gpubuild/cli/report/messages.hpp"
 #include "gpubuild/compiler/context.hpp"
-#include "gpubuild/driver/project_run.hpp"
 #include "gpubuild/driver/testing/results.hpp"
+#include "project_run.hpp"
 
-namespace gpubuild::run {
+namespace gpubuild::driver {
 namespace {
 
 using options::Invocation;
-using plan::Phase;
 
 // Each has a build tool, and launchers that wait.
 constexpr size_t k_most_builds_at_once = 16;
@@ -31,24 +28,22 @@ constexpr size_t k_most_builds_at_once = 16;
 struct Project {
   enum class Status { waiting, building, built, failed, stopped };
 
-  Project(const Invocation& its_invocation, settings::Settings settings,
-          const steps::Services& services)
-      : invocation(its_invocation), run(std::move(settings), services, state) {
-    outcome.overview = report::overview_of(run.settings());
-  }
+  Project(const Invocation& its_invocation, settings::Settings settings, const Services& services,
+          const std::function<ProjectRun::Hooks(Project&)>& hooks)
+      : invocation(its_invocation), run(std::move(settings), services, hooks(*this)) {}
 
+  report::Outcome& outcome() { return run.outcome(); }
+  const report::Outcome& outcome() const { return run.outcome(); }
   const std::string& name() const { return invocation.membership.name; }
   bool needs(const Project& other) const {
     return contains(invocation.membership.needs, other.name());
   }
 
   const Invocation& invocation;
-  report::Outcome outcome;
-  steps::ProjectState state{.outcome = outcome};
   ProjectRun run;
   std::optional<os::FileLock> lock;
   Status status = Status::waiting;
-  bool has_answered = false;  // CMake has, in this run
+  bool has_configured = false;  // in this run, however that ended
   bool lacks_package = false;
   std::optional<double> seconds_behind;
 };
@@ -57,22 +52,19 @@ using Status = Project::Status;
 
 class Session {
 public:
-  Session(stack::Stack& stack, const Resolve& resolve, os::Channel channel,
-          report::Outcome& outcome)
-      : m_stack(stack), m_resolve(resolve), m_channel(channel), m_outcome(outcome) {
-    m_services.is_on_terminal = os::is_terminal(channel);
+  Session(stack::Stack& stack, const Resolve& resolve, Display& display, report::Outcome& outcome)
+      : m_stack(stack), m_resolve(resolve), m_display(display), m_outcome(outcome) {
+    m_services.is_on_terminal = display.is_on_terminal();
     m_services.server = [this]() -> schedule::Server& { return server(); };
   }
 
-  void run(const OnStart& on_start) {
+  void run() {
     gather_projects();
     if (m_order.empty()) return;
     for (const Project* project : m_order) {
-      if (!project->run.settings().work.only_tests)
-        report::print_text(m_channel, report::opening_line(project->run.settings(), m_channel));
+      if (!project->run.settings().work.only_tests) m_display.announce(project->run.settings());
     }
     open();
-    on_start(m_home);
     run_in_turn(Phase::prepare);
     for (build_all(); !m_change.empty() && !was_interrupted(); build_all()) arrange_again();
     run_in_turn(Phase::deliver);
@@ -92,7 +84,8 @@ private:
         tell(member->membership.name, notice);
       if (!settings.skip.empty()) continue;
       if (known == nullptr) {
-        known = &add_project(*member, std::move(settings));
+        known = &m_projects.emplace_back(*member, std::move(settings), m_services,
+                                         [this](Project& project) { return hooks_for(project); });
       } else {
         known->run.start_over(std::move(settings));
       }
@@ -110,39 +103,35 @@ private:
 
   // What concerns the host is the same for every member, and is said once.
   void tell(const std::string& member, const Notice& notice) {
-    if (!m_told.insert(notice.text).second) return;
-    report::print_notice(report::about_member(member, notice));
-    m_unlogged.emplace_back(member, notice);
+    if (m_told.insert(notice.text).second) m_display.tell(member, notice);
   }
 
-  Project& add_project(const Invocation& member, settings::Settings settings) {
-    Project& project = m_projects.emplace_back(member, std::move(settings), m_services);
-    project.state.refresh = [&](const auto& findings) {
-      return m_resolve(project.invocation, findings);
-    };
-    project.state.setup.seconds_behind = [&] { return seconds_behind(project); };
-    project.state.review = [&](const project::ConfigureResult& answer) {
-      project.has_answered = true;
-      stack::Review review = m_stack.review(project.invocation, answer);
-      project.lacks_package = review.lacks_package;
-      if (review.change.empty()) return review;
-      m_change = review.change;
+  ProjectRun::Hooks hooks_for(Project& project) {
+    const auto review = [&](const project::ConfigureResult& result) {
+      project.has_configured = true;
+      const stack::Review found = m_stack.review(project.invocation, result);
+      project.lacks_package = found.lacks_package;
+      if (found.change.empty()) return configure::Review{found.taken, found.warnings};
+      m_change = found.change;
       stop();
-      throw steps::Stopped();
+      throw Stopped();
     };
-    return project;
+    return {[&](const auto& findings) { return m_resolve(project.invocation, findings); }, review,
+            [&] { return m_is_stopping; }, [&] { return seconds_behind(project); }};
+  }
+
+  os::FileLock lock(const Path& build_dir) {
+    return lock_directory(build_dir, [&](const Notice& notice) { m_display.tell("", notice); });
   }
 
   void open() {
     m_home =
         m_stack.has_members() ? m_stack.home() : m_order[0]->run.settings().configuration.build_dir;
-    m_lock = lock_directory(m_home);
+    m_lock = lock(m_home);
     const settings::Work& work = m_order[0]->run.settings().work;
-    m_log.emplace(m_outcome.log =
-                      builddir::state_folder(m_home) /
-                      (work.only_tests ? builddir::k_test_log_file : builddir::k_log_file));
-    m_console = report::make_console(m_channel, work.verbose);
-    m_services.observers = {m_console.get(), &*m_log};
+    m_outcome.log = builddir::state_folder(m_home) /
+                    (work.only_tests ? builddir::k_test_log_file : builddir::k_log_file);
+    m_services.observers = m_display.open(m_home, m_outcome.log, work.verbose);
     const Notices notices = m_stack.note_members();
     for (const Notice& notice : notices.all()) tell("", notice);
     lock_projects();
@@ -150,11 +139,13 @@ private:
 
   void lock_projects() {
     for (Project* project : m_order) {
-      const Path& build_dir = project->run.settings().configuration.build_dir;
-      if (!project->lock && build_dir != m_home) project->lock = lock_directory(build_dir);
+      const settings::Configuration& configuration = project->run.settings().configuration;
+      const Path& build_dir = configuration.build_dir;
+      if (!project->lock && build_dir != m_home) project->lock = lock(build_dir);
+      // A preset's step may write there before CMake does.
+      if (builddir::owner_of(build_dir).source_dir.empty())
+        builddir::claim(build_dir, configuration.source_dir);
     }
-    for (const auto& [member, notice] : std::exchange(m_unlogged, {}))
-      m_log->notice({member}, notice);
   }
 
   void arrange_again() {
@@ -166,7 +157,7 @@ private:
     gather_projects();
     for (Project& project : m_projects) {
       project.status = Status::waiting;
-      project.outcome.error.reset();
+      project.outcome().error.reset();
       project.seconds_behind.reset();
     }
     lock_projects();
@@ -237,10 +228,10 @@ private:
   }
 
   // Whether a member is about to show for the first time what it provides.
-  bool is_answer_coming() const {
+  bool is_first_configure_coming() const {
     return find_where(m_order, [&](const Project* other) {
       const bool is_next = other->status == Status::waiting && may_begin(*other);
-      return !other->has_answered && other->outcome.steps.empty() &&
+      return !other->has_configured && other->outcome().steps.empty() &&
              (is_next || other->status == Status::building);
     });
   }
@@ -249,10 +240,9 @@ private:
     if (project.status != Status::waiting) return;
     attempt(project, [&] {
       os::wait_until([&] { return m_is_stopping || may_begin(project); });
-      if (m_is_stopping || needs_any(project, {Status::failed, Status::stopped}))
-        throw steps::Stopped();
+      if (m_is_stopping || needs_any(project, {Status::failed, Status::stopped})) throw Stopped();
       project.status = Status::building;
-      project.run.run(Phase::build, [&] { return m_is_stopping; });
+      project.run.run(Phase::build);
       project.status = Status::built;
     });
   }
@@ -260,24 +250,24 @@ private:
   void run_in_turn(Phase phase) {
     for (Project* project : m_order) {
       if (project->status == (phase == Phase::prepare ? Status::waiting : Status::built))
-        attempt(*project, [&] { project->run.run(phase, [&] { return m_is_stopping; }); });
+        attempt(*project, [&] { project->run.run(phase); });
     }
   }
 
   void attempt(Project& project, const std::function<void()>& work) {
     try {
       return work();
-    } catch (const steps::Stopped&) {
+    } catch (const Stopped&) {
       project.status = Status::stopped;
       return;
     } catch (const std::exception& exception) {
       project.status = Status::failed;
-      project.outcome.error = as_error(exception);
+      project.outcome().error = as_error(exception);
     }
     if (project.run.settings().work.keep_going && !was_interrupted()) return;
     try {
       if (project.lacks_package)
-        os::wait_until([&] { return m_is_stopping || !is_answer_coming(); });
+        os::wait_until([&] { return m_is_stopping || !is_first_configure_coming(); });
     } catch (const Error&) {
       // The run is ending anyway.
     }
@@ -292,14 +282,14 @@ private:
   }
 
   bool was_interrupted() const {
-    return find_where(m_projects,
-                      [](const Project& one) { return one.outcome.exit_status() > k_exit_signal; });
+    return find_where(
+        m_projects, [](const Project& one) { return one.outcome().exit_status() > k_exit_signal; });
   }
 
   void sum_up() {
     if (!m_stack.has_members()) {
-      m_order[0]->outcome.log = m_outcome.log;
-      m_outcome = m_order[0]->outcome;
+      m_order[0]->outcome().log = m_outcome.log;
+      m_outcome = m_order[0]->outcome();
       return;
     }
     m_outcome.overview = {.preset = m_stack.top().preset.name,
@@ -308,8 +298,9 @@ private:
     Words names;
     for (Project* project : m_order) {
       if (project->status == Status::stopped)
-        project->outcome.unfinished = needs_any(*project, {Status::failed}) ? "blocked" : "stopped";
-      m_outcome.add_member(project->outcome);
+        project->outcome().unfinished =
+            needs_any(*project, {Status::failed}) ? "blocked" : "stopped";
+      m_outcome.add_member(project->outcome());
       names.push_back(project->name());
     }
     m_outcome.seconds = os::Seconds(std::chrono::steady_clock::now() - m_started).count();
@@ -323,12 +314,17 @@ private:
   std::optional<Error> gather_test_results() {
     std::vector<testing::NamedResults> files;
     for (const Project* project : m_order) {
-      if (const Path& file = project->outcome.test_results; !file.empty())
+      if (const Path& file = project->outcome().test_results; !file.empty())
         files.push_back({project->name(), file});
     }
     if (files.empty() || !m_stack.has_members()) return std::nullopt;
-    m_outcome.test_results = m_home / testing::k_results_file;
-    if (testing::merge_results(files, m_outcome.test_results) > 0) return std::nullopt;
+    const std::string name(testing::k_results_file);
+    // Under --with, that is the project's own directory, and its file is one of those to merge.
+    if (m_stack.top().is_workspace)
+      builddir::make_way_for_report(m_home, name, [&](const Notice& notice) { tell("", notice); });
+    const auto count = testing::merge_results(files, m_outcome.test_results = m_home / name);
+    builddir::note_report(m_home, name);
+    if (count > 0) return std::nullopt;
     return failure("no member has a test to run", "build them with -c, or change the filter");
   }
 
@@ -339,7 +335,7 @@ private:
     Words unfinished;
     for (const Project* project : m_order) {
       if (project->status == Status::stopped) unfinished.push_back(project->name());
-      if (const auto& error = project->outcome.error)
+      if (const auto& error = project->outcome().error)
         errors.push_back(stack::in_member(project->invocation, *error));
     }
     if (const auto none = gather_test_results(); none && errors.empty()) errors.push_back(*none);
@@ -348,9 +344,9 @@ private:
       return error.exit_status() > k_exit_signal;
     };
     const Error last = was_interrupted() ? *find_where(errors, is_interruption) : errors.back();
-    errors.pop_back();
+    if (!was_interrupted()) errors.pop_back();
     for (const Error& error : errors) {
-      if (!is_interruption(error)) report::print_error(error);
+      if (!is_interruption(error)) m_display.complain(error);
     }
     throw Error(last.exit_status(),
                 format("{}{}\n  full log: {}", last.what(),
@@ -361,17 +357,13 @@ private:
 
   stack::Stack& m_stack;
   const Resolve& m_resolve;
-  os::Channel m_channel;
+  Display& m_display;
   report::Outcome& m_outcome;
   std::chrono::steady_clock::time_point m_started = std::chrono::steady_clock::now();
   Path m_home;
   std::optional<os::FileLock> m_lock;
-  std::optional<report::LogFile> m_log;
-  std::unique_ptr<report::Observer> m_console;
   std::set<std::string> m_told;
-  std::vector<std::pair<std::string, Notice>> m_unlogged;
-  steps::Runner m_runner;
-  steps::Services m_services{m_runner};
+  Services m_services;
   std::list<Project> m_projects;
   std::vector<Project*> m_order;
   std::optional<schedule::Server> m_server;
@@ -381,7 +373,7 @@ private:
 
 }  // namespace
 
-os::FileLock lock_directory(const Path& build_dir) {
+os::FileLock lock_directory(const Path& build_dir, const std::function<void(const Notice&)>& tell) {
   const auto on_wait = [&] {
     const Path outer = lookup(os::environment(), compiler::k_context_variable);
     const auto context = compiler::parse_context(read_file(outer).value_or(""));
@@ -390,16 +382,15 @@ os::FileLock lock_directory(const Path& build_dir) {
           format("the build in {} has started another gpubuild in the same directory", build_dir),
           "give the nested one a --build_dir of its own");
     }
-    report::print_notice(
-        {Notice::Level::note, format("waiting for another gpubuild to finish in {}", build_dir)});
+    tell({Notice::Level::note, format("waiting for another gpubuild to finish in {}", build_dir)});
   };
   make_folder(builddir::state_folder(build_dir));
   return {builddir::state_folder(build_dir) / builddir::k_lock_file, on_wait};
 }
 
-void run_session(stack::Stack& stack, const Resolve& resolve, const OnStart& on_start,
-                 os::Channel channel, report::Outcome& outcome) {
-  Session(stack, resolve, channel, outcome).run(on_start);
+void run_session(stack::Stack& stack, const Resolve& resolve, Display& display,
+                 report::Outcome& outcome) {
+  Session(stack, resolve, display, outcome).run();
 }
 
-}  // namespace gpubuild::run
+}  // namespace gpubuild::driver

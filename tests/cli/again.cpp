@@ -29,7 +29,9 @@ TEST_CASE("--again keeps no password, and remembers where the last run stood") {
   box.tool("ccache", "echo ccache version 4.8");
   REQUIRE(box.shell("cd ..; gpubuild --src_path project --remote-cache redis://:hush@127.0.0.1:1")
               .status == 0);
-  CHECK(box.shell("cat $HOME/.cache/gpubuild/last/*").out != Has{"hush"});
+  const std::string remembered = box.shell("cat $HOME/.cache/gpubuild/last/*").out;
+  CHECK(remembered == Has{"--remote-cache="});
+  CHECK(remembered != Has{"hush"});
   CHECK(box.plan("--again").text("build_dir") == box.path("../build/release").string());
   CHECK(box.shell("cd ..; gpubuild --again").status == 0);
 }

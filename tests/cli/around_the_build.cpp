@@ -97,14 +97,15 @@ TEST_CASE_FIXTURE(Installable, "--test writes a JUnit file, and a failure stops 
   CHECK(read("build/release/test-results.xml") == Has{"name=\"client a b\""});
 }
 
-TEST_CASE_FIXTURE(Installable,
-                  "install says where, and removes old files only inside the build directory") {
+TEST_CASE_FIXTURE(
+    Installable,
+    "install says where, and removes only its own files that are no longer installed") {
   for (const std::string prefix : {"build/release/out", "elsewhere"}) {
     CHECK(build("-i --cmake-darg EXTRA=1 --prefix " + prefix).out ==
           Has{"installed in: " + path(prefix).string()});
     write(prefix + "/mine.txt", "");
     build("-i --prefix " + prefix);
-    CHECK(exists(prefix + "/extra") == (prefix == "elsewhere"));
+    CHECK_FALSE(exists(prefix + "/extra"));
     CHECK(exists(prefix + "/mine.txt"));
   }
   env["DESTDIR"] = "staged";

@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(Stuck, "a signal to gpubuild alone leaves no process, and the 
   CHECK(survivors() == Words());
 
   remove_tree(path("hold"));
-  CHECK(build(generator).out != Has{"configure"});
+  CHECK(build(generator).out == Has{"Generating out"});
   CHECK(exists("build/release/out"));
 }
 

@@ -69,11 +69,103 @@ TEST_CASE("a generator that failed halfway runs again") {
   }
 }
 
-TEST_CASE_FIXTURE(KernelGenerator, "someone's file in a generator's output folder stays") {
+TEST_CASE_FIXTURE(KernelGenerator,
+                  "someone's file in a generator's output folder is kept, and named") {
   installed_after("--ninja");
   write("build/release/kernels/notes", "mine");
-  CHECK(build("--ninja -j3 -DGPU=new").all() == Has{"kernels/notes"});
-  CHECK(listing("build/release/kernels") == "a-new=1 notes=mine");
+  write("logic/deep/a.yaml", "2");
+  CHECK(installed_after("--ninja") == "a-old=2 notes=mine");
+  CHECK(build("--ninja -j3 -DGPU=new").err == Has{"not deleted: kernels/notes"});
+  CHECK(listing("build/release/kernels") == "a-new=2");
+  // The generator had written its own file twice, so that is gone.
+  CHECK(listing("build/release/.gpubuild/aside") == "kernels/notes=mine");
+}
+
+TEST_CASE("a generator keeps its stamps and its folders, and loses them together") {
+  for (const std::string& generator : k_generator_flags) {
+    CAPTURE(generator);
+    const PrintsV box;
+    box.tool("generate", R"sh(mkdir -p seen
+for name in $(ls "$1"); do
+  cmp -s "$1/$name" seen/$name || { cp "$1/$name" seen; cp "$1/$name" out/sub/$name$2; echo $name >>../../../made; }
+done; touch done)sh");
+    box.tool("cmp", R"sh([ -e "$3" ] && [ "$(cat "$2")" = "$(cat "$3")" ])sh");
+    box.project("p NONE", R"(file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/out/sub)
+add_custom_command(OUTPUT done DEPENDS m.c COMMAND generate ${CMAKE_SOURCE_DIR}/logic ${GPU})
+add_custom_target(t ALL DEPENDS done))");
+    box.write("logic/a", "1");
+    box.write("logic/b", "2");
+    box.build(generator);
+    box.write("logic/a", "3");
+    box.build(generator);
+    CHECK(box.listing("build/release/out") == "sub/a=3 sub/b=2");
+    CHECK(split(box.read("../made")) == Words{"a", "b", "a"});
+    box.build(generator + " -DGPU=-new");
+    CHECK(box.listing("build/release/out") == "sub/a-new=3 sub/b-new=2");
+  }
+}
+
+TEST_CASE("an edit that has a generator drop a file, or change a header that it does not declare") {
+  for (const std::string& generator : k_generator_flags) {
+    CAPTURE(generator);
+    const PrintsV box;
+    box.tool(
+        "generate",
+        R"sh(mkdir -p gen; read value <"$1/a"; echo "#define V $value" >gen/v.h; echo >gen/k$value)sh");
+    box.project(
+        "p C",
+        R"(add_custom_command(OUTPUT gen DEPENDS logic COMMAND generate ${CMAKE_SOURCE_DIR}/logic)
+add_custom_target(t DEPENDS gen)
+add_executable(p m.c)
+add_dependencies(p t)
+target_include_directories(p PRIVATE ${CMAKE_BINARY_DIR}/gen))");
+    box.source("#include <v.h>");
+    for (const std::string value : {"1", "2", "2+0"}) {
+      box.write("logic/a", value + "\n");
+      CHECK(box.value_after(generator) == value.substr(0, 1));
+      CHECK(box.listing("build/release/gen") == format("k{0}= v.h=#define V {0}", value));
+    }
+    box.tool("generate",
+             R"sh(read value <"$1/a"; echo "#define V $value" >gen/v.h; echo >gen/k2+0)sh");
+    box.write("logic/a", "3\n");
+    CHECK(box.value_after(generator) == "3");
+  }
+}
+
+TEST_CASE_FIXTURE(PrintsV,
+                  "a command that is cancelled runs no fallback, and is not taken as done") {
+  tool("await", "until [ -e ../../../$1 ]; do sleep 0.02; done");
+  tool("bad", "[ -e ../../../mended ] && exit; touch ../../../failing; await busy; touch "
+              "../../../failed; exit 1");
+  tool("real", "touch ../../../busy; await failed; sleep 0.3; echo real >$1");
+  project("p NONE", R"(add_custom_command(OUTPUT first COMMAND bad COMMAND touch first)
+add_custom_command(OUTPUT gate COMMAND await failing COMMAND touch gate)
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/out)
+foreach(name out/x out/y out/z)
+  add_custom_command(OUTPUT ${name} DEPENDS gate COMMAND real ${name} || echo fallback >${name})
+endforeach()
+add_custom_target(t ALL DEPENDS first out/x out/y out/z))");
+  CHECK(refusal("--ninja -j2", k_exit_failed) != Has{"out/z"});
+  CHECK(listing("build/release/out") != Has{"fallback"});
+  write("../mended", "");
+  build("--ninja -j2");
+  CHECK(listing("build/release/out") == "x=real y=real z=real");
+}
+
+TEST_CASE_FIXTURE(PrintsV, "nested Makes share the job count, and one alone has all of it") {
+  write("inner.mk", "all: a b c d\na b c d:\n\t@echo + >>../../../events; sleep 0.15; echo - "
+                    ">>../../../events\n");
+  project("p NONE", "foreach(name ${NAMES})\nadd_custom_target(${name} ALL COMMAND $(MAKE) -f "
+                    "${CMAKE_SOURCE_DIR}/inner.mk)\nendforeach()");
+  for (const std::string names : {"one", "'one;two;three'"}) {
+    write("../events", "");
+    build("-j2 -DNAMES=" + names);
+    int running = 0;
+    int most = 0;
+    for (const std::string& event : split(read("../events")))
+      most = std::max(most, running += event == "+" ? 1 : -1);
+    CHECK(most == 2);
+  }
 }
 
 TEST_CASE_FIXTURE(KernelGenerator, "a new -j runs no generator again, and reaches one that runs") {

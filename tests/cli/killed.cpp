@@ -24,20 +24,26 @@ echo $?
 }
 
 TEST_CASE("only what a killed build had made is made again") {
+  NEEDS("setsid");
   Sandbox box;
-  box.project("p C", "add_library(p old.c new.c)");
+  box.tool("wrap", R"sh([ -e ../../../dies ] || exec "$@"
+rm ../../../dies; echo half >CMakeFiles/p.dir/new.c.o; kill -9 $(cat ../../../pid) 0)sh");
+  box.project(
+      "p C",
+      "add_library(p old.c new.c)\nset_target_properties(p PROPERTIES C_COMPILER_LAUNCHER wrap)");
   box.write("old.c", "int a;");
   box.write("new.c", "int b;");
   box.build();
   const std::string objects = "build/release/CMakeFiles/p.dir/";
   const std::string old = box.stamp(objects + "old.c.o");
-  box.write("build/release/.gpubuild/building", "");
-  box.write(objects + "new.c.o", "half");
-  CHECK(box.plan().steps() == Words{"recover", "configure", "build"});
+  box.write("new.c", "int c;");
+  box.write("../dies", "");
+  box.env["SETSID"] = os::find_program("setsid", os::environment()).string();
+  box.shell("$SETSID sh -c 'echo $$ >../pid; exec gpubuild'");
+  REQUIRE(box.read(objects + "new.c.o") == "half\n");
   box.build();
   CHECK(box.stamp(objects + "old.c.o") == old);
-  CHECK(box.read(objects + "new.c.o") != "half");
-  CHECK(box.plan().steps() == Words{"configure", "build"});
+  CHECK(box.read(objects + "new.c.o") == Has{"ELF"});
 }
 
 TEST_CASE("what was linked again is installed, also if gpubuild did not see that happen") {

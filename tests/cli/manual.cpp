@@ -31,12 +31,14 @@ TEST_CASE("includes point the way that the map of the code says") {
   const Path map = source_file("docs/code.md");
   Words folders = enclosed(map, "\n| `", "`");
   std::erase_if(folders, [](const auto& name) { return !is_folder(source_file("src/" + name)); });
-  CHECK(folders.size() == list_folder(source_file("include/gpubuild")).size());
+  REQUIRE(folders == split("base model config schedule compiler builddir configure driver cli"));
+  CHECK(list_folder(source_file("include/gpubuild")).size() == folders.size());
+  CHECK(list_folder(source_file("src")).size() == folders.size() + 2);  // main.cpp, CMakeLists.txt
   Words allowed;
   for (const std::string& folder : folders) {
     allowed.push_back(folder);
     for (const char* top : {"src", "include/gpubuild"}) {
-      for (const Path& file : list_folder(source_file(top) / folder)) {
+      for (const Path& file : files_below(source_file(top) / folder)) {
         for (const std::string& used : enclosed(file, "#include \"gpubuild/", "/"))
           CHECK_MESSAGE(contains(allowed, used), format("{} includes from {}", file, used));
       }

@@ -275,4 +275,33 @@ TEST_CASE_FIXTURE(Stacks, "--with takes a checkout or an installed prefix") {
   CHECK(sum_with("../bsae").err == Has{"there is no folder"});
 }
 
+TEST_CASE_FIXTURE(Stacks, "--file builds of the other members only what they install") {
+  three();
+  CHECK(compiled_in(build("--ninja --file mid/mid.c")) == Words{"base.c", "mid.c", "other.c"});
+  CHECK_FALSE(exists("build/base/release/base-client"));
+}
+
+TEST_CASE_FIXTURE(Stacks, "staging writes nothing into the prefix, however the project spells it") {
+  library("base", 1, {},
+          "install(CODE \"file(INSTALL ${CMAKE_SOURCE_DIR}/base.h DESTINATION "
+          "${CMAKE_INSTALL_PREFIX})\")");
+  library("mid", 10, {"base"});
+  build("--ninja --src_path mid --with base --prefix ../prefix");
+  CHECK_FALSE(exists("../prefix"));
+  CHECK(exists("build/base/release/.gpubuild/stage/base.h"));
+}
+
+TEST_CASE_FIXTURE(Stacks, "an interruption still shows the error of a member that had failed") {
+  write("aslow/CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(aslow NONE)\n"
+                                "add_custom_target(t ALL COMMAND sleep 60)");
+  write("broken/CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(broken NONE)\n"
+                                 "message(FATAL_ERROR \"no such kernel\")");
+  workspace(R"("aslow", "broken")");
+  const Result result =
+      shell("gpubuild --ninja -j2 --keep-going >../out & until grep -sq 'errors occurred' ../out; "
+            "do sleep 0.05; done; sleep 0.5; kill $!; wait $!");
+  CHECK(result.status == k_exit_signal + 15);
+  CHECK(result.err == Has{"no such kernel"});
+}
+
 }  // namespace gpubuild::test

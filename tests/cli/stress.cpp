@@ -238,7 +238,7 @@ add_custom_command(TARGET p POST_BUILD COMMAND touch after-p))");
   }
 }
 
-TEST_CASE("after a dry run has been pasted, there is nothing to do") {
+TEST_CASE("after a dry run has been pasted, nothing is built or packaged again") {
   for (const std::string& generator : k_generators) {
     Sandbox box;
     box.write("p.c", "int main(void) { return 0; }");
@@ -248,7 +248,6 @@ TEST_CASE("after a dry run has been pasted, there is nothing to do") {
     REQUIRE_MESSAGE(pasted.status == 0, pasted.all());
     const std::string stamps = box.stamp("build/release/p") + box.stamp("out/bin/p");
     const Json steps = parse_json(box.build(arguments + " --json").out)["steps"];
-    CHECK(steps.front()["status"] == "skipped");
     CHECK(steps.back()["status"] == "skipped");
     CHECK(box.stamp("build/release/p") + box.stamp("out/bin/p") == stamps);
   }

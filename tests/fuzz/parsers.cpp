@@ -5,9 +5,11 @@
 #include "gpubuild/base/embedded.hpp"
 #include "gpubuild/base/files.hpp"
 #include "gpubuild/base/os/file.hpp"
+#include "gpubuild/base/record.hpp"
 #include "gpubuild/base/secrets.hpp"
 #include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/base/units.hpp"
+#include "gpubuild/builddir/state.hpp"
 #include "gpubuild/compiler/cache.hpp"
 #include "gpubuild/compiler/command.hpp"
 #include "gpubuild/compiler/context.hpp"
@@ -19,6 +21,7 @@
 #include "gpubuild/driver/testing/results.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
+#include "gpubuild/model/cmake/ninja_files.hpp"
 #include "gpubuild/model/cmake/presets.hpp"
 #include "gpubuild/model/gpu/device_code.hpp"
 #include "gpubuild/model/gpu/target_spec.hpp"
@@ -98,17 +101,48 @@ void read_test_log(std::string_view text) {
 }
 
 void read_context(std::string_view text) {
-  const auto context = compiler::parse_context("gpubuild context 1\n" + std::string(text));
-  const std::string written = context_text(context.value());
+  const auto context = compiler::parse_context(text);
+  if (!context) return;
+  const std::string written = context_text(*context);
   promise(context_text(compiler::parse_context(written).value()) == written,
           "a context reads back");
+}
+
+void read_state(std::string_view text) {
+  const auto state = parse_record<builddir::State>(text, 2);
+  if (!state) return;
+  promise(differences(state->snapshot, state->snapshot).search_folders.empty(),
+          "a snapshot equals itself");
+  const std::string written = record_text(*state, 2);
+  promise(record_text(parse_record<builddir::State>(written, 2).value(), 2) == written,
+          "a state reads back");
+}
+
+std::string sample_state() {
+  builddir::State state{.fingerprints = {{"env:CC", "1"}}, .configured = builddir::Configured()};
+  state.snapshot.sources["/s"].entries = {{"a b.c", 4, 5}, {"\xff.h", 12}};
+  state.snapshot.include_folders["/i"] = {4, "/a.h/"};
+  return record_text(state, 2);
+}
+
+void read_ninja_deps(std::string_view bytes) {
+  const cmake::Dependencies read = cmake::parse_ninja_deps(bytes, cmake::Detail::whole);
+  for (const auto& [output, inputs] : read.of_output) {
+    for (const uint32_t input : inputs) promise(input < read.files.size(), "an input has a name");
+  }
+}
+
+std::string sample_ninja_deps() {
+  using namespace std::string_literals;
+  return "# ninjadeps\n\4\0\0\0\10\0\0\0a.o\0\377\377\377\377\10\0\0\0a.c\0\376\377\377\377"
+         "\20\0\0\200\0\0\0\0\1\0\0\0\0\0\0\0\1\0\0\0"s;
 }
 
 std::string sample_context() {
   compiler::Context context{"/s", "/s/b", "/bin/ccache"};
   context.project = "a b";
   context.restored["TERM"] = "a\nb";
-  return std::string(split_once(context_text(context), "\n").second);
+  return context_text(context);
 }
 
 void read_cmake_presets(std::string_view bytes) {
@@ -263,6 +297,8 @@ const std::vector<Parser>& parsers() {
         "'rocm'\n[member.b.test_sets]\n"
         "smoke = '-R {backend}'"}},
       {"contexts", read_context, {sample_context()}},
+      {"states", read_state, {sample_state()}},
+      {"ninja-deps", read_ninja_deps, {sample_ninja_deps()}},
       {"test-logs",
        read_test_log,
        {"1/1 Test: t\nOutput:\nshard 0: [ RUN      ] A.b\nhttp://a:b@c/?sig=1 X_KEY=2\n"

@@ -37,8 +37,7 @@ TEST_CASE_FIXTURE(Sandbox, "the schema accepts every preset, and not a misspelt 
   };
   for (const Path& file : list_folder(GPUBUILD_SOURCE "/presets")) {
     if (file.extension() != ".toml") continue;
-    // Only the core may have that key, so the schema does not offer it.
-    write("preset.toml", replace_all(read(file.string()), "yields = true\n", ""));
+    write("preset.toml", read(file.string()));
     CHECK_MESSAGE(validate("preset.toml").err.empty(), file.string());
   }
   write("wrong.toml", "[[rules]]\nwhne = 'true'");

@@ -1,4 +1,5 @@
-// A developer's day, at random: edits, other options, and kills. GPUBUILD_TEST_DAYS asks for more.
+// A developer's days, at random: edits, renames, new files, commits, other options, kills, and
+// files of their own in the build directory. GPUBUILD_TEST_DAYS asks for more.
 #include "gpubuild/base/os/system.hpp"
 #include "programs.hpp"
 
@@ -15,6 +16,7 @@ const Words k_decoys{"decoy.o",
 class Day : PrintsV {
 public:
   explicit Day(unsigned seed) : m_random(seed) {
+    env["PATH"] += ":" + lookup(os::environment(), "PATH");
     tool("reach", format(R"sh(grep -sqx "$1" {0}/place || exit 0
 rm {0}/place; [ -z "$2" ] || echo half >"$2"
 kill -9 "$(cat {0}/pid)"; sleep 30)sh",
@@ -27,6 +29,8 @@ for file in "$1"/*.yaml; do cp "$file" "kernels/$(basename "$file" .yaml)-$2"; r
     source("#include <a.h>\n#include <gen.h>\n#include <module.h>\n#define V (A + 10 * GEN + 100 * "
            "(OPT + HOLDS + MODULE))");
     write("a.h", "#define A 0");
+    write("parts/0.c", "int part0;");
+    commit();
     write("gen.in", "#define GEN 1");
     write("later/gen.h", "#define GEN 2");
     write("logic/a.yaml", "0");
@@ -39,7 +43,7 @@ for file in "$1"/*.yaml; do cp "$file" "kernels/$(basename "$file" .yaml)-$2"; r
   }
 
   void take_a_turn() {
-    for (size_t count = 1 + pick(2); count > 0; --count) change();
+    for (size_t count = 1 + pick(3); count > 0; --count) change();
     if (pick(3) == 0) {
       static const Words k_places{"configure", "generate", "compile", "link", "install"};
       write("../place", m_story.emplace_back(k_places[pick(k_places.size())]));
@@ -53,6 +57,9 @@ for file in "$1"/*.yaml; do cp "$file" "kernels/$(basename "$file" .yaml)-$2"; r
     build(flags("../fresh") + " --cache off");
     REQUIRE(result_in("build") == result_in("../fresh"));
     for (const std::string& name : k_decoys) REQUIRE(read(name) == "decoy");
+    const std::string everything = listing("build/release/.gpubuild/aside") +
+                                   listing("build/release/mine") + listing("build/release/kernels");
+    for (const std::string& text : m_saved) REQUIRE(everything + " " == Has{text});
     m_story.emplace_back("built");
   }
 
@@ -65,8 +72,29 @@ private:
   }
 
   std::string result_in(const std::string& folder) const {
-    return format("{} | {} | {}", run({path(folder + "/out/bin/p").string()}).out,
-                  listing(folder + "/out/include"), listing(folder + "/out/lib/kernels"));
+    // A project that installs a whole folder installs what someone has put there, too.
+    Words kernels = split(listing(folder + "/out/lib/kernels"));
+    std::erase_if(kernels, [](const std::string& file) { return file.starts_with("saved"); });
+    return format("{} | {} | {} | {}", run({path(folder + "/out/bin/p").string()}).out,
+                  listing(folder + "/out/include"), join(kernels, " "),
+                  shell(format("ar t {}/out/lib/libparts.a", folder)).out);
+  }
+
+  void commit() {
+    const std::string script =
+        "git init -q; git add m.c; git -c user.name=a -c user.email=a@example.org "
+        "commit --allow-empty -qm {}";
+    REQUIRE(shell(replace_all(script, "{}", std::to_string(m_story.size()))).status == 0);
+  }
+
+  void toggle(const std::string& name, const std::string& text) const {
+    exists(name) ? remove_tree(path(name)) : write(name, text);
+  }
+
+  void save_in(const std::string& folder) {
+    const std::string name = format("saved{}", m_saved.size());
+    write(format("build/release/{}/{}", folder, name), "mine");
+    m_saved.push_back(name + "=mine");
   }
 
   void write_project() const {
@@ -76,12 +104,17 @@ include(CheckCSourceCompiles)
 check_c_source_compiles("int a[{}]; int main(void) {{}}" HOLDS)
 {}
 add_executable(p m.c)
-target_include_directories(p PRIVATE . ${{CMAKE_BINARY_DIR}}/gen later)
+file(GLOB parts parts/*.c)
+add_library(parts ${{parts}})
+execute_process(COMMAND git log -1 --format=%s WORKING_DIRECTORY ${{CMAKE_SOURCE_DIR}} OUTPUT_VARIABLE commit)
+file(CONFIGURE OUTPUT commit.h CONTENT ${{commit}})
+install(FILES ${{CMAKE_BINARY_DIR}}/commit.h DESTINATION include)
+target_include_directories(p PRIVATE first . ${{CMAKE_BINARY_DIR}}/gen later)
 target_compile_definitions(p PRIVATE OPT=${{OPT}} HOLDS=$<BOOL:${{HOLDS}}>)
 set_target_properties(p PROPERTIES C_COMPILER_LAUNCHER "wrap;compile" C_LINKER_LAUNCHER "wrap;link")
 add_custom_command(OUTPUT kernels DEPENDS ${{CMAKE_SOURCE_DIR}}/logic COMMAND generate ${{CMAKE_SOURCE_DIR}}/logic ${{GPU}})
 add_custom_target(all_kernels ALL DEPENDS kernels)
-install(TARGETS p)
+install(TARGETS p parts)
 install(CODE "execute_process(COMMAND reach install)")
 install(FILES {} DESTINATION include)
 install(DIRECTORY ${{CMAKE_BINARY_DIR}}/kernels DESTINATION lib))x",
@@ -102,10 +135,18 @@ install(DIRECTORY ${{CMAKE_BINARY_DIR}}/kernels DESTINATION lib))x",
         {"header", [&] { write("a.h", format("#define A {}", number)); }},
         {"template", [&] { write("gen.in", format("#define GEN {}", number)); }},
         {"logic", [&] { write("logic/a.yaml", std::to_string(number)); }},
-        {"more logic",
+        {"more logic", [&] { toggle("logic/b.yaml", "b"); }},
+        {"older header",
          [&] {
-           exists("logic/b.yaml") ? remove_tree(path("logic/b.yaml")) : write("logic/b.yaml", "b");
+           shell(format("echo '#define A {}' >a~; touch -d yesterday a~; mv a~ a.h", number));
          }},
+        {"hiding header", [&] { toggle("first/a.h", format("#define A {}", number)); }},
+        {"source", [&] { toggle(format("parts/more{}.c", number % 2), "static int more;"); }},
+        {"rename", [&] { shell(format("mv parts/[0-9].c parts/{}.c", number)); }},
+        {"commit", [&] { commit(); }},
+        {"own file", [&] { save_in("mine"); }},
+        {"own kernel", [&] { save_in("kernels"); }},
+        {"plain build", [&] { shell("cmake --build build/release"); }},
         {"comment", [&] { append_to("CMakeLists.txt", "# so"); }},
         {"default", editing(m_default, number)},
         {"check", editing(m_check_holds, !m_check_holds)},
@@ -124,6 +165,7 @@ install(DIRECTORY ${{CMAKE_BINARY_DIR}}/kernels DESTINATION lib))x",
 
   std::mt19937 m_random;
   Words m_story;
+  Words m_saved;
   std::string m_generator = k_generator_flags[pick(2)];
   std::string m_option;
   size_t m_jobs = 2;
@@ -138,6 +180,7 @@ install(DIRECTORY ${{CMAKE_BINARY_DIR}}/kernels DESTINATION lib))x",
 
 TEST_CASE(
     "after any edits, options and kills the result is a fresh build's, and every decoy is whole") {
+  NEEDS("git");
   const int64_t days = parse_integer(lookup(os::environment(), "GPUBUILD_TEST_DAYS")).value_or(3);
   for (unsigned seed = 1; seed <= days; ++seed) {
     CAPTURE(seed);

@@ -102,8 +102,8 @@ TEST_CASE("only a well-known error has a fix") {
 TEST_CASE("what the build tool says of cancelled jobs is left out") {
   const auto shown = [](const Words& printed) {
     Words lines;
-    steps::BuildOutput output([&](std::string_view line) { lines.emplace_back(line); },
-                              [](const std::string& file) { return file.ends_with("a b.o"); });
+    driver::BuildOutput output([&](std::string_view line) { lines.emplace_back(line); },
+                               [](const std::string& file) { return file.ends_with("a b.o"); });
     for (const std::string& line : printed) output.take(line);
     output.flush();
     return lines;

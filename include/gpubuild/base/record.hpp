@@ -66,7 +66,8 @@ T from_record(const Json& json) {
             from_record<typename T::second_type>(json.at(1))};
   } else if constexpr (requires(T value) { value.begin(); }) {
     T list;
-    for (const Json& item : json) list.insert(list.end(), from_record<typename T::value_type>(item));
+    for (const Json& item : json)
+      list.insert(list.end(), from_record<typename T::value_type>(item));
     return list;
   } else {
     T value;

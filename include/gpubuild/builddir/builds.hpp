@@ -25,7 +25,8 @@ struct BuildEnd {
 };
 
 void begin_build(const Path& build_dir);
-// True if the build tool has to run once more, for a generator that is to start without its files.
+// True if the build tool has to run once more: for a generator that is to start without its files,
+// or for a compile that has missed what one wrote.
 bool end_build(const Path& build_dir, const BuildEnd& end, const Tell& tell);
 
 // Takes in what was built unwatched: by a run that was killed, by plain Ninja, or before gpubuild

@@ -15,6 +15,8 @@ class ConfiguredFiles {
 public:
   // It puts back what a run that was killed had held.
   explicit ConfiguredFiles(const Path& build_dir);
+  ConfiguredFiles(const ConfiguredFiles&) = delete;
+  ~ConfiguredFiles();
 
   void hold_back();
   // Call after each run of CMake, with the project's CMake files if it has succeeded. False if it

@@ -13,7 +13,7 @@ struct Download {
 };
 
 // A clone, a download and a virtual environment may hold a user's work, and are not entered.
-// Neither is the install prefix.
+// Neither is an install prefix.
 struct Contents {
   std::vector<Path> files;  // but for those of nested builds
   std::vector<Path> empty_folders;
@@ -23,8 +23,6 @@ struct Contents {
   std::vector<Download> downloads;
 };
 
-Contents list_contents(const Path& build_dir, const Path& prefix);
-// With the prefix of the last configure.
 Contents list_contents(const Path& build_dir);
 
 // When the file last changed in any way, as exactly as its file system tells.

@@ -27,6 +27,9 @@ int manpage(const Words& words);
 int action(const Words& words);
 int launch(const Words& words);
 
+// With the findings that the build directory holds.
+settings::Resolver resolver_for(const options::Invocation& invocation, settings::Purpose purpose);
+
 // For a command that changes nothing: what would stop a build is printed as warnings.
 settings::Settings planned_settings(settings::Resolver& resolver);
 

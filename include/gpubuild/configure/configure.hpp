@@ -7,7 +7,6 @@
 #pragma once
 
 #include "gpubuild/builddir/update.hpp"
-#include "gpubuild/config/settings/resolver.hpp"
 #include "gpubuild/configure/project/result.hpp"
 
 namespace gpubuild::configure {
@@ -44,8 +43,5 @@ settings::Settings configure(settings::Settings settings, const builddir::Action
 // Editors look for compile_commands.json in a project's `build` folder, and not below that. So this
 // links to it from there, unless someone has a file of that name.
 void link_compile_commands(const settings::Configuration& configuration);
-
-// What earlier configures have found, unless the invocation asks for a fresh start.
-project::Findings stored_findings(const options::Invocation& invocation, settings::Purpose purpose);
 
 }  // namespace gpubuild::configure

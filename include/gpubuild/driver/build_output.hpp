@@ -7,7 +7,7 @@
 #include "gpubuild/base/error.hpp"
 #include "gpubuild/base/text.hpp"
 
-namespace gpubuild::steps {
+namespace gpubuild::driver {
 
 class BuildOutput {
 public:
@@ -39,4 +39,4 @@ private:
   std::set<std::string> m_cancelled_folders;
 };
 
-}  // namespace gpubuild::steps
+}  // namespace gpubuild::driver

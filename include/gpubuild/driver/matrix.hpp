@@ -4,7 +4,7 @@
 #include "gpubuild/model/gpu/target.hpp"
 #include "gpubuild/schedule/history.hpp"
 
-namespace gpubuild::plan {
+namespace gpubuild::driver {
 
 struct MatrixJob {
   std::string name;
@@ -21,4 +21,4 @@ std::vector<MatrixJob> split_build(const gpu::Targets& targets, const std::strin
 std::string matrix_text(const std::vector<MatrixJob>& jobs, const std::optional<MatrixJob>& fat,
                         const std::string& style);
 
-}  // namespace gpubuild::plan
+}  // namespace gpubuild::driver

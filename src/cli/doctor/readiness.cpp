@@ -3,7 +3,7 @@
 #include "gpubuild/base/embedded.hpp"
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/units.hpp"
-#include "gpubuild/builddir/prepare.hpp"
+#include "gpubuild/builddir/update.hpp"
 #include "gpubuild/configure/project/target_check.hpp"
 #include "gpubuild/driver/report/cause.hpp"
 #include "gpubuild/model/cmake/file_api.hpp"
@@ -270,7 +270,7 @@ public:
 
   std::vector<Check> run() {
     write_file(m_source_dir / "CMakeLists.txt", embedded_file("toolchains/trial.txt"));
-    builddir::prepare(m_build_dir, m_source_dir, builddir::Reset::cache);
+    builddir::prepare_for_cmake(m_build_dir, m_source_dir);
     const bool has_gpu = m_settings.toolchain.backend != Backend::cpu;
     Check build{"trial build",
                 has_gpu ? "a kernel compiles and links" : "a program compiles and links"};

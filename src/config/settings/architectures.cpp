@@ -128,7 +128,7 @@ private:
     m_result.is_open = true;
     if (m_project.has_own_list(m_backend)) return;
     m_result.origin.text = "auto";
-    m_result.fallback_is_wished = m_project.findings().must_be_told_list;
+    m_result.fallback_is_requested = m_project.findings().must_be_told_list;
     if (add_detected() || has_filter) return;
     if (const auto list = list_in_environment(m_scope, vendor_of(m_backend))) {
       m_result.targets = list->spec.targets;

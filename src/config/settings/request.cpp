@@ -37,7 +37,7 @@ project::Requested choose_requested(Scope& scope, const Build& build) {
   return {.backend = backend_name(build.backend.backend),
           .gpu = gpu_request_strength(scope, build.backend.backend) > Strength::built_in,
           .tests = scope.is_true("build.turns_on_tests"),
-          .targets = architectures.is_open && !architectures.fallback_is_wished
+          .targets = architectures.is_open && !architectures.fallback_is_requested
                          ? gpu::Targets()
                          : architectures.targets};
 }

@@ -6,15 +6,25 @@
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/shell_words.hpp"
-#include "gpubuild/builddir/ownership.hpp"
 #include "gpubuild/builddir/remover.hpp"
-#include "gpubuild/builddir/verify.hpp"
+#include "gpubuild/builddir/update.hpp"
+#include "gpubuild/driver/verify.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/file_api.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 
 namespace gpubuild::package {
 namespace {
+
+// Before the name of a report, where the project has a file of that name.
+const std::string k_other_name = "gpubuild-";
+
+std::string report_name(const Path& build_dir, const std::string& name, const Say& say) {
+  if (builddir::is_free_for_report(build_dir, name)) return name;
+  say(format("{} is not gpubuild's, so it stays, and gpubuild writes {}{}", build_dir / name,
+             k_other_name, name));
+  return k_other_name + name;
+}
 
 std::string sha256_of(const Path& file, const std::string& cmake) {
   const os::Captured answer = os::capture({{cmake, "-E", "sha256sum", file.string()}}, {});
@@ -88,9 +98,10 @@ std::string fingerprint(const Path& build_dir, const std::string& request) {
       text += read_file(record).value_or("");
   }
   std::vector<Path> outputs = current_packages(build_dir);
-  append(outputs, {build_dir / k_manifest_file, build_dir / k_checksums_file});
+  for (const char* name : {"manifest.json", "SHA256SUMS"})
+    append(outputs, {build_dir / name, build_dir / (k_other_name + name)});
   for (const Path& file : outputs) text += os::file_stamp(file) + ";";
-  return "1 " + digest(text);
+  return digest(text);
 }
 
 }  // namespace
@@ -100,7 +111,7 @@ std::string name_suffix(const std::string& suffix) {
 }
 
 void publish(const Path& cpack_folder, const Path& build_dir, const std::string& cmake,
-             const std::string& facts, const Say& say) {
+             const std::string& facts, const std::string& request, const Say& say) {
   const TextMap cache = cmake::read_cache(build_dir);
   Json manifest{{"schema", 1},
                 {"project", lookup(cache, "CMAKE_PROJECT_NAME")},
@@ -116,28 +127,37 @@ void publish(const Path& cpack_folder, const Path& build_dir, const std::string&
   const builddir::Configured configured{.architectures = manifest.value("architectures", Words()),
                                         .libraries = reply.artifacts(Kind::library),
                                         .programs = reply.artifacts(Kind::program)};
-  manifest["built_architectures"] = builddir::found_in(builddir::verify(build_dir, configured));
+  manifest["built_architectures"] = driver::found_in(driver::verify(build_dir, configured));
   manifest["compilers"] = Json::object();
   for (const auto& [language, version] : reply.compiler_versions)
     manifest["compilers"][language] = version;
 
   std::string checksums;
   builddir::Remover remover(build_dir);
-  remover.remove_own(build_dir / k_manifest_file);
+  const std::string manifest_name = report_name(build_dir, "manifest.json", say);
+  const std::string checksums_name = report_name(build_dir, "SHA256SUMS", say);
+  remover.remove_own(build_dir / manifest_name);
+  Words names;
   for (const Path& file : list_folder(cpack_folder)) {
     if (!is_file(file)) continue;
     const std::string name = with_suffix(file, manifest.value("suffix", ""));
     const std::string checksum = sha256_of(file, cmake);
     manifest["packages"].push_back(
         {{"file", name}, {"bytes", std::filesystem::file_size(file)}, {"sha256", checksum}});
+    names.push_back(name);
     checksums += format("{}  {}\n", checksum, name);
     std::filesystem::rename(file, build_dir / name);
     say(format("made {}", build_dir / name));
   }
   if (checksums.empty())
     throw failure("CPack made no package", "the project needs install() rules");
-  write_file(build_dir / k_checksums_file, checksums);
-  write_file(build_dir / k_manifest_file, json_text(manifest));
+  write_file(build_dir / checksums_name, checksums);
+  write_file(build_dir / manifest_name, json_text(manifest));
+  for (const std::string& name : {checksums_name, manifest_name})
+    builddir::note_report(build_dir, name);
+  builddir::update_state(build_dir, [&](builddir::State& state) { state.packages = names; });
+  const std::string packaged = fingerprint(build_dir, request);
+  builddir::update_state(build_dir, [&](builddir::State& state) { state.packaged = packaged; });
   remover.remove_own(cpack_folder);
 }
 
@@ -178,24 +198,14 @@ void install_on_system(const Path& build_dir, const std::string& extension, cons
 }
 
 std::vector<Path> current_packages(const Path& build_dir) {
+  const auto state = builddir::read_state(build_dir);
   std::vector<Path> files;
-  try {
-    const Json manifest = read_json(build_dir / k_manifest_file);
-    for (const Json& package : manifest.at("packages"))
-      files.push_back(build_dir / package.at("file").get<std::string>());
-  } catch (const Json::exception&) {
-    files.clear();
-  }
+  for (const std::string& name : state->packages) files.push_back(build_dir / name);
   return files;
 }
 
 bool packages_are_current(const Path& build_dir, const std::string& request) {
-  return read_file(builddir::state_folder(build_dir) / "packaged") ==
-         fingerprint(build_dir, request);
-}
-
-void record_packages(const Path& build_dir, const std::string& request) {
-  write_file(builddir::state_folder(build_dir) / "packaged", fingerprint(build_dir, request));
+  return builddir::read_state(build_dir)->packaged == fingerprint(build_dir, request);
 }
 
 std::string source_commit(const Path& source_dir) {

@@ -1,8 +1,7 @@
 #include "gpubuild/driver/stack/stack.hpp"
 
 #include "copies.hpp"
-#include "gpubuild/builddir/records.hpp"
-#include "gpubuild/builddir/stage.hpp"
+#include "gpubuild/builddir/install.hpp"
 #include "gpubuild/model/cmake/install_script.hpp"
 
 namespace gpubuild::stack {
@@ -11,8 +10,6 @@ namespace {
 using Evidence = Need::Evidence;
 using Lookups = std::vector<cmake::Lookup>;
 
-constexpr std::string_view k_member_record = "member.json";
-constexpr std::string_view k_members_record = "members.json";
 // Before the name of a library, where it stands among those of packages.
 const std::string k_library_mark = "lib:";
 
@@ -71,6 +68,7 @@ Stack::Stack(const Invocation& top, settings::Purpose purpose)
       throw in_member(member, error);
     }
   }
+  index_providers();
   arrange();
 }
 
@@ -90,16 +88,14 @@ void Stack::add_member(const Invocation& invocation) {
   for (const std::string& name : resolver.scope().list("build.needs"))
     m_searches.push_back({index, lower(name), Evidence::certain, "its preset says so"});
 
-  bool has_answered = false;
-  const auto recall = [&](const Json& json) {
-    member.provides = json.at("provides");
-    member.given = json.at("given");
-    has_answered = json.at("is_whole");
-    for (const std::string name : json.at("looks_for"))
+  const auto state = builddir::read_state(member.build_dir);
+  if (const auto& last = state->member; last && !invocation.has("fresh")) {
+    member.provides = last->provides;
+    member.given = last->given;
+    for (const std::string& name : last->looks_for)
       m_searches.push_back({index, name, Evidence::remembered, "its last configure looked for it"});
-  };
-  if (!invocation.has("fresh")) builddir::read_state(member.build_dir, k_member_record, recall);
-  if (has_answered) return;
+    if (last->is_whole) return;
+  }
   member.provides = resolver.project().exported;
   for (const cmake::Sought& sought : resolver.project().sought) {
     m_searches.push_back({index, (sought.is_library ? k_library_mark : "") + sought.name,
@@ -107,18 +103,28 @@ void Stack::add_member(const Invocation& invocation) {
   }
 }
 
+void Stack::index_providers() {
+  m_named.clear();
+  m_providers.clear();
+  for (size_t index = 0; index < m_members.size(); ++index) {
+    m_named[name_of(m_members[index].invocation)] = index;
+    for (const std::string& package : m_members[index].provides) m_providers[package].insert(index);
+  }
+}
+
 // The member of that name; else the only one that installs the package or the library.
 std::optional<size_t> Stack::provider_of(const std::string& package, size_t user) const {
   const std::string plain =
       package.substr(package.starts_with(k_library_mark) ? k_library_mark.size() : 0);
-  std::vector<size_t> providers;
-  for (size_t index = 0; index < m_members.size(); ++index) {
-    if (name_of(m_members[index].invocation) == plain)
-      return index != user ? std::optional(index) : std::nullopt;
-    if (contains(m_members[index].provides, package) || contains(m_members[index].provides, plain))
-      providers.push_back(index);
+  std::set<size_t> providers;
+  if (const auto named = m_named.find(plain); named != m_named.end())
+    return named->second != user ? std::optional(named->second) : std::nullopt;
+  for (const std::string& name : {package, plain}) {
+    if (const auto found = m_providers.find(name); found != m_providers.end())
+      providers.insert(found->second.begin(), found->second.end());
   }
-  return providers.size() == 1 && providers[0] != user ? std::optional(providers[0]) : std::nullopt;
+  const bool is_clear = providers.size() == 1 && !providers.contains(user);
+  return is_clear ? std::optional(*providers.begin()) : std::nullopt;
 }
 
 Order Stack::order() const {
@@ -160,12 +166,16 @@ void Stack::link(size_t index) {
     if (is_need) membership.needs.push_back(name_of(other.invocation));
     if (is_given) membership.prefixes.push_back(builddir::stage_of(other.build_dir));
     if (is_user && contains(m_order.members, at)) membership.is_needed = true;
-    for (const std::string& package : with({name_of(other.invocation)}, other.provides)) {
+    Words packages = other.provides;
+    append_new(packages, name_of(other.invocation));
+    for (const std::string& package : packages) {
       if (provider_of(package, index) == at && !package.starts_with(k_library_mark))
-        append_new(is_given ? membership.supplied : membership.awaited, package);
+        (is_given ? membership.supplied : membership.awaited).push_back(package);
     }
   }
   append(membership.prefixes, m_top.membership.prefixes);
+  membership.only_stages =
+      membership.is_needed && m_top.has("file") && !member.invocation.has("file");
   if (!membership.is_needed || !builds_only_part(member.invocation)) return;
   // The file that was named may be a client's.
   if (member.invocation.has("file")) {
@@ -177,7 +187,8 @@ void Stack::link(size_t index) {
 
 Path Stack::home() const {
   if (m_top.is_workspace) return m_stack_dir;
-  return has_members() ? m_members[0].build_dir : settings::Resolver(m_top, m_purpose).build_dir();
+  return has_members() ? m_members[0].build_dir
+                       : settings::Resolver(m_top, m_purpose, {}).build_dir();
 }
 
 void Stack::learn(size_t index, const Lookups& lookups, bool has_succeeded) {
@@ -201,11 +212,10 @@ void Stack::learn(size_t index, const Lookups& lookups, bool has_succeeded) {
       append_new(looks_for, name_of(other.invocation));
   }
   if (has_succeeded) member.provides = installed_names(member.build_dir, lookups);
-  builddir::write_state(member.build_dir, k_member_record,
-                        {{"is_whole", has_succeeded},
-                         {"provides", member.provides},
-                         {"looks_for", looks_for},
-                         {"given", member.given}});
+  index_providers();
+  builddir::update_state(member.build_dir, [&](builddir::State& state) {
+    state.member = {has_succeeded, member.provides, looks_for, member.given};
+  });
 }
 
 void Stack::check_members(size_t index, const Lookups& lookups, Review& review) const {
@@ -235,14 +245,14 @@ void Stack::check_members(size_t index, const Lookups& lookups, Review& review) 
   }
 }
 
-Review Stack::review(const Invocation& project, const project::ConfigureResult& answer) {
+Review Stack::review(const Invocation& project, const project::ConfigureResult& result) {
   Review review;
   if (!has_members() && project.membership.prefixes.empty()) return review;
-  const Lookups lookups = lookups_of(answer.cache, answer.reply);
+  const Lookups lookups = lookups_of(result.cache, result.reply);
   if (has_members()) {
     size_t index = 0;
     while (&m_members[index].invocation != &project) ++index;
-    learn(index, lookups, !answer.failure);
+    learn(index, lookups, !result.failure);
     Order now;
     try {
       now = order();
@@ -257,13 +267,13 @@ Review Stack::review(const Invocation& project, const project::ConfigureResult& 
       }
     }
     review.lacks_package =
-        answer.failure && find_where(answer.cache, [](const auto& entry) {
+        result.failure && find_where(result.cache, [](const auto& entry) {
           return entry.value.ends_with("-NOTFOUND") && !entry.name.starts_with("CMAKE_");
         });
-    if (answer.failure || !review.change.empty()) return review;
+    if (result.failure || !review.change.empty()) return review;
     check_members(index, lookups, review);
   }
-  for (const Path& prefix : answer.failure ? std::vector<Path>() : m_top.membership.prefixes) {
+  for (const Path& prefix : result.failure ? std::vector<Path>() : m_top.membership.prefixes) {
     const Words packages = packages_in(prefix);
     Lookups sought = lookups;
     std::erase_if(sought,
@@ -282,11 +292,9 @@ Notices Stack::note_members() const {
   if (!m_top.is_workspace) return notices;
   Words names;
   for (const Member& member : m_members) names.push_back(name_of(member.invocation));
-  Words earlier;
-  builddir::read_state(m_stack_dir, k_members_record,
-                       [&](const Json& json) { earlier = json.at("names"); });
+  const Words earlier = builddir::read_state(m_stack_dir)->members;
   if (earlier == names) return notices;
-  builddir::write_state(m_stack_dir, k_members_record, {{"names", names}});
+  builddir::update_state(m_stack_dir, [&](builddir::State& state) { state.members = names; });
   for (const std::string& name : earlier) {
     if (contains(names, name)) continue;
     notices.warn(

@@ -60,7 +60,8 @@ std::optional<Edge> ninja_edge(std::string_view line, const Path& build_dir) {
   const bool is_link = edge.kind == Edge::Kind::link;
   for (auto word = colon + 2; word != words.end() && *word != (is_link ? "||" : "|"); ++word) {
     if (*word == "||") break;
-    if (!is_link || Path(*word).is_absolute()) edge.inputs.push_back(absolute_from(build_dir, *word));
+    if (!is_link || Path(*word).is_absolute())
+      edge.inputs.push_back(absolute_from(build_dir, *word));
   }
   return edge.outputs.empty() ? std::nullopt : std::optional(edge);
 }
@@ -182,7 +183,7 @@ void add_make_target(const Path& build_dir, const std::string& folder, const std
     }
     Edge edge{.kind = rule.needs(folder + "/flags.make")   ? Edge::Kind::compile
                       : rule.needs(folder + "/build.make") ? Edge::Kind::link
-                                                      : Edge::Kind::custom,
+                                                           : Edge::Kind::custom,
               .outputs = {output},
               .target = target,
               .target_folder = folder};

@@ -90,7 +90,8 @@ void read_targets(const Json& model, const Path& build_dir, const std::string& b
     reply.targets.push_back(read_target(target, source_dir, build_dir));
     for (const Json& group : target.value("compileGroups", Json::array())) {
       for (const Json& folder : group.value("includes", Json::array()))
-        reply.include_folders.insert(absolute_from(build_dir, folder.at("path").get<std::string>()));
+        reply.include_folders.insert(
+            absolute_from(build_dir, folder.at("path").get<std::string>()));
     }
   }
   for (const Json& folder : configuration.at("directories"))

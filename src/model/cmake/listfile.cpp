@@ -134,8 +134,7 @@ std::vector<Path> with_included_scripts(const Path& script) {
       if (call.name != "include" || call.arguments.empty()) continue;
       const std::string name =
           replace_all(call.arguments[0], "${CMAKE_CURRENT_LIST_DIR}", folder.generic_string());
-      if (is_file(folder / name))
-        append_new(scripts, absolute_from(folder, name));
+      if (is_file(folder / name)) append_new(scripts, absolute_from(folder, name));
     }
   }
   return scripts;

@@ -13,6 +13,7 @@ struct Membership {
 
   // The fields below are filled in once the members' order is known.
   bool is_needed = false;
+  bool only_stages = false;    // for a --file of another member, so it builds only what it installs
   std::vector<Path> prefixes;  // the stages of what it needs, and the installations of --with
   Words supplied;              // the packages of the members that it needs
   Words awaited;               // those of the others, which it must not take from elsewhere

@@ -42,7 +42,7 @@ struct Architectures {
   Origin origin;
   // Nobody gave a list. Any targets are only a fallback for a project that has no default.
   bool is_open = false;
-  bool fallback_is_wished = false;  // since the project would not take it by itself
+  bool fallback_is_requested = false;  // since the project would not take it by itself
   bool is_detected = false;
 
   // "gfx90a", "sm_80"; or the word.

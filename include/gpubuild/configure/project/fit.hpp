@@ -16,7 +16,7 @@ struct Configurator {
 
 struct Fitted {
   Findings findings;
-  ConfigureResult answer;          // of the last configure, which was with those findings
+  ConfigureResult result;          // of the last configure, which was with those findings
   std::optional<Error> objection;  // why the build would not be what was asked for
   gpu::Targets targets;            // that the code model shows
 };

@@ -5,16 +5,13 @@
 
 namespace gpubuild::report {
 
-// It stays the same when the project is planned anew.
 struct StepId {
   std::string member;  // of a stack; else empty
   std::string name;
-  int occurrence = 0;  // among the project's steps of that name
 
   std::string label() const { return member.empty() ? name : member + ": " + name; }
   bool operator<(const StepId& other) const {
-    return std::tie(member, name, occurrence) <
-           std::tie(other.member, other.name, other.occurrence);
+    return std::tie(member, name) < std::tie(other.member, other.name);
   }
 };
 

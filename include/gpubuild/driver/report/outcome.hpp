@@ -48,8 +48,5 @@ struct Outcome {
 
 // "tinyblas: Release, HIP for gfx90a"
 std::string describe_build(const settings::Settings& settings);
-std::string opening_line(const settings::Settings& settings, os::Channel channel);
-std::string summary(const Outcome& outcome, os::Channel channel);
-Json outcome_json(const Outcome& outcome);
 
 }  // namespace gpubuild::report

@@ -42,7 +42,7 @@ public:
   Path home() const;
 
   // Throws a failure for a cycle, or for another copy.
-  Review review(const Invocation& project, const project::ConfigureResult& answer);
+  Review review(const Invocation& project, const project::ConfigureResult& result);
   void arrange();
   // Writes down who the workspace's members are, and warns of those that no longer are.
   Notices note_members() const;
@@ -62,6 +62,7 @@ private:
   };
 
   void add_member(const Invocation& invocation);
+  void index_providers();
   std::optional<size_t> provider_of(const std::string& package, size_t user) const;
   Order order() const;
   void link(size_t index);
@@ -72,6 +73,8 @@ private:
   settings::Purpose m_purpose;
   Path m_stack_dir;
   std::deque<Member> m_members;
+  std::map<std::string, size_t> m_named;
+  std::map<std::string, std::set<size_t>> m_providers;  // of each package and library
   std::vector<Search> m_searches;
   Order m_order;
   std::vector<const Invocation*> m_projects;

@@ -34,7 +34,7 @@ struct Reply {
   std::vector<Path> inputs;  // the files that it read, without its own and the generated ones
   std::vector<Path> compilers;
   std::set<Path> include_folders;  // of all targets, and the compilers' own
-  TextMap compiler_versions;  // by language: "Clang 15.0.6"
+  TextMap compiler_versions;       // by language: "Clang 15.0.6"
   std::vector<BuildTarget> targets;
   std::vector<Path> build_folders;  // one for each directory of the project
 

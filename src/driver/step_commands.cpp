@@ -1,0 +1,191 @@
+#include "step_commands.hpp"
+
+#include "gpubuild/base/secrets.hpp"
+#include "gpubuild/compiler/store.hpp"
+#include "gpubuild/driver/package/publish.hpp"
+#include "gpubuild/driver/testing/gpus.hpp"
+#include "gpubuild/driver/testing/results.hpp"
+
+namespace gpubuild::driver {
+namespace {
+
+Words test_list(const settings::Settings& settings) {
+  Words lines;
+  for (Words argv : settings.work.testing.programs) {
+    const Path program = absolute_from(settings.configuration.build_dir, argv[0]);
+    append(argv, settings.work.testing.arguments);
+    const std::string name =
+        join(with({program.filename().string()}, {argv.begin() + 1, argv.end()}), " ");
+    argv[0] = program.generic_string();
+    append(lines, {format("add_test([=[{}]=] [=[{}]=])", name, join(argv, "]=] [=[")),
+                   format("set_tests_properties([=[{}]=] PROPERTIES WORKING_DIRECTORY [=[{}]=])",
+                          name, program.parent_path())});
+  }
+  return lines;
+}
+
+// Those that can run what was built, which leaves out a processor's own graphics; else all. They
+// are of one vendor.
+std::vector<host::Device> devices_for_tests(const settings::Settings& settings) {
+  std::vector<host::Device> devices = settings.work.testing.devices;
+  const auto is_unfit = [&](const host::Device& device) {
+    return !can_run(device.target, settings.architectures.targets);
+  };
+  if (!std::all_of(devices.begin(), devices.end(), is_unfit)) std::erase_if(devices, is_unfit);
+  std::erase_if(devices, [vendor = devices.at(0).target.vendor](const host::Device& device) {
+    return device.target.vendor != vendor;
+  });
+  return devices;
+}
+
+// Returns the number of slots.
+int share_out(const settings::Settings& settings, Step& step) {
+  const settings::Testing& testing = settings.work.testing;
+  const std::vector<host::Device> devices = devices_for_tests(settings);
+  Words ids;
+  for (const host::Device& device : devices) ids.push_back(device.id);
+  const bool is_amd = devices[0].target.vendor == gpu::Vendor::amd;
+  step.before.push_back({"share-gpus", test_dir(settings).generic_string(),
+                         format("{}_VISIBLE_DEVICES={}", is_amd ? "HIP" : "CUDA", join(ids, ",")),
+                         std::to_string(testing.per_gpu)});
+  os::Command& ctest = step.command;
+  ctest.env = overlaid(ctest.env, testing.environment);
+  ctest.env[testing::k_starter_variable] = settings.gpubuild.generic_string();
+  append(ctest.argv,
+         {"--resource-spec-file", testing::resource_file(test_dir(settings)).generic_string()});
+  return testing.per_gpu * static_cast<int>(ids.size());
+}
+
+std::string manifest_facts(const settings::Settings& settings) {
+  const settings::Configuration& configuration = settings.configuration;
+  const std::string state = builddir::state_folder(configuration.build_dir).generic_string();
+  Json facts{{"preset", settings.preset},
+             {"backend", backend_name(settings.toolchain.backend)},
+             {"toolchain_version", settings.toolchain.version},
+             {"architectures", settings.architectures.names()},
+             {"build_type", configuration.build_type},
+             {"options", Json::object()}};
+  if (!settings.work.package_suffix.empty()) facts["suffix"] = settings.work.package_suffix;
+  for (const settings::Variable& variable : configuration.variables) {
+    if (!variable.name.starts_with("GPUBUILD_") && !has_text(variable.value, state))
+      facts["options"][variable.name] = redacted_value(variable.name, variable.value);
+  }
+  return json_line(facts);
+}
+
+}  // namespace
+
+os::Command in_build_dir(const settings::Settings& settings, Words argv) {
+  return {std::move(argv), settings.configuration.build_dir,
+          settings.configuration.environment_changes()};
+}
+
+Words build_type_option(const settings::Settings& settings, const char* option) {
+  return settings.configuration.generator.kind == settings::Generator::Kind::other
+             ? Words{option, settings.configuration.build_type}
+             : Words();
+}
+
+Path context_file(const Path& build_dir) {
+  return builddir::state_folder(build_dir) / "context";
+}
+
+// The build tool is run directly: `cmake --build` would add 10 ms to a build with nothing to do.
+os::Command build_command(const settings::Settings& settings, int jobs, bool keeps_going) {
+  const settings::Configuration& configuration = settings.configuration;
+  using Tool = settings::Generator::Kind;
+  const Tool tool = configuration.generator.kind;
+  Words argv{configuration.generator.program, format("-j{}", jobs)};
+  if (tool == Tool::other) {
+    argv =
+        with({configuration.program("cmake"), "--build", ".", "--parallel", std::to_string(jobs)},
+             build_type_option(settings, "--config"));
+  } else if (keeps_going) {
+    argv.emplace_back(tool == Tool::ninja ? "-k0" : "-k");
+  }
+  if (settings.work.verbose) argv.emplace_back(tool == Tool::make ? "VERBOSE=1" : "--verbose");
+  if (tool == Tool::other && !settings.work.targets.empty()) argv.emplace_back("--target");
+  os::Command command = in_build_dir(settings, with(argv, settings.work.targets));
+
+  command.env[compiler::k_context_variable] =
+      context_file(configuration.build_dir).generic_string();
+  if (const Path& file = configuration.nested_toolchain_file; !file.empty())
+    command.env.emplace("CMAKE_TOOLCHAIN_FILE", file.generic_string());
+  if (settings.cache.remote && !settings.cache.program.empty())
+    command.env[compiler::k_remote_variable] = settings.cache.remote->printable_setting();
+  return command;
+}
+
+// A cache that the user has chained gets the same care, so the folders are given without one too.
+compiler::Context planned_context(const settings::Settings& settings) {
+  const settings::Configuration& configuration = settings.configuration;
+  return {configuration.source_dir,
+          configuration.build_dir,
+          settings.cache.program,
+          settings.cache.is_old,
+          settings.scheduling.is_per_gpu,
+          settings.request.project,
+          settings.cache.is_audited ? builddir::state_folder(configuration.build_dir) / "audit"
+                                    : Path()};
+}
+
+// CTest runs the preset's clients too, from a list of its own.
+Path test_dir(const settings::Settings& settings) {
+  const Path& build_dir = settings.configuration.build_dir;
+  return settings.work.testing.programs.empty() ? build_dir
+                                                : builddir::state_folder(build_dir) / "tests";
+}
+
+Step test_step(const settings::Settings& settings) {
+  const settings::Testing& testing = settings.work.testing;
+  const bool is_member = !settings.membership.name.empty();
+  Step step{"test", Step::Kind::test,
+            in_build_dir(settings, {settings.configuration.program("ctest"), "--output-on-failure",
+                                    is_member ? "--no-tests=ignore" : "--no-tests=error"})};
+  Words& argv = step.command.argv;
+  step.command.cwd = test_dir(settings);
+  if (!testing.programs.empty())
+    step.before = {with({"write", (test_dir(settings) / "CTestTestfile.cmake").generic_string()},
+                        test_list(settings))};
+
+  const bool has_own_jobs = settings.jobs_origin.strength >= preset::Strength::environment;
+  const int slots = testing.per_gpu > 0 ? share_out(settings, step) : 0;
+  if (testing.cmake_preset.empty() || has_own_jobs || slots > 0)
+    append(argv,
+           {"--parallel", std::to_string(slots > 0 && !has_own_jobs ? slots : settings.jobs)});
+  append(argv, {"--output-junit",
+                (settings.configuration.build_dir / testing::k_results_file).generic_string()});
+  append(argv, build_type_option(settings, "-C"));
+  if (testing.timeout > 0) append(argv, {"--timeout", std::to_string(testing.timeout)});
+  if (!testing.cmake_preset.empty()) {
+    append(argv,
+           {"--preset", testing.cmake_preset, "--test-dir", step.command.cwd.generic_string()});
+    step.command.cwd = testing.presets_folder;
+  }
+  if (testing.programs.empty()) append(argv, testing.arguments);
+  if (!testing.set.empty()) step.reason = "the set " + testing.set;
+  return step;
+}
+
+// CPack works in a folder of its own, and only finished packages are moved out of it.
+Step package_step(const settings::Settings& settings) {
+  const settings::Configuration& configuration = settings.configuration;
+  const std::string folder =
+      (builddir::state_folder(configuration.build_dir) / "packaging").generic_string();
+  const Words argv =
+      with({configuration.program("cpack"), "-G", upper(join(settings.work.package_formats, ";")),
+            "--config", configuration.our_file("cpack").generic_string(), "-B", folder},
+           build_type_option(settings, "-C"));
+  const std::string facts = manifest_facts(settings);
+  Step step{"package",
+            Step::Kind::package,
+            in_build_dir(settings, argv),
+            {Action{"remove", folder}},
+            {{"publish", folder, configuration.build_dir.generic_string(),
+              configuration.program("cmake"), facts, digest(join(argv, "\n") + facts)}}};
+  if (const std::string& suffix = settings.work.package_suffix; !suffix.empty())
+    step.command.env["GPUBUILD_PACKAGE_SUFFIX"] = package::name_suffix(suffix);
+  return step;
+}
+
+}  // namespace gpubuild::driver
