@@ -16,11 +16,6 @@ ours() { rm -rf build "$CCACHE_DIR" "$XDG_CACHE_HOME" && seconds gpubuild -a sm_
 side_by_side 9 plain ours
 echo "cold build: plain $first s, gpubuild $second s with an empty ccache and no history: $(calc "$ratio")x"
 
-gpubuild -a auto -c --ninja >/dev/null
-ninja=$(milliseconds 'ninja -C plain')
-ours=$(milliseconds 'gpubuild -a auto -c --ninja')
-echo "up to date: ninja $ninja ms, gpubuild -a auto $ours ms: +$(calc "$ours - $ninja" 1) ms"
-
 gpubuild -a auto -c --ninja --fresh --cache off >/dev/null &
 while peak=$(awk '/VmHWM/ { print $2; found = 1 } END { exit !found }' "/proc/$!/status" 2>/dev/null); do
   kibibytes=$peak

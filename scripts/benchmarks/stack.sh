@@ -59,8 +59,3 @@ for history in without with; do
   echo "six members (simulated), $history history: in turn $first s, as one $second s: $(calc "1 / $ratio" 2)x;" \
     "$(sed -n 's/^ *memory: //p' "$scratch/output")"
 done
-
-cd stack || exit
-gpubuild "${budget[@]}" >/dev/null
-total=$(milliseconds "gpubuild ${budget[*]}")
-echo "up to date: $total ms, $(calc "$total / ${#members[@]}" 1) ms for each member"

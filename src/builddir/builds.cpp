@@ -3,6 +3,7 @@
 #include "gpubuild/base/os/loop.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "invalidator.hpp"
+#include "scope.hpp"
 
 namespace gpubuild::builddir {
 namespace {
@@ -83,7 +84,7 @@ private:
     std::map<std::string, Writer> seen;
     for (const Run& run : m_end.runs.value_or(std::vector<Run>())) {
       // Under Make each line of a command is a run.
-      Writer& writer = seen.try_emplace(run.output, nullptr, run.from, run.until).first->second;
+      Writer& writer = seen.emplace(run.output, Writer{nullptr, run.from, run.until}).first->second;
       writer = {nullptr, std::min(writer.from, run.from), std::max(writer.until, run.until)};
     }
     const auto log =
@@ -270,52 +271,6 @@ private:
   std::vector<Path> m_left_aside;
 };
 
-// A header can be hidden by one in the same subfolder of any include folder.
-void add_include_subfolders(const Words& files, Snapshot& snapshot, const Words& roots) {
-  std::set<std::string> folders;
-  for (const std::string& file : files) folders.insert(file.substr(0, file.rfind('/')));
-  std::set<std::string> subfolders;
-  for (const std::string& folder : folders) {
-    snapshot.add_include_folder(folder);
-    for (const std::string& root : roots) {
-      if (!lies_in(folder, root)) continue;
-      for (size_t end = folder.size(); end > root.size(); end = folder.rfind('/', end - 1))
-        subfolders.insert(folder.substr(root.size(), end - root.size()));
-    }
-  }
-  for (const std::string& root : roots) {
-    for (const std::string& subfolder :
-         snapshot.sources.contains(root) ? decltype(subfolders)() : subfolders) {
-      if (is_folder(root + subfolder)) snapshot.add_include_folder(root + subfolder);
-    }
-  }
-}
-
-// What the compiles have read joins the snapshot. What the build itself wrote is no news.
-void note_build(const Path& build_dir, const Outputs& outputs, os::FileTime from, State& state) {
-  std::set<std::string> objects = outputs.objects;
-  if (!cmake::is_for_ninja(build_dir)) {
-    std::erase_if(objects, [&](const std::string& name) {
-      return !is_changed_since(build_dir / name, from);
-    });
-  }
-  Words files = read_dependencies(build_dir, objects, cmake::Detail::files_only).files;
-  const auto is_nested = [](const Command& one) { return one.kind == Command::Kind::nested_build; };
-  if (find_where(outputs.commands, is_nested)) {
-    for (const Path& folder : list_contents(build_dir).nested_builds) {
-      const auto nested = objects_of(folder, cmake::read_build_graph(folder));
-      append(files, read_dependencies(folder, nested, cmake::Detail::files_only).files);
-    }
-  }
-  std::erase_if(files, [](const std::string& file) {
-    return file.ends_with(".o") || file.ends_with(".obj") || !has_text(file, "/");
-  });
-  for (const std::string& file : files) state.snapshot.add_file(file);
-  add_include_subfolders(files, state.snapshot, state.inputs.include_folders);
-  accept_changes_below(build_dir, state.snapshot);
-  state.ninja_log = os::file_stamp(cmake::ninja_log(build_dir));
-}
-
 }  // namespace
 
 std::vector<Command> reread_graph(const Path& build_dir, Outputs& outputs, int jobs,
@@ -363,7 +318,7 @@ bool end_build(const Path& build_dir, const BuildEnd& end, const Tell& tell) {
     BuildRecorder recorder(build_dir, end, started->modified, now);
     runs_again = recorder.record(true, tell);
     update_state(build_dir, [&](State& state) {
-      note_build(build_dir, recorder.outputs(), started->modified, state);
+      widen_to_build(build_dir, recorder.outputs(), started->modified, state);
       state.built_at = now;
     });
   }
@@ -388,7 +343,7 @@ void catch_up(const Path& build_dir, const Tell& tell) {
   if (is_new) recorder.adopt_links();
   recorder.record(false, tell);
   update_state(build_dir, [&](State& changed) {
-    note_build(build_dir, recorder.outputs(), is_new ? os::FileTime() : from, changed);
+    widen_to_build(build_dir, recorder.outputs(), is_new ? os::FileTime() : from, changed);
     changed.built_at = until;
   });
   remove_state(build_dir, k_building_marker);

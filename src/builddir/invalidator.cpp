@@ -1,5 +1,6 @@
 #include "invalidator.hpp"
 
+#include "gpubuild/builddir/builds.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/project.hpp"
 
@@ -429,6 +430,18 @@ void Invalidator::finish() {
       if (was_built) m_outputs.stamps[name] = stamp_of(folder / name);
     }
   }
+}
+
+void invalidate(const Path& build_dir, const Tell& tell,
+                const std::function<void(Invalidator&, Outputs&)>& work) {
+  Outputs outputs = outputs_or_graph(build_dir);
+  Remover remover(build_dir);
+  Invalidator invalidator(remover, outputs);
+  work(invalidator, outputs);
+  invalidator.finish();
+  write_outputs(build_dir, outputs);
+  if (!invalidator.set_aside().empty())
+    tell({Notice::Level::note, describe_set_aside(invalidator.set_aside(), build_dir)});
 }
 
 }  // namespace gpubuild::builddir

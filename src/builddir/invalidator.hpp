@@ -5,9 +5,8 @@
 // twice, and it is unchanged since. Any other that is in the way is set aside, and named.
 #pragma once
 
-#include "gpubuild/builddir/compare.hpp"
 #include "gpubuild/builddir/contents.hpp"
-#include "gpubuild/builddir/remover.hpp"
+#include "gpubuild/builddir/update.hpp"
 
 namespace gpubuild::builddir {
 
@@ -74,5 +73,9 @@ private:
   std::vector<Path> m_set_aside;
   std::vector<Path> m_spared;
 };
+
+// Does the work on the directory's outputs, records them, and names what was set aside.
+void invalidate(const Path& build_dir, const Tell& tell,
+                const std::function<void(Invalidator&, Outputs&)>& work);
 
 }  // namespace gpubuild::builddir

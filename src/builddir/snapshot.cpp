@@ -43,7 +43,7 @@ template <typename Entries>
 auto place_of(Entries& entries, std::string_view name) {
   return std::lower_bound(
       entries.begin(), entries.end(), name,
-      [](const Entry& entry, std::string_view key) { return entry.name < key; });
+      [](const Entry& entry, std::string_view key) { return key.compare(entry.name) > 0; });
 }
 
 template <typename Folders>
@@ -85,15 +85,14 @@ Words names_in(const std::string& folder) {
   return names;
 }
 
-// What editors, Python and version control leave among the sources. Outside a generator's inputs,
-// so is redirected output.
-bool is_litter(std::string_view name, bool is_input) {
+// What editors, Python and version control leave among the sources; and a run's redirected output.
+bool is_litter(std::string_view name, bool may_be_output) {
   const auto ends = [&](std::string_view ending) { return name.ends_with(ending); };
   static constexpr std::string_view k_litter[] = {"~",    "#",    ".swp",      ".swo",
                                                   ".swx", ".git", ".egg-info", "__pycache__"};
   static constexpr std::string_view k_output[] = {".log", ".out", ".err"};
   return name.starts_with(".#") || name == "compile_commands.json" || find_where(k_litter, ends) ||
-         (!is_input && find_where(k_output, ends));
+         (may_be_output && find_where(k_output, ends));
 }
 
 bool is_build_or_environment(const Words& names) {
@@ -111,7 +110,8 @@ public:
   // False if the folder is not one of sources.
   bool walk(const std::string& folder, bool is_input) {
     const Words names = names_in(folder);
-    if (!m_entered.empty() && is_build_or_environment(names)) return false;
+    const bool is_top = m_entered.empty();
+    if (!is_top && is_build_or_environment(names)) return false;
     is_input = is_input || m_now.input_folders.contains(folder);
     const os::FileStatus own = os::status_of(folder).value_or(os::FileStatus());
     if (contains(m_entered, std::pair(own.device, own.inode))) return true;  // a loop of links
@@ -120,7 +120,7 @@ public:
     std::string path = folder + "/";
     for (const std::string& name : names) {
       path.replace(folder.size() + 1, std::string::npos, name);
-      if (is_litter(name, is_input) || m_now.left_out.contains(path)) continue;
+      if (is_litter(name, is_top && !is_input) || m_now.left_out.contains(path)) continue;
       const auto status = os::status_of(path);
       if (!status || status->kind != FileKind::folder) {
         listing.entries.push_back(

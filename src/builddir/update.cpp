@@ -1,27 +1,15 @@
 #include "gpubuild/builddir/update.hpp"
 
-#include "gpubuild/base/embedded.hpp"
 #include "gpubuild/builddir/builds.hpp"
 #include "gpubuild/builddir/fingerprints.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "invalidator.hpp"
+#include "scope.hpp"
 
 namespace gpubuild::builddir {
 namespace {
 
 const std::string k_unfinished = "the last configure did not finish";
-
-void invalidate(const Path& build_dir, const Tell& tell,
-                const std::function<void(Invalidator&, Outputs&)>& work) {
-  Outputs outputs = outputs_or_graph(build_dir);
-  Remover remover(build_dir);
-  Invalidator invalidator(remover, outputs);
-  work(invalidator, outputs);
-  invalidator.finish();
-  write_outputs(build_dir, outputs);
-  if (!invalidator.set_aside().empty())
-    tell({Notice::Level::note, describe_set_aside(invalidator.set_aside(), build_dir)});
-}
 
 Present present_for(const State& last, const Snapshot& snapshot, os::FileTime time) {
   Present now{time, last.fingerprints, differences(last.snapshot, snapshot)};
@@ -133,106 +121,6 @@ bool follow_new_graph(const Path& build_dir, const std::vector<Command>& earlier
   }
   invalidator.recompile_users({}, names);
   return has_dropped_source || invalidator.has_moved_unknown();
-}
-
-void widen_to_commands(const Path& build_dir, const std::vector<Command>& commands,
-                       Snapshot& snapshot) {
-  for (const Command& command : commands) {
-    for (const std::string& name : command.outputs) {
-      if (Path(name).is_absolute()) snapshot.left_out.insert(name);
-    }
-    for (const std::string& path : with(command.depends_on, command.names)) {
-      if (is_within(path, build_dir)) continue;
-      if (is_folder(path)) snapshot.input_folders.insert(path);
-      snapshot.add_file(path);
-    }
-  }
-}
-
-void widen_to_settings(const settings::Configuration& configuration, const Path& prefix,
-                       Snapshot& snapshot) {
-  snapshot.source_dir = configuration.source_dir;
-  for (const Path& folder : {configuration.build_root, configuration.build_dir, prefix}) {
-    if (!folder.empty()) snapshot.left_out.insert(folder.generic_string());
-  }
-  for (const std::string& path : presets_inputs(configuration)) {
-    if (is_folder(path)) snapshot.input_folders.insert(path);
-    snapshot.add_file(path);
-  }
-}
-
-void widen_to_configure(const Path& build_dir, const cmake::Reply& reply,
-                        const cmake::BuildGraph& graph, const ConfigureRecord& record,
-                        Snapshot& snapshot) {
-  for (const auto& [file, digest] : record.inputs.scripts) snapshot.add_file(file);
-  for (const std::string& file : record.inputs.files) snapshot.add_file(file);
-  for (const std::string& folder : record.inputs.include_folders)
-    snapshot.add_include_folder(folder);
-  snapshot.search_folders.clear();
-  for (const std::string& folder : record.search_folders) snapshot.add_search_folder(folder);
-  for (const cmake::BuildTarget& target : reply.targets) {
-    if (!is_within(target.source_dir, build_dir))
-      snapshot.add_search_folder(target.source_dir.generic_string());
-  }
-  for (const cmake::Edge& edge : graph) {
-    for (const Path& input : edge.inputs) {
-      if (is_within(input, build_dir)) continue;
-      snapshot.add_file(input.generic_string());
-      // A glob may have found it there.
-      if (edge.kind == cmake::Edge::Kind::compile)
-        snapshot.add_search_folder(input.parent_path().generic_string());
-    }
-  }
-}
-
-// CMake copies a launcher as it is, into files that each have their own escapes.
-bool needs_escapes(const Path& path) {
-  return path.generic_string().find_first_of("\"$`\\;") != std::string::npos;
-}
-
-// `earlier` stays if it is this binary, since another name would compile everything again.
-Path choose_launcher(const Path& build_dir, const Path& earlier) {
-  if (os::family() == "windows") return os::own_path();
-  const Path link = state_folder(build_dir) / settings::k_launcher_link;
-  remove_state(build_dir, settings::k_launcher_link);
-  std::error_code error;
-  std::filesystem::create_symlink(os::own_path(), link, error);
-  const bool keeps_earlier = earlier == os::own_path() && !needs_escapes(earlier);
-  return error || keeps_earlier || needs_escapes(link) ? os::own_path() : link;
-}
-
-// Objects depend on some of the files that this writes.
-void write_if_different(const Path& file, std::string_view contents) {
-  if (read_file(file) != contents) write_file(file, contents);
-}
-
-void set_launcher(const Path& build_dir) {
-  const Path earlier = launcher_of(build_dir);
-  const Path launcher = choose_launcher(build_dir, earlier);
-  if (!earlier.empty() && launcher != earlier) {
-    const auto names_earlier = [&](const auto& entry) {
-      return entry.second.starts_with(earlier.generic_string() + ";launch");
-    };
-    invalidate(
-        build_dir, [](const Notice&) {},
-        [&](Invalidator& invalidator, Outputs&) {
-          invalidator.forget_nested_caches(
-              [&](const TextMap& cache) { return find_where(cache, names_earlier); });
-        });
-  }
-  write_if_different(state_folder(build_dir) / k_launcher_file, launcher.generic_string());
-}
-
-// What the compilers answered holds for those that CMake would find by itself, and for these
-// toolchain files.
-void check_answers(const Path& build_dir) {
-  std::string circumstances = toolchain_files_digest();
-  for (const char* name : {"cmake", "cc", "c++"})
-    circumstances += " " + os::file_stamp(os::find_program(name, os::environment()));
-  const Path file = state_folder(build_dir) / k_answers_folder / "circumstances";
-  if (read_file(file) == circumstances) return;
-  remove_state(build_dir, k_answers_folder);
-  write_file(file, circumstances);
 }
 
 }  // namespace
@@ -354,24 +242,6 @@ void refresh(const Path& build_dir, const Tell& tell) {
   });
 }
 
-void prepare_for_cmake(const Path& build_dir, const Path& source_dir) {
-  claim(build_dir, source_dir);
-  for (const EmbeddedFile& file : embedded_files()) {
-    const Path path = state_folder(build_dir) / "cmake" / Path(file.name).filename();
-    if (path.extension() == ".cmake") write_if_different(path, file.contents);
-  }
-  set_launcher(build_dir);
-  // CMake writes the others only while the project asks for them, and never removes them.
-  Remover remover(build_dir);
-  for (const char* name : {"CMakeCache.txt", "CTestTestfile.cmake", "CPackConfig.cmake",
-                           "CPackSourceConfig.cmake", "compile_commands.json"}) {
-    remover.remove_own(build_dir / name);
-  }
-  check_answers(build_dir);
-  remove_state(build_dir, k_launchers_marker);
-  cmake::request_reply(build_dir);
-}
-
 bool record_configure(const settings::Settings& settings, const cmake::Reply& reply,
                       ConfigureRecord record, const Environment& environment, const Tell& tell) {
   const settings::Configuration& configuration = settings.configuration;
@@ -448,68 +318,6 @@ std::set<Path> outputs_lost_by(Reset reset, const Path& build_dir) {
     }
   }
   return files;
-}
-
-bool is_free_for_report(const Path& build_dir, const std::string& name) {
-  return !os::times_of(build_dir / name) ||
-         (is_file(build_dir / name) &&
-          lookup(read_state(build_dir)->reports, name) == os::content_digest(build_dir / name));
-}
-
-void make_way_for_report(const Path& build_dir, const std::string& name, const Tell& tell) {
-  Remover remover(build_dir);
-  if (is_free_for_report(build_dir, name)) return remover.remove_own(build_dir / name);
-  remover.set_aside(build_dir / name);
-  tell({Notice::Level::note, describe_set_aside({build_dir / name}, build_dir)});
-}
-
-void note_report(const Path& build_dir, const std::string& name) {
-  update_state(build_dir,
-               [&](State& state) { state.reports[name] = os::content_digest(build_dir / name); });
-}
-
-Cleaned clean(Remover& remover) {
-  const Path& build_dir = remover.folder();
-  if (!remover.only_lists()) catch_up(build_dir, [](const Notice&) {});
-  Outputs outputs = outputs_or_graph(build_dir);
-  Invalidator invalidator(remover, outputs);
-  invalidator.remove_built();
-  invalidator.finish();
-  if (!remover.only_lists()) {
-    write_outputs(build_dir, outputs);
-    update_state(build_dir, [&](State& state) {
-      state.ninja_log = os::file_stamp(cmake::ninja_log(build_dir));
-    });
-  }
-  return {invalidator.spared(), invalidator.set_aside()};
-}
-
-int64_t remove_intermediates(const Path& build_dir, const Words& patterns) {
-  if (!is_folder(state_folder(build_dir)))
-    throw usage_error(format("{} is not one of gpubuild's build directories", build_dir),
-                      "nothing was removed");
-  const auto fits = [&](std::string_view name) {
-    return find_where(patterns, [&](const std::string& one) { return matches_pattern(name, one); });
-  };
-  for (const std::string_view name : {os::k_state_folder, {"CMakeCache.txt"}}) {
-    if (const std::string* pattern = fits(name)) {
-      throw failure(format("the pattern '{}' takes in the configuration", *pattern),
-                    "nothing was removed; correct `intermediates` in the preset");
-    }
-  }
-  Outputs outputs = outputs_or_graph(build_dir);
-  Remover remover(build_dir);
-  Invalidator(remover, outputs).remove_objects();
-  const auto enters = [&](const Path& folder) {
-    if (path_exists(folder / ".git") || folder == state_folder(build_dir) / k_aside_folder)
-      return false;
-    if (fits(folder.filename().string())) remover.remove_own(folder);
-    return true;
-  };
-  for (const Path& file : files_below(build_dir, enters)) {
-    if (fits(file.filename().string())) remover.remove_own(file);
-  }
-  return remover.bytes();
 }
 
 }  // namespace gpubuild::builddir

@@ -1,6 +1,6 @@
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/units.hpp"
-#include "gpubuild/builddir/update.hpp"
+#include "gpubuild/builddir/tidy.hpp"
 #include "gpubuild/cli/commands.hpp"
 #include "gpubuild/cli/report/messages.hpp"
 #include "gpubuild/driver/session.hpp"

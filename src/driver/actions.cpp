@@ -3,7 +3,7 @@
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/units.hpp"
 #include "gpubuild/builddir/install.hpp"
-#include "gpubuild/builddir/update.hpp"
+#include "gpubuild/builddir/tidy.hpp"
 #include "gpubuild/driver/package/publish.hpp"
 #include "gpubuild/driver/slurm/slurm.hpp"
 #include "gpubuild/driver/testing/gpus.hpp"

@@ -55,7 +55,7 @@ std::string shell_exports(const compiler::Context& context) {
 // Every Make knows a jobserver by its descriptors, and only the newest by a name.
 std::string share_jobserver(const compiler::Context& context, std::string_view line) {
   if (context.jobserver.empty()) return {};
-  const std::string opening = format("exec 8<>{};", shell_quote(context.jobserver.string()));
+  std::string opening = format("exec 8<>{};", shell_quote(context.jobserver.string()));
   if (!needs_token(line)) return opening;
   std::ifstream pipe;
   pipe.rdbuf()->pubsetbuf(nullptr, 0);
@@ -64,7 +64,7 @@ std::string share_jobserver(const compiler::Context& context, std::string_view l
 }
 
 std::string recipe_preamble(const compiler::Context& context, std::string_view line) {
-  const std::string text = shell_exports(context);
+  std::string text = shell_exports(context);
   // Make reads these marks only at the start of a line, where the prefix now stands.
   const std::string_view command = split_once(line, R"x( || echo exit 75)" && )x").second;
   const std::string_view marks = command.substr(0, command.find_first_not_of("@-+ "));

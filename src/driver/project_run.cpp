@@ -1,6 +1,7 @@
 #include "project_run.hpp"
 
 #include "gpubuild/builddir/install.hpp"
+#include "gpubuild/builddir/tidy.hpp"
 #include "gpubuild/driver/package/publish.hpp"
 #include "gpubuild/driver/testing/results.hpp"
 

@@ -13,6 +13,7 @@
 #include <list>
 
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/builddir/tidy.hpp"
 #include "gpubuild/compiler/context.hpp"
 #include "gpubuild/driver/testing/results.hpp"
 #include "project_run.hpp"

@@ -101,6 +101,8 @@ file(WRITE ${CMAKE_BINARY_DIR}/seen "${said} ${dep_FOUND} ${names}"))");
   box.write("src/\xe9.c", "");
   CHECK(seen() == "one first 0 src/\xe9.c");
   CHECK(box.plan("--ninja").step("configure").contains("skip"));
+  box.write("src/expected.out", "");
+  CHECK(seen() == "one first 0 src/expected.out;src/\xe9.c");
   remove_tree(box.path("src"));
   box.write("table", "two ");
   CHECK(seen() == "two first 0 ");

@@ -1,3 +1,4 @@
+#include "gpubuild/model/cmake/build_graph.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "gpubuild/model/cmake/project.hpp"
@@ -37,6 +38,19 @@ unfinished(a)cmake");
   CHECK(calls[0].arguments == Words{"yes", "a ]] b", "c"});
   CHECK(calls[2].conditional);
   CHECK_FALSE(calls[4].conditional);
+}
+
+TEST_CASE("the graph that is read for one source has none of the links that name its object") {
+  Sandbox box;
+  box.write("build.ninja", R"(build a.c.o: C_COMPILER__p_Release /src/a.c || order
+build b.c.o: C_COMPILER__p_Release /src/b.c || order
+build p: C_EXECUTABLE_LINKER__p_Release a.c.o b.c.o
+build objects: phony a.c.o b.c.o
+)");
+  CHECK(cmake::read_build_graph(box.dir).size() == 3);
+  const cmake::BuildGraph graph = cmake::read_build_graph(box.dir, {}, {"a.c"});
+  REQUIRE(graph.size() == 1);
+  CHECK(graph[0].outputs[0] == box.path("a.c.o"));
 }
 
 TEST_CASE("a project's GPU code is found in its subdirectories and includes") {

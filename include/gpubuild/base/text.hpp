@@ -41,7 +41,8 @@ std::string strip_escapes(std::string_view text);
 std::string counted(size_t count, std::string_view noun);
 // "a, b, c and 2 more".
 std::string first_few(Words items, size_t most);
-// A short fingerprint that tells accidental changes apart. Not cryptographic.
+// A short fingerprint that tells accidental changes apart. Released records and the names of
+// history files hold its values, so it cannot change. For contents, see hash.hpp.
 std::string digest(std::string_view text);
 
 constexpr bool is_digit(char c) {

@@ -117,7 +117,8 @@ BackendChoice choose_backend(Scope& scope, host::Host& host, KnownProject& proje
         .at(named->origin.text);
   }
   if (preset.backends.size() == 1)
-    return chosen(host::parse_backend(preset.backends[0]), "the preset's only backend");
+    return chosen(host::parse_backend(preset.backends[0]),
+                  format("the preset {} builds for no other", preset.name));
 
   const UserArguments arguments = read_user_arguments(scope);
   Backends candidates;

@@ -7,7 +7,7 @@
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/builddir/remover.hpp"
-#include "gpubuild/builddir/update.hpp"
+#include "gpubuild/builddir/tidy.hpp"
 #include "gpubuild/driver/verify.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/file_api.hpp"

@@ -20,7 +20,7 @@ Overview overview_of(const settings::Settings& settings) {
           .jobs = settings.jobs,
           .source_dir = settings.configuration.source_dir,
           .build_dir = settings.configuration.build_dir,
-          .membership = settings.membership};
+          .membership = {.name = settings.membership.name, .needs = settings.membership.needs}};
 }
 
 std::string describe_build(const settings::Settings& settings) {

@@ -66,16 +66,22 @@ std::optional<Edge> ninja_edge(std::string_view line, const Path& build_dir) {
   return edge.outputs.empty() ? std::nullopt : std::optional(edge);
 }
 
+// Most of a large graph is the inputs of links and phony edges, so those are told by their rule.
+bool is_wanted(std::string_view line, const Words& mentions) {
+  const std::string_view rule = split_once(split_once(line, ": ").second, " ").first;
+  const auto is_mentioned = [&](const std::string& part) { return has_text(line, part); };
+  return rule != "phony" &&
+         (mentions.empty() || (!has_text(rule, "_LINKER__") && find_where(mentions, is_mentioned)));
+}
+
 void add_ninja_file(const Path& build_dir, const std::string& name, const Words& mentions,
                     BuildGraph& graph) {
-  const std::string text = read_file(build_dir / name).value_or("");
+  if (!is_file(build_dir / name)) return;
+  const os::MappedFile file(build_dir / name);
   bool is_in_edge = false;
-  for (const std::string_view line : lines(text)) {
+  for (const std::string_view line : lines(file.bytes())) {
     if (line.starts_with("build ")) {
-      const auto is_mentioned = [&](const std::string& part) { return has_text(line, part); };
-      const bool is_wanted =
-          (mentions.empty() || find_where(mentions, is_mentioned)) && !has_text(line, ": phony");
-      auto edge = is_wanted ? ninja_edge(line.substr(6), build_dir) : std::nullopt;
+      auto edge = is_wanted(line, mentions) ? ninja_edge(line.substr(6), build_dir) : std::nullopt;
       is_in_edge = edge.has_value();
       if (edge) graph.push_back(std::move(*edge));
     } else if (is_in_edge && line.starts_with("  COMMAND = ")) {

@@ -79,7 +79,8 @@ Path Prober::find(const std::string& program, const std::vector<Path>& folders) 
 os::Captured Prober::ask(const Question& question) {
   const Path cache = os::cache_folder(m_environment);
   const Path file =
-      cache / "probes" / digest(join(question.argv, "\n") + fingerprint(question.set));
+      cache / "probes" /
+      digest(join(with(question.argv, question.unset), "\n") + fingerprint(question.set));
   const std::string validity = digest(os::file_stamp(find(question.argv[0])) +
                                       question.circumstances + fingerprint(m_environment));
   if (m_caching.recall && !cache.empty()) {

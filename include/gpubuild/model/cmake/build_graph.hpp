@@ -29,8 +29,8 @@ struct Edge {
 using BuildGraph = std::vector<Edge>;
 
 // With absolute paths. Empty unless the directory is configured for Ninja or Make. Of a generator
-// that has several build types, `build_type` is read. With `mentions`, edges that name no file
-// whose name has one of these texts may be left out, which is much faster.
+// that has several build types, `build_type` is read. With `mentions`, links and the edges that
+// name no file whose name has one of these texts may be left out, which is much faster.
 BuildGraph read_build_graph(const Path& build_dir, const std::string& build_type = {},
                             const Words& mentions = {});
 
