@@ -168,9 +168,7 @@ TEST_CASE_FIXTURE(Evaluating, "arguments add up, a path starts from its file, an
              Strength::project},
         });
   check("core.prefix",
-        {{{.project = project},
-          absolute_here("/project/out").generic_string() + " from /project/gpubuild.toml:3",
-          Strength::project}});
+        {{{.project = project}, "/project/out from /project/gpubuild.toml:3", Strength::project}});
   check("core.package", {
                             {{.project = project, .typed = "--no-package"},
                              " from --no-package",
