@@ -6,6 +6,17 @@
 namespace gpubuild::builddir {
 namespace {
 
+// Of "SIZE:SECONDS.NANOSECONDS". Any other stamp gives the epoch.
+os::FileTime time_in(std::string_view stamp) {
+  const auto [seconds, nanoseconds] = split_once(split_once(stamp, ":").second, ".");
+  const auto number = [](std::string_view text) {
+    return std::clamp<int64_t>(parse_integer(text).value_or(0), 0, UINT32_MAX);
+  };
+  if (nanoseconds.empty()) return {};
+  return os::FileTime(std::chrono::seconds(number(seconds)) +
+                      std::chrono::nanoseconds(number(nanoseconds)));
+}
+
 // NAME-gitinfo.txt, NAME-urlinfo.txt or the like says what the download step fetches, and from
 // CMake 3.23 on also where to.
 void add_download(const Path& file, Contents& contents) {
@@ -99,11 +110,14 @@ bool is_changed_since(const Path& file, os::FileTime time) {
 
 bool BuiltFiles::includes(const std::string& name) {
   const Path file = m_build_dir / name;
-  if (has_stamp(file, lookup(m_stamps, name))) return true;
+  const std::string stamp = lookup(m_stamps, name);
+  if (has_stamp(file, stamp)) return true;
   if (!m_log) m_log = cmake::read_ninja_log(m_build_dir);
   const auto entry = m_log->find(name);
   const auto status = os::status_of(file.string());
-  return entry != m_log->end() && status && status->modified >= entry->second.earliest &&
+  if (entry == m_log->end() || !status) return false;
+  // The log only gives a span of time, so it counts only for a run that is later than the stamp.
+  return time_in(stamp) < entry->second.earliest && status->modified >= entry->second.earliest &&
          status->modified <= entry->second.latest;
 }
 

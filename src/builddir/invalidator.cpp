@@ -303,6 +303,10 @@ void Invalidator::set_downloads_aside(std::vector<Download> downloads) {
 
 // As `cmake --fresh` does, but in each of the project's folders.
 void Invalidator::remove_cmakes_files(const Path& folder) {
+  for (const Path& file : list_folder(folder / "CMakeFiles")) {
+    if (const std::string name = file.filename().string(); matches_pattern(name, "impl-*.ninja"))
+      m_remover.remove_own(folder / replace_all(name, "impl-", "build-"));
+  }
   for (const char* name : {"CMakeCache.txt", "Makefile", "build.ninja", ".ninja_log", ".ninja_deps",
                            "CMakeFiles", ".o"}) {
     m_remover.remove_own(folder / name);

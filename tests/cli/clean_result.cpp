@@ -197,7 +197,8 @@ TEST_CASE_FIXTURE(PrintsV, "an edit in a nested project of the sources is built"
 }
 
 TEST_CASE_FIXTURE(PrintsV, "objects are found under every layout that CMake has") {
-  Words layouts{"--cmake-arg '-G Ninja Multi-Config' -DCMAKE_RUNTIME_OUTPUT_DIRECTORY_RELEASE=."};
+  Words layouts{"--cmake-arg '-G Ninja Multi-Config' -DCMAKE_RUNTIME_OUTPUT_DIRECTORY_RELEASE=.",
+                "--ninja"};
   if (compare_versions(find_version(shell("cmake --version").out), "4.2") >= 0) {
     for (const std::string& generator : k_generator_flags)
       layouts.push_back(generator + " -DCMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT");
@@ -211,9 +212,11 @@ TEST_CASE_FIXTURE(PrintsV, "objects are found under every layout that CMake has"
       env["CPATH"] = path("../" + value).string();
       CHECK(value_after(layout) == value);
     }
-    CHECK(Json::parse(build("clean --json").out)["removed"].size() == 2);
-    if (has_text(layout, "SHORT")) CHECK(build(layout + " --file m.c").out == Has{"Building C"});
+    CHECK(Json::parse(build("clean --json").out)["removed"].dump() == Has{".o\""});
+    CHECK_FALSE(exists("build/release/p"));
+    if (has_text(layout, "SHORT")) CHECK(build(layout + " --file m.c").out == Has{" .o/"});
   }
+  CHECK_FALSE(exists("build/release/build-Release.ninja"));
 }
 
 }  // namespace gpubuild::test

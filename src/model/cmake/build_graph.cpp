@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "gpubuild/base/format.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "gpubuild/model/cmake/ninja_files.hpp"
 
@@ -217,8 +218,10 @@ BuildGraph read_build_graph(const Path& build_dir, const std::string& build_type
                             const Words& mentions) {
   BuildGraph graph;
   if (is_for_ninja(build_dir)) {
-    const std::string own = "build-" + build_type + ".ninja";
-    add_ninja_file(build_dir, is_file(build_dir / own) ? own : "build.ninja", mentions, graph);
+    // A build-TYPE.ninja alone may be left from an earlier generator.
+    const bool has_own = is_file(build_dir / format("CMakeFiles/impl-{}.ninja", build_type));
+    add_ninja_file(build_dir, has_own ? format("build-{}.ninja", build_type) : "build.ninja",
+                   mentions, graph);
     const auto more = cleaned_by(build_dir / "CMakeFiles/clean_additional.cmake", build_dir);
     if (!more.empty()) graph.push_back({Edge::Kind::byproducts, more});
     return graph;
