@@ -138,9 +138,43 @@ Installation::Installation(const Path& build_dir, const std::string& destdir)
     Retimed one{file, times->modified, os::k_long_ago, is_known ? "" : os::content_digest(file)};
     if (source_times && (is_known || one.digest == os::content_digest(source)))
       one.given = look_alike(one.own, source_times->modified) ? one.own : source_times->modified;
-    if (one.given != one.own) os::set_modified(one.file, one.given);
+    if (one.given != one.own) retime(one.file, one.given);
     m_retimed.push_back(one);
   }
+  for (const auto& [file, stamp] : m_next.source_stamps) {
+    if (!stamp.empty() && (!os::times_of(file) || !own_stamp(file).empty()))
+      m_last.copies[file] = stamp;
+  }
+  record(m_last);
+}
+
+Installation::~Installation() {
+  if (m_retimed.empty()) return;
+  try {
+    restore_times();
+    record(m_last);
+  } catch (const std::exception&) {
+    // The failure of the install is the one to report.
+  }
+}
+
+std::string Installation::own_stamp(const std::string& file) const {
+  const bool is_own =
+      has_stamp(file, lookup(m_last.stamps, file)) || has_stamp(file, lookup(m_last.copies, file));
+  return is_own ? stamp_of(file) : "";
+}
+
+void Installation::retime(const std::string& file, os::FileTime time) {
+  const bool is_own = !own_stamp(file).empty();
+  os::set_modified(file, time);
+  if (is_own) m_last.stamps[file] = stamp_of(file);
+  m_last.source_stamps.erase(file);
+}
+
+void Installation::record(const Installed& installed) const {
+  Outputs outputs = read_outputs(m_build_dir);
+  outputs.installed[digest(m_destination.string())] = installed;
+  write_outputs(m_build_dir, outputs);
 }
 
 void Installation::restore_times() {
@@ -150,9 +184,9 @@ void Installation::restore_times() {
     const bool is_same = one.digest.empty() ? look_alike(times->modified, one.given)
                                             : os::content_digest(one.file) == one.digest;
     if (!is_same) {
-      os::set_modified(one.file, std::chrono::system_clock::now());
+      retime(one.file, std::chrono::system_clock::now());
     } else if (times->modified != one.own) {
-      os::set_modified(one.file, one.own);
+      retime(one.file, one.own);
     }
   }
 }
@@ -166,19 +200,21 @@ void Installation::finish(const Say& say) {
     m_next.stamps[file] = stamp_of(file);
     m_next.source_stamps[file] = lookup(source_stamps, file);
   }
+  // A rule may have been passed over, as one for another build type is.
+  std::erase_if(m_last.copies, [&](const auto& copy) {
+    return source_stamps.contains(copy.first) && !m_last.stamps.contains(copy.first);
+  });
   Remover remover(m_destination);
-  for (const auto& [name, stamp] : m_last.stamps) {
+  for (const auto& [name, stamp] : overlaid(m_last.stamps, m_last.copies)) {
     const Path file = Path(name).lexically_normal();
     if (m_next.stamps.contains(file.generic_string()) || !os::times_of(file) ||
-        !remover.remove_unchanged(file, stamp)) {
+        !remover.remove_unchanged(file, own_stamp(name))) {
       continue;
     }
     remover.remove_empty_folders(file.parent_path(), [](const Path&) { return true; });
     say(format("-- No longer installed: {}", file));
   }
-  Outputs outputs = read_outputs(m_build_dir);
-  outputs.installed[digest(m_destination.string())] = m_next;
-  write_outputs(m_build_dir, outputs);
+  record(m_next);
 }
 
 bool is_stage_current(const Path& build_dir) {

@@ -46,6 +46,21 @@ rm ../../../dies; echo half >CMakeFiles/p.dir/new.c.o; kill -9 $(cat ../../../pi
   CHECK(box.read(objects + "new.c.o") == Has{"ELF"});
 }
 
+TEST_CASE("what a killed install has copied or passed over goes with its rule") {
+  Sandbox box;
+  const auto install = [&](const std::string& files, const std::string& then) {
+    box.project("p NONE", format("install(FILES {} DESTINATION .)\n{}", files, then));
+    return box.shell("echo $$ >../pid; exec gpubuild -i --prefix out").status;
+  };
+  box.tool("die", format("kill -9 $(cat {}); sleep 30", box.path("../pid")));
+  for (const char* name : {"kept", "old", "new"}) box.write(name, name);
+  REQUIRE(install("kept old", "") == 0);
+  REQUIRE(install("kept new", R"x(install(CODE "execute_process(COMMAND die)"))x") != 0);
+  REQUIRE(box.shell("echo out/*").out == "out/kept out/new out/old\n");
+  REQUIRE(install("kept", "") == 0);
+  CHECK(box.shell("echo out/*").out == "out/kept\n");
+}
+
 TEST_CASE("what was linked again is installed, also if gpubuild did not see that happen") {
   Sandbox box;
   box.project("p C", "add_executable(p p.c)\ninstall(TARGETS p)");

@@ -8,7 +8,8 @@
 //    gets the present time, so that whatever was built from it is built again.
 //
 // Only times are changed, and CMake copies every file that is not known to be right. So a run that
-// is killed in between costs the next one some copies, and no more.
+// is killed in between costs the next one some copies, and no more. The record follows each change
+// of a time, so that the next one still knows the files that it may remove.
 #pragma once
 
 #include "gpubuild/base/error.hpp"
@@ -20,7 +21,7 @@ class Installation {
 public:
   Installation(const Path& build_dir, const std::string& destdir);
   Installation(const Installation&) = delete;
-  ~Installation() { restore_times(); }
+  ~Installation();
 
   // Call after CMake has succeeded. It removes what the last install into this place had and this
   // one has not, if that is unchanged since.
@@ -34,7 +35,11 @@ private:
     std::string digest;  // empty for a file that is known to be up to date
   };
 
+  // The file's stamp if it is as an install left it; else empty.
+  std::string own_stamp(const std::string& file) const;
+  void retime(const std::string& file, os::FileTime time);
   void restore_times();
+  void record(const Installed& installed) const;
 
   Path m_build_dir;
   std::string m_destdir;

@@ -174,11 +174,13 @@ struct Installed {
   std::string scripts;  // a digest of the install scripts
   TextMap stamps;
   TextMap source_stamps;
+  TextMap copies;  // the stamps that an install which has not ended may have given them
 
   static void fields(auto& self, auto&& field) {
     field("scripts", self.scripts);
     field("stamps", self.stamps);
     field("source_stamps", self.source_stamps);
+    field("copies", self.copies);
   }
 };
 
