@@ -9,10 +9,7 @@ beside_ninja() { ninja=$1 ours=$2 side_by_side 5 time_ninja time_ours; }
 
 (
   copy_example example && cd example || exit
-  mkdir ../bin
-  printf '#!/bin/sh\nsleep 0.2\necho 8.0\n' >../bin/nvidia-smi
-  chmod +x ../bin/nvidia-smi
-  PATH=$PWD/../bin:$PATH
+  stand_in_gpu "$PWD/../bin"
   git init -q
   cmake -B ../plain -G Ninja -DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=ON -DTINYBLAS_BACKEND=cuda -DCMAKE_CUDA_ARCHITECTURES=80-real >/dev/null
   ninja -C ../plain >/dev/null
@@ -28,13 +25,7 @@ beside_ninja() { ninja=$1 ours=$2 side_by_side 5 time_ninja time_ours; }
     mkdir "$folder"
     for ((file = 0; file < 100; file++)); do echo "// 0 0" >"$folder/$file.c"; done
   done
-  cat >CMakeLists.txt <<END
-cmake_minimum_required(VERSION 3.21)
-set(CMAKE_C_COMPILER "$root/build/bin/stand_in_compiler")
-project(large C)
-file(GLOB sources */*.c)
-add_library(large OBJECT \${sources})
-END
+  stand_in_project large '*/*.c'
   git init -q
   cmake -B ../large-plain -G Ninja >/dev/null
   ninja -C ../large-plain >/dev/null
@@ -49,12 +40,8 @@ END
 (
   mkdir graph && cd graph || exit
   for ((file = 0; file < 2000; file++)); do echo "// 0 0" >"device_gemm_instance_$file.c"; done
-  cat >CMakeLists.txt <<END
-cmake_minimum_required(VERSION 3.21)
-set(CMAKE_C_COMPILER "$root/build/bin/stand_in_compiler")
-project(graph C)
-file(GLOB sources *.c)
-add_library(instances OBJECT \${sources})
+  stand_in_project instances '*.c'
+  cat >>CMakeLists.txt <<END
 foreach(program RANGE 1 1000)
   add_executable(program\${program})
   target_link_libraries(program\${program} instances)

@@ -2,10 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 
 copy_example .
-mkdir bin
-printf '#!/bin/sh\nsleep 0.2\necho 8.0\n' >bin/nvidia-smi
-chmod +x bin/nvidia-smi
-PATH=$PWD/bin:$PATH
+stand_in_gpu "$PWD/bin"
 
 plain_build() {
   cmake -B plain -G Ninja -DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=ON -DTINYBLAS_BACKEND=cuda -DCMAKE_CUDA_ARCHITECTURES=80-real

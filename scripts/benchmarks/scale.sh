@@ -1,18 +1,10 @@
 # The cost of each file in large projects, with a stand-in compiler that does nothing.
 # shellcheck shell=bash disable=SC2154
 
-stand_in=$root/build/bin/stand_in_compiler
-
 make_project() {
   mkdir "$1" && cd "$1" || return
   for ((file = 0; file < $1; file++)); do echo "// $2 0" >"$file.c"; done
-  cat >CMakeLists.txt <<END
-cmake_minimum_required(VERSION 3.21)
-set(CMAKE_C_COMPILER "$stand_in")
-project(scale C)
-file(GLOB sources *.c)
-add_library(scale OBJECT \${sources})
-END
+  stand_in_project scale '*.c'
 }
 plain() { ninja -C plain -t clean >/dev/null && seconds ninja -C plain -j "$(nproc)"; }
 ours() { ninja -C build/release -t clean >/dev/null && seconds gpubuild --ninja --cache off; }
