@@ -2,5 +2,5 @@
 #include "gpubuild/cli/commands.hpp"
 
 int main(int argc, char** argv) {
-  return gpubuild::cli::dispatch(gpubuild::os::arguments(argc, argv));
+  return gpubuild::cli::dispatch(argc > 0 ? argv[0] : "", gpubuild::os::arguments(argc, argv));
 }

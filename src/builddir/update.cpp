@@ -2,6 +2,7 @@
 
 #include "gpubuild/builddir/builds.hpp"
 #include "gpubuild/builddir/fingerprints.hpp"
+#include "gpubuild/compiler/portable.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "invalidator.hpp"
 #include "scope.hpp"
@@ -81,6 +82,29 @@ void assess_unrecorded(const settings::Configuration& configuration, Actions& ac
   actions.is_deliberate = actions.only_comments = false;
 }
 
+void assess_context(const settings::Settings& settings, Actions& actions) {
+  const Path& build_dir = settings.configuration.build_dir;
+  const compiler::Context last = compiler::standing_context(build_dir);
+  const compiler::Context now = context_for_objects(settings);
+  const bool has_same_paths = last.has_portable_paths == now.has_portable_paths;
+  if (actions.reset >= Reset::compiles || (has_same_paths && last.slice_of == now.slice_of) ||
+      !path_exists(state_folder(build_dir) / k_owner_file))
+    return;
+  actions.reset = Reset::compiles;
+  actions.reason = format("{} changed, so everything is rebuilt",
+                          has_same_paths ? "--slice-of" : "--portable-paths");
+  actions.is_deliberate = has_same_paths ? !now.slice_of.empty() : now.has_portable_paths;
+  actions.only_comments = actions.only_cmake_ran = false;
+}
+
+void keep_context(const settings::Settings& settings) {
+  const compiler::Context context = context_for_objects(settings);
+  const Path file = compiler::context_file(context.build_dir);
+  if (context.has_portable_paths || !context.slice_of.empty())
+    return write_file(file, context_text(context));
+  remove_state(context.build_dir, file.filename().string());
+}
+
 // A command that is gone leaves nothing behind, and one with other words starts without its files.
 // Returns whether a file has gone that CMake may be the one to write.
 bool follow_new_graph(const Path& build_dir, const std::vector<Command>& earlier,
@@ -125,6 +149,26 @@ bool follow_new_graph(const Path& build_dir, const std::vector<Command>& earlier
 
 }  // namespace
 
+compiler::Context context_for_objects(const settings::Settings& settings) {
+  compiler::Context context{.source_dir = settings.configuration.source_dir,
+                            .build_dir = settings.configuration.build_dir,
+                            .project = settings.request.project,
+                            .has_portable_paths = settings.cache.has_portable_paths,
+                            .stack_dir = settings.membership.stack_dir};
+  // One AMD GPU's code does not depend on the others.
+  for (const gpu::Target& target : settings.architectures.slice_of) {
+    if (target.vendor == gpu::Vendor::nvidia) append_new(context.slice_of, target.processor + "0");
+  }
+  std::sort(context.slice_of.begin(), context.slice_of.end());
+  for (const Path& folder : {context.source_dir, context.build_dir, context.stack_dir}) {
+    if (!context.has_portable_paths || compiler::can_be_mapped(folder.generic_string())) continue;
+    throw usage_error(format("compilers cannot map the name of {}", folder),
+                      "use a folder without =, $, a quote or a backslash in its path")
+        .at("--portable-paths");
+  }
+  return context;
+}
+
 Assessment assess(const settings::Settings& settings, const Environment& environment) {
   const settings::Configuration& configuration = settings.configuration;
   const settings::Work& work = settings.work;
@@ -156,6 +200,7 @@ Assessment assess(const settings::Settings& settings, const Environment& environ
       compare(*last, now,
               is_same ? std::vector<Command>() : read_outputs(configuration.build_dir).commands);
   if (last->fingerprints.empty()) assess_unrecorded(configuration, assessment.actions);
+  assess_context(settings, assessment.actions);
   return assessment;
 }
 
@@ -172,6 +217,7 @@ void apply(const settings::Settings& settings, const Assessment& assessment, con
     });
   }
   forget_for(actions.reset, build_dir);
+  if (actions.reset != Reset::none) keep_context(settings);
   if (actions.reset == Reset::none && !has_work(actions) && assessment.snapshot == last->snapshot)
     return;
   update_state(build_dir, [&](State& state) {

@@ -1,6 +1,7 @@
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/secrets.hpp"
 #include "gpubuild/cli/report/messages.hpp"
+#include "gpubuild/compiler/launcher.hpp"
 #include "gpubuild/compiler/store.hpp"
 #include "gpubuild/config/options/command_line.hpp"
 #include "list.hpp"
@@ -67,6 +68,15 @@ int run_command(Words words) {
     passed_on.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
+  if (command->takes_source && !words.empty()) {
+    const auto source = words[0].starts_with('-')
+                            ? std::find_if(words.begin(), words.end(), compiler::is_source_name)
+                            : words.begin();
+    if (source != words.end()) {
+      passed_on = {*source};
+      words.erase(source);
+    }
+  }
   for (const auto& [name, value] : os::environment()) note_if_secret(name, value);
 
   // Alone, it works beside a broken preset too.
@@ -87,8 +97,10 @@ int run_command(Words words) {
 
 }  // namespace
 
-int dispatch(const Words& words) {
+int dispatch(const std::string& name, const Words& words) {
   try {
+    if (const auto behind = compiler::command_behind_shim(name, words))
+      return os::replace_process(*behind);
     os::handle_stop_signals();
     return compiler::is_called_by_ccache() ? compiler::serve_ccache(words) : run_command(words);
   } catch (const std::exception& exception) {

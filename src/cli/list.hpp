@@ -13,6 +13,7 @@ struct Command {
   int (*with_words)(const Words&) = nullptr;
   bool is_everyday = false;      // -h names it
   bool passes_words_on = false;  // those after "--"
+  bool takes_source = false;     // among its options
 };
 
 // The first is the default.
@@ -53,6 +54,12 @@ inline constexpr Command k_commands[] = {
      .summary = "Write the last build's timeline as a page, or as a trace",
      .with_options = report,
      .is_everyday = true},
+    {.name = "why",
+     .arguments = "[SOURCE] [options]",
+     .summary = "Say why each file of the last build was compiled, and was no hit",
+     .with_options = why,
+     .is_everyday = true,
+     .takes_source = true},
     {.name = "init",
      .arguments = "[--workspace]",
      .summary = "Write a gpubuild.toml for the project here, or for the checkouts here",

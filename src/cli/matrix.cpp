@@ -45,9 +45,9 @@ Whole survey_projects(const options::Invocation& invocation) {
 
 // The options that every job has.
 Words common_words(const options::Invocation& invocation, Whole& whole) {
-  std::vector<preset::Key> left_out{"core.json",  "core.format",  "core.output",
-                                    "core.split", "core.dry_run", "core.host_file",
-                                    "core.again", "core.fat",     "core.package_suffix"};
+  std::vector<preset::Key> left_out{
+      "core.json",      "core.format", "core.output", "core.split",          "core.dry_run",
+      "core.host_file", "core.again",  "core.fat",    "core.package_suffix", "core.slice_of"};
   if (!whole.targets.empty()) left_out.push_back(preset::Key("core.architecture"));
   if (const auto& remote = whole.remote;
       remote && remote->printable_setting() != remote->secret_setting()) {
@@ -97,13 +97,19 @@ int matrix(const options::Invocation& invocation) {
   const std::string suffix = resolver.scope().text("core.package_suffix");
   std::vector<driver::MatrixJob> jobs =
       driver::split_build(whole.targets, resolver.scope().text("core.split"), whole.history, words);
+  const bool has_fat_job = resolver.scope().is_true("core.fat");
+  const std::string whole_list = has_fat_job && jobs.size() > 1
+                                     ? join(gpu::target_names(whole.targets), ",")
+                                     : resolver.scope().text("core.slice_of");
   for (driver::MatrixJob& job : jobs) {
+    if (!whole_list.empty() &&
+        !invocation.preset.option(preset::Key("core.slice_of").text())->taken_over)
+      job.args.push_back("--slice-of=" + whole_list);
     const bool needs_own = whole.makes_packages && !job.architectures.empty();
     add_suffix(job, {suffix, needs_own ? job.name : ""}, invocation.preset);
   }
   std::optional<driver::MatrixJob> fat;
-  if (resolver.scope().is_true("core.fat"))
-    add_suffix(fat.emplace(fat_job(whole, words)), {suffix}, invocation.preset);
+  if (has_fat_job) add_suffix(fat.emplace(fat_job(whole, words)), {suffix}, invocation.preset);
   const std::string text = driver::matrix_text(jobs, fat, style);
   report::print_notices(whole.notices);
   if (const Path file = output_file(resolver); !file.empty()) {

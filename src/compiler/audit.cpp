@@ -26,8 +26,8 @@ CompileResult audit_failure(const std::string& text) {
 
 }  // namespace
 
-CompileResult audit(const Command& command, const Path& folder, const RunConditions& conditions) {
-  const Flags& flags = command.flags;
+CompileResult audit(const Flags& flags, const Path& folder,
+                    const std::function<CompileResult()>& compile_plainly) {
   const Path stem = folder / format("{}-{}", flags.output.filename(),
                                     digest(absolute_here(flags.output).string()));
   const Path ours = Path(stem).concat(".cached");
@@ -39,7 +39,7 @@ CompileResult audit(const Command& command, const Path& folder, const RunConditi
   std::vector<Path> side_files = side_files_of(flags.output);
   std::erase_if(side_files, [](const Path& file) { return !is_file(file); });
   for (const Path& file : side_files) move_file(file, Path(stem) += file.extension());
-  CompileResult run = run_plainly(command, conditions.held());
+  CompileResult run = compile_plainly();
   if (run.exit.was_killed()) return run;
   if (!run.exit.ok() || !is_file(flags.output)) {
     return audit_failure(format(
@@ -55,7 +55,7 @@ CompileResult audit(const Command& command, const Path& folder, const RunConditi
   std::vector<gpu::Difference> found = differences_between(ours, plain, noise);
   for (int further = 0; further < k_most_further_compiles && !found.empty(); ++further) {
     os::sleep(std::chrono::seconds(further));
-    run = run_plainly(command, conditions.held());
+    run = compile_plainly();
     if (!run.exit.ok()) return run;
     for (const gpu::Difference& difference : differences_between(flags.output, plain, noise))
       noise.push_back(difference);

@@ -79,6 +79,47 @@ bool has_read_more(const Step& step, const Reads& reads, const Path& folder) {
   });
 }
 
+Driver parser_of(const Identity& identity) {
+  return (identity.list.driver == Driver::nvcc ? identity.host_list : identity.list).driver;
+}
+
+// A prefix map also fits a file whose folder only begins like the one that it was meant for.
+bool is_mapped_by_mistake(const Words& files, const Traits& traits) {
+  return find_where(traits.mapped_prefixes, [&](const std::string& prefix) {
+    return !prefix.ends_with('/') && find_where(files, [&](const std::string& file) {
+      return file.starts_with(prefix) && file[prefix.size()] != '/';
+    });
+  });
+}
+
+// What decides the paths in an object: the prefix maps, and the place or at least its shape.
+std::string naming_of(const Compile& compile, const Needs& needs) {
+  Words naming{needs.place ? compile.place : compile.roots.marked(compile.directory)};
+  for (const JobList* list : {&compile.identity.list, &compile.identity.host_list}) {
+    for (const Words& job :
+         jobs_for_key(list->jobs, compile.roots, compile.folders.own, {}, Paths::portable)) {
+      for (const std::string& word : job) {
+        if (is_prefix_map(word)) append_new(naming, word);
+      }
+    }
+  }
+  return pack(naming);
+}
+
+// clang's linker wrapper runs the clang beside it, which runs its linker.
+Words programs_of(const Jobs& jobs) {
+  Words programs;
+  for (const Words& job : jobs) {
+    append_new(programs, job[0]);
+    for (const char* name : {"clang", "ld.lld", "clang-offload-bundler"}) {
+      if (!is_linker_wrapper(job)) break;
+      const Path beside = Path(job[0]).replace_filename(name);
+      append_new(programs, is_file(beside) ? beside.string() : name);
+    }
+  }
+  return programs;
+}
+
 StepResult uncached(const CompileResult& result, Reads reads, const std::string& reason) {
   reads.uncacheable_reason = reason;
   return {result, std::move(reads)};
@@ -114,9 +155,14 @@ StepResult preprocess(const Pass& pass, const Compile& compile, const RunConditi
   return result;
 }
 
-Needs needs_of(const Traits& traits, const Preprocessed& text, bool is_wrapped) {
-  const bool place = traits.records_locations || text.asks_for_location;
-  return {.files = place || is_wrapped || text.changes_macros, .place = place};
+Needs needs_of(const Traits& traits, const Preprocessed& text, Driver compiler, bool is_wrapped) {
+  using enum Needs::Files;
+  const bool is_located = traits.records_locations || text.asks_for_location;
+  return {.files = traits.reads_every_byte || is_wrapped || text.changes_macros ? all
+                   : traits.records_locations && compiler == Driver::clang      ? code
+                   : is_located                                                 ? layout
+                                                                                : none,
+          .place = is_located && !traits.is_portable};
 }
 
 Cache::Cache(const Compile& compile, const CcacheSettings& settings)
@@ -134,16 +180,15 @@ KeyParts Cache::key_parts(const Step& step, Preprocessing preprocessing) {
   append(jobs, step.behind);
   if (preprocessing == Preprocessing::left_out)
     jobs = without_preprocessor_options(std::move(jobs));
-  KeyParts parts{.jobs = jobs_for_key(jobs, m_compile.roots, folder, flags.output),
+  const Paths paths = m_compile.identity.maps_roots ? Paths::portable : Paths::real;
+  KeyParts parts{.jobs = jobs_for_key(jobs, m_compile.roots, folder, flags.output, paths),
                  .variables = variables_for_key(m_environment, m_compile.roots, preprocessing),
                  .setting = m_compiler_check};
   const auto add_tool = [&](const Input& input) {
     parts.tools.push_back(input.digest);
     m_tools.files.push_back(input);
   };
-  Words programs;
-  for (const Words& job : jobs) append_new(programs, job[0]);
-  for (const std::string& name : programs) {
+  for (const std::string& name : programs_of(jobs)) {
     const Path program = os::find_program(name, m_environment);
     if (program.empty()) continue;
     for (const Input& input :
@@ -153,6 +198,8 @@ KeyParts Cache::key_parts(const Step& step, Preprocessing preprocessing) {
   for (const std::string& name : named_files(jobs, flags.source, folder)) {
     if (is_file(name)) add_tool(m_reader.file(name));
   }
+  for (const Path& file : step.intermediates)
+    parts.intermediates.push_back(os::content_digest(file));
   return parts;
 }
 
@@ -162,7 +209,10 @@ std::string Cache::digest_of_jobs(const Step& step) {
 }
 
 std::string Cache::manifest_key_of(const Step& step) {
-  KeyParts parts = key_parts(step, Preprocessing::included);
+  Step from_sources = step;
+  append(from_sources.behind, step.preprocessors);
+  KeyParts parts = key_parts(from_sources, Preprocessing::included);
+  if (m_compile.identity.maps_roots) parts.place = m_compile.roots.marked(m_compile.directory);
   // A wrapper may hand its compiler any variable, such as CPATH, and no job list shows that.
   if (m_compile.identity.is_wrapped || m_compile.identity.host_is_wrapped)
     parts.wrapper_environment = whole_environment(m_compile.environment, m_compile.roots);
@@ -201,9 +251,7 @@ struct Cache::Text {
 
 // The preprocessor's warnings go into the digest: the text lacks them, and -Werror heeds them.
 Cache::Text Cache::read_text(const Step& step, const RunConditions& conditions) const {
-  const Identity& identity = m_compile.identity;
-  const Driver parser =
-      (identity.list.driver == Driver::nvcc ? identity.host_list : identity.list).driver;
+  const Driver parser = parser_of(m_compile.identity);
   Text text;
   for (const Pass& pass : step.passes) {
     const StepResult run = preprocess(pass, m_compile, conditions);
@@ -222,6 +270,23 @@ Cache::Text Cache::read_text(const Step& step, const RunConditions& conditions) 
   return text;
 }
 
+// Only the checkout's own files are worth a closer look, since the others seldom change.
+Words Cache::files_for_key(const Inputs& inputs, Needs::Files needed) const {
+  using enum Needs::Files;
+  Words files;
+  if (needed == none) return files;
+  for (const Input& file : inputs.files) {
+    const bool is_source = &file == inputs.files.data();
+    if (needed == all || file.path.starts_with('/') || (needed == code && is_source)) {
+      append(files, {file.path, file.digest});
+    } else if (const std::string text = m_reader.layout(m_compile.roots.unmarked(file.path));
+               !text.empty()) {
+      append(files, {file.path, needed == code ? file.digest : strong_digest(text)});
+    }
+  }
+  return files;
+}
+
 StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
                                        const RunConditions& conditions, const Make& make) {
   await_file_clock(m_compile.started);
@@ -237,27 +302,35 @@ StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
   if (!text.run.reads.uncacheable_reason.empty())
     return make_uncached(text.run.reads.uncacheable_reason);
 
-  Needs needs = needs_of(traits, text.facts, m_compile.identity.is_wrapped);
-  const bool reads_sources = !step.passes.empty() && (!step.compiles_text || needs.files);
-  const Inputs inputs = reads_sources ? examine(text.run.reads) : Inputs();
+  const Reads& reads = text.run.reads;
+  Needs needs =
+      needs_of(traits, text.facts, parser_of(m_compile.identity), m_compile.identity.is_wrapped);
+  const bool is_located = needs.files != Needs::Files::none;
+  const bool maps_wrongly = traits.is_portable && is_mapped_by_mistake(reads.files, traits);
+  needs.place = needs.place || (maps_wrongly && is_located);
+  const bool reads_sources = !step.passes.empty() && !step.compiles_text;
+  const Inputs inputs = reads_sources ? examine(reads) : Inputs();
   if (find_where(inputs.files, [](const Input& file) { return file.digest.empty(); }))
     return make_uncached("one of its headers cannot be read");
-  const bool has_precompiled_header = inputs.files.size() > text.run.reads.files.size();
-  needs.files = needs.files || has_precompiled_header ||
-                (reads_sources && m_reader.has_seen_definition(text.facts.words_in_pragmas));
+  const bool has_precompiled_header = inputs.files.size() > reads.files.size();
+  if (!reads_sources) {
+    needs.files = Needs::Files::none;
+  } else if (has_precompiled_header || m_reader.has_seen_definition(text.facts.words_in_pragmas)) {
+    needs.files = Needs::Files::all;
+  }
 
-  KeyParts parts = key_parts(step, needs.files ? Preprocessing::included : Preprocessing::left_out);
+  KeyParts parts = key_parts(
+      step, needs.files == Needs::Files::all ? Preprocessing::included : Preprocessing::left_out);
   parts.text = text.facts.digest;
   if (traits.reads_comments && reads_sources && m_compile.identity.list.driver == Driver::gcc)
-    parts.text += m_reader.fall_through_lines(text.run.reads.files);
-  for (const Path& file : step.intermediates)
-    parts.intermediates.push_back(os::content_digest(file));
-  for (const Input& file : needs.files ? inputs.files : std::vector<Input>())
-    append(parts.files, {file.path, file.digest});
-  if (needs.place) parts.place = m_compile.place;
+    parts.text += m_reader.fall_through_lines(reads.files);
+  parts.files =
+      step.copies_markers && !traits.is_portable ? reads.files : files_for_key(inputs, needs.files);
+  if (is_located) parts.place = naming_of(m_compile, needs);
   const std::string key = result_key(parts);
-  result.reads = text.run.reads;
-  result.reads.depends_on_place = needs.place || text.facts.names_root || traits.maps_paths;
+  result.reads = reads;
+  result.reads.depends_on_place = needs.place || text.facts.names_root || maps_wrongly ||
+                                  (!traits.mapped_prefixes.empty() && !traits.is_portable);
   result.reads.depends_on_time = text.facts.names_time;
 
   const Roots& roots = m_compile.roots;
@@ -297,8 +370,10 @@ void Cache::add_to_manifest(const Step& step, const StepResult& result) {
       !m_reader.are_older(m_tools, m_compile.started))
     return;
   const Roots& roots = m_compile.roots;
+  const bool holds_only_here = reads.depends_on_place || inputs.names_root ||
+                               (step.copies_markers && !m_compile.identity.maps_roots);
   m_manifests.add(key, {result.key,
-                        reads.depends_on_place || inputs.names_root ? m_compile.place : "",
+                        holds_only_here ? m_compile.place : "",
                         {roots.marked(result.out), roots.marked(result.err)},
                         inputs});
 }

@@ -167,15 +167,16 @@ Command with_arguments(const Command& command, const Words& arguments,
   return changed;
 }
 
-std::string uncacheable_form(const Command& command) {
+bool has_active_launcher(const Command& command) {
   const std::string first = command.compiler.size() > 1 ? command.compiler[1] : "";
+  return command.launchers.size() > 1 ||
+         (kind_by_name(first) != CompilerKind::unknown && !is_source_name(first));
+}
+
+std::string uncacheable_form(const Command& command) {
   if (command.kind == CompilerKind::msvc) return "its compiler is MSVC";
   if (!command.flags.makes_one_object) return "it does not compile one source to one object";
-  if (command.launchers.size() > 1 ||
-      (kind_by_name(first) != CompilerKind::unknown && !is_source_name(first))) {
-    return "its launcher takes arguments or a second compiler";
-  }
-  return {};
+  return has_active_launcher(command) ? "its launcher has to see the real compiler" : "";
 }
 
 }  // namespace gpubuild::compiler

@@ -4,6 +4,10 @@
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/audit.hpp"
 #include "gpubuild/compiler/depfile.hpp"
+#include "gpubuild/compiler/miss.hpp"
+#include "gpubuild/compiler/portable.hpp"
+#include "gpubuild/compiler/slice.hpp"
+#include "steps.hpp"
 
 namespace gpubuild::compiler {
 namespace {
@@ -70,60 +74,57 @@ Command plain_command(const Compile& compile) {
   return command;
 }
 
-// Runs the jobs in order, up to the first that fails.
-CompileResult run_jobs(const Jobs& jobs, const Compile& compile, const RunConditions& conditions) {
-  const RunConditions holding = conditions.held(compile.identity.list.environment);
-  CompileResult result;
-  for (auto job = jobs.begin(); job != jobs.end() && result.exit.ok(); ++job) {
-    result.add(run_program(*job, holding));
-    if (result.exit.signal != 0 && !result.exit.was_killed())
-      result.err += format("gpubuild: {} ended with {}\n", job->front(), result.exit.describe());
-  }
-  return result;
+// The identity of the command with portable paths; of the plain one if its compiler takes no prefix
+// maps. The compiler's name nearly always tells the driver, which saves asking twice.
+std::optional<Identity> identify_portably(const Compile& compile) {
+  const auto ask = [&](const Command& command) {
+    return identify(command, compile.environment, compile.folders, compile.unit_id);
+  };
+  const auto ask_as = [&](Driver driver) -> std::optional<Identity> {
+    auto identity = ask(with_portable_paths(compile, driver));
+    if (!identity || identity->list.driver != driver) return std::nullopt;
+    identity->maps_roots = true;
+    if (driver == Driver::nvcc)
+      identity->list.jobs = with_portable_source(identity->list.jobs, compile.roots);
+    return identity;
+  };
+  const Words& roots = compile.roots.names();
+  if (!compile.wants_portable_paths || roots.empty() ||
+      !std::all_of(roots.begin(), roots.end(), can_be_mapped))
+    return ask(compile.command);
+  const CompilerKind kind = compile.command.kind;
+  const Driver likely = kind == CompilerKind::nvcc  ? Driver::nvcc
+                        : kind == CompilerKind::gcc ? Driver::gcc
+                                                    : Driver::clang;
+  if (auto identity = ask_as(likely)) return identity;
+  auto plain = ask(compile.command);
+  auto identity = plain && plain->list.driver != likely ? ask_as(plain->list.driver) : std::nullopt;
+  return identity ? identity : plain;
 }
 
-StepResult run_step(Prepared& prepared, const Step& step, const Traits& traits,
-                    const RunConditions& conditions) {
-  const Compile& compile = prepared.compile;
-  const auto make = [&](bool) { return run_jobs(step.commands, compile, conditions); };
-  if (prepared.cache) return prepared.cache->find_by_text_or_make(step, traits, conditions, make);
-  StepResult result =
-      step.compiles_text ? preprocess(step.passes[0], compile, conditions) : StepResult();
-  if (result.exit.ok()) result.add(make(false));
-  for (const Pass& pass : step.passes) result.reads.add({read_prerequisites(pass.depfile)});
-  return result;
-}
-
-// Messages about generated code have their source location, and heed pragmas, only if the compile
-// is one pass. So a part that prints any is compiled again that way.
-CompileResult run_halves(Prepared& prepared, const Part& part, const Halves& halves,
-                         const Traits& traits, const RunConditions& conditions) {
-  CompileResult result = run_jobs({halves.to_bitcode}, prepared.compile, conditions);
-  if (!result.exit.ok()) return result;
-  const StepResult code = run_step(prepared, halves.to_code, traits, conditions);
-  if (!code.exit.was_killed() && (!code.exit.ok() || !code.err.empty()))
-    return run_jobs(part.steps[0].commands, prepared.compile, conditions);
-  result.add(code);
-  return result;
-}
-
-// clang parses the source for each GPU, so each of its parts has a manifest. nvcc's parts have
-// none, since their words name the whole list of GPUs.
-StepResult run_clang_part(Prepared& prepared, Cache& cache, const Part& part, const Traits& traits,
-                          const RunConditions& conditions) {
-  const Step& step = part.steps[0];
-  if (auto hit = cache.find_by_files(step)) return *hit;
-  StepResult result = cache.find_by_text_or_make(step, traits, conditions, [&](bool is_cacheable) {
-    return is_cacheable && part.halves
-               ? run_halves(prepared, part, *part.halves, traits, conditions)
-               : run_jobs(step.commands, prepared.compile, conditions);
+// As ccache would make the checkout's paths relative.
+bool covers_checkout(const std::string& base_dir, const Request& request) {
+  const std::vector<Path> folders = os::search_path(base_dir);
+  return !request.source_dir.empty() && find_where(folders, [&](const Path& folder) {
+    return is_within(request.source_dir, real_path(folder));
   });
-  cache.add_to_manifest(step, result);
-  return result;
+}
+
+// A map of the project's for a folder above a root would keep the rest of that root's name.
+bool is_portable(const Compile& compile, const Plan& plan) {
+  const auto keeps_part_of_root = [&](const std::string& prefix) {
+    return compile.roots.marked(prefix) == prefix &&
+           find_where(compile.roots.names(),
+                      [&](const std::string& root) { return root.starts_with(prefix); });
+  };
+  return compile.identity.maps_roots && !plan.traits.keeps_paths &&
+         !find_where(plan.traits.mapped_prefixes, keeps_part_of_root) &&
+         (!maps_line_markers(compile) || (plan.split && is_folder(k_own_directory)));
 }
 
 CompileResult with_cache_result(Prepared& prepared, const StepResult& step) {
   CompileResult result = step;
+  prepared.reads = step.reads;
   if (!prepared.cache) return result;
   if (prepared.cache->store().is_broken()) return bypassed(result, "ccache failed");
   if (result.exit.ok() && !step.reads.uncacheable_reason.empty())
@@ -138,7 +139,11 @@ CompileResult deliver(Prepared& prepared, const StepResult& step, const RunCondi
   CompileResult result = with_cache_result(prepared, step);
   if (!result.exit.ok()) return result;
   if (!compile.audit_folder.empty()) {
-    result.add(audit(plain_command(compile), compile.audit_folder, conditions));
+    const bool is_mapped = maps_line_markers(compile) && plan_compile(compile).split;
+    result.add(audit(compile.command.flags, compile.audit_folder, [&] {
+      return is_mapped ? run_mapped_jobs(compile, conditions)
+                       : run_plainly(plain_command(compile), conditions.held());
+    }));
     result.was_audited = result.is_unmeasured = true;
   }
   write_depfile(compile.command, step.reads.files);
@@ -163,27 +168,38 @@ Preparation prepare(const Request& request, const Folders& folders, std::optiona
 
   bool has_asked = known.has_value();
   const auto ask_compiler = [&] {
-    if (!std::exchange(has_asked, true))
-      known = identify(compile.command, request.environment, folders, request.unit_id);
+    if (!std::exchange(has_asked, true)) known = identify_portably(compile);
   };
   std::optional<CcacheSettings> settings;
+  std::string reason;
   if (request.uses_ccache()) {
     settings = ask_ccache(request.cache, request.environment, folders.answers(), ask_compiler);
-    if (!settings) return {nullptr, "ccache failed"};
-    if (settings->is_disabled || turns_ccache_off(request.command.flags.source))
-      return {nullptr, "ccache is disabled"};
-    if (compile.command.launchers.empty() && !settings->prefix_command.empty()) {
-      compile.command.launchers = settings->prefix_command;
-      has_asked = false;
-    }
+    reason = !settings ? "ccache failed"
+             : settings->is_disabled || turns_ccache_off(request.command.flags.source)
+                 ? "ccache is disabled"
+                 : "";
+    if (!reason.empty()) settings.reset();
   }
+  if (settings && compile.command.launchers.empty() && !settings->prefix_command.empty()) {
+    compile.command.launchers = settings->prefix_command;
+    has_asked = false;
+  }
+  if (settings && !compile.wants_portable_paths && covers_checkout(settings->base_dir, request)) {
+    compile.wants_portable_paths = true;
+    has_asked = known && known->maps_roots;
+  }
+  if (!reason.empty() && !request.wants_portable_paths && request.slice_of.empty())
+    return {nullptr, reason};
   ask_compiler();
   if (!known) return {nullptr, "its compiler does not tell what it runs"};
   compile.identity = std::move(*known);
+  if (compile.identity.maps_roots)
+    compile.command = with_portable_paths(compile, compile.identity.list.driver);
+  make_slice(compile);
   auto prepared = std::make_unique<Prepared>();
   prepared->compile = std::move(compile);
   if (settings) prepared->cache.emplace(prepared->compile, *settings);
-  return {std::move(prepared)};
+  return {std::move(prepared), reason};
 }
 
 Plan plan_compile(const Compile& compile) {
@@ -202,6 +218,7 @@ Plan plan_compile(const Compile& compile) {
 
   if (compile.may_split && traits.can_split)
     plan.split = plan_split(identity, compile.command, compile.folders.own, traits.can_halve);
+  traits.is_portable = is_portable(compile, plan);
   if (plan.split) return plan;
   const std::vector<Pass> passes = plan_passes(identity, compile.command, compile.folders.own);
   if (passes.empty()) {
@@ -257,12 +274,11 @@ CompileResult compile_uncached(const Request& request, const std::string& reason
   return bypassed(run_plainly(request.command, without_cache), reason);
 }
 
-StepResult begin_split(const Prepared& prepared, const SplitPlan& split,
+StepResult begin_split(Prepared& prepared, const Traits& traits, const SplitPlan& split,
                        const RunConditions& conditions) {
-  StepResult result{{.err = prepared.compile.identity.list.messages}};
-  if (!split.first_pass.command.empty())
-    result.add(preprocess(split.first_pass, prepared.compile, conditions));
-  if (result.exit.ok()) result.add(run_jobs(split.first_commands, prepared.compile, conditions));
+  StepResult result = split.front ? run_step(prepared, *split.front, traits, conditions)
+                                  : StepResult{{.cache_result = CacheResult::hit}};
+  result.err.insert(0, prepared.compile.identity.list.messages);
   return result;
 }
 
@@ -270,10 +286,10 @@ StepResult run_part(Prepared& prepared, const Traits& traits, const Part& part,
                     const RunConditions& conditions) {
   StepResult result{{.cache_result = CacheResult::hit}};
   for (auto step = part.steps.begin(); step != part.steps.end() && result.exit.ok(); ++step) {
-    const StepResult next =
-        prepared.cache && prepared.compile.identity.list.driver == Driver::clang
-            ? run_clang_part(prepared, *prepared.cache, part, traits, conditions)
-            : run_step(prepared, *step, traits, conditions);
+    std::function<CompileResult()> in_halves;
+    if (part.halves && prepared.cache)
+      in_halves = [&] { return run_halves(prepared, part, *part.halves, traits, conditions); };
+    const StepResult next = run_step(prepared, *step, traits, conditions, in_halves);
     result.add(next);
     result.reads.add(next.reads);
     if (!next.is_hit()) result.cache_result = CacheResult::not_asked;
@@ -284,8 +300,10 @@ StepResult run_part(Prepared& prepared, const Traits& traits, const Part& part,
 
 CompileResult finish_split(Prepared& prepared, const Traits& traits, const SplitPlan& split,
                            std::vector<StepResult> earlier, const RunConditions& conditions) {
-  if (earlier.back().exit.ok())
-    earlier.push_back(run_step(prepared, split.host, traits, conditions));
+  if (earlier.back().exit.ok()) {
+    earlier.push_back(run_step(prepared, split.host, traits, conditions,
+                               [&] { return run_host(prepared.compile, split, conditions); }));
+  }
   StepResult result = earlier.back();
   result.out.clear();
   result.reads = {{prepared.compile.command.flags.source.string()}};
@@ -294,12 +312,18 @@ CompileResult finish_split(Prepared& prepared, const Traits& traits, const Split
     result.out += one.out;
     messages.push_back(one.err);
     result.reads.add(one.reads);
-    if (&one != earlier.data() && !one.is_hit()) result.cache_result = CacheResult::not_asked;
+    if (!one.is_hit()) result.cache_result = CacheResult::not_asked;
   }
   result.err = merge_messages(messages);
   if (!result.exit.ok()) return with_cache_result(prepared, result);
   if (prepared.cache) prepared.cache->add_to_manifest(whole_command(prepared.compile), result);
   return deliver(prepared, result, conditions);
+}
+
+Reason<Cause> explain_miss(const Command& given, Prepared& prepared) {
+  if (!prepared.cache) return {};
+  return explain_miss(given, prepared.compile, whole_command(prepared.compile), prepared.reads,
+                      *prepared.cache);
 }
 
 CompileResult run_plan(Prepared& prepared, const Plan& plan, const RunConditions& conditions) {
@@ -308,7 +332,7 @@ CompileResult run_plan(Prepared& prepared, const Plan& plan, const RunConditions
                ? run_whole(prepared, *prepared.cache, *plan.whole, plan.traits, conditions)
                : compile_uncached(prepared.compile, plan.traits.uncacheable_reason, conditions);
   }
-  std::vector<StepResult> results{begin_split(prepared, *plan.split, conditions)};
+  std::vector<StepResult> results{begin_split(prepared, plan.traits, *plan.split, conditions)};
   for (auto part = plan.split->parts.begin();
        part != plan.split->parts.end() && results.back().exit.ok(); ++part)
     results.push_back(run_part(prepared, plan.traits, *part, conditions));

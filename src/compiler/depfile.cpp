@@ -94,7 +94,11 @@ bool confuses_ninja(const std::string& name) {
   return name.find_first_of("'\"&?") != std::string::npos;
 }
 
-std::string name_for_build_tool(const std::string& name) {
+// A header that the build generates must have the name that the build graph gives it.
+std::string name_for_build_tool(std::string name, const Command& command) {
+  const auto* folder = find_where(command.relative_names,
+                                  [&](const auto& names) { return name.starts_with(names.first); });
+  if (folder != nullptr) name.replace(0, folder->first.size(), folder->second);
   if (!confuses_ninja(name)) return name;
   const std::string relative =
       Path(name).lexically_proximate(std::filesystem::current_path()).generic_string();
@@ -107,7 +111,7 @@ Depfile repaired(Depfile depfile, const Command& command, const Words& more) {
     Words kept;
     for (std::string name : names) {
       if (!command.is_plain_host_compile()) name = resolve(name, command.flags);
-      name = name_for_build_tool(name);
+      name = name_for_build_tool(name, command);
       if (!name.empty() && seen.insert(name).second) kept.push_back(std::move(name));
     }
     names = std::move(kept);
@@ -172,7 +176,7 @@ void write_depfile(const Command& command, const Words& files_read) {
   Depfile rules{{flags.depfile_targets.empty() ? Words{flags.output.generic_string()}
                                                : flags.depfile_targets}};
   for (const std::string& file : files_read) {
-    rules[0].prerequisites.push_back(name_for_build_tool(file));
+    rules[0].prerequisites.push_back(name_for_build_tool(file, command));
     if (flags.adds_phony_targets && file != flags.source)
       rules.push_back({{rules[0].prerequisites.back()}});
   }
@@ -184,7 +188,7 @@ void write_depfile(const Command& command, const Words& files_read) {
 
 bool needs_repair(const Command& command) {
   return !command.flags.depfile.empty() &&
-         (!command.is_plain_host_compile() ||
+         (!command.is_plain_host_compile() || !command.relative_names.empty() ||
           confuses_ninja(std::filesystem::current_path().string()));
 }
 

@@ -151,13 +151,30 @@ std::optional<Identity> query_identity_memoized(const Command& command, const Pr
   return identity;
 }
 
+// nvcc names the host's stub file after the last GPU of the list, and cudafe++ writes that name
+// into its output. With one name for all lists, they share that output.
+Jobs with_fixed_stub_name(Jobs jobs) {
+  const Words* front_end =
+      find_where(jobs, [](const Words& job) { return program_name(job[0]) == "cudafe++"; });
+  if (front_end == nullptr) return jobs;
+  const std::string stub = Path(word_after(*front_end, "--stub_file_name")).filename().string();
+  for (Words& job : jobs) {
+    for (std::string& word : job) {
+      if (!stub.empty() && word.ends_with(stub))
+        word = replace_all(word, stub, k_probe_stem + ".cudafe1.stub.c");
+    }
+  }
+  return jobs;
+}
+
 // Rewrites the probe's jobs for the real source and object. Temporary files get numbers in place of
 // their random names, except nvcc's, whose names refer to each other.
 Jobs jobs_for(const Command& command, const JobList& list, const Probe& probe, const Path& folder,
               const std::string& unit_id) {
   const Path& source = command.flags.source;
-  Jobs jobs =
-      rename_temporaries(list.jobs, probe.temporaries, [&](std::string_view name, size_t number) {
+  Jobs jobs = rename_temporaries(
+      with_fixed_stub_name(list.jobs), probe.temporaries,
+      [&](std::string_view name, size_t number) {
         return (folder / (list.driver == Driver::nvcc
                               ? Path(name)
                               : Path(format("{}{}", number, Path(name).extension()))))
@@ -216,14 +233,15 @@ JobList unpack_job_list(std::string_view bytes) {
 
 std::string pack_identity(const Identity& identity) {
   return pack({pack_job_list(identity.list), pack_job_list(identity.host_list),
-               identity.is_wrapped ? "wrapped" : "", identity.host_is_wrapped ? "wrapped" : ""});
+               identity.is_wrapped ? "wrapped" : "", identity.host_is_wrapped ? "wrapped" : "",
+               identity.maps_roots ? "mapped" : ""});
 }
 
 std::optional<Identity> unpack_identity(std::string_view bytes) {
   const Words record = unpacked(bytes);
-  if (record.size() != 4) return std::nullopt;
+  if (record.size() != 5) return std::nullopt;
   Identity identity{unpack_job_list(record[0]), unpack_job_list(record[1]), !record[2].empty(),
-                    !record[3].empty()};
+                    !record[3].empty(), !record[4].empty()};
   return identity.list.jobs.empty() ? std::nullopt : std::optional(std::move(identity));
 }
 

@@ -263,6 +263,19 @@ InputReader::Match InputReader::match(Inputs& inputs) {
   return result;
 }
 
+Words InputReader::differences(const Inputs& inputs) {
+  Words names;
+  for (const Input& input : inputs.files) {
+    const std::string path = m_roots.unmarked(input.path);
+    if (file(path).digest != input.digest) names.push_back(path);
+  }
+  for (const Input& input : names.empty() ? inputs.folders : std::vector<Input>()) {
+    const std::string path = m_roots.unmarked(input.path);
+    if (look_into(path, input.names).input.digest != input.digest) names.push_back(path + "/");
+  }
+  return names;
+}
+
 // A build writes into its own folders all the time, so there only the names in question count.
 bool InputReader::are_older(const Inputs& inputs, os::FileTime time) const {
   std::set<std::string> passed;  // on the way to any of them

@@ -52,7 +52,7 @@ std::string key_of(const std::string& kind, const KeyParts& parts) {
   Words jobs;
   for (const Words& job : parts.jobs) jobs.push_back(pack(job));
   return strong_digest(
-      pack({"gpubuild cache 2", kind, pack(jobs), pack(parts.tools), pack(parts.variables),
+      pack({"gpubuild cache 3", kind, pack(jobs), pack(parts.tools), pack(parts.variables),
             parts.setting, parts.wrapper_environment, parts.text, pack(parts.intermediates),
             pack(parts.files), parts.place}));
 }
@@ -87,7 +87,8 @@ std::string result_key(const KeyParts& parts) {
 
 // A root stays as it is where it is not just a way to a file: a macro's value can be taken apart,
 // and nvcc names local symbols by a hash of the source's path.
-Jobs jobs_for_key(const Jobs& jobs, const Roots& roots, const Path& folder, const Path& object) {
+Jobs jobs_for_key(const Jobs& jobs, const Roots& roots, const Path& folder, const Path& object,
+                  Paths paths) {
   Jobs plain = rename_temporaries(
       jobs, folder, [](std::string_view, size_t number) { return format("\1file {}\1", number); });
   for (Words& job : plain) {
@@ -97,8 +98,10 @@ Jobs jobs_for_key(const Jobs& jobs, const Roots& roots, const Path& folder, cons
       const std::string& option = job[at - 1];
       if (option == "-o" && word == object.string()) {
         word.clear();
-      } else if (option != "-D" && option != "--orig_src_path_name" && !word.starts_with("-D") &&
-                 !is_prefix_map(word)) {
+      } else if (is_prefix_map(word)) {
+        const size_t end = word.rfind('=');
+        if (paths == Paths::portable) word = roots.marked(word.substr(0, end)) + word.substr(end);
+      } else if (option != "-D" && option != "--orig_src_path_name" && !word.starts_with("-D")) {
         word = roots.marked(word);
       }
     }
@@ -173,11 +176,12 @@ std::string unit_id(const Command& command, const Roots& roots, const Path& cwd,
   Words words = flatten(command.arguments, [&](const Argument& argument) {
     using enum Meaning;
     const bool counts =
-        is_local ? argument.meaning == source || argument.meaning == output
-                 : !is_about_depfile(argument) &&
-                       !contains(std::initializer_list<Meaning>{offload_architectures,
-                                                                hipcc_targets, inner_jobs},
-                                 argument.meaning);
+        is_local
+            ? argument.meaning == source || argument.meaning == output
+            : !is_about_depfile(argument) &&
+                  !contains(std::initializer_list<Meaning>{offload_architectures, nvcc_architecture,
+                                                           hipcc_targets, inner_jobs},
+                            argument.meaning);
     return counts ? argument.words : Words();
   });
   append(words, {cwd.generic_string(), project});

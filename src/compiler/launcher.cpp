@@ -7,6 +7,7 @@
 #include "gpubuild/compiler/depfile.hpp"
 #include "part_processes.hpp"
 #include "sccache.hpp"
+#include "shims.hpp"
 #include "turns.hpp"
 
 namespace gpubuild::compiler {
@@ -98,7 +99,7 @@ CompileResult first_turn(const Words& words, const Request& request, const Conte
   // A prepared compile has read files in an earlier turn.
   if (!progress.preparation.prepared) progress.started = std::chrono::system_clock::now();
   progress.begun.reset();
-  if (request.cache.empty() && !request.may_split) return run_plainly(request.command, conditions);
+  if (request.is_plain()) return run_plainly(request.command, conditions);
 
   if (!progress.preparation.prepared) {
     Request in_turn = request;
@@ -118,16 +119,55 @@ CompileResult first_turn(const Words& words, const Request& request, const Conte
 
   Prepared& prepared = *progress.preparation.prepared;
   const Plan& plan = progress.plan = plan_compile(prepared.compile);
+  const std::string& disabled = progress.preparation.uncacheable_reason;
   if (is_for_cluster(prepared, plan, spec, context.deferral_folder)) {
     defer(words, plan, spec, context.deferral_folder);
     return left_out;
   }
-  if (!context.takes_turns || !plan.split || plan.split->parts.size() == 1)
-    return run_plan(prepared, plan, conditions);
-  StepResult begun = begin_split(prepared, *plan.split, conditions);
-  begun.is_unmeasured = true;
+  if (!context.takes_turns || !context.is_per_gpu || !plan.split || !disabled.empty()) {
+    const CompileResult result = run_plan(prepared, plan, conditions);
+    return disabled.empty() ? result : bypassed(result, disabled);
+  }
+  StepResult begun = begin_split(prepared, plan.traits, *plan.split, conditions);
   if (begun.exit.ok()) progress.begun = begun;
+  begun.cache_result = schedule::CacheResult::not_asked;  // the host's part reports that
+  begun.is_unmeasured = true;
   return begun;
+}
+
+// The launcher holds a turn for its own work, and lends it to the compile that it starts.
+CompileResult run_launcher(const Request& request, const Context& context, const Turn& turn) {
+  const Scratch scratch(context.run_folder);
+  const Shims shims(request.command, request.environment, scratch.folders().own);
+  RunConditions conditions = turn.conditions;
+  conditions.environment["PATH"] = shims.search_path();
+  if (const std::string file = lookup(os::environment(), k_context_variable); !file.empty())
+    conditions.environment[k_context_variable] = file;
+  CompileResult result = run_plainly(shims.command(), conditions);
+  result.is_unmeasured = shims.were_reached();
+  return shims.were_reached() || request.cache.empty()
+             ? result
+             : bypassed(result, "its launcher starts a compiler of its own");
+}
+
+// The build tools compare times, so this is what they saw. `built` is the old object's time.
+Reason<Trigger> trigger_of(const Flags& flags, const std::optional<os::FileTimes>& built) {
+  if (!built) return {Trigger::no_object};
+  if (built->modified == os::k_long_ago) return {Trigger::stale};
+  Words files = read_prerequisites(flags.depfile);
+  if (files.empty()) files = {flags.source.string()};
+  std::erase_if(files, [&](const std::string& file) {
+    return os::status_of(file).value_or(os::FileStatus()).modified <= built->modified;
+  });
+  for (std::string& file : files) file = absolute_here(file).generic_string();
+  return {files.empty() ? Trigger::command : Trigger::newer_input, files};
+}
+
+Reason<Cause> cause_of(const CompileResult& result, const Command& command, Prepared* prepared) {
+  using enum schedule::CacheResult;
+  if (result.cache_result == bypass) return {Cause::uncacheable, {result.bypass_reason}};
+  if (result.cache_result == miss && prepared != nullptr) return explain_miss(command, *prepared);
+  return {result.is_hit() ? Cause::hit : Cause::no_cache};
 }
 
 Store* store_of(const Preparation& preparation) {
@@ -160,25 +200,39 @@ std::optional<CompileResult> launch_compile(const Words& words, const Context& c
     return become(full_command(command), request.environment);
 
   Progress progress;
-  const schedule::JobSpec spec = job_for(request, context);
+  const auto old_object = os::times_of(command.flags.output);
+  schedule::JobSpec spec = job_for(request, context);
+  spec.encloses_jobs = !request.is_plain() && can_stand_behind(command);
   Turns turns(request, context, [&] { return store_of(progress.preparation); });
   auto result = turns.run(spec, [&](const Turn& turn) {
-    return first_turn(words, request, context, spec, turn, progress);
+    if (!spec.encloses_jobs) return first_turn(words, request, context, spec, turn, progress);
+    progress.started = std::chrono::system_clock::now();
+    return run_launcher(request, context, turn);
   });
+  double seconds = 0;  // of the parts
   if (const Plan& plan = progress.plan; result && progress.begun && plan.split) {
     Prepared& prepared = *progress.preparation.prepared;
     std::vector<StepResult> results{*progress.begun};
     append(results,
            run_part_processes(prepared.compile, plan.split->parts.size(), words, context.cores));
     if (results.back().exit.code == k_exit_cancelled) return std::nullopt;
+    for (const StepResult& part : results) seconds += part.seconds;
     const auto finish = [&](const Turn& turn) {
       return finish_split(prepared, plan.traits, *plan.split, results, turn.conditions);
     };
     result = results.back().exit.ok() ? turns.run(part_job(spec, schedule::k_host_part), finish)
                                       : finish({});
   }
-  if (result && result->exit.ok() && command.flags.makes_one_object)
-    backdate(command.flags.output, progress.started);
+  if (!result || !result->exit.ok() || !command.flags.makes_one_object) return result;
+  const Flags& flags = command.flags;
+  backdate(flags.output, progress.started);
+  const bool is_logged_behind = spec.encloses_jobs && result->is_unmeasured;
+  if (!context.log_file.empty() && !is_logged_behind) {
+    append_to_log(context.log_file,
+                  {absolute_here(flags.source), absolute_here(flags.output),
+                   seconds + turns.seconds(), trigger_of(flags, old_object),
+                   cause_of(*result, command, progress.preparation.prepared.get())});
+  }
   return result;
 }
 
@@ -192,11 +246,13 @@ std::optional<CompileResult> launch_part(const Path& folder, size_t index, const
     throw failure(format("there is no split compile in {}", folder));
   const Part& part = plan.split->parts[index];
   Turns turns(request, context, [&] { return store_of(preparation); });
-  return turns.run(part_job(job_for(request, context), part.gpu), [&](const Turn& turn) {
-    StepResult result = run_part(*preparation.prepared, plan.traits, part, turn.conditions);
-    leave_part_result(folder, index, result);
-    return result;
+  StepResult last;
+  auto result = turns.run(part_job(job_for(request, context), part.gpu), [&](const Turn& turn) {
+    return last = run_part(*preparation.prepared, plan.traits, part, turn.conditions);
   });
+  last.seconds = turns.seconds();
+  leave_part_result(folder, index, last);
+  return result;
 }
 
 std::optional<CompileResult> launch_link(Words words, const Context& context) {

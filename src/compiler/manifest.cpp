@@ -44,10 +44,19 @@ std::optional<ManifestEntry> Manifests::restore(const std::string& key, const st
   return restore_from(others, false);
 }
 
+std::vector<ManifestEntry> Manifests::earlier(const std::string& key) {
+  if (!m_seen.contains(key)) m_seen[key] = m_store.get(key).value_or(Words());
+  std::vector<ManifestEntry> entries;
+  for (const std::string& packed : m_seen.at(key)) {
+    if (auto entry = unpack_entry(packed)) entries.push_back(std::move(*entry));
+  }
+  return entries;
+}
+
 // Only the newest entries are kept. An older result is still found by its preprocessed text.
 void Manifests::add(const std::string& key, const ManifestEntry& entry) {
   constexpr size_t k_most_entries = 8;
-  Words& entries = m_seen[key];
+  Words entries = m_seen[key];
   const std::string packed = pack_entry(entry, Stamps::drop);
   std::erase(entries, packed);
   entries.insert(entries.begin(), packed);

@@ -92,6 +92,34 @@ void note_pragma(std::string_view pragma, Driver compiler, Preprocessed& result)
   }
 }
 
+// Takes a line marker off the text, if it starts with one.
+std::string_view take_marker(std::string_view& text) {
+  if (text.size() < 3 || !text.starts_with("# ") || !is_digit(text[2])) return {};
+  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+  text.remove_prefix(line.size());
+  return line;
+}
+
+// The end of the line that `at` is in, and of those that backslashes join to it.
+size_t end_of_logical_line(std::string_view text, size_t at) {
+  while ((at = text.find('\n', at)) != k_none &&
+         (text.substr(0, at).ends_with('\\') || text.substr(0, at).ends_with("\\\r")))
+    ++at;
+  return std::min(at, text.size());
+}
+
+// The end of the literal that starts at `quote`. One that its line does not close, as with the
+// apostrophe in 1'000, takes the rest of that line.
+size_t end_of_literal(std::string_view text, size_t quote) {
+  if (const size_t raw = text[quote] == '"' ? end_of_raw_string(text, quote) : quote; raw != quote)
+    return std::min(text.find('"', raw), text.size() - 1) + 1;
+  size_t at = quote + 1;
+  while (at < text.size() && text[at] != text[quote] && text[at] != '\n')
+    at += text[at] == '\\' ? size_t{2} : size_t{1};
+  return std::min(at + (text.substr(std::min(at, text.size())).starts_with(text[quote]) ? 1 : 0),
+                  text.size());
+}
+
 }  // namespace
 
 void Preprocessed::add(const Preprocessed& more) {
@@ -109,19 +137,72 @@ Preprocessed read_preprocessed(std::string_view text, const Roots& roots, Driver
                       .embeds_file = embeds_file(text)};
   Hasher hasher;
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-    if (line.size() > 2 && line.starts_with("# ") && is_digit(line[2])) {
-      hasher.add(roots.marked(line));
-      text.remove_prefix(line.size());
+    if (const std::string_view marker = take_marker(text); !marker.empty()) {
+      hasher.add(roots.marked(marker));
       continue;
     }
-    if (line.starts_with("#pragma ")) note_pragma(trim(line.substr(8)), compiler, result);
+    if (text.starts_with("#pragma "))
+      note_pragma(trim(split_once(text.substr(8), "\n").first), compiler, result);
     const std::string_view code = take_code(text, result);
     result.names_root = result.names_root || roots.may_be_in(code);
     hasher.add(code);
   }
   result.digest = hasher.digest();
   return result;
+}
+
+std::string with_markers_renamed(std::string_view text,
+                                 const std::function<std::string(std::string_view)>& rename) {
+  std::string renamed;
+  renamed.reserve(text.size());
+  for (Preprocessed ignored; !text.empty();) {
+    const std::string_view marker = take_marker(text);
+    const size_t first = marker.find('"') + 1;
+    const size_t last = marker.rfind('"');
+    if (marker.empty()) {
+      renamed += take_code(text, ignored);
+    } else if (first == 0 || last < first) {
+      renamed += marker;
+    } else {
+      renamed.append(marker.substr(0, first))
+          .append(rename(marker.substr(first, last - first)))
+          .append(marker.substr(last));
+    }
+  }
+  return renamed;
+}
+
+// Each piece of code is written after its line and column. A directive is left out up to the end of
+// its line, since the preprocessed text shows all that it does.
+std::string layout_of(std::string_view source) {
+  std::string layout;
+  size_t line = 1;
+  size_t line_start = 0;
+  bool is_first_in_line = true;
+  for (size_t at = 0, end = 0; at < source.size(); at = end) {
+    const std::string_view rest = source.substr(at);
+    const bool is_directive = is_first_in_line && rest[0] == '#' &&
+                              !trim(rest.substr(1, 16), " \t").starts_with("pragma");
+    if (rest.starts_with("/*")) {
+      end = std::min(source.find("*/", at + 2), source.size() - 2) + 2;
+    } else if (rest.starts_with("//") || is_directive) {
+      end = end_of_logical_line(source, at);
+    } else if (is_space(rest[0])) {
+      end = at + 1;
+    } else {
+      end = rest[0] == '"' || rest[0] == '\''
+                ? end_of_literal(source, at)
+                : std::min(source.find_first_of("/\"'\n", at + 1), source.size());
+      const std::string_view code = trim(source.substr(at, end - at));
+      layout += format("{}:{}:{}\n", line, at - line_start, code);
+      is_first_in_line = false;
+    }
+    for (size_t next = at; (next = source.substr(0, end).find('\n', next)) != k_none; ++line) {
+      line_start = ++next;
+      is_first_in_line = is_first_in_line || rest[0] == '\n';
+    }
+  }
+  return layout;
 }
 
 std::optional<SearchReport> read_search_report(std::string_view text) {

@@ -14,15 +14,17 @@ Path recorded_directory(const Path& cwd, const Environment& environment) {
                                                                                      : cwd;
 }
 
-// A launcher of the user's must see the command, so only the compiler itself is split.
+// A launcher of the user's must see the command, so only the compiler itself is split. No option of
+// nvcc's maps the paths in device code, so that takes a split as well.
 bool may_split(const Request& request, const Context& context) {
   const Command& command = request.command;
   const bool has_several_gpus =
       command.flags.architectures.size() > 1 || has_text(command.flags.hipcc_targets, ",");
-  const bool is_worthwhile =
-      request.uses_ccache() || (request.cache.empty() && context.takes_turns && has_several_gpus);
-  return context.is_per_gpu && is_worthwhile && command.is_gpu_compile() &&
-         !command.flags.is_relocatable && command.flags.names_output && command.launchers.empty() &&
+  const bool is_worthwhile = request.uses_ccache() || (context.takes_turns && has_several_gpus);
+  const bool is_wanted = (context.is_per_gpu && is_worthwhile) ||
+                         (context.has_portable_paths && command.kind == CompilerKind::nvcc);
+  return is_wanted && (request.cache.empty() || request.uses_ccache()) &&
+         command.is_gpu_compile() && command.flags.names_output && command.launchers.empty() &&
          uncacheable_form(command).empty() && os::family() != "windows";
 }
 
@@ -46,13 +48,18 @@ Request make_request(const Command& command, const Context& context,
                                ? Words{context.cache.string()}
                                : command.cache,
                   .roots = Roots({context.source_dir, context.build_dir, context.stack_dir}),
+                  .source_dir = context.source_dir,
+                  .build_dir = context.build_dir,
+                  .project = context.project,
+                  .wants_portable_paths = context.has_portable_paths,
+                  .slice_of = context.slice_of,
                   .audit_folder = context.audit_folder};
   request.may_split = may_split(request, context);
-  if (request.cache.empty() && !request.may_split) return request;
+  if (request.is_plain()) return request;
   const Path cwd = std::filesystem::current_path();
   request.unit_id = unit_id(command, request.roots, cwd, context.project);
-  request.place = pack({request.roots.place(), recorded_directory(cwd, environment).string(),
-                        command.flags.output.string()});
+  request.directory = recorded_directory(cwd, environment).generic_string();
+  request.place = pack({request.roots.place(), request.directory, command.flags.output.string()});
   return request;
 }
 

@@ -1,7 +1,6 @@
 #include "gpubuild/compiler/roots.hpp"
 
 #include "gpubuild/base/format.hpp"
-#include "gpubuild/base/text.hpp"
 
 namespace gpubuild::compiler {
 
@@ -9,6 +8,11 @@ Roots::Roots(const std::vector<Path>& folders) {
   for (size_t index = 0; index < folders.size(); ++index) {
     if (!folders[index].empty())
       m_roots.push_back({folders[index].generic_string(), format("\1{}\1", index)});
+  }
+  for (const Root& root : m_roots) {
+    const auto lies_in_it = [&](const std::string& name) { return is_within(name, root.name); };
+    if (!contains(m_names, root.name))
+      m_names.insert(std::find_if(m_names.begin(), m_names.end(), lies_in_it), root.name);
   }
   std::stable_sort(m_roots.begin(), m_roots.end(),
                    [](const Root& a, const Root& b) { return a.name.size() > b.name.size(); });

@@ -9,10 +9,11 @@ CompileResult compile_with_sccache(const Request& request, const Preparation& pr
   if (!preparation.prepared)
     return compile_uncached(request, preparation.uncacheable_reason, conditions);
   const Plan plan = plan_compile(preparation.prepared->compile);
-  if (!plan.whole) return compile_uncached(request, plan.traits.uncacheable_reason, conditions);
-  const Command& command = request.command;
+  const Compile& compile = preparation.prepared->compile;
+  if (!plan.whole) return compile_uncached(compile, plan.traits.uncacheable_reason, conditions);
+  const Command& command = compile.command;
   if (!command.is_plain_host_compile() && (command.kind != CompilerKind::nvcc || is_old))
-    return compile_uncached(request, "sccache can be wrong for its compiler", conditions);
+    return compile_uncached(compile, "sccache can be wrong for its compiler", conditions);
 
   Command chained = command;
   chained.launchers.push_back(request.cache[0]);
@@ -26,7 +27,7 @@ CompileResult compile_with_sccache(const Request& request, const Preparation& pr
   const bool is_broken =
       has_text(result.err, "sccache: error") || has_text(result.err, "sccache: encountered");
   if (!result.exit.ok() && (is_broken || result.err.empty()))
-    return compile_uncached(request, "sccache failed", conditions);
+    return compile_uncached(compile, "sccache failed", conditions);
   result.is_unmeasured = true;
   return result;
 }

@@ -83,58 +83,116 @@ bool is_hip_pass(const Words& job) {
          job[job.size() - 2] == "hip";
 }
 
-std::optional<Part> hip_part(const Words& job, const Words& link, const Path& stem,
-                             bool can_halve) {
-  const std::string object = word_after(job, "-o");
-  if (!is_hip_pass(job) || !contains(job, "-fcuda-is-device") || !contains(link, object) ||
-      !word_after(job, "-triple").starts_with("amdgcn") ||
-      !program_name(link[0]).ends_with("lld")) {
-    return std::nullopt;
-  }
-  const Pass pass = clang_pass(job, stem);
-  const std::vector<Path> outputs{word_after(link, "-o")};
-  Part part{word_after(job, "-target-cpu"),
-            {{.passes = {pass},
-              .commands = {listing_headers(job, pass.depfile), link},
-              .outputs = outputs}}};
-  for (const char* feature : {"sramecc", "xnack"}) {
-    for (const char* sign : {"+", "-"}) {
-      if (contains(job, format("{}{}", sign, feature))) part.gpu += format(":{}{}", feature, sign);
-    }
-  }
-  if (!can_halve || !contains(job, "-emit-obj")) return part;
-
-  const std::string bitcode = stem.string() + ".bc";
-  Words back = without(job, "-mlink-builtin-bitcode", 2);
-  back.resize(back.size() - std::min<size_t>(back.size() - 1, 3));
-  part.halves = {inserted(replaced(replaced(job, object, bitcode), "-emit-obj", "-emit-llvm-bc"), 2,
-                          {"-emit-llvm-uselists", "-disable-llvm-passes"}),
-                 {.commands = {with(back, {"-x", "ir", bitcode}), link},
-                  .intermediates = {bitcode},
-                  .outputs = outputs}};
-  return part;
+bool is_gpu_pass(const Words& job) {
+  return is_hip_pass(job) && contains(job, "-fcuda-is-device") &&
+         word_after(job, "-triple").ends_with("-amd-amdhsa");
 }
 
-std::optional<SplitPlan> split_hip(const Jobs& jobs, const Path& folder, bool can_halve) {
-  const auto bundler = std::find_if(jobs.begin(), jobs.end(), [](const Words& job) {
-    return program_name(job[0]).starts_with("clang-offload-bundler");
-  });
-  const ptrdiff_t count = bundler - jobs.begin();
-  if (bundler == jobs.end() || count == 0 || count % 2 != 0 || jobs.end() - bundler > 2)
-    return std::nullopt;
-  SplitPlan plan{.host = {.commands = {*bundler}}};
-  for (auto job = jobs.begin(); job != bundler; job += 2) {
-    const auto part =
-        hip_part(job[0], job[1], folder / format("part-{}", plan.parts.size()), can_halve);
-    if (!part) return std::nullopt;
-    plan.parts.push_back(*part);
-    append(plan.host.intermediates, part->steps[0].outputs);
+// From clang 23 on, the triple may name the processor, as amdgpu9.0a-amd-amdhsa does.
+std::string gpu_of(const Words& job) {
+  const std::string triple = word_after(job, "-triple");
+  std::string gpu = word_after(job, "-target-cpu");
+  if (gpu.empty())
+    gpu = replace_all(replace_all(split_once(triple, "-").first, "amdgpu", "gfx"), ".", "");
+  for (const char* feature : {"sramecc", "xnack"}) {
+    for (const char* sign : {"+", "-"}) {
+      if (contains(job, format("{}{}", sign, feature))) gpu += format(":{}{}", feature, sign);
+    }
   }
-  if (bundler + 1 == jobs.end()) return plan;
-  if (!is_hip_pass(jobs.back())) return std::nullopt;
-  plan.host.passes = {clang_pass(jobs.back(), folder / "host")};
-  plan.host.commands.push_back(listing_headers(jobs.back(), plan.host.passes[0].depfile));
+  return gpu;
+}
+
+Step clang_step(const Words& job, const Path& stem) {
+  const Pass pass = clang_pass(job, stem);
+  return {.passes = {pass},
+          .commands = {listing_headers(job, pass.depfile)},
+          .outputs = {word_after(job, "-o")},
+          .has_manifest = true};
+}
+
+Halves halves_of(const Words& job, const Words& link, const Path& stem) {
+  const std::string bitcode = stem.string() + ".bc";
+  const Words front = replaced(job, word_after(job, "-o"), bitcode);
+  Words back = without(job, "-mlink-builtin-bitcode", 2);
+  back.resize(back.size() - std::min<size_t>(back.size() - 1, 3));
+  return {inserted(replaced(front, "-emit-obj", "-emit-llvm-bc"), 2,
+                   {"-emit-llvm-uselists", "-disable-llvm-passes"}),
+          {.commands = {with(back, {"-x", "ir", bitcode}), link},
+           .intermediates = {bitcode},
+           .outputs = {word_after(link, "-o")}}};
+}
+
+// The linker wrapper makes each GPU's code apart, so each part can run it on a package of its own.
+void add_code_steps(const Words& packager, const Words& wrapper, SplitPlan& plan) {
+  const std::string package = word_after(packager, "-o");
+  for (Part& part : plan.parts) {
+    const Path bitcode = part.steps[0].outputs[0];
+    const std::string* image = find_where(packager, [&](const std::string& word) {
+      return word.starts_with(format("--image=file={},", bitcode.string()));
+    });
+    if (image == nullptr) continue;
+    part.gpu = split_once(split_once(*image, ",arch=").second, ",").first;
+    const std::string own_package = bitcode.string() + ".out";
+    const std::string bundle = bitcode.string() + ".hipfb";
+    Words link =
+        replaced(replaced(wrapper, package, own_package), word_after(wrapper, "-o"), bundle);
+    std::erase_if(link, [&](const std::string& word) {
+      return word.starts_with("--compress") ||
+             (word.starts_with("--should-extract=") && split_once(word, "=").second != part.gpu);
+    });
+    part.steps.push_back({.commands = {{packager[0], "-o", own_package, *image}, link},
+                          .intermediates = {bitcode},
+                          .outputs = {bundle}});
+    plan.bundles[part.gpu] = bundle;
+  }
+}
+
+// The passes for the GPUs come first, each with its link if it has one. All else is the host's.
+std::optional<SplitPlan> split_hip(const Jobs& jobs, const Path& folder, bool can_halve) {
+  SplitPlan plan;
+  auto job = jobs.begin();
+  for (; job != jobs.end() && is_gpu_pass(*job); ++job) {
+    // Without an ID, clang names a relocatable unit's symbols by the source's inode.
+    const auto is_id = [](const std::string& word) { return word.starts_with("-cuid="); };
+    if (contains(*job, "-fgpu-rdc") && !find_where(*job, is_id)) return std::nullopt;
+    const Path stem = folder / format("part-{}", plan.parts.size());
+    Part& part = plan.parts.emplace_back(Part{gpu_of(*job), {clang_step(*job, stem)}});
+    Step& step = part.steps[0];
+    if (job + 1 != jobs.end() && program_name(job[1][0]).ends_with("lld") &&
+        contains(job[1], step.outputs[0].string())) {
+      if (can_halve && contains(*job, "-emit-obj")) part.halves = halves_of(job[0], job[1], stem);
+      step.commands.push_back(*++job);
+      step.outputs = {word_after(*job, "-o")};
+    }
+    append(plan.host.intermediates, step.outputs);
+  }
+  Jobs rest(job, jobs.end());
+  const auto passes = std::count_if(rest.begin(), rest.end(), is_clang_pass);
+  Words* own = find_where(rest, is_hip_pass);
+  if (plan.parts.empty() || rest.empty() || passes != (own != nullptr ? 1 : 0)) return std::nullopt;
+  if (rest.size() > 1 && is_linker_wrapper(rest[1]) && contains(rest[1], "--emit-fatbin-only"))
+    add_code_steps(rest[0], rest[1], plan);
+
+  if (own == rest.data() && rest.size() > 1) {
+    plan.front = clang_step(*own, folder / "host");
+    append(plan.host.intermediates, plan.front->outputs);
+    rest.erase(rest.begin());
+  } else if (own != nullptr) {
+    plan.host.passes = {clang_pass(*own, folder / "host")};
+    *own = listing_headers(*own, plan.host.passes[0].depfile);
+  }
+  plan.host.commands = rest;
   return plan;
+}
+
+// nvcc's last job stands for its host compiler's passes too, but has the macros of the last GPU.
+Jobs without_gpu_macros(Jobs jobs) {
+  for (Words& job : jobs) {
+    std::erase_if(job, [](const std::string& word) {
+      return word == "-D" || word.starts_with("__CUDA_ARCH");
+    });
+  }
+  return jobs;
 }
 
 // cudafe++ is made to write the module's ID. Older releases of nvcc leave that to the first cicc,
@@ -143,27 +201,34 @@ std::optional<SplitPlan> split_cuda(const Identity& identity, const Path& folder
   const std::string makes_id = "--gen_module_id_file";
   SplitPlan plan{.host = {.behind = identity.host_list.jobs}};
   std::map<std::string, Pass> passes;  // by their text
-  const auto take_pass_for = [&](const Words& reader) {
+  const auto step_for = [&](const Words& reader) -> std::optional<Step> {
     const auto* found =
         find_where(passes, [&](const auto& one) { return contains(reader, one.first); });
-    return found == nullptr ? Pass() : passes.extract(found->first).mapped();
+    if (found == nullptr) return std::nullopt;
+    Step step{.passes = {passes.extract(found->first).mapped()},
+              .commands = {without(reader, makes_id, 1)},
+              .compiles_text = true,
+              .has_manifest = true,
+              .preprocessors = without_gpu_macros(identity.host_list.jobs)};
+    step.preprocessors.push_back(step.passes[0].command);
+    return step;
   };
   for (const Words& job : identity.list.jobs) {
     const std::string program = program_name(job[0]);
     const std::string output = word_after(job, "-o");
-    if (program == "cudafe++" && plan.first_commands.empty()) {
-      plan.first_pass = take_pass_for(job);
-      plan.first_commands = {inserted(without(job, makes_id, 1), 1, {makes_id})};
-      plan.host.intermediates.emplace_back(word_after(job, "--gen_c_file_name"));
+    const std::string module_id = word_after(job, "--module_id_file_name");
+    if (program == "cudafe++" && !plan.front) {
+      if (plan.front = step_for(job); !plan.front) return std::nullopt;
+      plan.front->commands[0] = inserted(plan.front->commands[0], 1, {makes_id});
+      plan.front->outputs = {word_after(job, "--gen_c_file_name"), module_id};
+      plan.front->copies_markers = true;
     } else if (program == "cicc" && output.ends_with(".ptx")) {
-      const Step step{.passes = {take_pass_for(job)},
-                      .commands = {without(job, makes_id, 1)},
-                      .intermediates = {word_after(job, "--module_id_file_name")},
-                      .outputs = {output, word_after(job, "--stub_file_name")},
-                      .compiles_text = true};
-      if (step.passes[0].command.empty()) return std::nullopt;
-      plan.parts.push_back({replace_all(word_after(job, "-arch"), "compute_", "sm_"), {step}});
-      append(plan.host.intermediates, step.outputs);
+      auto step = step_for(job);
+      if (!step) return std::nullopt;
+      step->intermediates = {module_id};
+      step->outputs = {output, word_after(job, "--stub_file_name")};
+      plan.parts.push_back({replace_all(word_after(job, "-arch"), "compute_", "sm_"), {*step}});
+      append(plan.host.intermediates, step->outputs);
     } else if (program == "ptxas") {
       Part* part = find_where(plan.parts, [&](const Part& one) {
         return contains(job, one.steps[0].outputs[0].string());
@@ -180,11 +245,11 @@ std::optional<SplitPlan> split_cuda(const Identity& identity, const Path& folder
       return std::nullopt;
     }
   }
-  if (!passes.empty() || plan.first_pass.command.empty() || plan.parts.empty() ||
-      plan.host.commands.size() != 2)
+  if (!passes.empty() || !plan.front || plan.parts.empty() || plan.host.commands.size() != 2)
     return std::nullopt;
-  plan.host.passes = {{{}, plan.first_pass.text, plan.first_pass.depfile},
+  plan.host.passes = {{.text = plan.front->outputs[0]},
                       generated_code_pass(plan.host.commands[1], folder)};
+  plan.host.intermediates.push_back(plan.front->outputs[0]);
   plan.host.depfile = folder / "host.d";
   append(plan.host.commands[1], {"-MD", "-MF", plan.host.depfile.string()});
   return plan;
@@ -218,6 +283,36 @@ std::optional<SplitPlan> plan_split(const Identity& identity, const Command& com
                   : split_hip(identity.list.jobs, folder, can_halve);
   if (plan) plan->host.outputs = {command.flags.output};
   return plan;
+}
+
+Jobs bundling_jobs(std::string_view dry_run, const std::map<std::string, Path>& bundles,
+                   const Path& output) {
+  const std::vector<std::string_view> listed = lines(trim(dry_run));
+  Words bundler = listed.empty() ? Words() : split(replace_all(listed.back(), "\"", ""));
+  const std::string* list =
+      find_where(bundler, [](const std::string& word) { return word.starts_with("-targets="); });
+  if (list == nullptr || !program_name(bundler[0]).starts_with("clang-offload-bundler")) return {};
+  const Words targets = split(split_once(*list, "=").second, ",");
+  Jobs jobs;
+  auto target = targets.begin();
+  for (std::string& word : bundler) {
+    if (&word != bundler.data() && !word.starts_with('-')) return {};  // a path with a space
+    if (word.starts_with("-output=")) word = "-output=" + output.string();
+    if (!word.starts_with("-input=")) continue;
+    if (target == targets.end()) return {};
+    const std::string& name = *target++;
+    if (name.starts_with("host-")) continue;
+    const auto* bundle =
+        find_where(bundles, [&](const auto& one) { return name.ends_with("-" + one.first); });
+    if (bundle == nullptr) return {};
+    const std::string code = bundle->second.string() + ".co";
+    jobs.push_back({bundler[0], "-unbundle", "-type=o", "-targets=" + name,
+                    "-input=" + bundle->second.string(), "-output=" + code});
+    word = "-input=" + code;
+  }
+  if (jobs.size() != bundles.size()) return {};
+  jobs.push_back(bundler);
+  return jobs;
 }
 
 std::vector<Pass> plan_passes(const Identity& identity, const Command& command,

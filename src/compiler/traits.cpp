@@ -6,8 +6,9 @@
 namespace gpubuild::compiler {
 namespace {
 
-enum class OptionClass { plain, one_pass, located, whole, side_files, unknown };
-const Words k_class_names{"plain", "one_pass", "located", "whole", "side_files", "unknown"};
+enum class OptionClass { plain, one_pass, located, verbatim, whole, side_files, unknown };
+const Words k_class_names{"plain", "one_pass",   "located", "verbatim",
+                          "whole", "side_files", "unknown"};
 
 using OptionTable = std::map<std::string, OptionClass, std::less<>>;
 
@@ -70,7 +71,12 @@ void note_option(OptionClass known, const std::string& option, Traits& traits) {
     traits.uncacheable_reason = "it has " + option.substr(0, option.find('='));
   traits.can_halve = traits.can_halve && known != one_pass;
   traits.records_locations = traits.records_locations || known >= located;
-  traits.maps_paths = traits.maps_paths || is_prefix_map(option);
+  traits.reads_every_byte = traits.reads_every_byte || known >= verbatim;
+  traits.keeps_paths = traits.keeps_paths || known >= whole;
+  if (is_prefix_map(option)) {
+    append_new(traits.mapped_prefixes,
+               std::string(split_once(split_once(option, "=").second, "=").first));
+  }
   traits.reads_comments = traits.reads_comments || option == "-W" || option.ends_with("extra") ||
                           has_text(option, "implicit-fallthrough");
   traits.can_split = traits.can_split && known < whole;
@@ -88,6 +94,7 @@ Traits traits_of(const Jobs& jobs) {
       return {.uncacheable_reason = "it runs " + program_name(job[0]), .can_split = false};
     // Only a GPU's pass is ever halved.
     const bool could_halve = traits.can_halve;
+    const bool is_for_gpu = contains(job, "-fcuda-is-device");
     for (size_t at = 1; at < job.size(); ++at) {
       const std::string& word = job[at];
       if (job[at - 1] == "-mllvm") {
@@ -97,10 +104,12 @@ Traits traits_of(const Jobs& jobs) {
         note_option(class_of("llvm", option), option, traits);
       } else if ((word.starts_with('-') || word.starts_with('@')) &&
                  !takes_any_value(job[at - 1])) {
-        note_option(word == "-" ? OptionClass::plain : class_of(tool, word), word, traits);
+        const bool is_plain =
+            word == "-" || (is_for_gpu && class_of("gpu_passes", word) == OptionClass::plain);
+        note_option(is_plain ? OptionClass::plain : class_of(tool, word), word, traits);
       }
     }
-    if (!contains(job, "-fcuda-is-device")) traits.can_halve = could_halve;
+    if (!is_for_gpu) traits.can_halve = could_halve;
   }
   return traits;
 }

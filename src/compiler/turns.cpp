@@ -1,5 +1,6 @@
 #include "turns.hpp"
 
+#include "gpubuild/base/os/loop.hpp"
 #include "gpubuild/base/os/process_tree.hpp"
 #include "gpubuild/base/os/system.hpp"
 
@@ -99,7 +100,13 @@ Turns::Turns(const Request& request, const Context& context, std::function<Store
 
 std::optional<CompileResult> Turns::run(const schedule::JobSpec& spec,
                                         const std::function<CompileResult(const Turn&)>& work) {
-  if (!m_client) return work(m_turn);
+  const auto timed_work = [&] {
+    const auto started = std::chrono::steady_clock::now();
+    CompileResult result = work(m_turn);
+    m_seconds += os::Seconds(std::chrono::steady_clock::now() - started).count();
+    return result;
+  };
+  if (!m_client) return timed_work();
   const schedule::JobId job = m_client->submit(spec);
   for (CompileResult result;;) {
     const Order order = m_client->await_order().body;
@@ -110,7 +117,7 @@ std::optional<CompileResult> Turns::run(const schedule::JobSpec& spec,
     m_turn.only_looks = order.kind == Order::Kind::look_up;
     m_turn.conditions.extra_flag =
         order.threads > spec.threads ? format("{}{}", m_parallel_flag, order.threads) : "";
-    result = work(m_turn);
+    result = timed_work();
     m_client->report(
         job, report_of(result, spec.name, m_store() != nullptr && m_store()->remote_failed()));
   }

@@ -24,9 +24,12 @@ public:
   // Calls `work` for each turn that the job gets. Nothing if the job was cancelled.
   std::optional<CompileResult> run(const schedule::JobSpec& spec,
                                    const std::function<CompileResult(const Turn&)>& work);
+  // The time of all the turns so far.
+  double seconds() const { return m_seconds; }
 
 private:
   Turn m_turn;
+  double m_seconds = 0;
   std::string m_parallel_flag;
   std::function<Store*()> m_store;
   std::optional<schedule::Client> m_client;

@@ -2,6 +2,7 @@
 
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/compiler/log.hpp"
 #include "gpubuild/compiler/store.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/host/limits.hpp"
@@ -106,16 +107,17 @@ LiveBuild::LiveBuild(const settings::Settings& settings, Execution& execution,
     : m_settings(settings),
       m_execution(execution),
       m_context(planned_context(settings)),
-      m_context_file(context_file(m_context.build_dir)),
+      m_context_file(compiler::context_file(m_context.build_dir)),
       m_sccache_totals(sccache_totals()) {
   const bool keeps_going = settings.work.keep_going || !deferral_folder.empty();
   const auto state = builddir::read_state(m_context.build_dir);
   if (state->configured) m_context.project = state->configured->project;
   m_context.deferral_folder = deferral_folder;
   m_context.cores = settings.scheduling.cores;
-  m_context.stack_dir = settings.membership.stack_dir;
   connect(keeps_going);
   m_context.run_folder = m_context.socket_file.parent_path();
+  if (!m_context.run_folder.empty())
+    m_context.log_file = m_context.run_folder / (digest(m_context.build_dir.string()) + ".log");
   const int jobs = scheduler() != nullptr
                        ? build_width(settings, execution.services().builds_at_once)
                        : settings.jobs;
@@ -204,7 +206,16 @@ void LiveBuild::read(std::string_view line) {
   if (!target.empty()) m_finished_targets.emplace_back(target);
 }
 
+// The build tool may run several times, and the log has all of those runs.
+void LiveBuild::keep_log() const {
+  const std::string log = read_file(m_context.log_file).value_or("");
+  if (log.empty()) return;
+  m_execution.outcome().cache.misses_for_paths = count_in_log(log, compiler::Cause::path);
+  write_file(builddir::state_folder(m_context.build_dir) / builddir::k_compiles_file, log);
+}
+
 bool LiveBuild::finish(bool has_succeeded) {
+  keep_log();
   builddir::BuildEnd end{has_succeeded, m_finished_targets};
   if (m_scheduler != nullptr) {
     const schedule::Timeline timeline = m_scheduler->finish_build(

@@ -31,6 +31,7 @@ public:
 private:
   void connect(bool keeps_going);
   void put_under_scheduler();
+  void keep_log() const;
   schedule::CacheFigures sccache_totals() const;
 
   const settings::Settings& m_settings;

@@ -63,8 +63,9 @@ Step build_step(const Settings& settings) {
   Step step{"build",
             Step::Kind::build,
             build_command(settings, settings.jobs, settings.work.keep_going),
-            {Action{"refresh", build_dir}, Action{"write", context_file(build_dir).generic_string(),
-                                                  context_text(planned_context(settings))}}};
+            {Action{"refresh", build_dir},
+             Action{"write", compiler::context_file(build_dir).generic_string(),
+                    context_text(planned_context(settings))}}};
   // Only the configure tells which objects those sources have.
   if (!settings.work.files.empty()) {
     Action compile{"compile", build_dir, configuration.generator.program};

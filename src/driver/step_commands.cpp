@@ -65,6 +65,8 @@ std::string manifest_facts(const settings::Settings& settings) {
              {"architectures", settings.architectures.names()},
              {"build_type", configuration.build_type},
              {"options", Json::object()}};
+  if (const gpu::Targets& whole = settings.architectures.slice_of; !whole.empty())
+    facts["slice_of"] = gpu::target_names(whole);
   if (!settings.work.package_suffix.empty()) facts["suffix"] = settings.work.package_suffix;
   for (const settings::Variable& variable : configuration.variables) {
     if (!variable.name.starts_with("GPUBUILD_") && !has_text(variable.value, state))
@@ -86,10 +88,6 @@ Words build_type_option(const settings::Settings& settings, const char* option) 
              : Words();
 }
 
-Path context_file(const Path& build_dir) {
-  return builddir::state_folder(build_dir) / "context";
-}
-
 // The build tool is run directly: `cmake --build` would add 10 ms to a build with nothing to do.
 os::Command build_command(const settings::Settings& settings, int jobs, bool keeps_going) {
   const settings::Configuration& configuration = settings.configuration;
@@ -108,7 +106,7 @@ os::Command build_command(const settings::Settings& settings, int jobs, bool kee
   os::Command command = in_build_dir(settings, with(argv, settings.work.targets));
 
   command.env[compiler::k_context_variable] =
-      context_file(configuration.build_dir).generic_string();
+      compiler::context_file(configuration.build_dir).generic_string();
   if (const Path& file = configuration.nested_toolchain_file; !file.empty())
     command.env.emplace("CMAKE_TOOLCHAIN_FILE", file.generic_string());
   if (settings.cache.remote && !settings.cache.program.empty())
@@ -118,15 +116,13 @@ os::Command build_command(const settings::Settings& settings, int jobs, bool kee
 
 // A cache that the user has chained gets the same care, so the folders are given without one too.
 compiler::Context planned_context(const settings::Settings& settings) {
-  const settings::Configuration& configuration = settings.configuration;
-  return {configuration.source_dir,
-          configuration.build_dir,
-          settings.cache.program,
-          settings.cache.is_old,
-          settings.scheduling.is_per_gpu,
-          settings.request.project,
-          settings.cache.is_audited ? builddir::state_folder(configuration.build_dir) / "audit"
-                                    : Path()};
+  compiler::Context context = builddir::context_for_objects(settings);
+  context.cache = settings.cache.program;
+  context.cache_is_old = settings.cache.is_old;
+  context.is_per_gpu = settings.scheduling.is_per_gpu;
+  if (settings.cache.is_audited)
+    context.audit_folder = builddir::state_folder(context.build_dir) / "audit";
+  return context;
 }
 
 // CTest runs the preset's clients too, from a list of its own.

@@ -8,8 +8,6 @@ namespace gpubuild::driver {
 os::Command in_build_dir(const settings::Settings& settings, Words argv);
 // Empty, but for a generator such as Visual Studio's, which holds every build type at once.
 Words build_type_option(const settings::Settings& settings, const char* option);
-// Where a pasted build's launchers find their context.
-Path context_file(const Path& build_dir);
 
 Step test_step(const settings::Settings& settings);
 Step package_step(const settings::Settings& settings);

@@ -21,6 +21,7 @@ void CacheFigures::add(const CacheFigures& more) {
   misses += more.misses;
   bypassed += more.bypassed;
   audited += more.audited;
+  misses_for_paths += more.misses_for_paths;
   remote_failed = remote_failed || more.remote_failed;
   for (const auto& [reason, count] : more.bypass_reasons) bypass_reasons[reason] += count;
 }

@@ -12,9 +12,10 @@ const Words k_order_names{"run", "look-up", "over", "cancel"};
 
 std::string text_of(const About<JobSpec>& about) {
   const JobSpec& spec = about.body;
-  return format("want {} {} {} {} {} {} {} {} {} {:d}", about.job, name_in(k_role_names, spec.role),
-                spec.process, shell_quote(spec.name), shell_quote(spec.build_dir.generic_string()),
-                spec.threads, spec.most_threads, spec.architectures, spec.size_hint, spec.may_hit);
+  return format("want {} {} {} {} {} {} {} {} {} {:d} {:d}", about.job,
+                name_in(k_role_names, spec.role), spec.process, shell_quote(spec.name),
+                shell_quote(spec.build_dir.generic_string()), spec.threads, spec.most_threads,
+                spec.architectures, spec.size_hint, spec.may_hit, spec.encloses_jobs);
 }
 
 std::string text_of(const About<Order>& about) {
@@ -74,6 +75,7 @@ private:
                  count(),
                  count(),
                  number(),
+                 flag(),
                  flag()};
     m_is_damaged = m_is_damaged || spec.process <= 1;
     return spec;

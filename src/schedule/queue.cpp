@@ -344,7 +344,8 @@ std::vector<JobId> Queue::choose_victims(double now) {
     if (job.state != State::running) continue;
     total += soon(job);
     working += job.children == 0 ? 1 : 0;
-    if (job.spec.role == Role::compile && job.progress.bytes > 0 && !job.progress.was_let_through)
+    if (job.spec.role == Role::compile && job.children == 0 && job.progress.bytes > 0 &&
+        !job.progress.was_let_through)
       compiles.push_back(&job);
   }
   const auto loss_per_byte = [&](const Job* job) {

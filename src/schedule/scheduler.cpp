@@ -84,7 +84,8 @@ void Scheduler::attach(JobId id, os::ProcessId process) {
 JobId Scheduler::enclosing_job(os::ProcessId process) const {
   std::map<os::ProcessId, JobId> shells;
   for (const auto& [id, candidate] : m_queue->jobs()) {
-    if (candidate.spec.role == Role::custom && candidate.has_started())
+    if ((candidate.spec.role == Role::custom || candidate.spec.encloses_jobs) &&
+        candidate.has_started())
       shells[candidate.spec.process] = id;
   }
   for (; !shells.empty() && process != 0; process = m_machine.parent_of(process)) {

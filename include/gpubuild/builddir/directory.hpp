@@ -22,6 +22,8 @@ inline constexpr std::string_view k_lock_file = "lock";
 inline constexpr std::string_view k_log_file = "build.log";
 inline constexpr std::string_view k_test_log_file = "test.log";
 inline constexpr std::string_view k_timeline_file = "timeline.json";
+// The compiles of the last build that had any.
+inline constexpr std::string_view k_compiles_file = "compiles.jsonl";
 
 // What the directory was last configured for, and as. Empty if it never was.
 struct Owner {

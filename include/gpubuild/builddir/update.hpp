@@ -11,6 +11,7 @@
 
 #include "gpubuild/builddir/compare.hpp"
 #include "gpubuild/builddir/remover.hpp"
+#include "gpubuild/compiler/context.hpp"
 #include "gpubuild/config/settings/settings.hpp"
 #include "gpubuild/model/cmake/file_api.hpp"
 
@@ -28,6 +29,10 @@ using Tell = std::function<void(const Notice&)>;
 // `environment` is gpubuild's own.
 Assessment assess(const settings::Settings& settings, const Environment& environment);
 void apply(const settings::Settings& settings, const Assessment& assessment, const Tell& tell);
+
+// The part of the launchers' context that decides what the objects are. No command line shows it,
+// so the directory keeps a copy: for plain Ninja, and to tell when it changes.
+compiler::Context context_for_objects(const settings::Settings& settings);
 
 // For the commands of a dry run, which have no settings: a reset; and both steps, for files alone.
 void reset(const Path& build_dir, const Path& source_dir, Reset reset, const Tell& tell);

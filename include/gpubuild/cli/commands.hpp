@@ -5,8 +5,8 @@
 
 namespace gpubuild::cli {
 
-// Chooses the command by the first word, and prints its error, if any.
-int dispatch(const Words& words);
+// Chooses the command by the first word, and prints its error, if any. `name` is the program's.
+int dispatch(const std::string& name, const Words& words);
 
 // These take the options of a build.
 int build(const options::Invocation& invocation);
@@ -17,6 +17,7 @@ int matrix(const options::Invocation& invocation);
 int report(const options::Invocation& invocation);
 int test(const options::Invocation& typed);
 int verify(const options::Invocation& invocation);
+int why(const options::Invocation& invocation);
 
 // These take the words after their name.
 int detect(const Words& words);

@@ -25,7 +25,8 @@ struct Reads {
 
 struct StepResult : CompileResult {
   Reads reads;
-  std::string key;  // empty unless the outputs are in the store
+  std::string key;     // empty unless the outputs are in the store
+  double seconds = 0;  // of a part that had a turn of its own
 };
 
 // Runs the pass, unless its text exists already. The search path that it prints is taken out of the
@@ -34,14 +35,21 @@ StepResult preprocess(const Pass& pass, const Compile& compile, const RunConditi
 
 // What a result key needs beside the text.
 struct Needs {
-  bool files = false;  // by their contents
+  enum class Files {
+    none,
+    layout,  // the lines and columns of their code
+    code,  // every byte of those that have code, since clang's debug information has their digests
+    all    // every byte, and the preprocessor's options
+  };
+
+  Files files = Files::none;
   bool place = false;
 
   bool operator==(const Needs&) const = default;
 };
 
-// `is_wrapped`: another program than the compiler sees the sources.
-Needs needs_of(const Traits& traits, const Preprocessed& text, bool is_wrapped);
+// For a step that reads the sources. `is_wrapped`: another program than `compiler` sees them.
+Needs needs_of(const Traits& traits, const Preprocessed& text, Driver compiler, bool is_wrapped);
 
 class Cache {
 public:
@@ -63,13 +71,17 @@ public:
   // A digest of the step's jobs: their words, their programs and the files that they name.
   std::string digest_of_jobs(const Step& step);
 
+  std::string manifest_key_of(const Step& step);
+
   Store& store() { return m_store; }
+  Manifests& manifests() { return m_manifests; }
+  InputReader& reader() { return m_reader; }
 
 private:
   struct Text;
   Text read_text(const Step& step, const RunConditions& conditions) const;
   KeyParts key_parts(const Step& step, Preprocessing preprocessing);
-  std::string manifest_key_of(const Step& step);
+  Words files_for_key(const Inputs& inputs, Needs::Files needed) const;
   const Inputs& examine(const Reads& reads);
 
   const Compile& m_compile;

@@ -32,6 +32,8 @@ struct Command {
   CompilerKind kind = CompilerKind::unknown;
   Arguments arguments;
   Flags flags;
+  // The folders that the arguments have been made to spell as relative paths: "../../" and "/src/".
+  std::vector<std::pair<std::string, std::string>> relative_names;
 
   // Whether this is the clang driver, under any name, compiling for the host and for GPUs.
   bool is_offloading_clang() const {
@@ -56,6 +58,10 @@ Environment take_assignments(Words& words);
 Command read_command(Words words, const Environment& environment);
 Command with_arguments(const Command& command, const Words& arguments,
                        const Environment& environment);
+
+// Whether the compiler is started by a launcher that takes arguments, or that is given a choice of
+// compilers. Such a launcher may do any work of its own, so it has to run every time.
+bool has_active_launcher(const Command& command);
 
 // Why the words alone rule out the cache and splitting; empty if they do not.
 std::string uncacheable_form(const Command& command);

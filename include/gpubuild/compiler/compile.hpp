@@ -16,33 +16,35 @@
 // 2. Only known options are cached, so no job reads or writes a file that nothing names.
 // 3. The preprocessed text stands for the sources. It holds __FILE__ and __TIME__ where they are
 //    used, and the checkout's path is taken out of its line markers alone. Those reach the object
-//    only through a known option or builtin, and then the files and the checkout's place are in the
-//    key as well. No output is ever searched.
+//    only through a known option or builtin, and then the files are in the key as well. So is the
+//    checkout's place, unless portable.hpp has mapped it away. No output is ever searched.
 // 4. A manifest skips the preprocessor only where the text would be the same: the jobs are
 //    unchanged, so is every file that was read, and every name that may have been looked for leads
 //    where it did. A text that names the checkout holds only there, and one that names the time
 //    gets no manifest.
 // 5. Nothing is stored unless all those inputs have been unchanged since before the first was read.
 // 6. A split compile runs the compiler's own jobs, and each step's key has all that earlier steps
-//    made for it. Only clang's pass for a GPU is ever altered, and only under options that are
+//    made for it. Only clang's jobs for a GPU are ever divided, and only under options that are
 //    known to give the same bytes.
 //
 // audit.hpp checks all this against the plain command.
 #pragma once
 
 #include "gpubuild/compiler/cache.hpp"
+#include "gpubuild/compiler/log.hpp"
 
 namespace gpubuild::compiler {
 
 // A compile whose compiler has told what it will run.
 struct Prepared {
   Compile compile;
-  std::optional<Cache> cache;  // nothing if it is only to be split
+  std::optional<Cache> cache;  // nothing if there is no ccache, or it is disabled
+  Reads reads;                 // once the compile has ended
 };
 
 struct Preparation {
   std::unique_ptr<Prepared> prepared;
-  std::string uncacheable_reason;  // if `prepared` is null
+  std::string uncacheable_reason;  // if `prepared` is null, or lacks the ccache that was asked for
 };
 
 // Identifies the compiler and opens the cache. A process that runs one part of another's compile
@@ -77,13 +79,16 @@ CompileResult compile_uncached(const Request& request, const std::string& reason
 
 // A split compile is `begin_split`, then `run_part` for each part in any process, then
 // `finish_split` with their results.
-StepResult begin_split(const Prepared& prepared, const SplitPlan& split,
+StepResult begin_split(Prepared& prepared, const Traits& traits, const SplitPlan& split,
                        const RunConditions& conditions);
 StepResult run_part(Prepared& prepared, const Traits& traits, const Part& part,
                     const RunConditions& conditions);
 // `earlier` are the results so far, and end with the first that failed, if any did.
 CompileResult finish_split(Prepared& prepared, const Traits& traits, const SplitPlan& split,
                            std::vector<StepResult> earlier, const RunConditions& conditions);
+
+// Why a compile that has ended was a miss. `given` is the command as the build tool has it.
+Reason<Cause> explain_miss(const Command& given, Prepared& prepared);
 
 // Does everything that follows the look-up, in this process.
 CompileResult run_plan(Prepared& prepared, const Plan& plan, const RunConditions& conditions);

@@ -17,11 +17,14 @@ struct Context {
   bool is_per_gpu = false;
   std::string project;  // its name
   Path audit_folder;    // with --audit-cache: for the objects that differ
+  bool has_portable_paths = false;
+  Words slice_of;  // the list that nvcc is to tell the code: "800", "900"
 
   // The rest is empty in a pasted dry run.
   Path stack_dir;   // holds the builds of a stack's members
   Path run_folder;  // private, and removed after the run
   Path socket_file;
+  Path log_file;             // each compile appends a record, for `gpubuild why`
   bool takes_turns = false;  // without, the scheduler only hears how the cache did
   int cores = 1;
   std::string parallel_flag;  // "--threads=" or "-parallel-jobs=", if the GPU compiler has one
@@ -37,9 +40,12 @@ struct Context {
     field("is_per_gpu", self.is_per_gpu);
     field("project", self.project);
     field("audit_folder", self.audit_folder);
+    field("has_portable_paths", self.has_portable_paths);
+    field("slice_of", self.slice_of);
     field("stack_dir", self.stack_dir);
     field("run_folder", self.run_folder);
     field("socket_file", self.socket_file);
+    field("log_file", self.log_file);
     field("takes_turns", self.takes_turns);
     field("cores", self.cores);
     field("parallel_flag", self.parallel_flag);
@@ -53,7 +59,14 @@ std::string context_text(const Context& context);
 // Nothing for another version.
 std::optional<Context> parse_context(std::string_view text);
 
-// Empty outside a build by gpubuild. Throws a failure if that build is over, or another version's.
+// The file in a build directory that has the context of a pasted dry run, or of a cluster's nodes.
+// It is also kept there while the directory is built with portable paths or as a slice.
+Path context_file(const Path& build_dir);
+// The part of that file which decides what the objects are. Empty if there is none.
+Context standing_context(const Path& build_dir);
+
+// Throws a failure if the build is over, or another version's. Under plain Ninja or Make it is the
+// standing context of the build directory around the working directory.
 Context read_context(const Environment& environment);
 
 }  // namespace gpubuild::compiler

@@ -20,6 +20,8 @@ struct Identity {
   // The command does not start the driver itself, so only the whole command can be run.
   bool is_wrapped = false;
   bool host_is_wrapped = false;
+  // These are the jobs of the command with portable paths.
+  bool maps_roots = false;
 };
 
 std::string pack_identity(const Identity& identity);

@@ -10,6 +10,7 @@
 
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/compiler/includes.hpp"
+#include "gpubuild/compiler/preprocessed.hpp"
 #include "gpubuild/compiler/record.hpp"
 #include "gpubuild/compiler/roots.hpp"
 
@@ -52,6 +53,9 @@ public:
   // The lines of those examined files that may say "fall through", with their numbers.
   std::string fall_through_lines(const Words& files) const;
 
+  // The layout of an examined file, as preprocessed.hpp defines it.
+  std::string layout(const std::string& file) const { return layout_of(m_texts.at(file)); }
+
   // The input for any one file, which need not be text.
   Input file(const std::string& path);
   // The program, and the shared libraries that it loads.
@@ -60,6 +64,8 @@ public:
   enum class Match { no, yes, with_new_stamps };
   // Whether every input still has its digest. Brings the stamps up to date.
   Match match(Inputs& inputs);
+  // The files that have other contents now. If there are none, the folders that hold other headers.
+  Words differences(const Inputs& inputs);
   // Whether every input has been unchanged since `time`.
   bool are_older(const Inputs& inputs, os::FileTime time) const;
 

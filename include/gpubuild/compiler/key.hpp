@@ -36,8 +36,10 @@ std::string result_key(const KeyParts& parts);
 enum class Preprocessing { included, left_out };
 
 // The jobs without the names that do not reach the result: the intermediate files in `folder`, the
-// object and the roots.
-Jobs jobs_for_key(const Jobs& jobs, const Roots& roots, const Path& folder, const Path& object);
+// object and the roots. A root stays in a prefix map unless the paths are portable.
+enum class Paths { real, portable };
+Jobs jobs_for_key(const Jobs& jobs, const Roots& roots, const Path& folder, const Path& object,
+                  Paths paths = Paths::real);
 Jobs without_preprocessor_options(Jobs jobs);
 // The words that may name a file which the jobs read, other than the source and intermediate files.
 Words named_files(const Jobs& jobs, const Path& source, const Path& folder);

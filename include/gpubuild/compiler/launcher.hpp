@@ -6,8 +6,11 @@
 //    measures and stops a job by its process, so each GPU then gets a `launch --part` with a turn
 //    of its own, and the host's code a last one.
 // 3. The object is dated to the start of the compile, so that a file saved meanwhile is newer.
+// 4. The build's log gets the reasons for the compile and for a miss.
 //
-// Outside a build by gpubuild there are no turns, and a cache only if the command names one.
+// A launcher of the user's that takes arguments runs first, and calls this one again: see
+// shims.hpp. Outside a build by gpubuild there are no turns, and a cache only if the command names
+// one.
 #pragma once
 
 #include "gpubuild/compiler/context.hpp"
@@ -25,5 +28,8 @@ std::optional<CompileResult> launch_compile(const Words& words, const Context& c
 std::optional<CompileResult> launch_part(const Path& folder, size_t index, const Words& words,
                                          const Context& context);
 std::optional<CompileResult> launch_link(Words words, const Context& context);
+
+// If this process was started by that name as a link in a compiler's place, what it has to become.
+std::optional<os::Command> command_behind_shim(const std::string& name, Words arguments);
 
 }  // namespace gpubuild::compiler

@@ -29,6 +29,8 @@ public:
   std::optional<ManifestEntry> restore(const std::string& key, const std::string& place,
                                        const std::vector<Path>& files);
   void add(const std::string& key, const ManifestEntry& entry);
+  // The entries that the store had before this compile added any, the newest first.
+  std::vector<ManifestEntry> earlier(const std::string& key);
 
 private:
   Store& m_store;

@@ -31,6 +31,14 @@ struct Preprocessed {
 // `compiler` is the one that will parse the source.
 Preprocessed read_preprocessed(std::string_view text, const Roots& roots, Driver compiler);
 
+// The text with another file name in each line marker.
+std::string with_markers_renamed(std::string_view text,
+                                 const std::function<std::string(std::string_view)>& rename);
+
+// A source's code with its lines and columns, without the comments and the directives.
+// With the preprocessed text, that settles every location in an object. Empty if there is no code.
+std::string layout_of(std::string_view source);
+
 // What the preprocessor printed under -v.
 struct SearchReport {
   Words folders;         // also those that do not exist

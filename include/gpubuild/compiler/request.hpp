@@ -14,12 +14,22 @@ struct Request {
   Words cache;              // that the user chained, else the build's; empty for none
   bool may_split = false;   // its job list decides
   Roots roots;
+  Path source_dir;
+  Path build_dir;
+  std::string project;
+  std::string directory;  // the working directory, as a compiler records it
+  bool wants_portable_paths = false;
+  Words slice_of;
   std::string unit_id;
   // Tells this object from any other, for a result that may hold its paths.
   std::string place;
   Path audit_folder;  // empty unless the result is to be audited
 
   bool uses_ccache() const { return !cache.empty() && !host::is_sccache(cache[0]); }
+  // Whether the command is to be run as it is, without asking the compiler anything.
+  bool is_plain() const {
+    return cache.empty() && !may_split && !wants_portable_paths && slice_of.empty();
+  }
 };
 
 // `ours` is the launcher's environment.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpubuild/base/files.hpp"
+#include "gpubuild/base/text.hpp"
 
 namespace gpubuild::compiler {
 
@@ -16,6 +17,8 @@ public:
   bool may_be_in(std::string_view code) const;
   // A text that tells this checkout from others.
   std::string place() const;
+  // The folders, each after those that it lies in.
+  const Words& names() const { return m_names; }
 
 private:
   struct Root {
@@ -23,6 +26,7 @@ private:
     std::string mark;
   };
   std::vector<Root> m_roots;  // the longer first
+  Words m_names;
 };
 
 }  // namespace gpubuild::compiler

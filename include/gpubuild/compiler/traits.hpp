@@ -11,8 +11,14 @@ struct Traits {
   std::string uncacheable_reason;
   // The result may hold paths and columns, which the preprocessed text does not settle.
   bool records_locations = false;
-  // __FILE__ is rewritten, so a text may depend on the checkout without naming it.
-  bool maps_paths = false;
+  // It may depend on every byte of the files, and on macros that are never used.
+  bool reads_every_byte = false;
+  // It may hold paths that no prefix map reaches.
+  bool keeps_paths = false;
+  // What the prefix maps replace. With any, a text may depend on the checkout without naming it.
+  Words mapped_prefixes;
+  // It is the same in every checkout, paths and all. plan_compile decides this.
+  bool is_portable = false;
   // gcc warns of a case that falls through, unless a comment says that it does.
   bool reads_comments = false;
   bool can_split = true;

@@ -39,8 +39,9 @@ struct JobSpec {
   int threads = 1;       // as its own flags ask
   int most_threads = 1;  // that it could use if cores are idle
   int architectures = 1;
-  int64_t size_hint = 0;  // orders jobs that have no history: the larger probably takes longer
-  bool may_hit = false;   // the cache can be asked without compiling
+  int64_t size_hint = 0;       // orders jobs that have no history: the larger probably takes longer
+  bool may_hit = false;        // the cache can be asked without compiling
+  bool encloses_jobs = false;  // a compile that starts others, as any custom command may
 };
 
 // What the scheduler answers.
@@ -74,6 +75,7 @@ struct CacheFigures {
   bool remote_failed = false;
   int64_t audited = 0;
   std::map<std::string, int64_t> bypass_reasons;
+  int64_t misses_for_paths = 0;  // counted from the build's log, not by the scheduler
 
   void add(const CacheFigures& more);
 };

@@ -59,7 +59,7 @@ struct Job {
   JobId id = 0;
   JobSpec spec;
   std::optional<Cost> known;
-  JobId parent = 0;  // the custom command whose nested build this is part of
+  JobId parent = 0;  // the custom command or the launcher that has started this job
 
   double seconds_behind = 0;  // of the builds that wait for this job's
   State state = State::waiting;

@@ -76,6 +76,10 @@ std::string summary(const Outcome& outcome, os::Channel channel) {
                    cache.misses, cache.misses == 1 ? "" : "es",
                    cache.bypassed == 0 ? "" : format(", {} compiled without it", cache.bypassed));
   }
+  if (const int64_t count = outcome.cache.misses_for_paths; count > 0) {
+    text += format("    {} missed only for the checkout's path; --portable-paths makes {}\n", count,
+                   count == 1 ? "it a hit" : "them hits");
+  }
   for (const auto& [reason, count] : outcome.cache.bypass_reasons)
     text += format("    {} because {}\n", count, reason);
   if (outcome.cache.audited > 0)
@@ -113,6 +117,7 @@ Json outcome_json(const Outcome& outcome) {
             {"cache",
              {{"hits", outcome.cache.hits},
               {"misses", outcome.cache.misses},
+              {"misses_for_paths", outcome.cache.misses_for_paths},
               {"bypassed", outcome.cache.bypassed},
               {"bypass_reasons", outcome.cache.bypass_reasons},
               {"audited", outcome.cache.audited},

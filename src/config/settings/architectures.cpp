@@ -48,6 +48,7 @@ public:
     if (const Variable* definition = arguments.architecture_definition(m_backend)) {
       m_result = {.targets = plain_list(definition->value), .origin = definition->origin};
       refuse_unbuildable();
+      take_whole_list();
       return m_choice;
     }
     if (requested) {
@@ -68,6 +69,7 @@ public:
     }
     if (is_all && !is_named_by_filter) add_newest_ptx();
     if (m_result.targets.empty()) take_buildable_part();
+    take_whole_list();
     return m_choice;
   }
 
@@ -238,6 +240,31 @@ private:
     m_result = {
         .targets = part,
         .origin = {Strength::built_in, "what the compiler can build of the project's list"}};
+  }
+
+  void take_whole_list() {
+    const Setting& option = m_scope.get("core.slice_of");
+    const auto whole = parse_requested(option);
+    if (!whole || m_choice.no_architectures) return;
+    const auto refuse = [&](const std::string& text, const std::string& hint) {
+      throw usage_error(text, hint).at(option.origin.text);
+    };
+    if (!whole->word.empty() || whole->spec.detected)
+      refuse(format("'{}' is not the same list on every machine", option.value.text()),
+             "name the GPUs of the whole build");
+    if (m_result.targets.empty() || m_result.is_open)
+      refuse("a slice needs a list of its own", "name its GPUs with -a");
+    Targets targets = whole->spec.targets;
+    if (whole->spec.all) {
+      targets = gpu::all_targets(vendor_of(m_backend));
+      std::erase_if(targets, [&](const Target& target) { return !toolchain().can_build(target); });
+    }
+    if (const Targets others = gpu::for_other_gpus(targets, m_result.targets); !others.empty()) {
+      refuse(format("{} is not among the GPUs of the whole build, {}", listed(others),
+                    listed(targets)),
+             "add it to --slice-of, or leave that option out");
+    }
+    if (!gpu::for_other_gpus(m_result.targets, targets).empty()) m_result.slice_of = targets;
   }
 
   void add_newest_ptx() {

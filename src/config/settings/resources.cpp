@@ -60,9 +60,10 @@ Cache choose_cache(Scope& scope, host::Host& host, host::Backend backend, Notice
                       "leave out --audit-cache or --cache sccache")
         .at(scope.get("core.audit_cache").origin.text);
   }
-  if (choice == "off") return {.is_audited = is_audited};
+  Cache cache{.is_audited = is_audited, .has_portable_paths = scope.is_true("core.portable_paths")};
+  if (choice == "off") return cache;
   const std::string name = choice == "auto" ? "ccache" : choice;
-  Cache cache{.program = host.prober().find(name), .is_audited = is_audited};
+  cache.program = host.prober().find(name);
   const bool is_read_only = scope.is_true("core.remote_cache_read_only");
   // ccache is run directly, since the prober would write a password into its cache.
   const auto ccaches_setting = [&](const char* key) {

@@ -20,7 +20,7 @@ compiler::CompileResult compile_one(compiler::Prepared& prepared, const std::str
   const auto is_wanted = [&](const compiler::Part& part) { return part.gpu == gpu; };
   const compiler::Part* part = plan.split ? find_where(plan.split->parts, is_wanted) : nullptr;
   if (part == nullptr) return run_plan(prepared, plan, conditions);
-  const compiler::StepResult begun = begin_split(prepared, *plan.split, conditions);
+  const compiler::StepResult begun = begin_split(prepared, plan.traits, *plan.split, conditions);
   return begun.exit.ok() ? run_part(prepared, plan.traits, *part, conditions) : begun;
 }
 

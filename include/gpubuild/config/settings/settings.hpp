@@ -44,6 +44,7 @@ struct Architectures {
   bool is_open = false;
   bool fallback_is_requested = false;  // since the project would not take it by itself
   bool is_detected = false;
+  gpu::Targets slice_of;  // the longer list that these are a part of; else empty
 
   // "gfx90a", "sm_80"; or the word.
   Words names() const { return word.empty() ? gpu::target_names(targets) : Words{word}; }
@@ -154,6 +155,7 @@ struct Cache {
   std::optional<Error> problem;
   std::optional<RemoteCache> remote;
   bool is_audited = false;  // also the split compiles of a build without one
+  bool has_portable_paths = false;
 };
 
 // --distribute slurm

@@ -1,0 +1,29 @@
+// Runs one step of a split compile, through the cache if there is one.
+#pragma once
+
+#include "gpubuild/compiler/compile.hpp"
+
+namespace gpubuild::compiler {
+
+// Runs the jobs in order, up to the first that fails.
+CompileResult run_jobs(const Jobs& jobs, const Compile& compile, const RunConditions& conditions);
+
+// `shortcut`, if there is one, makes the same outputs as the step's commands.
+StepResult run_step(Prepared& prepared, const Step& step, const Traits& traits,
+                    const RunConditions& conditions,
+                    const std::function<CompileResult()>& shortcut = {});
+
+// The first step of the part, by its halves.
+CompileResult run_halves(Prepared& prepared, const Part& part, const Halves& halves,
+                         const Traits& traits, const RunConditions& conditions);
+// The host's commands, with the parts' code in place of what the linker wrapper would make.
+CompileResult run_host(const Compile& compile, const SplitPlan& split,
+                       const RunConditions& conditions);
+
+// Whether the compile, if it is split, has its line markers mapped. nvcc's own command cannot do
+// that.
+bool maps_line_markers(const Compile& compile);
+// Runs all of such a compile's jobs as nvcc would, with intermediate files of new names.
+CompileResult run_mapped_jobs(const Compile& compile, const RunConditions& conditions);
+
+}  // namespace gpubuild::compiler
