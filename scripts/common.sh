@@ -42,13 +42,14 @@ install_packages() {
   fi
 }
 
-# PROGRAM [PACKAGE]: from conda-forge, unless the program is there. Without micromamba, the tests
+# PROGRAM [PACKAGE...]: from conda-forge, unless the program is there. Without micromamba, the tests
 # that need it skip.
 install_from_conda_forge() {
   has "$1" && return
   has micromamba || { say "Without micromamba, $1 is not installed"; return; }
   say "Installing $1 from conda-forge into $tools"
-  micromamba create -y -q -p "$tools/$1" -c conda-forge "${2:-$1}"
+  local packages=("${@:2}")
+  micromamba create -y -q -p "$tools/$1" -c conda-forge "${packages[@]:-$1}"
   mkdir -p "$tools/bin"
   ln -sf "../$1/bin/$1" "$tools/bin/$1"
 }

@@ -192,8 +192,8 @@ Jobs jobs_for(const Command& command, const JobList& list, const Probe& probe, c
         word = unit_id;
       } else if (has_text(word, probe.source.string())) {
         word = replace_all(word, probe.source.string(), source.string());
-      } else if (word == probe.object.string()) {
-        word = command.flags.output.string();
+      } else if (names_output(word, probe.object)) {
+        word = replace_all(word, probe.object.string(), command.flags.output.string());
       } else {
         // What is left of the probe's folder is in the names of side files, which are never run.
         word = replace_all(replace_all(word, probe.object.parent_path().string(), "."),

@@ -96,7 +96,7 @@ Jobs jobs_for_key(const Jobs& jobs, const Roots& roots, const Path& folder, cons
     for (size_t at = job.size(); at-- > 1;) {
       std::string& word = job[at];
       const std::string& option = job[at - 1];
-      if (option == "-o" && word == object.string()) {
+      if ((option == "-o" || word.starts_with("-output")) && names_output(word, object)) {
         word.clear();
       } else if (is_prefix_map(word)) {
         const size_t end = word.rfind('=');

@@ -281,7 +281,11 @@ std::optional<SplitPlan> plan_split(const Identity& identity, const Command& com
   auto plan = identity.list.driver == Driver::nvcc
                   ? split_cuda(identity, folder)
                   : split_hip(identity.list.jobs, folder, can_halve);
-  if (plan) plan->host.outputs = {command.flags.output};
+  const Path& object = command.flags.output;
+  if (!plan || !find_where(plan->host.commands.back(),
+                           [&](const std::string& word) { return names_output(word, object); }))
+    return std::nullopt;
+  plan->host.outputs = {object};
   return plan;
 }
 

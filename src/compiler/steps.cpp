@@ -79,10 +79,15 @@ bool maps_line_markers(const Compile& compile) {
 
 CompileResult run_mapped_jobs(const Compile& compile, const RunConditions& conditions) {
   const os::PrivateFolder folder;
+  // ptxas may record these names, which nvcc draws at random. Others are included by their names.
+  const auto renamed = [&](std::string_view name, size_t) {
+    const bool is_drawn = name.ends_with(".ptx") || name.ends_with(".cubin");
+    return (folder.path() / format("{}{}", is_drawn ? folder.path().filename() : Path(), name))
+        .string();
+  };
   CompileResult result;
-  for (const Words& job : rename_temporaries(
-           compile.identity.list.jobs, compile.folders.own,
-           [&](std::string_view name, size_t) { return (folder.path() / name).string(); })) {
+  for (const Words& job :
+       rename_temporaries(compile.identity.list.jobs, compile.folders.own, renamed)) {
     result.add(run_jobs({job}, compile, conditions));
     if (!result.exit.ok()) break;
     if (contains(job, "-E")) map_line_markers(word_after(job, "-o"), compile.roots);

@@ -10,7 +10,8 @@ namespace {
 const std::map<std::string, Words> k_choices{
     {"checkout", {"a", "b", "a much longer/path"}},
     {"compiler", {"gcc", "other"}},
-    {"wrapper", {"none", "site-cc", "launcher"}},
+    {"wrapper", {"none", "site-cc", "launcher", "env"}},
+    {"paths", {"real", "portable"}},
     {"wrapper's flag", {"1", "2"}},
     {"wrapper's headers", {"one", "two"}},
     {"assembler", {"1", "2"}},
@@ -102,13 +103,19 @@ struct World : Sandbox {
     env["SITE_COMPILER"] = state["compiler"] == "gcc" ? "gcc" : other_compiler;
     env["SITE_FLAG"] = state["wrapper's flag"];
     env["SITE_HEADERS"] = (root / "paths" / state["wrapper's headers"]).string();
-    env[compiler::k_context_variable] = (root / "context").string();
-    write_file(root / "context", context_text(compiler::Context{checkout, dir, "ccache"}));
+    for (const char* cache : {"ccache", ""}) {
+      write_file(root / format("context{}", cache),
+                 compiler::context_text({.source_dir = checkout,
+                                         .build_dir = dir,
+                                         .cache = cache,
+                                         .has_portable_paths = state["paths"] == "portable"}));
+    }
   }
 
   Words command() {
     const std::string checkout = dir.parent_path().string();
     Words words = state["wrapper"] == "launcher" ? Words{"launcher"} : Words();
+    if (state["wrapper"] == "env") words = {"env", "CPATH=" + env["SITE_HEADERS"]};
     append(words, {state["wrapper"] == "site-cc" ? "site-cc" : env["SITE_COMPILER"], "-w",
                    state["optimisation"], state["floating point"],
                    replace_all(state["locations"], "SANDBOX", root.string()),
@@ -116,6 +123,16 @@ struct World : Sandbox {
                    "-I" + checkout + "/second", "-isystem", (root / k_link).string(), "-isystem",
                    (root / "system").string(), "-c", checkout + "/m.c", "-o", "m.o"});
     return words;
+  }
+
+  std::string launched_object(const std::string& cache) {
+    env[compiler::k_context_variable] = (root / ("context" + cache)).string();
+    return object_of(with({GPUBUILD_BINARY, "launch"}, command()));
+  }
+
+  // Only the launcher maps paths, so then it runs without the cache.
+  std::string plain_object() {
+    return state["paths"] == "portable" ? launched_object("") : object_of(command());
   }
 
   std::string object_of(const Words& argv) const {
@@ -136,16 +153,18 @@ TEST_CASE_FIXTURE(
   std::mt19937 random(seed);
   Words names;
   for (const auto& [name, values] : k_choices) names.push_back(name);
-  for (size_t round = 0; round < 12; ++round) {
+  for (size_t round = 0; round < 18; ++round) {
     // These decide which parts a key has, so a round comes back to them after each change.
-    const TextMap mode{{"compiler", k_choices.at("compiler")[round % 2]},
-                       {"locations", k_choices.at("locations")[round / 2 % 3]},
-                       {"wrapper", round < 6 ? "none" : k_choices.at("wrapper")[1 + round / 9]}};
+    const TextMap mode{
+        {"compiler", k_choices.at("compiler")[round % 2]},
+        {"locations", k_choices.at("locations")[round / 2 % 3]},
+        {"wrapper", round < 6 || round >= 14 ? "none" : k_choices.at("wrapper")[round / 3 - 1]},
+        {"paths", round >= 14 ? "portable" : "real"}};
     const auto check_after = [&](const std::string& change) {
       lay_out();
       INFO("seed ", seed, ", round ", round, ", after a change of the ", change, ": ",
            Json(state).dump());
-      REQUIRE(object_of(with({GPUBUILD_BINARY, "launch"}, command())) == object_of(command()));
+      REQUIRE(launched_object("ccache") == plain_object());
     };
     std::shuffle(names.begin(), names.end(), random);
     for (const std::string& name : names) {

@@ -94,7 +94,7 @@ case "$*" in *" -c {0}/m.c") [ ! -e {0}/saved ] || {{ cat {0}/saved >{0}/text.h;
 
 TEST_CASE_FIXTURE(Printing, "a hit gives the compile's own names, warnings and side files") {
   NEEDS("ccache");
-  env["CCACHE_BASEDIR"] = dir.string();
+  env["CCACHE_BASEDIR"] = (root / "elsewhere").string();
   source("#warning look\n#define TEXT __FILE__");
   for (const char* figures : {"0 hits", "1 hit"}) {
     const std::string output = build("--ninja --fresh").out;
@@ -108,6 +108,30 @@ TEST_CASE_FIXTURE(Printing, "a hit gives the compile's own names, warnings and s
     CHECK(says() == "/mapped/m.c");
     CHECK(exists("build/release/CMakeFiles/p.dir/m.c.gcno"));
   }
+}
+
+TEST_CASE_FIXTURE(Printing,
+                  "a launcher with arguments runs every time, and its compile is cached") {
+  NEEDS("ccache");
+  source("#include <text.h>");
+  for (const char* text : {"one", "two"})
+    write(format("{}/text.h", text), format("#define TEXT \"{}\"\n", text));
+  tool("site",
+       format(R"(echo ran >>{0}/runs; export CPATH={0}/$(cat "$1"); shift; exec "$@")", dir));
+  project("p C",
+          "set(CMAKE_C_COMPILER_LAUNCHER site ${CMAKE_SOURCE_DIR}/choice)\nadd_executable(p m.c)");
+  for (const auto& step :
+       std::vector<std::pair<std::string, int>>{{"one", 0}, {"two", 0}, {"one", 1}}) {
+    write("choice", step.first);
+    CHECK(cache("-j1")["hits"] == step.second);
+    CHECK(says() == step.first);
+  }
+  CHECK(lines(read("runs")).size() == 3);
+  write("one/text.h", "#define TEXT \"edited\"\n");
+  build("--ninja");
+  CHECK(says() == "edited");
+  write("one/text.h", "#error wrong\n");
+  CHECK(gpubuild("--ninja").all() == Has{"#error wrong"});
 }
 
 TEST_CASE_FIXTURE(Printing, "a module's importer is compiled again") {
@@ -153,8 +177,12 @@ TEST_CASE_FIXTURE(Printing, "what is not understood is compiled, and counted wit
     reason = "it has -fpch-preprocess";
   }
   SUBCASE("a launcher with a compiler of its own") {
-    env["CMAKE_C_COMPILER_LAUNCHER"] = format("{};gcc", tool("choose", R"(shift; exec "$@")"));
-    reason = "its launcher takes arguments or a second compiler";
+    env["CMAKE_C_COMPILER_LAUNCHER"] = format("{};x", tool("choose", R"(shift 2; exec gcc "$@")"));
+    reason = "its launcher starts a compiler of its own";
+  }
+  SUBCASE("a launcher that reads the command") {
+    env["CMAKE_C_COMPILER_LAUNCHER"] = format("{};--", tool("check", R"(shift; exec "$@")"));
+    reason = "its launcher has to see the real compiler";
   }
   SUBCASE("a custom command") {
     project("p C", R"(add_custom_command(OUTPUT m.o COMMAND cc -c ${CMAKE_SOURCE_DIR}/m.c)

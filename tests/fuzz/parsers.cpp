@@ -14,6 +14,7 @@
 #include "gpubuild/compiler/command.hpp"
 #include "gpubuild/compiler/context.hpp"
 #include "gpubuild/compiler/depfile.hpp"
+#include "gpubuild/compiler/miss.hpp"
 #include "gpubuild/config/options/invocation.hpp"
 #include "gpubuild/config/preset/expression.hpp"
 #include "gpubuild/config/preset/load.hpp"
@@ -219,6 +220,10 @@ void read_commands(std::string_view text) {
 
 void read_source(std::string_view text) {
   read_preprocessed(text, compiler::Roots({"/s"}), compiler::Driver::clang);
+  promise(compiler::with_markers_renamed(
+              text, [](std::string_view name) { return std::string(name); }) == text,
+          "a text stays the same under the same names");
+  compiler::layout_of(text);
   compiler::read_search_report(text);
   compiler::header_search({{"/s/a.h", compiler::directives_in(text)}}, {"/s", "."});
   compiler::parse_ccache_settings(text);
@@ -238,6 +243,9 @@ void read_job_list(std::string_view text) {
   }
   compiler::unpack_identity(text);
   compiler::unpack_entry(text);
+  compiler::unpack_sketch(text);
+  compiler::parse_log(text);
+  compiler::bundling_jobs(text, {{"gfx90a", "/t/a"}}, "/t/b");
   compiler::merge_messages({std::string(text), std::string(text)});
   if (const auto record = compiler::unpack(text))
     promise(compiler::unpack(compiler::pack(*record)) == record, "a record reads back");
@@ -316,10 +324,13 @@ const std::vector<Parser>& parsers() {
       {"history",
        read_history,
        {"gpubuild history 1\n1500\t1048576\t2\tCMakeFiles/a.dir/a.o\n0\t0\t1\tprocessor 90\n",
-        "want 1 compile 12 /b/a.o /b 1 4 4 50000 1"}},
+        "want 1 compile 12 /b/a.o /b 1 4 4 50000 1 0"}},
       {"job-lists",
        read_job_list,
-       {k_hip_job_list, k_cuda_job_list, compiler::pack({"a", "", "b\n"})}},
+       {k_hip_job_list, k_relocatable_job_list, k_new_driver_job_list, k_cuda_job_list,
+        R"({"format":1,"source":"a.c","seconds":1,"cause":{"kind":"file","names":["a.h"]}})",
+        "clang-offload-bundler -targets=host-x,hip--gfx90a -input=/dev/null -input=a -output=b",
+        compiler::pack({"a", "", "b\n"})}},
       {"sources",
        read_source,
        {"# 1 \"/s/a.h\" 1\n#pragma unroll N\nauto s = R\"x(\n# 2 \"/s\"\n)x\", t = \"12:00:00\";",

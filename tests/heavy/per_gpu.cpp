@@ -99,7 +99,7 @@ struct Split : RealCompilers {
 TEST_CASE_FIXTURE(Split,
                   "only the GPU that is added is compiled, and an edit only where it shows") {
   if (!set_up_either()) return;
-  CHECK(compiled(first(1)).empty());  // one part needs no job of its own
+  CHECK(compiled(first(1)) == Words{gpus[0]});
   CHECK(compiled(first(2)) == Words{gpus[1]});
   CHECK(compiled(first(3)) == Words{gpus[2]});
   check_against_plain_compile();
@@ -108,8 +108,10 @@ TEST_CASE_FIXTURE(Split,
   write("first.h", "#define OFFSET 4\n");
   CHECK(build(first(3)).out == Has{format("{}: 0 compiled and 1 hit", gpus[1])});
   check_against_plain_compile();
+  CHECK(build(format("--ninja -a {}", gpus[1])).out ==
+        Has{format("{}: 0 compiled and 1 hit", gpus[1])});
   build("report --output page.html");
-  CHECK(read("page.html") == Has{format("<tr><td>{}</td>", gpus[0])});
+  CHECK(read("page.html") == Has{format("<tr><td>{}</td>", gpus[1])});
 }
 
 TEST_CASE_FIXTURE(Split, "an edit of host code generates no GPU's code again") {
@@ -288,21 +290,29 @@ TEST_CASE_FIXTURE(Split, "a header is found by a name that the host's compiler e
   CHECK(code_with(2) != before);
 }
 
-TEST_CASE_FIXTURE(Split, "relocatable device code is compiled and cached whole") {
+TEST_CASE_FIXTURE(Split, "relocatable device code is split too, also behind a launcher") {
   if (!set_up_either(
-          "target_compile_options(k PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-rdc=true,-fgpu-rdc>)"))
+          "target_compile_options(k PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-rdc=true,-fgpu-rdc>)\n"
+          "set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE \"${CMAKE_COMMAND} -E time\")"))
     return;
-  CHECK(compiled(first(2)).empty());
-  CHECK(build(first(2) + " --fresh").out == Has{"cache: 1 hit"});
+  CHECK(build(first(1) + " -j1").out == Has{"Elapsed time"});
+  CHECK(compiled(first(2) + " --audit-cache") == Words{gpus[1]});
 }
 
-TEST_CASE_FIXTURE(Split, "code that reads the list of GPUs is compiled for each list") {
+TEST_CASE_FIXTURE(Split,
+                  "code that reads the list of GPUs is compiled for each list, or in slices") {
   NEEDS("ccache nvcc");
   set_up(false);
   write("factor.h", "#define FACTOR (float)sizeof(List<__CUDA_ARCH_LIST__>)\n"
                     "template <int... N> struct List { char a[sizeof...(N)]; };\n");
-  build(first(2));
-  CHECK(compiled(first(3)) == gpus);
+  build(first(1));
+  const std::string alone = device_code(object());
+  const std::string slice = format(" --slice-of {},{} --audit-cache", gpus[0], gpus[1]);
+  CHECK(compiled(first(1) + slice) == Words{gpus[0]});
+  CHECK(device_code(object()) != alone);
+  build(first(1));
+  CHECK(device_code(object()) == alone);
+  CHECK(compiled(first(2)) == Words{gpus[1]});
   check_against_plain_compile();
 }
 

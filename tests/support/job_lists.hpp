@@ -15,6 +15,20 @@ clang: warning: argument unused during compilation: '-x'
  "/c/clang" "-cc1" "-triple" "x86_64" "-emit-obj" "-fcuda-include-gpubinary" "/t/k.hipfb" "-o" "k.o" "-x" "hip" "k.cpp"
 )";
 
+inline const std::string k_relocatable_job_list = R"(clang version 15
+ "/c/clang" "-cc1" "-triple" "amdgcn-amd-amdhsa" "-emit-llvm-bc" "-fcuda-is-device" "-target-cpu" "gfx906" "-fgpu-rdc" "-cuid=1" "-o" "/t/k-1.bc" "-x" "hip" "k.cpp"
+ "/c/clang" "-cc1" "-triple" "x86_64" "-emit-obj" "-fgpu-rdc" "-cuid=1" "-o" "/t/k-2.o" "-x" "hip" "k.cpp"
+ "/c/clang-offload-bundler" "-output=k.o" "-input=/t/k-1.bc" "-input=/t/k-2.o"
+)";
+
+inline const std::string k_new_driver_job_list = R"(clang version 23
+ "/c/clang" "-cc1" "-triple" "amdgpu9.0a-amd-amdhsa" "-emit-llvm-bc" "-flto=full" "-fcuda-is-device" "--offload-new-driver" "-o" "/t/k-1.o" "-x" "hip" "k.cpp"
+ "/c/clang" "-cc1" "-triple" "amdgpu11.00-amd-amdhsa" "-emit-llvm-bc" "-flto=full" "-fcuda-is-device" "--offload-new-driver" "-o" "/t/k-2.o" "-x" "hip" "k.cpp"
+ "/c/llvm-offload-binary" "-o" "/t/k.out" "--image=file=/t/k-1.o,triple=amdgpu9.0a-amd-amdhsa,arch=gfx90a:xnack-,kind=hip" "--image=file=/t/k-2.o,triple=amdgpu11.00-amd-amdhsa,arch=gfx1100,kind=hip"
+ "/c/clang-linker-wrapper" "--should-extract=gfx90a:xnack-" "--should-extract=gfx1100" "--emit-fatbin-only" "-o" "/t/k.hipfb" "/t/k.out" "--compress"
+ "/c/clang" "-cc1" "-triple" "x86_64" "-emit-obj" "--offload-new-driver" "-fcuda-include-gpubinary" "/t/k.hipfb" "-o" "k.o" "-x" "hip" "k.cpp"
+)";
+
 inline const std::string k_gcc_job_list = R"(Reading specs from /g/specs
 COLLECT_GCC=gcc
 COLLECT_GCC_OPTIONS='-c' '-o' 'k.o'

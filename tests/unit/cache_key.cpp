@@ -164,11 +164,41 @@ TEST_CASE("two checkouts have one text, unless it is the code that names them") 
 
 TEST_CASE("the text decides alone only where nothing else can reach the result") {
   using compiler::Needs;
-  CHECK(compiler::needs_of({}, {.names_root = true, .names_time = true}, false) == Needs{});
-  CHECK(compiler::needs_of({}, {}, true) == Needs{.files = true});
-  CHECK(compiler::needs_of({}, {.changes_macros = true}, false) == Needs{.files = true});
-  CHECK(compiler::needs_of({}, {.asks_for_location = true}, false) == Needs{true, true});
-  CHECK(compiler::needs_of({.records_locations = true}, {}, false) == Needs{true, true});
+  using enum Needs::Files;
+  const auto needs = [](const compiler::Traits& traits, const compiler::Preprocessed& text,
+                        Driver driver = Driver::gcc) {
+    return needs_of(traits, text, driver, false);
+  };
+  CHECK(needs({}, {.names_root = true, .names_time = true}) == Needs{});
+  CHECK(compiler::needs_of({}, {}, Driver::gcc, true) == Needs{all});
+  CHECK(needs({}, {.changes_macros = true}) == Needs{all});
+  CHECK(needs({}, {.asks_for_location = true}, Driver::clang) == Needs{layout, true});
+  CHECK(needs({.records_locations = true}, {}) == Needs{layout, true});
+  CHECK(needs({.records_locations = true}, {}, Driver::clang) == Needs{code, true});
+  CHECK(needs({.records_locations = true, .reads_every_byte = true}, {}) == Needs{all, true});
+  CHECK(needs({.records_locations = true, .is_portable = true}, {}) == Needs{layout, false});
+}
+
+TEST_CASE("a source's layout has every column of its code, and no comment or macro") {
+  using compiler::layout_of;
+  CHECK(layout_of("// a\n#define A \\\n  1\n  # include <b.h>\n/* c\n*/\n").empty());
+  const std::vector<std::pair<std::string, std::string>> alike{
+      {"int a; // one\n", "int a; // another\n"},
+      {"/* one\n*/ int a;", "/* another\n*/ int a;"},
+      {"#define A 1\nint a;", "#define A 22\nint a;\n\n"}};
+  for (const auto& pair : alike)
+    CHECK_MESSAGE(layout_of(pair.first) == layout_of(pair.second), pair.first);
+  const std::vector<std::pair<std::string, std::string>> unlike{
+      {"int a;", " int a;"},
+      {"int a;", "int  a;"},
+      {"int a;", "\nint a;"},
+      {"/* a */ int a;", "/* ab */ int a;"},
+      {"f(\"//\", a);", "f(\"//\",  a);"},
+      {"f('\"', \"/*\"); a;", "f('\"', \"/*\");  a;"},
+      {"f(R\"(\"/*)\"); a;", "f(R\"(\"/*)\");  a;"},
+      {"#pragma omp for", "#pragma  omp for"}};
+  for (const auto& pair : unlike)
+    CHECK_MESSAGE(layout_of(pair.first) != layout_of(pair.second), pair.first);
 }
 
 TEST_CASE("the search path is read from among the preprocessor's messages") {
@@ -241,7 +271,8 @@ TEST_CASE("ccache's settings are read as it shows them") {
   const auto settings = compiler::parse_ccache_settings(
       "(/a b/ccache.conf) disable = true\n(default) remote_storage = \n"
       "(environment) prefix_command = icecc -x\n(default) prefix_command_cpp = y\n"
-      "(default) compiler_check = string:a = b\n");
+      "(default) compiler_check = string:a = b\n(environment) base_dir = /a b\n");
+  CHECK(settings.base_dir == "/a b");
   CHECK(settings.is_disabled);
   CHECK_FALSE(settings.has_remote);
   CHECK(settings.prefix_command == Words{"icecc", "-x"});

@@ -27,10 +27,10 @@ Words passes_of(const std::string& text, const std::string& line) {
 std::string described_traits(const std::string& job) {
   const compiler::Traits traits = compiler::traits_of({shell_split(job)});
   if (!traits.uncacheable_reason.empty()) return traits.uncacheable_reason;
-  const std::string text =
-      format("{}{}{}{}{}", traits.can_halve ? "" : " one-pass",
-             traits.records_locations ? " located" : "", traits.can_split ? "" : " whole",
-             traits.writes_side_files ? " side-files" : "", traits.maps_paths ? " maps" : "");
+  const std::string text = format(
+      "{}{}{}{}{}", traits.can_halve ? "" : " one-pass", traits.records_locations ? " located" : "",
+      traits.can_split ? "" : " whole", traits.writes_side_files ? " side-files" : "",
+      traits.mapped_prefixes.empty() ? "" : " maps");
   return text.empty() ? "plain" : text.substr(1);
 }
 
@@ -81,8 +81,11 @@ TEST_CASE("only known options are cached, split or halved") {
                {"cicc -generate-line-info", "located"},
                {"cc1 -ffile-prefix-map=/a=/b", "maps"},
                {"cc1 -fsanitize=address", "located whole"},
-               {device + "-fgpu-rdc", "located whole"},
-               {"ptxas --compile-only", "located whole"},
+               {device + "-fgpu-rdc -emit-llvm-bc", "located"},
+               {device + "--offload-new-driver -emit-llvm-bc -flto=full", "plain"},
+               {"clang -cc1 -emit-llvm-bc -flto=full", "located whole"},
+               {"ptxas --compile-only", "plain"},
+               {"cicc -show-src", "located whole"},
                {"cc1 -ftest-coverage", "located whole side-files"},
                {"ptxas -v", "plain"},
                {"cc1 -v", "it has -v"},
@@ -121,15 +124,55 @@ TEST_CASE("nvcc's job list gives a part for each PTX, with a step for each of it
   CHECK(plan.parts[0].gpu == "sm_80");
   REQUIRE(plan.parts[0].steps.size() == 3);
   CHECK(plan.parts[0].steps[0].intermediates == std::vector<Path>{"/t/k.module_id"});
-  CHECK(plan.first_pass.text == "/t/k.cpp4.ii");
-  CHECK(plan.host.intermediates == std::vector<Path>{"/t/k.cudafe1.cpp", "/t/k.ptx", "/t/k.stub.c",
-                                                     "/t/k.80.cubin", "/t/k.86.cubin"});
+  CHECK(plan.front.value().passes.at(0).text == "/t/k.cpp4.ii");
+  CHECK(plan.host.intermediates == std::vector<Path>{"/t/k.ptx", "/t/k.stub.c", "/t/k.80.cubin",
+                                                     "/t/k.86.cubin", "/t/k.cudafe1.cpp"});
+}
+
+TEST_CASE("relocatable HIP has a part for each GPU, and a host's pass that needs none of them") {
+  const auto plan = split_of(k_relocatable_job_list).value();
+  REQUIRE(plan.parts.size() == 1);
+  CHECK(plan.parts[0].steps.at(0).outputs == std::vector<Path>{"/t/k-1.bc"});
+  CHECK(plan.front.value().outputs == std::vector<Path>{"/t/k-2.o"});
+  CHECK(plan.host.intermediates == std::vector<Path>{"/t/k-1.bc", "/t/k-2.o"});
+  CHECK_FALSE(split_of(replace_all(k_relocatable_job_list, "-cuid=", "-other=")));
+}
+
+TEST_CASE("clang 23's job list gives each GPU a linker wrapper of its own") {
+  CHECK(
+      compiler::traits_of(compiler::parse_job_list(k_new_driver_job_list).value().jobs).can_split);
+  const auto plan = split_of(k_new_driver_job_list).value();
+  REQUIRE(plan.parts.size() == 2);
+  CHECK(plan.parts[0].gpu == "gfx90a:xnack-");
+  CHECK(plan.parts[1].gpu == "gfx1100");
+  const compiler::Jobs& code = plan.parts[1].steps.at(1).commands;
+  CHECK(join(code.at(0), " ") != Has{"gfx90a"});
+  CHECK(join(code.at(1), " ") == "/c/clang-linker-wrapper --should-extract=gfx1100 "
+                                 "--emit-fatbin-only -o /t/k-2.o.hipfb /t/k-2.o.out");
+  CHECK(split_of(replace_all(k_new_driver_job_list, "--emit-fatbin-only", "-r"))
+            .value()
+            .parts[0]
+            .gpu == "gfx90a");
+
+  const std::string listing = " \"/c/clang\" -o /t/a.img\n \"/c/clang-offload-bundler\" -compress "
+                              "-targets=host-x,hip-amdgcn--gfx1100,hip-amdgcn--gfx90a:xnack- "
+                              "-input=/dev/null -input=/t/a.img -input=/t/b.img -output=/t/c\n";
+  const compiler::Jobs jobs = compiler::bundling_jobs(listing, plan.bundles, "/t/k.hipfb");
+  REQUIRE(jobs.size() == 3);
+  CHECK(contains(jobs[0], "-input=/t/k-2.o.hipfb"));
+  CHECK(join(jobs[2], " ")
+            .ends_with("-input=/dev/null -input=/t/k-2.o.hipfb.co -input=/t/k-1.o.hipfb.co "
+                       "-output=/t/k.hipfb"));
+  for (const auto& [from, to] :
+       TextMap{{"gfx1100", "gfx908"}, {"/t/a.img", "/t t/a.img"}, {"bundler", "other"}})
+    CHECK(compiler::bundling_jobs(replace_all(listing, from, to), plan.bundles, "/t/k.hipfb")
+              .empty());
 }
 
 TEST_CASE("a job list of another shape is not split, nor is a wrapper's") {
   for (const auto& [from, to] : TextMap{{"/c/lld", "/c/llvm-link"},
-                                        {"offload-bundler", "offload-packager"},
-                                        {"amdgcn-amd", "spirv64-amd"}})
+                                        {"\"k.o\"", "\"other.o\""},
+                                        {"amdgcn-amd-amdhsa", "nvptx64"}})
     CHECK_FALSE(split_of(replace_all(k_hip_job_list, from, to)));
   for (const auto& [from, to] : TextMap{{"k.ptx", "k.ltoir"}, {"fatbinary", "nvlink"}})
     CHECK_FALSE(split_of(replace_all(k_cuda_job_list, from, to)));

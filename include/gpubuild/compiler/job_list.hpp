@@ -22,6 +22,11 @@ struct JobList {
 // Parses the driver's output; nothing if it is no job list, reports an error, or needs a shell.
 std::optional<JobList> parse_job_list(std::string_view text);
 
+// Whether the word is that file, alone or as the value of the bundler's option.
+inline bool names_output(std::string_view word, const Path& file) {
+  return (word.starts_with("-output") ? split_once(word, "=").second : word) == file.string();
+}
+
 // Changes the name of each file in `folder` that the jobs mention. `rename` gets the name within
 // the folder and the number of other names that came before it, and returns the whole new path.
 Jobs rename_temporaries(Jobs jobs, const Path& folder,
