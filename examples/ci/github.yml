@@ -24,7 +24,7 @@ jobs:
           # Through the environment, so that a label is never part of the script.
           LABELS: ${{ join(github.event.pull_request.labels.*.name, ';') }}
         run: |
-          jobs=$(gpubuild matrix -a 'gfx90a,gfx942,gfx110X' -c --ninja --package --ci_labels="$LABELS" --split family --fat --format github)
+          jobs=$(gpubuild matrix -a 'gfx90a,gfx942,gfx110X' -c --ninja --portable-paths --package --ci_labels="$LABELS" --split family --fat --format github)
           echo "jobs=$jobs" >>"$GITHUB_OUTPUT"
 
   build:

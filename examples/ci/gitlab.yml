@@ -6,7 +6,7 @@ plan:
   stage: plan
   script:
     - >-
-      gpubuild matrix -a 'gfx90a,gfx942,gfx110X' -c --ninja --package
+      gpubuild matrix -a 'gfx90a,gfx942,gfx110X' -c --ninja --portable-paths --package
       --ci_labels="$CI_MERGE_REQUEST_LABELS" --split family --fat --format gitlab --output jobs.yml
   artifacts:
     paths: [jobs.yml]

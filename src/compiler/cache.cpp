@@ -306,7 +306,11 @@ StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
   Needs needs =
       needs_of(traits, text.facts, parser_of(m_compile.identity), m_compile.identity.is_wrapped);
   const bool is_located = needs.files != Needs::Files::none;
-  const bool maps_wrongly = traits.is_portable && is_mapped_by_mistake(reads.files, traits);
+  // A directive with an absolute path, as in a unity build, tells clang what to call a lambda.
+  const bool names_lambda = m_compile.identity.list.driver == Driver::clang &&
+                            text.facts.asks_for_location && text.facts.marks_root;
+  const bool maps_wrongly =
+      traits.is_portable && (names_lambda || is_mapped_by_mistake(reads.files, traits));
   needs.place = needs.place || (maps_wrongly && is_located);
   const bool reads_sources = !step.passes.empty() && !step.compiles_text;
   const Inputs inputs = reads_sources ? examine(reads) : Inputs();

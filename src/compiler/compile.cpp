@@ -96,9 +96,11 @@ std::optional<Identity> identify_portably(const Compile& compile) {
   const Driver likely = kind == CompilerKind::nvcc  ? Driver::nvcc
                         : kind == CompilerKind::gcc ? Driver::gcc
                                                     : Driver::clang;
-  if (auto identity = ask_as(likely)) return identity;
+  const bool has_guess = kind != CompilerKind::unknown;
+  if (auto identity = has_guess ? ask_as(likely) : std::nullopt) return identity;
   auto plain = ask(compile.command);
-  auto identity = plain && plain->list.driver != likely ? ask_as(plain->list.driver) : std::nullopt;
+  const bool is_untried = plain && (!has_guess || plain->list.driver != likely);
+  auto identity = is_untried ? ask_as(plain->list.driver) : std::nullopt;
   return identity ? identity : plain;
 }
 
@@ -292,6 +294,7 @@ StepResult run_part(Prepared& prepared, const Traits& traits, const Part& part,
     const StepResult next = run_step(prepared, *step, traits, conditions, in_halves);
     result.add(next);
     result.reads.add(next.reads);
+    append(result.unlisted, next.unlisted);
     if (!next.is_hit()) result.cache_result = CacheResult::not_asked;
   }
   if (!result.exit.ok()) result.err += format("gpubuild: that was in the code for {}\n", part.gpu);
@@ -316,7 +319,10 @@ CompileResult finish_split(Prepared& prepared, const Traits& traits, const Split
   }
   result.err = merge_messages(messages);
   if (!result.exit.ok()) return with_cache_result(prepared, result);
-  if (prepared.cache) prepared.cache->add_to_manifest(whole_command(prepared.compile), result);
+  if (prepared.cache) {
+    prepared.cache->add_to_manifest(whole_command(prepared.compile), result);
+    add_unlisted(*prepared.cache, split, earlier, result.reads);
+  }
   return deliver(prepared, result, conditions);
 }
 

@@ -265,6 +265,12 @@ std::optional<Identity> identify(const Command& command, const Environment& envi
   return identity;
 }
 
+Words harmless_command(const Command& command, const Path& folder) {
+  const Probe probe(folder, k_probe_stem + command.flags.source.extension().string());
+  if (!is_file(probe.source)) write_file(probe.source, "");
+  return probe_argv(command, probe, ResponseFiles::write_out);
+}
+
 std::string unit_id_option(const JobList& list, const std::string& unit_id) {
   std::string option =
       (list.driver == Driver::nvcc ? "-frandom-seed=" : "-cuid=") + id_for(list.driver, unit_id);

@@ -95,9 +95,10 @@ public:
         }
       }
     }
-    for (const std::string& folder : m_folders)
-      m_search.names[folder].insert(m_everywhere.begin(), m_everywhere.end());
-    return m_search;
+    for (const std::string& folder : m_folders) m_search.names.try_emplace(folder);
+    m_search.everywhere = std::move(m_everywhere);
+    m_search.search_folders = std::move(m_folders);
+    return std::move(m_search);
   }
 
 private:
@@ -210,6 +211,12 @@ std::string directives_of_options(const Jobs& jobs) {
     }
   }
   return text;
+}
+
+std::vector<std::string_view> HeaderSearch::names_in(const std::string& folder) const {
+  std::vector<std::string_view> all(names.at(folder).begin(), names.at(folder).end());
+  if (search_folders.contains(folder)) all.insert(all.end(), everywhere.begin(), everywhere.end());
+  return all;
 }
 
 HeaderSearch header_search(const std::vector<SourceFile>& files, const Words& folders) {

@@ -215,8 +215,7 @@ Inputs InputReader::examine(const Words& files, const Words& search_path,
     inputs.files.push_back(m_files.at(name));
   }
   const HeaderSearch search = header_search(sources, search_path);
-  for (const auto& [folder, names] : search.names)
-    walk(folder, {names.begin(), names.end()}, inputs);
+  for (const auto& [folder, names] : search.names) walk(folder, search.names_in(folder), inputs);
   for (const std::string& folder : search_path)
     inputs.search_path.push_back(m_roots.marked(folder));
   inputs.is_complete = search.is_complete;

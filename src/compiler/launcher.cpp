@@ -135,10 +135,14 @@ CompileResult first_turn(const Words& words, const Request& request, const Conte
   return begun;
 }
 
-// The launcher holds a turn for its own work, and lends it to the compile that it starts.
-CompileResult run_launcher(const Request& request, const Context& context, const Turn& turn) {
+// The user's launcher holds a turn for its own work, and lends it to the compile that it starts.
+// Nothing if gpubuild does not stand behind this one.
+std::optional<CompileResult> run_launcher(const Request& request, const Context& context,
+                                          const Turn& turn) {
   const Scratch scratch(context.run_folder);
-  const Shims shims(request.command, request.environment, scratch.folders().own);
+  if (!stands_behind(request, scratch.folders())) return std::nullopt;
+  if (turn.only_looks) return CompileResult{.exit = {k_exit_failed}};
+  const Shims shims(request, scratch.folders().own);
   RunConditions conditions = turn.conditions;
   conditions.environment["PATH"] = shims.search_path();
   if (const std::string file = lookup(os::environment(), k_context_variable); !file.empty())
@@ -202,12 +206,19 @@ std::optional<CompileResult> launch_compile(const Words& words, const Context& c
   Progress progress;
   const auto old_object = os::times_of(command.flags.output);
   schedule::JobSpec spec = job_for(request, context);
-  spec.encloses_jobs = !request.is_plain() && can_stand_behind(command);
+  spec.encloses_jobs = !request.is_plain() && may_stand_behind(command);
+  if (spec.encloses_jobs) spec.most_threads = spec.threads;
+  bool is_logged_behind = false;
   Turns turns(request, context, [&] { return store_of(progress.preparation); });
   auto result = turns.run(spec, [&](const Turn& turn) {
-    if (!spec.encloses_jobs) return first_turn(words, request, context, spec, turn, progress);
-    progress.started = std::chrono::system_clock::now();
-    return run_launcher(request, context, turn);
+    const os::FileTime started = std::chrono::system_clock::now();
+    const auto launched = spec.encloses_jobs && !progress.scratch
+                              ? run_launcher(request, context, turn)
+                              : std::nullopt;
+    if (!launched) return first_turn(words, request, context, spec, turn, progress);
+    progress.started = started;
+    is_logged_behind = launched->is_unmeasured;
+    return *launched;
   });
   double seconds = 0;  // of the parts
   if (const Plan& plan = progress.plan; result && progress.begun && plan.split) {
@@ -226,7 +237,6 @@ std::optional<CompileResult> launch_compile(const Words& words, const Context& c
   if (!result || !result->exit.ok() || !command.flags.makes_one_object) return result;
   const Flags& flags = command.flags;
   backdate(flags.output, progress.started);
-  const bool is_logged_behind = spec.encloses_jobs && result->is_unmeasured;
   if (!context.log_file.empty() && !is_logged_behind) {
     append_to_log(context.log_file,
                   {absolute_here(flags.source), absolute_here(flags.output),

@@ -34,20 +34,24 @@ std::optional<ManifestEntry> Manifests::restore(const std::string& key, const st
     return std::nullopt;
   };
   if (auto entry = restore_from(m_memo.recall(key).value_or(Words()), true)) return entry;
-  Words& seen = m_seen[key] = m_store.get(key).value_or(Words());
-  auto entry = restore_from(seen, false);
-  if (entry || seen.empty() || !m_store.has_remote()) return entry;
+  Words& known = m_seen[key] = m_store.get(key).value_or(Words());
+  auto entry = restore_from(known, false);
+  if (entry || known.empty() || !m_store.has_remote()) return entry;
   // The local manifest may be older than the one that other machines have added to.
   Words others = m_store.get(key, Store::Where::remote).value_or(Words());
-  std::erase_if(others, [&](const std::string& packed) { return contains(seen, packed); });
-  seen.insert(seen.begin(), others.begin(), others.end());
+  std::erase_if(others, [&](const std::string& packed) { return contains(known, packed); });
+  known.insert(known.begin(), others.begin(), others.end());
   return restore_from(others, false);
 }
 
-std::vector<ManifestEntry> Manifests::earlier(const std::string& key) {
+const Words& Manifests::seen(const std::string& key) {
   if (!m_seen.contains(key)) m_seen[key] = m_store.get(key).value_or(Words());
+  return m_seen.at(key);
+}
+
+std::vector<ManifestEntry> Manifests::earlier(const std::string& key) {
   std::vector<ManifestEntry> entries;
-  for (const std::string& packed : m_seen.at(key)) {
+  for (const std::string& packed : seen(key)) {
     if (auto entry = unpack_entry(packed)) entries.push_back(std::move(*entry));
   }
   return entries;
@@ -56,7 +60,7 @@ std::vector<ManifestEntry> Manifests::earlier(const std::string& key) {
 // Only the newest entries are kept. An older result is still found by its preprocessed text.
 void Manifests::add(const std::string& key, const ManifestEntry& entry) {
   constexpr size_t k_most_entries = 8;
-  Words entries = m_seen[key];
+  Words entries = seen(key);
   const std::string packed = pack_entry(entry, Stamps::drop);
   std::erase(entries, packed);
   entries.insert(entries.begin(), packed);

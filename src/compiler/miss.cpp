@@ -85,8 +85,9 @@ Reason<Cause> explain_by_files(const Sketch& earlier, const Sketch& now, const C
   if (earlier.roots != now.roots && !has_edit && (!has_manifest || reads.depends_on_place))
     return {compile.identity.maps_roots ? Cause::layout : Cause::path};
   if (!names.empty()) return {Cause::file, names};
-  if (earlier.manifest_key == now.manifest_key) return {Cause::evicted};
-  return {Cause::compiler, {compile.command.compiler[0]}};  // in what it adds by itself
+  if (earlier.manifest_key == now.manifest_key)
+    return {has_manifest ? Cause::evicted : Cause::file};
+  return {Cause::flag};
 }
 
 }  // namespace

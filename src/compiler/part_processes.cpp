@@ -15,12 +15,13 @@ Path result_file(const Path& folder, size_t index) {
 
 void take_part_result(const Path& folder, size_t index, StepResult& result) {
   const Words record = unpacked(take_file(result_file(folder, index)));
-  if (record.size() != 7)
+  if (record.size() != 8)
     throw failure(format("a part of the compile in {} left no result", folder));
   result.reads = {unpacked(record[0]), unpacked(record[1]), !record[2].empty(), !record[3].empty(),
                   record[4]};
   if (!record[5].empty()) result.cache_result = schedule::CacheResult::hit;
   result.seconds = static_cast<double>(parse_integer(record[6]).value_or(0)) / 1000;
+  result.unlisted = unpacked(record[7]);
 }
 
 }  // namespace
@@ -69,11 +70,11 @@ Identity identity_left_in(const Path& folder) {
 
 void leave_part_result(const Path& folder, size_t index, const StepResult& result) {
   const Reads& reads = result.reads;
-  write_file(
-      result_file(folder, index),
-      pack({pack(reads.files), pack(reads.search_path), reads.depends_on_place ? "place" : "",
-            reads.depends_on_time ? "time" : "", reads.uncacheable_reason,
-            result.is_hit() ? "hit" : "", format("{:.0f}", result.seconds * 1000)}));
+  write_file(result_file(folder, index),
+             pack({pack(reads.files), pack(reads.search_path),
+                   reads.depends_on_place ? "place" : "", reads.depends_on_time ? "time" : "",
+                   reads.uncacheable_reason, result.is_hit() ? "hit" : "",
+                   format("{:.0f}", result.seconds * 1000), pack(result.unlisted)}));
 }
 
 }  // namespace gpubuild::compiler

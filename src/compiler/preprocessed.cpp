@@ -129,6 +129,7 @@ size_t end_of_literal(std::string_view text, size_t quote) {
 void Preprocessed::add(const Preprocessed& more) {
   digest += more.digest;
   names_root = names_root || more.names_root;
+  marks_root = marks_root || more.marks_root;
   names_time = names_time || more.names_time;
   asks_for_location = asks_for_location || more.asks_for_location;
   embeds_file = embeds_file || more.embeds_file;
@@ -142,7 +143,9 @@ Preprocessed read_preprocessed(std::string_view text, const Roots& roots, Driver
   Hasher hasher;
   while (!text.empty()) {
     if (const std::string_view marker = take_marker(text); !marker.empty()) {
-      hasher.add(roots.marked(marker));
+      const std::string marked = roots.marked(marker);
+      result.marks_root = result.marks_root || marked != marker;
+      hasher.add(marked);
       continue;
     }
     if (text.starts_with("#pragma "))

@@ -5,9 +5,15 @@
 namespace gpubuild::compiler {
 
 Roots::Roots(const std::vector<Path>& folders) {
+  const auto may_be_escaped = [](char c) {
+    return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?';
+  };
   for (size_t index = 0; index < folders.size(); ++index) {
-    if (!folders[index].empty())
-      m_roots.push_back({folders[index].generic_string(), format("\1{}\1", index)});
+    const std::string name = folders[index].generic_string();
+    if (name.empty()) continue;
+    m_roots.push_back({name,
+                       format("\1{}\1", index),
+                       {name.begin(), std::find_if(name.begin(), name.end(), may_be_escaped)}});
   }
   for (const Root& root : m_roots) {
     const auto lies_in_it = [&](const std::string& name) { return is_within(name, root.name); };
@@ -38,15 +44,8 @@ std::string Roots::unmarked(std::string_view text) const {
   return result;
 }
 
-// Only the start of a root is looked for, up to the first character that a literal may escape.
 bool Roots::may_be_in(std::string_view code) const {
-  const auto may_be_escaped = [](char c) {
-    return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?';
-  };
-  return find_where(m_roots, [&](const Root& root) {
-    const auto end = std::find_if(root.name.begin(), root.name.end(), may_be_escaped);
-    return has_text(code, std::string_view(root.name.begin(), end));
-  });
+  return find_where(m_roots, [&](const Root& root) { return has_text(code, root.in_literal); });
 }
 
 std::string Roots::place() const {

@@ -11,6 +11,8 @@ namespace {
 // In the shims' folder: the user's cache, and then each link's path with that of its compiler.
 constexpr std::string_view k_table_file = "gpubuild-shims";
 constexpr std::string_view k_reached_marker = "reached";
+constexpr std::string_view k_trial_marker = "trial";  // a link that is reached compiles nothing
+const Words k_gpu_compilers{"nvcc", "hipcc"};
 // The folder for PATH. The other links have one each, since two may have the same name.
 constexpr std::string_view k_on_path = "path";
 
@@ -21,17 +23,44 @@ bool names_compiler(const std::string& word) {
 
 }  // namespace
 
-bool can_stand_behind(const Command& command) {
+bool may_stand_behind(const Command& command) {
   const auto needs_real_compiler = [&](const std::string& word) {
     return word == "--" || has_text(word, command.flags.source.string()) ||
            contains(Words{"distcc", "pump", "icecc"}, program_name(word));
   };
-  return has_active_launcher(command) && command.flags.makes_one_object &&
+  const bool may_be_wrapper = command.kind != CompilerKind::gcc &&
+                              command.kind != CompilerKind::clang &&
+                              !contains(k_gpu_compilers, program_name(command.compiler[0]));
+  return (has_active_launcher(command) || may_be_wrapper) && command.flags.makes_one_object &&
          !find_where(command.launchers, needs_real_compiler) && os::family() != "windows";
 }
 
-Shims::Shims(const Command& command, const Environment& environment, Path folder)
-    : m_folder(std::move(folder)), m_command(command) {
+bool stands_behind(const Request& request, const Folders& folders) {
+  if (has_active_launcher(request.command)) return true;
+  const auto is_on_path = [&](const std::string& name) {
+    return !os::find_program(name, request.environment).empty();
+  };
+  if (!find_where(k_gpu_compilers, is_on_path)) return false;
+  const Path shared = folders.build.empty() ? folders.own : folders.build;
+  const Words trial = harmless_command(request.command, shared / "trial");
+  const std::string key = command_memo_key(trial, request.environment);
+  if (const auto known = folders.answers().recall(key)) return !known->empty();
+  const Path folder = folders.own / "trial-links";
+  const Shims shims(request, folder);
+  write_file(folder / k_trial_marker, "");
+  os::capture({with(trial, {"-###"}),
+               {},
+               overlaid(request.environment, {{"PATH", shims.search_path()}}),
+               false},
+              {});
+  folders.answers().remember(key, shims.were_reached() ? Words{"reached"} : Words());
+  return shims.were_reached();
+}
+
+Shims::Shims(const Request& request, Path folder)
+    : m_folder(std::move(folder)), m_command(request.command) {
+  const Command& command = request.command;
+  const Environment& environment = request.environment;
   Words table{pack(command.cache)};
   const auto link = [&](const Path& program, const Path& subfolder) {
     const Path shim = m_folder / subfolder / program.filename();
@@ -40,13 +69,14 @@ Shims::Shims(const Command& command, const Environment& environment, Path folder
     append(table, {shim.string(), program.string()});
     return shim.string();
   };
-  for (auto word = m_command.compiler.begin();
-       word != m_command.compiler.end() &&
-       (word == m_command.compiler.begin() || names_compiler(*word));
-       ++word) {
+  Words& words = m_command.compiler;
+  const auto end = has_active_launcher(command)
+                       ? std::find_if_not(words.begin() + 1, words.end(), names_compiler)
+                       : words.begin();
+  for (auto word = words.begin(); word != end; ++word) {
     if (!os::find_program(*word, environment).empty()) *word = link(*word, digest(*word));
   }
-  for (const char* name : {"nvcc", "hipcc"}) {
+  for (const std::string& name : k_gpu_compilers) {
     if (!os::find_program(name, environment).empty()) link(name, k_on_path);
   }
   m_search_path =
@@ -83,6 +113,8 @@ std::optional<os::Command> command_behind_shim(const std::string& name, Words ar
   for (const char* variable : {"CC_PRINT_HEADERS", "CC_PRINT_HEADERS_FILE"})
     environment.erase(variable);
   os::append_to_file(folder / k_reached_marker, "");
+  if (path_exists(folder / k_trial_marker))
+    return os::Command{{os::own_path().string(), "--version"}};
   return os::Command{with(with({os::own_path().string(), "launch"}, unpacked(table[0])), arguments),
                      {},
                      environment,

@@ -2,20 +2,24 @@
 // No key can cover that, so it runs every time, and gpubuild stands behind it: each compiler that
 // it is given, and the nvcc and hipcc on its PATH, is a link to gpubuild of the same name.
 // Whichever it starts is an ordinary compile, with the real arguments and variables.
+//
+// A wrapper that takes a GPU compiler from PATH is run the same way, so that its compile is split.
 #pragma once
 
-#include "gpubuild/compiler/command.hpp"
+#include "gpubuild/compiler/request.hpp"
 
 namespace gpubuild::compiler {
 
-// Whether the command's launcher only starts its compiler. One that is told the source, or that
-// takes a whole command after "--", reads that command too, and distcc sends it to other machines.
-bool can_stand_behind(const Command& command);
+// Whether the words alone allow it. A launcher that is told the source, or that takes a whole
+// command after "--", reads that command too, and distcc sends it to other machines.
+bool may_stand_behind(const Command& command);
+// For such a command: whether it has an active launcher, or is seen to start one of the links.
+bool stands_behind(const Request& request, const Folders& folders);
 
 class Shims {
 public:
-  // Makes the links in `folder`. `environment` is the launcher's.
-  Shims(const Command& command, const Environment& environment, Path folder);
+  // Makes the links in `folder`.
+  Shims(const Request& request, Path folder);
 
   const Command& command() const { return m_command; }
   const std::string& search_path() const { return m_search_path; }

@@ -40,8 +40,20 @@ StepResult run_step(Prepared& prepared, const Step& step, const Traits& traits,
   Cache& cache = *prepared.cache;
   if (auto hit = step.has_manifest ? cache.find_by_files(step) : std::nullopt) return *hit;
   StepResult result = cache.find_by_text_or_make(step, traits, conditions, make);
-  if (step.has_manifest) cache.add_to_manifest(step, result);
+  if (step.has_manifest && !step.compiles_text) cache.add_to_manifest(step, result);
+  if (step.has_manifest && step.compiles_text)
+    result.unlisted = {result.key, result.out, result.err};
   return result;
+}
+
+void add_unlisted(Cache& cache, const SplitPlan& split, const std::vector<StepResult>& results,
+                  const Reads& reads) {
+  for (size_t at = 0; at <= split.parts.size() && split.front; ++at) {
+    const Words& made = results.at(at).unlisted;
+    if (made.size() != 3) continue;
+    cache.add_to_manifest(at == 0 ? *split.front : split.parts[at - 1].steps[0],
+                          {{.out = made[1], .err = made[2]}, reads, made[0]});
+  }
 }
 
 // Messages about generated code have their source location, and heed pragmas, only if the compile

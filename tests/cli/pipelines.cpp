@@ -41,6 +41,18 @@ TEST_CASE_FIXTURE(Example, "a matrix keeps a processor's variants together") {
   CHECK(refusal("matrix " + list + "--split 0") == Has{"a number of jobs"});
 }
 
+TEST_CASE_FIXTURE(Example,
+                  "the jobs before a fat one are its slices, and a slice is part of its list") {
+  const Json matrix = Json::parse(build("matrix -a sm_80,sm_90 --fat --json").out);
+  for (const Json& job : matrix["include"]) CHECK(contains(job["args"], "--slice-of=sm_80,sm_90"));
+  CHECK(matrix["fat"].dump() != Has{"slice"});
+  CHECK(jobs("-a sm_80,sm_90").dump() != Has{"slice"});
+  CHECK(plan("-a sm_80 --slice-of ampere,sm_90").architectures() == Words{"sm_80"});
+  CHECK(refusal("-a sm_75 --slice-of sm_80,sm_90 --dry-run") == Has{"sm_75 is not among the GPUs"});
+  CHECK(refusal("-a sm_80 --slice-of gfx90a --dry-run") == Has{"sm_80 is not among the GPUs"});
+  CHECK(refusal("-a sm_80 --slice-of auto --dry-run") == Has{"not the same list on every machine"});
+}
+
 TEST_CASE_FIXTURE(Example, "each job's arguments reproduce it") {
   const std::string common =
       "-cg --ninja --cmake-darg 'A=x y' --ci_labels noDouble --no-scheduler --package ";

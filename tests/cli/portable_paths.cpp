@@ -104,6 +104,14 @@ TEST_CASE_FIXTURE(Checkouts,
   }
 }
 
+TEST_CASE_FIXTURE(Checkouts, "a unity build under clang never gets another checkout's lambda") {
+  NEEDS("ccache clang++-19");
+  env["CXX"] = "clang++-19";
+  build("--ninja --portable-paths -D CMAKE_UNITY_BUILD=ON");
+  dir = second;
+  CHECK(build("--ninja --portable-paths -D CMAKE_UNITY_BUILD=ON").out == Has{"0 hits, 1 miss"});
+}
+
 TEST_CASE_FIXTURE(Checkouts,
                   "a miss for the path alone names the flag, and a base_dir asks for it") {
   NEEDS("ccache");

@@ -104,6 +104,11 @@ TEST_CASE_FIXTURE(Forms, "each form of CUDA compile gives the plain command's ob
     command = "swap g++ g++ -DFOR=nvcc";
     context.has_portable_paths = false;
   }
+  SUBCASE("portable, behind a wrapper that sets a variable") {
+    write_file(root / "site/site.h", "");
+    tool("nvcc_site", format(R"(CPATH={}/site exec nvcc -include site.h "$@")", root));
+    command = "nvcc_site";
+  }
   check_changes();
 }
 

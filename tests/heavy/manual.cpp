@@ -61,7 +61,8 @@ TEST_CASE_FIXTURE(Sandbox, "the manual's commands work, and print what it shows"
         dir = root / run.command.substr(3);
       } else {
         const bool needs_build =
-            contains(Words{"gpubuild test", "gpubuild report", "gpubuild verify"}, run.command);
+            contains(Words{"gpubuild test", "gpubuild report", "gpubuild verify", "gpubuild why"},
+                     run.command);
         if (needs_build && run.output.empty() && !std::exchange(has_built, true))
           build("-a sm_80 -c --ninja");
         check_run(*this, run);

@@ -24,7 +24,9 @@ std::string searched_for(const std::string& text) {
       {{""}, {"/s/m.c"}, {"/s/a.h", compiler::directives_in(text)}}, {"/i/"});
   Words paths;
   for (const auto& [folder, names] : search.names) {
-    for (const std::string& name : names) paths.push_back(format("{}/{}", folder, name));
+    const std::vector<std::string_view> all = search.names_in(folder);
+    for (const std::string_view name : std::set(all.begin(), all.end()))
+      paths.push_back(format("{}/{}", folder, name));
   }
   return search.is_complete ? join(paths, " ") : "unknown";
 }

@@ -25,7 +25,9 @@ struct Reads {
 
 struct StepResult : CompileResult {
   Reads reads;
-  std::string key;     // empty unless the outputs are in the store
+  std::string key;  // empty unless the outputs are in the store
+  // The key and the messages of a step whose manifest is left to the end of the compile.
+  Words unlisted;
   double seconds = 0;  // of a part that had a turn of its own
 };
 

@@ -40,6 +40,9 @@ struct Folders {
 std::optional<Identity> identify(const Command& command, const Environment& environment,
                                  const Folders& folders, const std::string& unit_id);
 
+// The command for an empty source and a scratch object in `folder`, where it can do no harm.
+Words harmless_command(const Command& command, const Path& folder);
+
 // The option that makes a plain compile use that ID; empty if its jobs have none of ours.
 std::string unit_id_option(const JobList& list, const std::string& unit_id);
 

@@ -23,9 +23,14 @@ std::vector<std::string_view> directives_in(std::string_view text);
 std::string directives_of_options(const Jobs& jobs);
 
 struct HeaderSearch {
-  std::map<std::string, std::set<std::string>> names;  // by the folder that they are looked for in
+  std::set<std::string> everywhere;  // the names that are looked for in each of `search_folders`
+  std::set<std::string> search_folders;
+  // Further names, by the folder that they are looked for in. Each search folder has an entry.
+  std::map<std::string, std::set<std::string>> names;
   // False if macros compute a name that __has_include asks for.
   bool is_complete = true;
+
+  std::vector<std::string_view> names_in(const std::string& folder) const;
 };
 
 // `files` are all that were read, with the options and the source first. `folders` are the

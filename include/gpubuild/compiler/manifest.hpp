@@ -33,6 +33,8 @@ public:
   std::vector<ManifestEntry> earlier(const std::string& key);
 
 private:
+  const Words& seen(const std::string& key);
+
   Store& m_store;
   InputReader& m_reader;
   Memo m_memo;

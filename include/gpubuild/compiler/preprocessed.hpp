@@ -13,6 +13,8 @@ struct Preprocessed {
   std::string digest;
   // The code holds a root, so the same files give another text in another checkout.
   bool names_root = false;
+  // A line marker does, so the compiler knows a file by a path that names the checkout.
+  bool marks_root = false;
   // The code holds a date or a time, so the same files may give another text later.
   bool names_time = false;
   // The code asks the compiler for a file name or a column, as __builtin_FILE does.

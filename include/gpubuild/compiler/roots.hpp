@@ -24,6 +24,7 @@ private:
   struct Root {
     std::string name;
     std::string mark;
+    std::string in_literal;  // the name, up to the first character that a literal may escape
   };
   std::vector<Root> m_roots;  // the longer first
   Words m_names;

@@ -65,10 +65,13 @@ std::string sentence_for(const Reason<Cause>& cause, const Path& top) {
   case Cause::uncacheable: return "not cached, because " + names;
   case Cause::never_seen: return "never seen by the cache";
   case Cause::file:
-    return !cause.names.empty() && cause.names[0].ends_with('/')
-               ? "a header has come or gone in " + names
-               : names + " changed";
-  case Cause::flag: return "other flags: " + names;
+    if (names.empty())
+      return "a file may have changed, and the cache has no manifest to tell which";
+    return cause.names[0].ends_with('/') ? "a header has come or gone in " + names
+                                         : names + " changed";
+  case Cause::flag:
+    return names.empty() ? "its flags have another order, or the compiler adds others"
+                         : "other flags: " + names;
   case Cause::compiler: return "another compiler: " + names;
   case Cause::variable: return "another value of " + names;
   case Cause::path: return "the checkout's path is in the object; --portable-paths maps it away";
