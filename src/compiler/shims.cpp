@@ -11,7 +11,7 @@ namespace {
 // In the shims' folder: the user's cache, and then each link's path with that of its compiler.
 constexpr std::string_view k_table_file = "gpubuild-shims";
 constexpr std::string_view k_reached_marker = "reached";
-constexpr std::string_view k_trial_marker = "trial";  // a link that is reached compiles nothing
+constexpr std::string_view k_trial_marker = "compile-nothing";
 const Words k_gpu_compilers{"nvcc", "hipcc"};
 // The folder for PATH. The other links have one each, since two may have the same name.
 constexpr std::string_view k_on_path = "path";
