@@ -78,12 +78,15 @@ TEST_CASE_FIXTURE(
     Checkouts,
     "portable paths hold without a cache and under plain Ninja, until they are taken back") {
   const std::string portable = "./src/m.cpp ./include/h.hpp ./made.cpp";
-  build("--ninja --cache off --portable-paths");
+  CHECK(build("--ninja --cache off --portable-paths").out == Has{"configure (first run)"});
   CHECK(says() == portable);
   REQUIRE(shell("touch src/m.cpp && ninja -C build/release").status == 0);
   CHECK(says() == portable);
   CHECK(build("--ninja --cache off").all() == Has{"--portable-paths changed"});
   CHECK(says().starts_with(path("src/m.cpp").string()));
+  write("include/h.hpp", "inline const char* header() { return \"\"; }\n");
+  build("--ninja --cache off");
+  CHECK(build("why").out == Has{"older than include/h.hpp; ccache was not in use"});
   CHECK(refusal("--portable-paths --build_dir a=b") == Has{"cannot map the name of"});
 }
 

@@ -13,15 +13,20 @@ using compiler::Trigger;
 
 struct CauseGroup {
   Reason<Cause> cause;
+  std::optional<Reason<Trigger>> trigger;  // where the cause is not that of a miss
   double seconds = 0;
   std::vector<const LoggedCompile*> compiles;
 };
 
 std::vector<CauseGroup> by_cause(const Compiles& compiles) {
-  std::map<std::pair<Cause, Words>, CauseGroup> found;
+  std::map<std::tuple<Cause, Words, Trigger, Words>, CauseGroup> found;
   for (const LoggedCompile& compile : compiles) {
-    CauseGroup& group = found[{compile.cause.kind, compile.cause.names}];
+    const bool is_miss = compile.cause.kind >= Cause::never_seen;
+    const Reason<Trigger> trigger = is_miss ? Reason<Trigger>() : compile.trigger;
+    CauseGroup& group =
+        found[{compile.cause.kind, compile.cause.names, trigger.kind, trigger.names}];
     group.cause = compile.cause;
+    if (!is_miss) group.trigger = trigger;
     group.seconds += compile.seconds;
     group.compiles.push_back(&compile);
   }
@@ -95,8 +100,10 @@ std::string causes_text(const Compiles& compiles, const Path& top) {
   constexpr size_t k_most_files = 5;
   std::string text;
   for (const CauseGroup& group : by_cause(compiles)) {
-    text += format("{}, {}: {}\n", counted(group.compiles.size(), "file"),
-                   format_duration(group.seconds), sentence_for(group.cause, top));
+    text += format("{}, {}: {}{}\n", counted(group.compiles.size(), "file"),
+                   format_duration(group.seconds),
+                   group.trigger ? sentence_for(*group.trigger, top) + "; " : "",
+                   sentence_for(group.cause, top));
     const size_t shown = std::min(group.compiles.size(), k_most_files);
     for (size_t at = 0; at < shown; ++at) {
       const LoggedCompile& compile = *group.compiles[at];
