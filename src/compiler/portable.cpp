@@ -106,9 +106,12 @@ Jobs with_portable_source(Jobs jobs, const Roots& roots) {
 }
 
 void map_line_markers(const Path& text, const Roots& roots) {
-  write_file(text, with_markers_renamed(os::MappedFile(text).bytes(), [&](std::string_view name) {
-               return portable_name(std::string(name), roots);
-             }));
+  const std::string mapped = with_markers_renamed(
+      os::MappedFile(text).bytes(),
+      [&](std::string_view name) { return portable_name(std::string(name), roots); });
+  // A file system may flush a file that replaces another.
+  std::filesystem::remove(text);
+  write_file(text, mapped);
 }
 
 // A name starts a word or follows a colour's escape, and ends at its line number or with the line.

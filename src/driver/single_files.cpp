@@ -1,8 +1,11 @@
 #include "single_files.hpp"
 
 #include "gpubuild/base/error.hpp"
+#include "gpubuild/base/os/file.hpp"
+#include "gpubuild/builddir/directory.hpp"
 #include "gpubuild/model/cmake/build_graph.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
+#include "gpubuild/model/cmake/ninja_order.hpp"
 
 namespace gpubuild::driver {
 namespace {
@@ -66,7 +69,14 @@ std::vector<Words> runs_to_compile(const Path& build_dir, const std::vector<Path
       }
     }
   }
-  if (!objects.empty()) runs.push_back(objects);
+  if (objects.empty()) return runs;
+  const os::MappedFile manifest(build_dir / "build.ninja");
+  if (const auto text = cmake::without_waiting_for_links(manifest.bytes(), objects)) {
+    const Path file = builddir::state_folder(build_dir) / "files.ninja";
+    write_file(file, *text);
+    objects.insert(objects.begin(), {"-f", file.generic_string()});
+  }
+  runs.push_back(objects);
   return runs;
 }
 

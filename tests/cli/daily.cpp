@@ -56,6 +56,26 @@ TEST_CASE("configure only, one file, the same again, and clean, from a subfolder
   }
 }
 
+TEST_CASE_FIXTURE(TwoSources,
+                  "under Ninja, --file builds no library that the source only waits for") {
+  write("src/CMakeLists.txt", R"(add_custom_command(OUTPUT made.h COMMAND touch made.h)
+add_library(waited waited.c made.h)
+add_library(stepped stepped.c)
+add_custom_command(TARGET stepped POST_BUILD COMMAND touch late.h)
+add_custom_target(both)
+add_dependencies(both waited stepped)
+add_library(p a.c b.c)
+add_dependencies(p both)
+target_include_directories(p PRIVATE ${CMAKE_CURRENT_BINARY_DIR}))");
+  for (const char* name : {"waited", "stepped"}) write(format("src/{}.c", name), "int x;");
+  write("src/b.c", "#include \"made.h\"\n#include \"late.h\"\nint b;");
+  CHECK(build("--ninja -g --file src/b.c").out != Has{"waited.c"});
+  CHECK(objects() == "b.c.o");
+  const std::string rest = build("--ninja -g").out;
+  CHECK(rest == Has{"waited.c"});
+  CHECK(rest != Has{"b.c.o"});
+}
+
 TEST_CASE_FIXTURE(TwoSources, "--file says why it cannot compile a file") {
   write("src/unused.c", "");
   write("src/a.h", "");

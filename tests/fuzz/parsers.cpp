@@ -23,6 +23,7 @@
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "gpubuild/model/cmake/ninja_files.hpp"
+#include "gpubuild/model/cmake/ninja_order.hpp"
 #include "gpubuild/model/cmake/presets.hpp"
 #include "gpubuild/model/gpu/device_code.hpp"
 #include "gpubuild/model/gpu/target_spec.hpp"
@@ -209,6 +210,7 @@ void read_commands(std::string_view text) {
   cmake::parse_listfile(text);
   cmake::split_arguments(text, Quoting::posix);
   cmake::split_arguments(text, Quoting::windows);
+  cmake::without_waiting_for_links(text, {"a.o", "b c.o"});
   report::parse_progress(text);
   report::find_all_causes(text);
   report::parse_diagnostic(strip_escapes(text));
@@ -343,6 +345,8 @@ const std::vector<Parser>& parsers() {
        {"ccache nvcc -ccbin g++ -t 4 --generate-code=arch=a,code=b -I'a b' -MD -MFa.d -c a.cu -o a",
         "hipcc -x hip --offload-arch=gfx90a,gfx906 -parallel-jobs=2 -isystem /x a.cpp",
         "[1/2] a\nFAILED: a\nb\nfatal: c\nCMake Error (message):\n  The output was:\n\n  error: d",
+        "build a.o: C_COMPILER__a a.c || o\nbuild o: phony l\nbuild l | m: C_LINKER__l b$ c.o g\n"
+        "  POST_BUILD = :\nbuild g: CUSTOM_COMMAND\n",
         "-G Ninja -D A=1 -DCMAKE_C_FLAGS=\"-O2 -g\" --fresh",
         "#[[x]]\nif(A)\nproject([=[p]=] VERSION \"1\\\"\" (x))\nendif()",
         "\x1b[1ma.cu(3): error: x", "a.c:1:2: warning: y", "CMake Error at a:1 (b):", "[3/10] x"}},

@@ -1,0 +1,109 @@
+#include "gpubuild/model/cmake/ninja_order.hpp"
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+namespace gpubuild::cmake {
+namespace {
+
+// Each text lies in the manifest, with Ninja's escapes.
+struct Statement {
+  std::string_view rule;
+  std::string_view inputs;
+  bool has_build_steps = false;
+};
+
+// The position of the first such character that no '$' escapes, or the text's end.
+size_t find_bare(std::string_view text, char wanted) {
+  size_t at = 0;
+  while (at < text.size() && text[at] != wanted) at += text[at] == '$' ? size_t{2} : size_t{1};
+  return std::min(at, text.size());
+}
+
+std::vector<std::string_view> paths_in(std::string_view text) {
+  std::vector<std::string_view> paths;
+  while (!text.empty()) {
+    const std::string_view path = text.substr(0, find_bare(text, ' '));
+    if (!path.empty() && path[0] != '|') paths.push_back(path);
+    text.remove_prefix(std::min(path.size() + 1, text.size()));
+  }
+  return paths;
+}
+
+class Statements {
+public:
+  explicit Statements(std::string_view manifest) {
+    for (std::string_view line : lines(manifest)) {
+      if (line.starts_with("build ")) {
+        line.remove_prefix(6);
+        const size_t colon = find_bare(line, ':');
+        const auto [rule, inputs] = split_once(line.substr(std::min(colon + 2, line.size())), " ");
+        for (const std::string_view output : paths_in(line.substr(0, colon)))
+          m_by_output[output] = m_all.size();
+        m_all.push_back({rule, inputs});
+      } else if (!m_all.empty() && !line.ends_with(" = :") &&
+                 (line.starts_with("  POST_BUILD = ") || line.starts_with("  PRE_LINK = "))) {
+        m_all.back().has_build_steps = true;
+      }
+    }
+  }
+
+  const Statement* making(std::string_view output) const {
+    const auto found = m_by_output.find(output);
+    return found == m_by_output.end() ? nullptr : &m_all[found->second];
+  }
+
+private:
+  std::vector<Statement> m_all;
+  std::unordered_map<std::string_view, size_t> m_by_output;
+};
+
+// What lies behind the inputs, beyond compiles and plain links; nothing if no such link does.
+std::optional<std::string> commands_behind(std::string_view inputs, const Statements& statements) {
+  std::vector<std::string_view> paths = paths_in(inputs);
+  std::set<std::string_view> seen;
+  std::string needed;
+  bool has_link = false;
+  for (size_t at = 0; at < paths.size(); ++at) {
+    const Statement* statement = statements.making(paths[at]);
+    if (statement == nullptr || !seen.insert(paths[at]).second) continue;
+    const std::string_view rule = statement->rule;
+    const bool is_link = has_text(rule, "_LINKER__") || rule.starts_with("CMAKE_SYMLINK_");
+    if (statement->has_build_steps ||
+        !(is_link || rule == "phony" || has_text(rule, "_COMPILER__"))) {
+      needed.append(" ").append(paths[at]);
+      continue;
+    }
+    has_link = has_link || is_link;
+    append(paths, paths_in(statement->inputs));
+  }
+  return has_link ? std::optional(needed) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> without_waiting_for_links(std::string_view manifest,
+                                                     const Words& objects) {
+  const Statements statements(manifest);
+  std::map<const char*, std::pair<size_t, std::string>> changes;  // by where each starts
+  for (std::string object : objects) {
+    for (const char* special : {"$", " ", ":"})
+      object = replace_all(object, special, std::string("$") + special);
+    const Statement* statement = statements.making(object);
+    const std::string_view order =
+        statement == nullptr ? "" : split_once(statement->inputs, " ||").second;
+    if (auto needed = commands_behind(order, statements))
+      changes[order.data()] = {order.size(), std::move(*needed)};
+  }
+  if (changes.empty()) return std::nullopt;
+  std::string text;
+  const char* next = manifest.data();
+  for (const auto& [start, change] : changes) {
+    text.append(next, start).append(change.second);
+    next = start + change.first;
+  }
+  return text.append(next, manifest.data() + manifest.size());
+}
+
+}  // namespace gpubuild::cmake
