@@ -157,11 +157,11 @@ Jobs with_fixed_stub_name(Jobs jobs) {
   const Words* front_end =
       find_where(jobs, [](const Words& job) { return program_name(job[0]) == "cudafe++"; });
   if (front_end == nullptr) return jobs;
+  const std::string fixed = k_probe_stem + ".cudafe1.stub.c";
   const std::string stub = Path(word_after(*front_end, "--stub_file_name")).filename().string();
   for (Words& job : jobs) {
     for (std::string& word : job) {
-      if (!stub.empty() && word.ends_with(stub))
-        word = replace_all(word, stub, k_probe_stem + ".cudafe1.stub.c");
+      if (!stub.empty() && word.ends_with(stub)) word = replace_all(word, stub, fixed);
     }
   }
   return jobs;

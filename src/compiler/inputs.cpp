@@ -154,7 +154,7 @@ InputReader::Look InputReader::look_into(const std::string& folder, std::string_
   const auto real = [&](const std::string& path) {
     return m_roots.marked(real_path(absolute_here(".") / path).generic_string());
   };
-  Words targets{real(folder)};
+  Words targets;
   for (std::string_view name; !names.empty();) {
     std::tie(name, names) = split_once(names, "/");
     const std::string path = std::string(folder).append("/").append(name);
@@ -168,6 +168,9 @@ InputReader::Look InputReader::look_into(const std::string& folder, std::string_
     }
     look.kinds += !status ? '-' : status->kind == Kind::folder ? 'd' : 'f';
   }
+  // Only a file can show where its folder really is. A search for "../a.h" also passes through the
+  // folder that the checkout lies in.
+  if (contains(look.kinds, 'f')) targets.push_back(real(folder));
   look.input.digest = strong_digest(look.kinds + pack(targets));
   return look;
 }

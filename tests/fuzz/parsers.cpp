@@ -345,8 +345,7 @@ const std::vector<Parser>& parsers() {
        {"ccache nvcc -ccbin g++ -t 4 --generate-code=arch=a,code=b -I'a b' -MD -MFa.d -c a.cu -o a",
         "hipcc -x hip --offload-arch=gfx90a,gfx906 -parallel-jobs=2 -isystem /x a.cpp",
         "[1/2] a\nFAILED: a\nb\nfatal: c\nCMake Error (message):\n  The output was:\n\n  error: d",
-        "build a.o: C_COMPILER__a a.c || o\nbuild o: phony l\nbuild l | m: C_LINKER__l b$ c.o g\n"
-        "  POST_BUILD = :\nbuild g: CUSTOM_COMMAND\n",
+        "build a.o: _COMPILER__ || l\nbuild l | m: _LINKER__ b$ c.o g\n  PRE_LINK = :\nbuild g: X",
         "-G Ninja -D A=1 -DCMAKE_C_FLAGS=\"-O2 -g\" --fresh",
         "#[[x]]\nif(A)\nproject([=[p]=] VERSION \"1\\\"\" (x))\nendif()",
         "\x1b[1ma.cu(3): error: x", "a.c:1:2: warning: y", "CMake Error at a:1 (b):", "[3/10] x"}},

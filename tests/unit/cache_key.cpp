@@ -269,6 +269,19 @@ TEST_CASE_FIXTURE(Sandbox, "inputs match until a file, or the answer to a name, 
   CHECK_FALSE(matches());
 }
 
+TEST_CASE_FIXTURE(Sandbox,
+                  "inputs match in a checkout at another depth, though a name leads out of it") {
+  for (const std::string checkout : {"one", "further/two"}) {
+    write(checkout + "/src/m.c", "#include \"../a.h\"\n");
+    write(checkout + "/a.h", "");
+  }
+  const std::string one = path("one").generic_string();
+  compiler::Inputs inputs = compiler::InputReader(Roots({one}), compiler::Memo())
+                                .examine({one + "/src/m.c", one + "/src/../a.h"}, {one}, "");
+  CHECK(compiler::InputReader(Roots({path("further/two")}), compiler::Memo()).match(inputs) !=
+        compiler::InputReader::Match::no);
+}
+
 TEST_CASE("ccache's settings are read as it shows them") {
   const auto settings = compiler::parse_ccache_settings(
       "(/a b/ccache.conf) disable = true\n(default) remote_storage = \n"
