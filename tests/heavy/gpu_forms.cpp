@@ -112,6 +112,18 @@ TEST_CASE_FIXTURE(Forms, "each form of CUDA compile gives the plain command's ob
   check_changes();
 }
 
+TEST_CASE_FIXTURE(Forms, "portable paths do not reach the local symbols of a whole CUDA compile") {
+  NEEDS("ccache nvcc");
+  context.has_portable_paths = true;
+  tool("pass-on", R"(exec "$@")");
+  for (const char* checkout : {"first", "second"}) {
+    check_out(checkout, 2);
+    write("../k.cu", "namespace { __global__ void k() {} }\nvoid f() { k<<<1, 1>>>(); }\n");
+    build(format("launch pass-on nvcc -c {} -o k.o", path("../k.cu")));
+    CHECK(take_file(context.log_file) != Has{R"("kind":"hit")"});
+  }
+}
+
 TEST_CASE_FIXTURE(Forms, "each form of HIP compile gives the plain command's object") {
   NEEDS("ccache hipcc");
   context.has_portable_paths = true;
