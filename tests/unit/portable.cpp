@@ -99,6 +99,7 @@ TEST_CASE_FIXTURE(Sandbox, "the log's compiles are grouped by cause, the dearest
   CHECK(count_in_log(text, Cause::path) == 1);
   const std::string shown = report::causes_text(compiler::parse_log(text), "/s");
   CHECK(shown.starts_with("1 file, 40.0s: the checkout's path"));
+  CHECK(report::causes_json(compiler::parse_log(text))["causes"][1]["text"] == "/s/a.h changed");
   CHECK(shown == Has{"7 files, 28.0s: a.h changed\n     7.0s  7.c\n"});
   CHECK(shown == Has{"3.c\n           and 2 more\n1 file"});
 }

@@ -43,7 +43,8 @@ std::vector<CauseGroup> by_cause(const Compiles& compiles) {
 
 std::string name_from(const Path& top, const std::string& file) {
   const std::string start = top.generic_string() + "/";
-  return file.size() > start.size() && file.starts_with(start) ? file.substr(start.size()) : file;
+  const bool is_below = !top.empty() && file.size() > start.size() && file.starts_with(start);
+  return is_below ? file.substr(start.size()) : file;
 }
 
 std::string few_names(Words names, const Path& top) {
