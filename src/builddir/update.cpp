@@ -86,11 +86,10 @@ void assess_context(const settings::Settings& settings, Actions& actions) {
   const Path& build_dir = settings.configuration.build_dir;
   const compiler::Context last = compiler::standing_context(build_dir);
   const compiler::Context now = context_for_objects(settings);
-  const bool is_new = read_state(build_dir)->fingerprints.empty() && graph_stamp(build_dir).empty();
   const bool has_same_paths = last.has_portable_paths == now.has_portable_paths;
-  if (actions.reset >= Reset::compiles || (has_same_paths && last.slice_of == now.slice_of) ||
-      is_new)
-    return;
+  if (actions.reset >= Reset::compiles || (has_same_paths && last.slice_of == now.slice_of)) return;
+  const bool is_new = read_state(build_dir)->fingerprints.empty() && graph_stamp(build_dir).empty();
+  if (is_new) return;
   actions.reset = Reset::compiles;
   actions.reason = format("{} changed, so everything is rebuilt",
                           has_same_paths ? "--slice-of" : "--portable-paths");

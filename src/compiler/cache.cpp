@@ -3,6 +3,7 @@
 #include "gpubuild/base/hash.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/depfile.hpp"
+#include "gpubuild/compiler/portable.hpp"
 #include "gpubuild/model/host/toolchain.hpp"
 
 namespace gpubuild::compiler {
@@ -332,9 +333,7 @@ StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
       step.copies_markers && !traits.is_portable ? reads.files : files_for_key(inputs, needs.files);
   if (is_located) parts.place = naming_of(m_compile, needs);
   // nvcc's jobs have the source's portable name, but its own command names symbols by the real one.
-  if (m_compile.identity.maps_roots && m_compile.identity.list.driver == Driver::nvcc &&
-      !traits.is_portable)
-    parts.place += m_compile.place;
+  if (maps_line_markers(m_compile) && !traits.is_portable) parts.place += m_compile.place;
   const std::string key = result_key(parts);
   result.reads = reads;
   result.reads.depends_on_place = needs.place || text.facts.names_root || maps_wrongly ||

@@ -112,6 +112,7 @@ bool covers_checkout(const std::string& base_dir, const Request& request) {
   });
 }
 
+// The options that rule out a split also bring paths that no map reaches.
 // A map of the project's for a folder above a root would keep the rest of that root's name.
 bool is_portable(const Compile& compile, const Plan& plan) {
   const auto keeps_part_of_root = [&](const std::string& prefix) {
@@ -119,7 +120,7 @@ bool is_portable(const Compile& compile, const Plan& plan) {
            find_where(compile.roots.names(),
                       [&](const std::string& root) { return root.starts_with(prefix); });
   };
-  return compile.identity.maps_roots && !plan.traits.keeps_paths &&
+  return compile.identity.maps_roots && plan.traits.can_split &&
          !find_where(plan.traits.mapped_prefixes, keeps_part_of_root) &&
          (!maps_line_markers(compile) || (plan.split && is_folder(k_own_directory)));
 }

@@ -206,11 +206,9 @@ Jobs jobs_for(const Command& command, const JobList& list, const Probe& probe, c
 
 std::string pack_job_list(const JobList& list) {
   Words jobs;
-  Words variables;
   for (const Words& job : list.jobs) jobs.push_back(pack(job));
-  for (const auto& [name, value] : list.environment) append(variables, {name, value});
   return pack({std::to_string(static_cast<int>(list.driver)), list.program, pack(jobs),
-               pack(variables), pack(list.configuration_files), list.messages});
+               pack_map(list.environment), pack(list.configuration_files), list.messages});
 }
 
 JobList unpack_job_list(std::string_view bytes) {
@@ -218,14 +216,12 @@ JobList unpack_job_list(std::string_view bytes) {
   if (record.size() != 6) return {};
   JobList list{.driver = static_cast<Driver>(parse_integer(record[0]).value_or(0)),
                .program = record[1],
+               .environment = unpacked_map<Environment>(record[3]),
                .configuration_files = unpacked(record[4]),
                .messages = record[5]};
   for (const std::string& job : unpacked(record[2])) {
     if (list.jobs.emplace_back(unpacked(job)).empty()) return {};
   }
-  const Words variables = unpacked(record[3]);
-  for (size_t at = 1; at < variables.size(); at += 2)
-    list.environment[variables[at - 1]] = variables[at];
   return list;
 }
 

@@ -5,19 +5,6 @@
 namespace gpubuild::compiler {
 namespace {
 
-std::string pack_map(const TextMap& map) {
-  Words record;
-  for (const auto& [key, value] : map) append(record, {key, value});
-  return pack(record);
-}
-
-TextMap unpack_map(std::string_view bytes) {
-  const Words record = unpacked(bytes);
-  TextMap map;
-  for (size_t at = 1; at < record.size(); at += 2) map[record[at - 1]] = record[at];
-  return map;
-}
-
 // The names of what only the first list has.
 Words only_in(const TextMap& list, const TextMap& other) {
   Words names;
@@ -100,8 +87,8 @@ std::string pack_sketch(const Sketch& sketch) {
 std::optional<Sketch> unpack_sketch(std::string_view bytes) {
   const Words record = unpacked(bytes);
   if (record.size() != 5) return std::nullopt;
-  return Sketch{unpack_map(record[0]), unpack_map(record[1]), unpack_map(record[2]), record[3],
-                record[4]};
+  return Sketch{unpacked_map<TextMap>(record[0]), unpacked_map<TextMap>(record[1]),
+                unpacked_map<TextMap>(record[2]), record[3], record[4]};
 }
 
 std::pair<std::string, std::string> sketch_of_flag(std::string_view flag) {

@@ -85,10 +85,6 @@ CompileResult run_host(const Compile& compile, const SplitPlan& split,
   return result;
 }
 
-bool maps_line_markers(const Compile& compile) {
-  return compile.identity.maps_roots && compile.identity.list.driver == Driver::nvcc;
-}
-
 CompileResult run_mapped_jobs(const Compile& compile, const RunConditions& conditions) {
   const os::PrivateFolder folder;
   // ptxas may record these names, which nvcc draws at random. Others are included by their names.

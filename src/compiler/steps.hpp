@@ -26,10 +26,8 @@ CompileResult run_halves(Prepared& prepared, const Part& part, const Halves& hal
 CompileResult run_host(const Compile& compile, const SplitPlan& split,
                        const RunConditions& conditions);
 
-// Whether the compile, if it is split, has its line markers mapped. nvcc's own command cannot do
-// that.
-bool maps_line_markers(const Compile& compile);
-// Runs all of such a compile's jobs as nvcc would, with intermediate files of new names.
+// Runs all jobs of a compile that maps its line markers, as nvcc would: with intermediate files of
+// new names.
 CompileResult run_mapped_jobs(const Compile& compile, const RunConditions& conditions);
 
 }  // namespace gpubuild::compiler

@@ -72,7 +72,6 @@ void note_option(OptionClass known, const std::string& option, Traits& traits) {
   traits.can_halve = traits.can_halve && known != one_pass;
   traits.records_locations = traits.records_locations || known >= located;
   traits.reads_every_byte = traits.reads_every_byte || known >= verbatim;
-  traits.keeps_paths = traits.keeps_paths || known >= whole;
   if (is_prefix_map(option)) {
     append_new(traits.mapped_prefixes,
                std::string(split_once(split_once(option, "=").second, "=").first));

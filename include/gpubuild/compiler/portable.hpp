@@ -24,6 +24,12 @@ bool can_be_mapped(std::string_view folder);
 // The request's command, as that driver has to be given it.
 Command with_portable_paths(const Request& request, Driver driver);
 
+// Whether the compile, if it is split, has its line markers mapped. nvcc's own command cannot do
+// that.
+inline bool maps_line_markers(const Compile& compile) {
+  return compile.identity.maps_roots && compile.identity.list.driver == Driver::nvcc;
+}
+
 // The name that a file has in the object.
 std::string portable_name(const std::string& file, const Roots& roots);
 // nvcc's jobs, with that name wherever an option only names the source.

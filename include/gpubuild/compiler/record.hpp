@@ -14,6 +14,21 @@ inline Words unpacked(std::string_view bytes) {
   return unpack(bytes).value_or(Words());
 }
 
+// A map of strings as a record of its keys and values in turn.
+std::string pack_map(const auto& map) {
+  Words record;
+  for (const auto& [key, value] : map) append(record, {key, value});
+  return pack(record);
+}
+
+template <typename Map>
+Map unpacked_map(std::string_view bytes) {
+  const Words record = unpacked(bytes);
+  Map map;
+  for (size_t at = 1; at < record.size(); at += 2) map[record[at - 1]] = record[at];
+  return map;
+}
+
 // Records that only save time, in a folder of this machine. Each key has one of 4,096 files, and
 // displaces what is there, so the folder needs no cleaning. Without a folder nothing is kept.
 class Memo {

@@ -13,8 +13,6 @@ struct Traits {
   bool records_locations = false;
   // It may depend on every byte of the files, and on macros that are never used.
   bool reads_every_byte = false;
-  // It may hold paths that no prefix map reaches.
-  bool keeps_paths = false;
   // What the prefix maps replace. With any, a text may depend on the checkout without naming it.
   Words mapped_prefixes;
   // It is the same in every checkout, paths and all. plan_compile decides this.

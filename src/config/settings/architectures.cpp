@@ -152,9 +152,13 @@ private:
       m_result.word = "all";
       return;
     }
-    m_result.targets = gpu::all_targets(vendor_of(m_backend));
-    std::erase_if(m_result.targets,
-                  [&](const Target& target) { return !toolchain().can_build(target); });
+    m_result.targets = all_buildable();
+  }
+
+  Targets all_buildable() {
+    Targets targets = gpu::all_targets(vendor_of(m_backend));
+    std::erase_if(targets, [&](const Target& target) { return !toolchain().can_build(target); });
+    return targets;
   }
 
   // Adds this machine's GPUs. Returns false if there is none.
@@ -254,11 +258,7 @@ private:
              "name the GPUs of the whole build");
     if (m_result.targets.empty() || m_result.is_open)
       refuse("a slice needs a list of its own", "name its GPUs with -a");
-    Targets targets = whole->spec.targets;
-    if (whole->spec.all) {
-      targets = gpu::all_targets(vendor_of(m_backend));
-      std::erase_if(targets, [&](const Target& target) { return !toolchain().can_build(target); });
-    }
+    const Targets targets = whole->spec.all ? all_buildable() : whole->spec.targets;
     if (const Targets others = gpu::for_other_gpus(targets, m_result.targets); !others.empty()) {
       refuse(format("{} is not among the GPUs of the whole build, {}", listed(others),
                     listed(targets)),
