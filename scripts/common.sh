@@ -54,6 +54,15 @@ install_from_conda_forge() {
   ln -sf "../$1/bin/$1" "$tools/bin/$1"
 }
 
+# NAME VERSION: a CMake beside the system's. The tests find it through the link NAME.
+install_other_cmake() {
+  has "$1" && return
+  has micromamba || { say "Without micromamba, $1 is not installed"; return; }
+  micromamba create -y -q -p "$tools/$1" -c conda-forge "cmake$2"
+  mkdir -p "$tools/bin"
+  ln -sf "../$1/bin/cmake" "$tools/bin/$1"
+}
+
 install_build_packages() {
   # Any of Debian's versions of Boost will do, and they exclude each other.
   [ -e /usr/include/boost/process.hpp ] || local boost=libboost-dev:boost-devel

@@ -29,6 +29,18 @@ function(gpubuild_named_compiler language environment_variable)
   set(gpubuild_named_file "${file}" PARENT_SCOPE)
 endfunction()
 
+# CMake forgets the arguments of a GPU language's compiler in try_compile, and when the build tool runs
+# it again.
+macro(gpubuild_keep_arguments language)
+  set(gpubuild_arguments ${CMAKE_${language}_COMPILER})
+  list(POP_FRONT gpubuild_arguments)
+  if(gpubuild_arguments)
+    list(JOIN gpubuild_arguments " " gpubuild_arguments)
+    set(CMAKE_${language}_COMPILER_ARG1 "${gpubuild_arguments}" CACHE STRING "Arguments of the ${language} compiler" FORCE)
+    list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CMAKE_${language}_COMPILER_ARG1)
+  endif()
+endmacro()
+
 # Lets find_package see a toolkit outside the usual places, after all that the user has named.
 function(gpubuild_search_in root)
   cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST prefixes)

@@ -1,50 +1,42 @@
-# CPack's configuration: the project's own if it has one, made faster and reproducible.
+# CPack's configuration: the project's own if it has one. gpubuild adds these scripts to it:
+#
+#   cpack-defaults.cmake    for each kind of package, fills in what is still unset
+#   cpack-relations.cmake   when the files are laid out: the suffix, dependencies and RPATH
+#   cpack-sort.cmake        makes tarballs reproducible
+#   cpack-made.cmake        tells gpubuild which packages there are, and where they belong
 include("${CMAKE_CURRENT_LIST_DIR}/project.cmake")
 
-macro(gpubuild_default name)
-  if(NOT ${name})
-    set(${name} "${ARGN}")
+function(gpubuild_default name value)
+  if("${${name}}" STREQUAL "")
+    set(${name} "${value}" PARENT_SCOPE)
   endif()
-endmacro()
+endfunction()
 
-if(EXISTS "${GPUBUILD_BINARY_DIR}/CPackConfig.cmake")
-  include("${GPUBUILD_BINARY_DIR}/CPackConfig.cmake")
+if(EXISTS "${GPUBUILD_CPACK_CONFIG}")
+  include("${GPUBUILD_CPACK_CONFIG}")
 else()
-  string(TOLOWER "${GPUBUILD_PROJECT_NAME}" CPACK_PACKAGE_NAME)
-  string(REPLACE "_" "-" CPACK_PACKAGE_NAME "${CPACK_PACKAGE_NAME}")
-  set(CPACK_PACKAGE_VERSION "${GPUBUILD_PROJECT_VERSION}")
-  gpubuild_default(CPACK_PACKAGE_VERSION 0.0.0)
-  set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "${GPUBUILD_PROJECT_DESCRIPTION}")
+  string(TOLOWER "${GPUBUILD_PROJECT_NAME}" gpubuild_name)
+  string(REPLACE "_" "-" gpubuild_name "${gpubuild_name}")
+  string(JOIN . gpubuild_version ${CPACK_PACKAGE_VERSION_MAJOR} ${CPACK_PACKAGE_VERSION_MINOR} ${CPACK_PACKAGE_VERSION_PATCH})
+  gpubuild_default(CPACK_PACKAGE_NAME "${gpubuild_name}")
+  foreach(gpubuild_value IN ITEMS "${gpubuild_version}" "${GPUBUILD_PROJECT_VERSION}" 0.0.0)
+    gpubuild_default(CPACK_PACKAGE_VERSION "${gpubuild_value}")
+  endforeach()
+  gpubuild_default(CPACK_PACKAGE_DESCRIPTION_SUMMARY "${GPUBUILD_PROJECT_DESCRIPTION}")
   gpubuild_default(CPACK_PACKAGE_DESCRIPTION_SUMMARY "${GPUBUILD_PROJECT_NAME}")
-  set(CPACK_PACKAGE_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION_SUMMARY}")
-  set(CPACK_PACKAGE_FILE_NAME "${CPACK_PACKAGE_NAME}-${CPACK_PACKAGE_VERSION}-${GPUBUILD_SYSTEM}")
-  set(CPACK_CMAKE_GENERATOR "${GPUBUILD_GENERATOR}")
-  set(CPACK_INSTALL_CMAKE_PROJECTS "${GPUBUILD_BINARY_DIR};${GPUBUILD_PROJECT_NAME};ALL;/")
-endif()
-gpubuild_default(CPACK_PACKAGE_CONTACT "Unknown maintainer")  # a DEB cannot do without
-# Else the packages hold the build's own install prefix.
-if(CPACK_SET_DESTDIR)
-  cmake_path(IS_PREFIX GPUBUILD_BINARY_DIR "${CPACK_INSTALL_PREFIX}" gpubuild_prefix_is_temporary)
-  if(gpubuild_prefix_is_temporary)
-    set(CPACK_SET_DESTDIR OFF)
+  if(NOT CPACK_PACKAGE_DESCRIPTION_FILE)
+    gpubuild_default(CPACK_PACKAGE_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION_SUMMARY}")
   endif()
+  gpubuild_default(CPACK_SYSTEM_NAME "${GPUBUILD_CMAKE_SYSTEM_NAME}")
+  gpubuild_default(CPACK_PACKAGE_FILE_NAME "${CPACK_PACKAGE_NAME}-${CPACK_PACKAGE_VERSION}-${CPACK_SYSTEM_NAME}")
+  gpubuild_default(CPACK_CMAKE_GENERATOR "${GPUBUILD_CMAKE_GENERATOR}")
+  gpubuild_default(CPACK_INSTALL_PREFIX "${GPUBUILD_CMAKE_INSTALL_PREFIX}")
+  gpubuild_default(CPACK_INSTALL_CMAKE_PROJECTS "${GPUBUILD_CMAKE_BINARY_DIR};${GPUBUILD_PROJECT_NAME};ALL;/")
+  gpubuild_default(CPACK_COMPONENTS_ALL "${GPUBUILD_COMPONENTS}")
+endif()
+if(GPUBUILD_THREADS_ARE_DEFAULT)
+  unset(CPACK_THREADS)
 endif()
 
-list(APPEND CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/package-needs.cmake")
-
-# zstd, if this system's own tools can read it.
-set(CPACK_THREADS 0)
-execute_process(COMMAND dpkg-deb --help OUTPUT_VARIABLE gpubuild_abilities ERROR_QUIET)
-if(gpubuild_abilities MATCHES zstd AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.22)
-  set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
-endif()
-execute_process(COMMAND rpm --showrc OUTPUT_VARIABLE gpubuild_abilities ERROR_QUIET)
-if(gpubuild_abilities MATCHES PayloadIsZstd AND NOT CPACK_RPM_COMPRESSION_TYPE)
-  string(APPEND CPACK_RPM_SPEC_MORE_DEFINE "\n%define _binary_payload w3.zstdio")
-endif()
-
-if(DEFINED ENV{SOURCE_DATE_EPOCH})
-  string(APPEND CPACK_RPM_SPEC_MORE_DEFINE "\n%define use_source_date_epoch_as_buildtime 1"
-    "\n%define clamp_mtime_to_source_date_epoch 1\n%define _buildhost reproducible")
-  list(PREPEND CPACK_POST_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/sort-archives.cmake")
-endif()
+set(GPUBUILD_CPACK_PROJECT_CONFIG_FILE "${CPACK_PROJECT_CONFIG_FILE}")
+set(CPACK_PROJECT_CONFIG_FILE "${CMAKE_CURRENT_LIST_DIR}/cpack-defaults.cmake")

@@ -8,6 +8,9 @@ if(gpubuild_named AND gpubuild_named_file STREQUAL "${GPUBUILD_CUDA_COMPILER}")
   list(REMOVE_AT gpubuild_named 0)
   set(CMAKE_CUDA_COMPILER "${GPUBUILD_CUDA_COMPILER}" ${gpubuild_named})
 endif()
+if(CMAKE_CROSSCOMPILING AND GPUBUILD_CUDA_COMPILER)
+  include("${CMAKE_CURRENT_LIST_DIR}/cuda-cross.cmake")
+endif()
 # Left alone, nvcc takes the system's gcc whatever CXX says, and the two halves may not link.
 gpubuild_default_compiler(CUDA_HOST CUDAHOSTCXX ${GPUBUILD_CUDA_HOST_COMPILER})
 

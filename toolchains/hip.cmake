@@ -48,14 +48,7 @@ if(GPUBUILD_HIP_COMPILER)
     set(CMAKE_HIP_COMPILER ${gpubuild_named} ${gpubuild_flags})
   endif()
 
-  # CMake forgets this language's arguments in try_compile, and when the build tool runs it again.
-  set(gpubuild_arguments ${CMAKE_HIP_COMPILER})
-  list(POP_FRONT gpubuild_arguments)
-  if(gpubuild_arguments)
-    list(JOIN gpubuild_arguments " " gpubuild_arguments)
-    set(CMAKE_HIP_COMPILER_ARG1 "${gpubuild_arguments}" CACHE STRING "Arguments of the HIP compiler" FORCE)
-    list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CMAKE_HIP_COMPILER_ARG1)
-  endif()
+  gpubuild_keep_arguments(HIP)
 
   gpubuild_named_compiler(CXX CXX)
   if(gpubuild_flags AND gpubuild_named_file STREQUAL gpubuild_clang AND NOT gpubuild_named MATCHES "-lib-path=")

@@ -1,4 +1,16 @@
 # Runs before every project() call, as CMAKE_PROJECT_INCLUDE_BEFORE.
+
+# When the build tool runs CMake again, the cache lacks the secrets; see configure/hidden_variables.hpp.
+foreach(gpubuild_name IN LISTS GPUBUILD_HIDDEN)
+  if(NOT DEFINED CACHE{CMAKE_CACHEFILE_DIR} OR NOT "$CACHE{${gpubuild_name}}" STREQUAL "***")
+    continue()
+  elseif(NOT DEFINED ENV{GPUBUILD_HIDDEN_${gpubuild_name}})
+    message(FATAL_ERROR "${gpubuild_name} holds a secret, so its value is not kept in CMakeCache.txt. "
+      "Configure with gpubuild, and give it again.")
+  endif()
+  set_property(CACHE "${gpubuild_name}" PROPERTY VALUE "$ENV{GPUBUILD_HIDDEN_${gpubuild_name}}")
+endforeach()
+
 if(GPUBUILD_CHAINED_INCLUDE)
   foreach(gpubuild_file IN LISTS GPUBUILD_CHAINED_INCLUDE)
     include("${gpubuild_file}")
@@ -13,8 +25,19 @@ set_property(GLOBAL PROPERTY GPUBUILD_IS_HOOKED ON)
 
 # After a project's own toolchain file, ours fills in the gaps.
 set(gpubuild_file "${CMAKE_CURRENT_LIST_DIR}/${GPUBUILD_BACKEND}.cmake")
-if(NOT CMAKE_TOOLCHAIN_FILE STREQUAL gpubuild_file)
+if(NOT CMAKE_TOOLCHAIN_FILE STREQUAL gpubuild_file AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.24)
   list(PREPEND CMAKE_PROJECT_TOP_LEVEL_INCLUDES "${gpubuild_file}")
+elseif(NOT CMAKE_TOOLCHAIN_FILE STREQUAL gpubuild_file)
+  # An older CMake has no such list. It sets this variable just after it has read the toolchain file.
+  set_property(GLOBAL PROPERTY GPUBUILD_TOOLCHAIN_FILE "${gpubuild_file}")
+  macro(gpubuild_after_toolchain_file variable access)
+    get_property(gpubuild_file GLOBAL PROPERTY GPUBUILD_TOOLCHAIN_FILE)
+    if(gpubuild_file AND "${access}" MATCHES "MODIFIED_ACCESS")
+      set_property(GLOBAL PROPERTY GPUBUILD_TOOLCHAIN_FILE "")
+      include("${gpubuild_file}")
+    endif()
+  endmacro()
+  variable_watch(CMAKE_SYSTEM_LOADED gpubuild_after_toolchain_file)
 endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/launchers.cmake")
@@ -23,22 +46,7 @@ if(GPUBUILD_WITH OR GPUBUILD_AWAITED)
   include("${CMAKE_CURRENT_LIST_DIR}/stack.cmake")
 endif()
 
-# What cpack.cmake needs to know of the project.
-function(gpubuild_describe_project)
-  file(CONFIGURE OUTPUT "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/project.cmake" @ONLY CONTENT [[
-set(GPUBUILD_PROJECT_NAME [=[@PROJECT_NAME@]=])
-set(GPUBUILD_PROJECT_VERSION [=[@PROJECT_VERSION@]=])
-set(GPUBUILD_PROJECT_DESCRIPTION [=[@PROJECT_DESCRIPTION@]=])
-set(GPUBUILD_BINARY_DIR [=[@CMAKE_BINARY_DIR@]=])
-set(GPUBUILD_SOURCE_DIR [=[@CMAKE_SOURCE_DIR@]=])
-set(GPUBUILD_WITH [=[@GPUBUILD_WITH@]=])
-set(GPUBUILD_USED_PREFIXES [=[@GPUBUILD_USED_PREFIXES@]=])
-set(GPUBUILD_OBJDUMP [=[@CMAKE_OBJDUMP@]=])
-set(GPUBUILD_GENERATOR [=[@CMAKE_GENERATOR@]=])
-set(GPUBUILD_SYSTEM [=[@CMAKE_SYSTEM_NAME@]=])
-]])
-endfunction()
-cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL gpubuild_describe_project)
+include("${CMAKE_CURRENT_LIST_DIR}/describe.cmake")
 
 foreach(gpubuild_folder IN LISTS GPUBUILD_FOLDERS)
   file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/${gpubuild_folder}")

@@ -2,7 +2,10 @@
 # parts, then its tests. The build runners have gpubuild, ccache and the GPU toolchain. The test runner
 # has gpubuild, CTest and GPUs, and its workspace is at the same path.
 name: build
-on: [push, pull_request]
+on:
+  push:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
 
 env:
   # The fat job gets the others' parts through it. Only pushes may write to it.
@@ -49,6 +52,7 @@ jobs:
             build/release/*.deb
             build/release/SHA256SUMS
             build/release/manifest.json
+          if-no-files-found: error
 
   fat:
     needs: [plan, build]
@@ -56,8 +60,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: gpubuild ${{ fromJSON(needs.plan.outputs.jobs).fat.args }}
-      # An artifact keeps neither links nor modes.
-      - run: tar --exclude='*.o' --exclude='*.deb' -cf tree.tar build
+      # An artifact keeps neither links nor modes. The tests need no command line, which may hold a secret.
+      - run: tar --exclude='*.o' --exclude='*.deb' --exclude=CMakeFiles --exclude=.cmake --exclude=build.ninja --exclude=compile_commands.json --exclude=.git --exclude=aside -cf tree.tar build
       - uses: actions/upload-artifact@v4
         with:
           name: fat
@@ -65,6 +69,7 @@ jobs:
             build/release/*.deb
             build/release/SHA256SUMS
             build/release/manifest.json
+          if-no-files-found: error
       - uses: actions/upload-artifact@v4
         with:
           name: tree

@@ -1,4 +1,10 @@
 # .gitlab-job.yml: what every generated job extends, and what follows them.
+
+# Without a rule, a child pipeline has no jobs under a merge request.
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "parent_pipeline"
+
 .gpubuild:
   variables:
     # ccache and the scheduler's history both live here.
@@ -13,9 +19,11 @@
 
 # Merged with the generated job of this name.
 fat:
+  after_script:
+    # The tests need no command line, which may hold a secret.
+    - tar --exclude='*.o' --exclude='*.deb' --exclude=CMakeFiles --exclude=.cmake --exclude=build.ninja --exclude=compile_commands.json --exclude=.git --exclude=aside -cf tree.tar build
   artifacts:
-    paths: [build]
-    exclude: ['build/**/*.o']
+    paths: [build/release/*.deb, build/release/SHA256SUMS, build/release/manifest.json, tree.tar]
 
 # This runner needs no compiler, but its CI_PROJECT_DIR must be the builders'.
 test:
@@ -23,6 +31,7 @@ test:
   needs: [fat]
   tags: [gpu]
   script:
+    - tar -xf tree.tar
     - gpubuild test --tests-per-gpu 1
   artifacts:
     when: always

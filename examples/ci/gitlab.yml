@@ -2,6 +2,14 @@
 # runners have gpubuild, ccache and the GPU toolchain. Set GPUBUILD_REMOTE_CACHE as a masked variable.
 stages: [plan, build]
 
+# Only a merge request's pipeline has labels, and GitLab makes none without a rule for it.
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS
+      when: never
+    - if: $CI_COMMIT_BRANCH || $CI_COMMIT_TAG
+
 plan:
   stage: plan
   script:

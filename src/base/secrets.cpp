@@ -3,15 +3,22 @@
 #include <array>
 
 #include "gpubuild/base/files.hpp"
+#include "gpubuild/base/unescaped.hpp"
 
 namespace gpubuild {
 namespace {
 
-constexpr std::string_view k_hidden = "***";
-constexpr std::string_view k_value_ends = " \t\r\n\"'&|<>\x1b";
+using TextRanges = std::vector<TextRange>;
 
-Words& noted_secrets() {
-  static Words values;
+struct NotedSecret {
+  std::string text;
+  std::string unescaped;  // empty if too little of it is left
+
+  bool operator==(const NotedSecret&) const = default;
+};
+
+std::vector<NotedSecret>& noted_secrets() {
+  static std::vector<NotedSecret> values;
   return values;
 }
 
@@ -63,54 +70,137 @@ std::string_view name_before(std::string_view text, size_t sign) {
          (is_name_character(text[start - 1]) || text[start - 1] == '-' || text[start - 1] == ':'))
     --start;
   const std::string_view name = text.substr(start, sign - start);
-  const bool has_type = name.ends_with(":STRING") || name.ends_with(":INTERNAL");
+  const bool has_type =
+      name.ends_with(":STRING") || name.ends_with(":INTERNAL") || name.ends_with(":UNINITIALIZED");
   const std::string_view plain = has_type ? name.substr(0, name.rfind(':')) : name;
   return plain.starts_with("-D") ? plain.substr(2) : plain;
 }
 
-void hide_pairs(std::string& text, bool is_one_argument) {
-  for (size_t sign = 0; (sign = text.find('=', sign)) != std::string::npos; ++sign) {
+// Where a value that begins here ends: at its closing quote, or else at one of `ends`.
+size_t end_of_value(std::string_view text, size_t start, std::string_view ends) {
+  const size_t first = std::min(text.find_first_not_of('\\', start), text.size());
+  if (first < text.size() && (text[first] == '"' || text[first] == '\'')) {
+    const size_t closing = text.find(text.substr(start, first + 1 - start), first + 1);
+    if (closing != std::string_view::npos) start = closing;
+  }
+  return std::min(text.find_first_of(ends, start), text.size());
+}
+
+struct PlacedSecret {
+  TextRange range;
+  Secrecy secrecy = Secrecy::certain;
+};
+
+// The VALUE of each secret NAME=VALUE.
+void find_pairs(std::string_view text, bool is_one_argument, std::vector<PlacedSecret>& found) {
+  const size_t first_space = text.find_first_of(k_whitespace);
+  for (size_t sign = 0; (sign = text.find('=', sign)) != std::string_view::npos; ++sign) {
     const std::string_view name = name_before(text, sign);
-    const std::string_view before =
-        std::string_view(text).substr(0, static_cast<size_t>(name.data() - text.data()));
+    const std::string_view before = text.substr(0, static_cast<size_t>(name.data() - text.data()));
     const bool is_in_query =
         before.ends_with('?') || before.ends_with('&') || before.ends_with("&amp;");
-    const bool signs_address =
-        is_in_query && (contains(Words{"sig", "key", "auth", "pass"}, lower(name)) ||
-                        lower(name).ends_with("signature"));
+    // ccache's attributes follow an address. An HTTP header can hold a token under any name.
+    const bool is_attribute = before.ends_with('|') || before.ends_with('@');
+    const bool signs_address = is_in_query
+                                   ? contains(Words{"sig", "key", "auth", "pass"}, lower(name)) ||
+                                         lower(name).ends_with("signature")
+                                   : is_attribute && name == "header";
     // Any other NAME=VALUE may be source code that a compiler quotes.
-    const bool is_setting = is_one_argument || is_in_query || name.starts_with('-') ||
+    const bool is_setting = is_one_argument || is_in_query || is_attribute || has_text(name, "-") ||
                             before.ends_with("-D") || name == upper(name);
-    if (!signs_address && !(is_setting && is_secret_name(name))) continue;
-    const bool takes_rest =
-        is_one_argument && !is_in_query && text.find_first_of(k_whitespace) > sign;
-    const size_t end =
-        takes_rest ? text.size() : std::min(text.find_first_of(k_value_ends, sign), text.size());
-    if (!is_on_off_value(text.substr(sign + 1, end - sign - 1)))
-      text.replace(sign + 1, end - sign - 1, k_hidden);
+    const Secrecy secrecy = signs_address ? Secrecy::certain
+                            : is_setting  ? secrecy_of(name)
+                                          : Secrecy::none;
+    if (secrecy == Secrecy::none) continue;
+    const std::string_view ends = is_in_query    ? " \t\r\n\x1b|&"
+                                  : is_attribute ? " \t\r\n\x1b|"
+                                                 : " \t\r\n\x1b";
+    const bool takes_rest = is_one_argument && !is_in_query && !is_attribute && first_space > sign;
+    const size_t end = takes_rest ? text.size() : end_of_value(text, sign + 1, ends);
+    if (is_on_off_value(trim(text.substr(sign + 1, end - sign - 1), "\\\"',;)"))) continue;
+    found.push_back({{sign + 1, end}, secrecy});
+    sign = end - 1;
   }
 }
 
-// Hides USER:PASSWORD in URLs. A USER alone is hidden too, as it may be a token, except for ssh.
-void hide_credentials(std::string& text) {
-  for (size_t at = 0; (at = text.find("://", at)) != std::string::npos;) {
-    const bool is_ssh = std::string_view(text).substr(0, at).ends_with("ssh");
-    const std::string_view rest = std::string_view(text).substr(at += 3);
-    const std::string_view authority = rest.substr(0, rest.find_first_of("/ \t\r\n\""));
-    const size_t sign = authority.rfind('@');
-    if (sign != std::string_view::npos && (!is_ssh || has_text(authority.substr(0, sign), ":")))
-      text.replace(at, sign, k_hidden);
+// Whether what stands between "://" and an '@' is a user and a password, and not a host and a path.
+bool is_user_info(std::string_view text) {
+  const auto [user, password] = split_once(text, ":");
+  const std::string_view port = password.substr(0, password.find_first_of("/\"'|"));
+  const bool names_port = port != password && parse_integer(port);
+  return user.find_first_of("/\"|[") == std::string_view::npos && !names_port;
+}
+
+// USER:PASSWORD in URLs. A USER alone may be a token, except for ssh; to Redis it is the password.
+void find_credentials(std::string_view text, std::vector<PlacedSecret>& found) {
+  constexpr size_t k_longest = 4096;
+  for (size_t at = 0; (at = text.find("://", at)) != std::string_view::npos;) {
+    const std::string_view scheme = text.substr(0, at);
+    std::string_view word = text.substr(at += 3, k_longest);
+    word = word.substr(0, word.find_first_of(k_whitespace));
+    const size_t first_sign = word.find('@');
+    if (first_sign == std::string_view::npos || !is_user_info(word.substr(0, first_sign))) continue;
+    const size_t sign = word.rfind('@', word.find_first_of("/|", first_sign));
+    const size_t colon = word.substr(0, sign).find(':');
+    const bool has_password = colon != std::string_view::npos;
+    if (!has_password && scheme.ends_with("ssh")) continue;
+    found.push_back(
+        {{at, at + sign}, scheme.ends_with("redis") ? Secrecy::certain : Secrecy::likely});
+    if (has_password) found.push_back({{at + colon + 1, at + sign}});
   }
 }
 
-std::string hidden_in(std::string_view original, bool is_one_argument) {
-  std::string text(original);
-  for (const std::string& value : noted_secrets()) {
-    if (has_text(text, value)) text = replace_all(text, value, k_hidden);
+std::vector<PlacedSecret> find_placed(std::string_view text, bool is_one_argument) {
+  std::vector<PlacedSecret> found;
+  find_credentials(text, found);
+  find_pairs(text, is_one_argument, found);
+  return found;
+}
+
+TextRanges find_noted(std::string_view text) {
+  if (noted_secrets().empty()) return {};
+  const Unescaped plain = unescaped(text);
+  TextRanges found;
+  for (const auto& [secret, bare] : noted_secrets()) {
+    for (size_t at = 0; (at = text.find(secret, at)) != std::string_view::npos; at += secret.size())
+      found.push_back({at, at + secret.size()});
+    if (bare.empty()) continue;
+    for (size_t at = 0; (at = plain.text.find(bare, at)) != std::string::npos; at += bare.size())
+      found.push_back({plain.origins[at].begin, plain.origins[at + bare.size() - 1].end});
   }
-  hide_credentials(text);
-  hide_pairs(text, is_one_argument);
-  return text;
+  return found;
+}
+
+// All is found before anything is replaced, since one secret may overlap another.
+std::string hidden_in(std::string_view text, bool is_one_argument) {
+  TextRanges ranges = find_noted(text);
+  for (const PlacedSecret& secret : find_placed(text, is_one_argument))
+    ranges.push_back(secret.range);
+  std::sort(ranges.begin(), ranges.end(),
+            [](const TextRange& a, const TextRange& b) { return a.begin < b.begin; });
+  std::string shown;
+  size_t done = 0;
+  for (const TextRange& range : ranges) {
+    if (range.begin > done || done == 0)
+      shown.append(text.substr(done, range.begin - done)).append(k_hidden);
+    done = std::max(done, range.end);
+  }
+  return shown.append(text.substr(done));
+}
+
+void note_value(std::string_view value, Secrecy secrecy) {
+  constexpr size_t k_shortest = 7;
+  constexpr size_t k_shortest_if_unsure = 20;
+  constexpr size_t k_shortest_unescaped = 5;
+  if (secrecy < (value.size() < k_shortest_if_unsure ? Secrecy::certain : Secrecy::likely)) return;
+  if (Path(value).is_absolute() && path_exists(value)) return;
+  // Output is redacted line by line, so each line of the value is noted.
+  for (const std::string_view line : lines(value)) {
+    if (line.size() < k_shortest) continue;
+    const std::string bare = unescaped(line).text;
+    append_new(noted_secrets(),
+               {std::string(line), bare.size() < k_shortest_unescaped ? "" : bare});
+  }
 }
 
 }  // namespace
@@ -119,21 +209,21 @@ bool is_secret_name(std::string_view name) {
   return secrecy_of(name) != Secrecy::none;
 }
 
-void note_if_secret(std::string_view name, std::string_view value) {
-  constexpr size_t k_shortest = 7;
-  constexpr size_t k_shortest_if_unsure = 20;
-  if (value.size() < k_shortest) return;
-  const Secrecy secrecy = secrecy_of(name);
-  if (secrecy < (value.size() < k_shortest_if_unsure ? Secrecy::certain : Secrecy::likely)) return;
-  if (Path(value).is_absolute() && path_exists(value)) return;
-  Words& values = noted_secrets();
-  // Output is redacted line by line, so each line of the value is noted.
-  for (const std::string_view line : lines(value)) {
-    if (line.size() >= k_shortest) append_new(values, std::string(line));
+void note_secrets(std::string_view name, std::string_view value) {
+  note_value(value, secrecy_of(name));
+  // The value may be a list of flags, or a single one with spaces in it.
+  for (const bool is_one_argument : {false, true}) {
+    for (const auto& [range, secrecy] : find_placed(value, is_one_argument))
+      note_value(value.substr(range.begin, range.end - range.begin), secrecy);
   }
-  // The longest go first, since one secret may contain another.
-  std::sort(values.begin(), values.end(),
-            [](const auto& a, const auto& b) { return a.size() > b.size(); });
+}
+
+bool has_noted_secrets() {
+  return !noted_secrets().empty();
+}
+
+bool holds_noted_secret(std::string_view text) {
+  return !find_noted(text).empty();
 }
 
 std::string redacted(std::string_view text) {
@@ -150,7 +240,8 @@ Words redacted_arguments(Words arguments) {
 }
 
 std::string redacted_value(std::string_view name, std::string_view value) {
-  return is_secret_name(name) && !is_on_off_value(value) ? std::string(k_hidden) : redacted(value);
+  return is_secret_name(name) && !is_on_off_value(value) ? std::string(k_hidden)
+                                                         : redacted_argument(value);
 }
 
 }  // namespace gpubuild

@@ -77,7 +77,8 @@ int run_command(Words words) {
       words.erase(source);
     }
   }
-  for (const auto& [name, value] : os::environment()) note_if_secret(name, value);
+  for (const auto& [name, value] : os::environment()) note_secrets(name, value);
+  for (const std::string& word : with(words, passed_on)) note_secrets("", word);
 
   // Alone, it works beside a broken preset too.
   auto invocation = words == Words{"--version"}

@@ -1,5 +1,4 @@
 #include "gpubuild/base/os/file.hpp"
-#include "gpubuild/base/secrets.hpp"
 #include "gpubuild/builddir/directory.hpp"
 #include "gpubuild/cli/report/causes.hpp"
 #include "gpubuild/config/settings/resolver.hpp"
@@ -58,9 +57,6 @@ int why(const options::Invocation& invocation) {
       throw failure(format("no compile has been recorded in {}", build_dir),
                     "build first, or give the --build_dir of that build");
     }
-    // A launcher knows a secret only by its name, and this process also by its value.
-    for (compiler::LoggedCompile& compile : compiles)
-      compile.cause.names = redacted_arguments(compile.cause.names);
     const auto text = source.empty() ? report::causes_text : report::compiles_text;
     return Output{text(compiles, resolver.source_dir()), report::causes_json(compiles)};
   });

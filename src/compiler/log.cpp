@@ -1,6 +1,7 @@
 #include "gpubuild/compiler/log.hpp"
 
 #include "gpubuild/base/os/file.hpp"
+#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/record.hpp"
 #include "gpubuild/base/secrets.hpp"
 
@@ -25,6 +26,9 @@ const Words& names_for(Cause) {
 
 void append_to_log(const Path& file, LoggedCompile compile) {
   constexpr size_t k_most_names = 16;
+  if (!compile.trigger.names.empty() || !compile.cause.names.empty()) {
+    for (const auto& [name, value] : os::environment()) note_secrets(name, value);
+  }
   for (Words* names : {&compile.trigger.names, &compile.cause.names}) {
     names->resize(std::min(names->size(), k_most_names));
     *names = redacted_arguments(std::move(*names));

@@ -5,6 +5,7 @@
 #include "gpubuild/builddir/configured_files.hpp"
 #include "gpubuild/compiler/store.hpp"
 #include "gpubuild/configure/checks.hpp"
+#include "gpubuild/configure/hidden_variables.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 
 namespace gpubuild::configure {
@@ -148,6 +149,10 @@ private:
         record_of(m_settings, fitted, watch.opened(), m_has_run_checks);
     record.started = started;
     report(fitted.result);
+    if (const std::string leaks = describe_leaks(
+            m_settings.configuration, fitted.result.reply.build_folders, record.inputs.variables);
+        !leaks.empty())
+      m_session.tell({Notice::Level::warning, leaks});
     return builddir::record_configure(m_settings, fitted.result.reply, record, os::environment(),
                                       m_session.tell);
   }
@@ -198,6 +203,7 @@ private:
       const os::PrivateFolder folder;
       give_checks_a_cache(m_settings, folder.path(), command);
       failure = execute(command, watch);
+      hide_secrets_in_cache(m_settings.configuration);
       note_cache_as_left(m_build_dir);
       if (failure && failure->exit_status() != k_exit_failed) throw Error(*failure);
       if (!failure) break;

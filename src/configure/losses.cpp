@@ -1,6 +1,7 @@
 // Tells the user of what a configure costs them: values that they set by hand, and compiled work.
 #include "around_cmake.hpp"
 #include "gpubuild/base/json.hpp"
+#include "gpubuild/base/secrets.hpp"
 #include "gpubuild/base/units.hpp"
 #include "gpubuild/builddir/fingerprints.hpp"
 #include "gpubuild/model/cmake/ninja_files.hpp"
@@ -42,8 +43,10 @@ void note_values_set_by_hand(const Path& build_dir) {
     if (is_certain || looks_chosen(entry)) (is_certain ? changed : uncertain).push_back(entry.name);
   }
   if (changed.empty() && uncertain.empty()) return;
-  write_file(builddir::state_folder(build_dir) / k_earlier_cache,
-             read_file(build_dir / "CMakeCache.txt").value_or(""));
+  const std::string text = read_file(build_dir / "CMakeCache.txt").value_or("");
+  std::string copy;
+  for (const std::string_view line : lines(text)) copy += redacted_argument(line) + "\n";
+  write_file(builddir::state_folder(build_dir) / k_earlier_cache, copy);
   builddir::update_state(build_dir, [&](builddir::State& state) {
     state.set_by_hand = changed;
     state.maybe_set_by_hand = uncertain;

@@ -98,6 +98,13 @@ void edit_json(const Path& pattern, const Words& edits, const Say& say) {
   say(format("edited {}", file));
 }
 
+void share_gpus(const Arguments& arguments) {
+  const auto [variable, ids] = split_once(arguments.words[1], "=");
+  testing::run_ctest(arguments.from(4), arguments.path(0),
+                     {std::string(variable), split(ids, ","), split(arguments[2], ",")},
+                     parse_integer(arguments[3]).value_or(0), arguments.say);
+}
+
 struct KnownAction {
   std::string_view usage;
   void (*perform)(const Arguments&);
@@ -115,17 +122,15 @@ constexpr KnownAction k_actions[] = {
      [](const Arguments& a) { edit_json(a[0], a.from(1), a.say); }},
     {"stage BUILD_DIR CMAKE [BUILD_TYPE]",
      [](const Arguments& a) { builddir::stage(a.path(0), a[1], a[2], a.say); }},
-    {"share-gpus TEST_DIR VARIABLE=IDS TESTS_PER_GPU",
-     [](const Arguments& a) { testing::share_gpus(a[0], a[1], parse_integer(a[2]).value_or(1)); }},
-    {"on-gpu VARIABLE=IDS COMMAND...",
-     [](const Arguments& a) { testing::run_on_gpu(a[0], a.from(1), a.say); }},
+    {"share-gpus TEST_DIR VARIABLE=IDS NUMBERS TESTS_PER_GPU CTEST...", share_gpus},
+    {"start-test COMMAND...", [](const Arguments& a) { testing::start_test(a.words, a.say); }},
     {"cleanup BUILD_DIR [PATTERN...]",
      [](const Arguments& a) {
        a.say("freed " + format_size(builddir::remove_intermediates(a.path(0), a.from(1))));
      }},
     {"compile-share LIST", [](const Arguments& a) { slurm::compile_share(a[0], a.say); }},
-    {"publish FOLDER BUILD_DIR CMAKE FACTS FINGERPRINT",
-     [](const Arguments& a) { package::publish(a[0], a.path(1), a[2], a[3], a[4], a.say); }},
+    {"publish BUILD_DIR CMAKE FACTS",
+     [](const Arguments& a) { package::publish(a.path(0), a[1], a[2], a.say); }},
     {"system-install BUILD_DIR FORMAT COMMAND...",
      [](const Arguments& a) { package::install_on_system(a.path(0), a[1], a.from(2), a.say); }}};
 

@@ -77,6 +77,7 @@ private:
 void raise_objection(const Error& objection, const settings::Settings& settings,
                      Execution& execution);
 
+void run_tests(const settings::Settings& settings, Step step, Execution& execution);
 // The steps that run the build tool.
 void run_build(const settings::Settings& settings, Execution& execution);
 void run_distribute(const settings::Settings& settings, const Step& step, Execution& execution);

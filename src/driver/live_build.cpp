@@ -4,6 +4,7 @@
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/log.hpp"
 #include "gpubuild/compiler/store.hpp"
+#include "gpubuild/configure/hidden_variables.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/host/limits.hpp"
 #include "gpubuild/schedule/protocol.hpp"
@@ -99,6 +100,7 @@ std::vector<builddir::Run> custom_runs(const schedule::Timeline& timeline) {
 os::Command with_credentials(os::Command command, const settings::Settings& settings) {
   if (settings.cache.remote)
     command.env[compiler::k_remote_variable] = settings.cache.remote->secret_setting();
+  command.env = overlaid(command.env, configure::hidden_values(settings.configuration));
   return command;
 }
 
@@ -108,7 +110,8 @@ LiveBuild::LiveBuild(const settings::Settings& settings, Execution& execution,
       m_execution(execution),
       m_context(planned_context(settings)),
       m_context_file(compiler::context_file(m_context.build_dir)),
-      m_sccache_totals(sccache_totals()) {
+      m_sccache_totals(sccache_totals()),
+      m_cache_stamp(cache_stamp()) {
   const bool keeps_going = settings.work.keep_going || !deferral_folder.empty();
   const auto state = builddir::read_state(m_context.build_dir);
   if (state->configured) m_context.project = state->configured->project;
@@ -216,6 +219,7 @@ void LiveBuild::keep_log() const {
 
 bool LiveBuild::finish(bool has_succeeded) {
   keep_log();
+  if (cache_stamp() != m_cache_stamp) configure::hide_secrets_in_cache(m_settings.configuration);
   builddir::BuildEnd end{has_succeeded, m_finished_targets};
   if (m_scheduler != nullptr) {
     const schedule::Timeline timeline = m_scheduler->finish_build(
@@ -224,6 +228,10 @@ bool LiveBuild::finish(bool has_succeeded) {
     if (m_context.deferral_folder.empty()) m_execution.outcome().timeline.add(timeline);
   }
   return builddir::end_build(m_context.build_dir, end, m_execution.teller());
+}
+
+std::string LiveBuild::cache_stamp() const {
+  return os::file_stamp(m_context.build_dir / "CMakeCache.txt");
 }
 
 // Its server does the work, so the launchers cannot tell a hit.

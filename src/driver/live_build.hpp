@@ -1,5 +1,5 @@
-// The build tool's command as a real run has it: wider, under the scheduler, and with the cache's
-// password.
+// The build tool's command as a real run has it: wider, under the scheduler, and with the
+// secrets that it needs.
 #pragma once
 
 #include "execution.hpp"
@@ -32,6 +32,7 @@ private:
   void connect(bool keeps_going);
   void put_under_scheduler();
   void keep_log() const;
+  std::string cache_stamp() const;
   schedule::CacheFigures sccache_totals() const;
 
   const settings::Settings& m_settings;
@@ -42,6 +43,7 @@ private:
   os::Command m_command;
   Words m_finished_targets;
   schedule::CacheFigures m_sccache_totals;
+  std::string m_cache_stamp;  // changes if the build tool runs CMake
 };
 
 }  // namespace gpubuild::driver

@@ -1,9 +1,7 @@
 #include "project_run.hpp"
 
 #include "gpubuild/builddir/install.hpp"
-#include "gpubuild/builddir/tidy.hpp"
 #include "gpubuild/driver/package/publish.hpp"
-#include "gpubuild/driver/testing/results.hpp"
 
 namespace gpubuild::driver {
 namespace {
@@ -19,30 +17,6 @@ void warn_of_loaders_path(const Path& build_dir, Execution& execution) {
                                    other, folder));
     }
   }
-}
-
-void run_tests(const settings::Settings& settings, const Step& step, Execution& execution) {
-  constexpr size_t k_most_named = 10;
-  const Path& build_dir = settings.configuration.build_dir;
-  const std::string name(testing::k_results_file);
-  const Path results = execution.outcome().test_results = build_dir / name;
-  builddir::make_way_for_report(build_dir, name, execution.teller());
-  const auto complete = [&] {
-    Words cases = testing::complete_results(test_dir(settings), results);
-    builddir::note_report(build_dir, name);
-    return cases;
-  };
-  try {
-    execution.execute(step);
-  } catch (const Error& error) {
-    const Words cases = complete();
-    if (has_text(error.what(), "No tests were found"))
-      throw failure(error.what(), "build the tests, as with -c, or change the filter");
-    if (cases.empty() || error.exit_status() != k_exit_failed) throw;
-    throw failure(format("{}\n  GoogleTest's cases: {}\n  test results: {}", error.what(),
-                         first_few(cases, k_most_named), results));
-  }
-  complete();
 }
 
 void run_install(const settings::Configuration& configuration, os::Command command,
@@ -132,10 +106,8 @@ void ProjectRun::configure() {
 void ProjectRun::run_step(const Step& step) {
   using Kind = Step::Kind;
   const Path& build_dir = m_settings.configuration.build_dir;
-  const bool is_needed = step.skip.empty() &&
-                         !(step.kind == Kind::stage && builddir::is_stage_current(build_dir)) &&
-                         !(step.kind == Kind::package &&
-                           package::packages_are_current(build_dir, step.after[0].back()));
+  const bool is_needed =
+      step.skip.empty() && !(step.kind == Kind::stage && builddir::is_stage_current(build_dir));
   run_step(step, is_needed, [&](Execution& execution) {
     if (!is_needed) return;
     switch (step.kind) {

@@ -313,19 +313,20 @@ private:
 
   // A member may have no tests, but the workspace must have some.
   std::optional<Error> gather_test_results() {
-    std::vector<testing::NamedResults> files;
+    std::vector<testing::MemberResults> files;
     for (const Project* project : m_order) {
       if (const Path& file = project->outcome().test_results; !file.empty())
-        files.push_back({project->name(), file});
+        files.push_back({project->name(), read_file(file).value_or("")});
     }
     if (files.empty() || !m_stack.has_members()) return std::nullopt;
     const std::string name(testing::k_results_file);
     // Under --with, that is the project's own directory, and its file is one of those to merge.
     if (m_stack.top().is_workspace)
       builddir::make_way_for_report(m_home, name, [&](const Notice& notice) { tell("", notice); });
-    const auto count = testing::merge_results(files, m_outcome.test_results = m_home / name);
+    const testing::Results merged = testing::merge_results(files);
+    write_file(m_outcome.test_results = m_home / name, merged.xml);
     builddir::note_report(m_home, name);
-    if (count > 0) return std::nullopt;
+    if (merged.tests > 0) return std::nullopt;
     return failure("no member has a test to run", "build them with -c, or change the filter");
   }
 

@@ -2,58 +2,63 @@
 
 #include "gpubuild/base/secrets.hpp"
 #include "gpubuild/compiler/store.hpp"
+#include "gpubuild/configure/hidden_variables.hpp"
 #include "gpubuild/driver/package/publish.hpp"
 #include "gpubuild/driver/testing/gpus.hpp"
 #include "gpubuild/driver/testing/results.hpp"
+#include "gpubuild/model/cmake/listfile.hpp"
 
 namespace gpubuild::driver {
 namespace {
 
-Words test_list(const settings::Settings& settings) {
+// An argument with a secret goes through the environment, since the list is a file.
+Words test_list(const settings::Settings& settings, Environment& environment) {
   Words lines;
   for (Words argv : settings.work.testing.programs) {
     const Path program = absolute_from(settings.configuration.build_dir, argv[0]);
     append(argv, settings.work.testing.arguments);
-    const std::string name =
-        join(with({program.filename().string()}, {argv.begin() + 1, argv.end()}), " ");
+    argv[0] = program.filename().string();
+    const std::string name = cmake::quoted(join(redacted_arguments(argv), " "));
     argv[0] = program.generic_string();
-    append(lines, {format("add_test([=[{}]=] [=[{}]=])", name, join(argv, "]=] [=[")),
-                   format("set_tests_properties([=[{}]=] PROPERTIES WORKING_DIRECTORY [=[{}]=])",
-                          name, program.parent_path())});
+    for (size_t at = 0; at < argv.size(); ++at) {
+      const bool is_secret = at > 0 && redacted_argument(argv[at]) != argv[at];
+      const std::string variable = format("GPUBUILD_SECRET_{}_{}", lines.size(), at);
+      if (is_secret) environment[variable] = argv[at];
+      argv[at] = is_secret ? format("\"$ENV{{{}}}\"", variable) : cmake::quoted(argv[at]);
+    }
+    append(lines, {format("add_test({} {})", name, join(argv, " ")),
+                   format("set_tests_properties({} PROPERTIES WORKING_DIRECTORY {})", name,
+                          cmake::quoted(program.parent_path().generic_string()))});
   }
   return lines;
 }
 
 // Those that can run what was built, which leaves out a processor's own graphics; else all. They
-// are of one vendor.
-std::vector<host::Device> devices_for_tests(const settings::Settings& settings) {
-  std::vector<host::Device> devices = settings.work.testing.devices;
-  const auto is_unfit = [&](const host::Device& device) {
-    return !can_run(device.target, settings.architectures.targets);
-  };
-  if (!std::all_of(devices.begin(), devices.end(), is_unfit)) std::erase_if(devices, is_unfit);
-  std::erase_if(devices, [vendor = devices.at(0).target.vendor](const host::Device& device) {
-    return device.target.vendor != vendor;
-  });
-  return devices;
-}
-
-// Returns the number of slots.
-int share_out(const settings::Settings& settings, Step& step) {
+// are of one vendor. None if the user has given CTest a resource file.
+testing::TestGpus gpus_for_tests(const settings::Settings& settings) {
   const settings::Testing& testing = settings.work.testing;
-  const std::vector<host::Device> devices = devices_for_tests(settings);
-  Words ids;
-  for (const host::Device& device : devices) ids.push_back(device.id);
-  const bool is_amd = devices[0].target.vendor == gpu::Vendor::amd;
-  step.before.push_back({"share-gpus", test_dir(settings).generic_string(),
-                         format("{}_VISIBLE_DEVICES={}", is_amd ? "HIP" : "CUDA", join(ids, ",")),
-                         std::to_string(testing.per_gpu)});
-  os::Command& ctest = step.command;
-  ctest.env = overlaid(ctest.env, testing.environment);
-  ctest.env[testing::k_starter_variable] = settings.gpubuild.generic_string();
-  append(ctest.argv,
-         {"--resource-spec-file", testing::resource_file(test_dir(settings)).generic_string()});
-  return testing.per_gpu * static_cast<int>(ids.size());
+  const auto names_file = [](const std::string& word) {
+    return word.starts_with("--resource-spec-file");
+  };
+  if (testing.devices.empty() || testing.has_resource_file ||
+      (testing.programs.empty() && find_where(testing.arguments, names_file)))
+    return {};
+  const auto is_fit = [&](const host::Device& device) {
+    return can_run(device.target, settings.architectures.targets);
+  };
+  const host::Device* fit = find_where(testing.devices, is_fit);
+  const gpu::Vendor vendor = (fit != nullptr ? *fit : testing.devices[0]).target.vendor;
+  testing::TestGpus gpus{vendor == gpu::Vendor::amd ? "HIP_VISIBLE_DEVICES"
+                                                    : "CUDA_VISIBLE_DEVICES"};
+  int count = 0;
+  for (const host::Device& device : testing.devices) {
+    if (device.target.vendor != vendor) continue;
+    const int number = count++;
+    if (fit != nullptr && !is_fit(device)) continue;
+    gpus.ids.push_back(device.id);
+    gpus.numbers.push_back(std::to_string(number));
+  }
+  return gpus;
 }
 
 std::string manifest_facts(const settings::Settings& settings) {
@@ -142,10 +147,11 @@ Step test_step(const settings::Settings& settings) {
   step.command.cwd = test_dir(settings);
   if (!testing.programs.empty())
     step.before = {with({"write", (test_dir(settings) / "CTestTestfile.cmake").generic_string()},
-                        test_list(settings))};
+                        test_list(settings, step.command.env))};
 
   const bool has_own_jobs = settings.jobs_origin.strength >= preset::Strength::environment;
-  const int slots = testing.per_gpu > 0 ? share_out(settings, step) : 0;
+  const testing::TestGpus gpus = gpus_for_tests(settings);
+  const int slots = testing.per_gpu * static_cast<int>(gpus.ids.size());
   if (testing.cmake_preset.empty() || has_own_jobs || slots > 0)
     append(argv,
            {"--parallel", std::to_string(slots > 0 && !has_own_jobs ? slots : settings.jobs)});
@@ -159,26 +165,29 @@ Step test_step(const settings::Settings& settings) {
     step.command.cwd = testing.presets_folder;
   }
   if (testing.programs.empty()) append(argv, testing.arguments);
+  if (!gpus.ids.empty()) {
+    argv = with({settings.gpubuild.generic_string(), "action", "share-gpus",
+                 test_dir(settings).generic_string(), gpus.variable + "=" + join(gpus.ids, ","),
+                 join(gpus.numbers, ","), std::to_string(testing.per_gpu)},
+                argv);
+  }
   if (!testing.set.empty()) step.reason = "the set " + testing.set;
   return step;
 }
 
-// CPack works in a folder of its own, and only finished packages are moved out of it.
 Step package_step(const settings::Settings& settings) {
   const settings::Configuration& configuration = settings.configuration;
-  const std::string folder =
-      (builddir::state_folder(configuration.build_dir) / "packaging").generic_string();
   const Words argv =
       with({configuration.program("cpack"), "-G", upper(join(settings.work.package_formats, ";")),
-            "--config", configuration.our_file("cpack").generic_string(), "-B", folder},
+            "--config", configuration.our_file("cpack").generic_string()},
            build_type_option(settings, "-C"));
-  const std::string facts = manifest_facts(settings);
   Step step{"package",
             Step::Kind::package,
             in_build_dir(settings, argv),
-            {Action{"remove", folder}},
-            {{"publish", folder, configuration.build_dir.generic_string(),
-              configuration.program("cmake"), facts, digest(join(argv, "\n") + facts)}}};
+            {Action{"remove", package::made_folder(configuration.build_dir).generic_string()}},
+            {{"publish", configuration.build_dir.generic_string(), configuration.program("cmake"),
+              manifest_facts(settings)}}};
+  step.command.env = overlaid(step.command.env, configure::hidden_values(configuration));
   if (const std::string& suffix = settings.work.package_suffix; !suffix.empty())
     step.command.env["GPUBUILD_PACKAGE_SUFFIX"] = package::name_suffix(suffix);
   return step;

@@ -21,7 +21,7 @@ foreach(index RANGE 2 5)
   add_test(NAME quick${index} COMMAND uses-gpu)
 endforeach())");
     write("sub/CMakeLists.txt", R"(add_test(NAME slow COMMAND uses-gpu "a\;b" "" "c d")
-set_tests_properties(slow PROPERTIES LABELS "long;night" RESOURCE_GROUPS "gpus:100"))");
+set_tests_properties(slow PROPERTIES LABELS "long;night" RESOURCE_GROUPS "ports:100"))");
   }
 
   Words seen() const {
@@ -75,6 +75,106 @@ TEST_CASE_FIXTURE(GpuTests, "sharing GPUs changes neither a test's arguments nor
   CHECK(seen() == Words{replace_all(arguments, "any", "0")});
   REQUIRE(shell("cd build/release && ctest -L night").status == 0);
   CHECK(seen() == Words{arguments});
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a test that declares GPUs is told their numbers, and sees them") {
+  tool("nvidia-smi", "echo 8.0; echo 8.0; echo 8.0; echo 8.0");
+  env["CUDA_VISIBLE_DEVICES"] = "3,1";
+  tool("holds", format(R"sh(cd {}
+ids=$(echo $CTEST_RESOURCE_GROUP_0_GPUS $CTEST_RESOURCE_GROUP_1_GPUS | sed 's/id://g; s/,[^ ]*//g')
+echo "$1 ${{CTEST_RESOURCE_GROUP_COUNT:-none}} $CUDA_VISIBLE_DEVICES" >>seen
+[ -n "$ids" ] || ids=$(echo $CUDA_VISIBLE_DEVICES | sed -n 's/^3$/0/p; s/^1$/1/p')
+for id in $ids; do mkdir busy$id || exit; done; sleep 0.1; for id in $ids; do rm -r busy$id; done)sh",
+                       root));
+  project("p NONE", R"(enable_testing()
+foreach(name one another two three plain)
+  add_test(NAME ${name} COMMAND holds ${name})
+endforeach()
+set_tests_properties(one another PROPERTIES RESOURCE_GROUPS gpus:1)
+set_tests_properties(two PROPERTIES RESOURCE_GROUPS 2,gpus:1)
+set_tests_properties(three PROPERTIES RESOURCE_GROUPS 3,gpus:1))");
+  const auto seen_after = [&](const std::string& arguments) {
+    build(arguments);
+    return shell("sort ../seen | tr '\\n' '|'; rm ../seen").out;
+  };
+  CHECK(seen_after("--ninja -j8 --test") ==
+        "another 1 3,1|one 1 3,1|plain none 3,1|three none 3,1|two 2 3,1|");
+  const std::string shared = seen_after("test -j8 --tests-per-gpu 1");
+  CHECK(shared == Has{"|three none 3,1|two 2 3,1|"});
+  CHECK((shared == Has{"plain none 3|"} || shared == Has{"plain none 1|"}));
+}
+
+TEST_CASE("a resource file of the project's or the user's is used, however it is named") {
+  const std::string tests = R"(enable_testing()
+add_test(NAME t COMMAND sh -c "test $CTEST_RESOURCE_GROUP_0_GPUS = id:own,slots:1")
+set_tests_properties(t PROPERTIES RESOURCE_GROUPS gpus:1)
+)";
+  for (const std::string way : {"variable", "script", "preset", "argument"}) {
+    CAPTURE(way);
+    Sandbox box;
+    box.tool("nvidia-smi", "echo 8.0; echo 8.0");
+    box.write("own.json",
+              R"({"version": {"major": 1, "minor": 0}, "local": [{"gpus": [{"id": "own"}]}]})");
+    const std::string setting = format("set(CTEST_RESOURCE_SPEC_FILE {})", box.path("own.json"));
+    box.write("name.cmake", setting);
+    box.write("CMakePresets.json", R"({"version": 3,
+"configurePresets": [{"name": "dev", "binaryDir": "out"}],
+"testPresets": [{"name": "dev", "configurePreset": "dev",
+                 "execution": {"resourceSpecFile": "${sourceDir}/own.json"}}]})");
+    const TextMap more{
+        {"variable", setting},
+        {"script",
+         "set_directory_properties(PROPERTIES TEST_INCLUDE_FILES ${CMAKE_SOURCE_DIR}/name.cmake)"}};
+    box.project("p NONE", tests + lookup(more, way));
+    box.build(way == "preset" ? "--cmake-preset dev" : "");
+    box.build(
+        "test --tests-per-gpu 1" +
+        (way == "argument" ? format(" -- --resource-spec-file {}", box.path("own.json")) : ""));
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "tests load the library that was built, and not an installed copy") {
+  write("k.c", "int k(void) { return V; }");
+  write("t.c", "int k(void);\nint main(void) { return k(); }");
+  project("p C", R"(add_library(k SHARED k.c)
+target_compile_definitions(k PRIVATE V=0)
+set_target_properties(k PROPERTIES VERSION 1.2 SOVERSION 1)
+add_executable(t t.c)
+target_link_libraries(t k)
+enable_testing()
+add_test(NAME t COMMAND t))");
+  REQUIRE(shell("mkdir -p ../old/lib; cc -shared -fPIC -DV=1 k.c -o ../old/lib/libk.so.1").status ==
+          0);
+  CHECK(build("--ninja --test").out != Has{"LD_LIBRARY_PATH"});
+  // The installed copy's folder comes first in the program's RUNPATH.
+  build(format("--ninja --test --prefix ../old -D CMAKE_EXE_LINKER_FLAGS=-Wl,-rpath,{}/old/lib",
+               root));
+  REQUIRE(shell("build/release/t").status == 1);
+  env["LD_LIBRARY_PATH"] = (root / "old/lib").string();
+  CHECK(build("--ninja --test").out == Has{"has another libk.so.1"});
+  REQUIRE(shell("build/release/t").status == 1);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a run in which every test is disabled fails, in a workspace too") {
+  write("a/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.21)
+project(a NONE)
+enable_testing()
+add_test(NAME t COMMAND true)
+set_tests_properties(t PROPERTIES DISABLED ON))");
+  write("b/CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(b NONE)");
+  CHECK(refusal("--test --src_path a --build_dir ../out", 1) == Has{"No tests were found"});
+  write("gpubuild.toml", "format = 1\n[workspace]\nmembers = ['a', 'b']");
+  CHECK(refusal("--test", 1) == Has{"no member has a test"});
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a preset's client gets its arguments as they are") {
+  project("p NONE", "file(COPY client DESTINATION .)");
+  tool("./client", "printf '%s|' \"$@\" >../../got");
+  write("gpubuild.toml", "format = 1\n[build]\ntests = ['client']");
+  build();
+  build(R"(test -- ']=]' '${HOME}' 'a;"b\' --upload-token=madeup-4711)");
+  CHECK(read("got") == R"(]=]|${HOME}|a;"b\|--upload-token=madeup-4711|)");
+  CHECK(shell("grep -rl madeup build").out.empty());
 }
 
 TEST_CASE_FIXTURE(GpuTests, "--tests-per-gpu needs a GPU, unless it is only a default") {

@@ -12,6 +12,16 @@ struct Checkout : Sandbox {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(Checkout, "the test sets are those of the library's own rtest.xml") {
+  const TextMap endings{{"smoke", R"("--yaml" "rocblas_smoke.yaml" "--gtest_filter=*"))"},
+                        {"psdb", R"("--gtest_filter=*quick*:*pre_checkin*-*known_bug*"))"},
+                        {"osdb", R"("--gtest_filter=*nightly*-*known_bug*"))"}};
+  for (const auto& [set, ending] : endings) {
+    const std::string test = plan("--test --test-set " + set).step("test")["before"][0][4];
+    CHECK(test.ends_with(ending));
+  }
+}
+
 TEST_CASE_FIXTURE(Checkout, "without flags") {
   TextMap variables = plan().variables();
   std::erase_if(variables, [](const auto& entry) { return entry.first.starts_with("GPUBUILD_"); });

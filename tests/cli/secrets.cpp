@@ -43,4 +43,37 @@ install(FILES CMakeLists.txt DESTINATION share))");
         Has{"hunter2"});
 }
 
+TEST_CASE_FIXTURE(Sandbox, "the cache holds no secret, and CMake never runs without one") {
+  project("p NONE", R"(file(APPEND ${CMAKE_SOURCE_DIR}/../got "${UPLOAD_TOKEN} ")
+set(COPY "Bearer ${UPLOAD_TOKEN}" CACHE STRING "")
+if(FAIL)
+  message(FATAL_ERROR no)
+endif()
+set_directory_properties(PROPERTIES CMAKE_CONFIGURE_DEPENDS ${CMAKE_BINARY_DIR}/input)
+file(TOUCH ${CMAKE_BINARY_DIR}/input))");
+  const auto holders = [&] { return shell("grep -rl madeup build ../home").out; };
+  refusal("--ninja -D UPLOAD_TOKEN=madeup-4711 -D FAIL=ON", k_exit_failed);
+  CHECK(holders().empty());
+  write("gpubuild.toml", R"(format = 1
+[[steps]]
+name = "touch"
+before = "build"
+run = ["cmake", "-E", "touch", "{binary_dir}/input"])");
+  write("../got", "");
+  build("--ninja -D UPLOAD_TOKEN=madeup-4711");
+  CHECK(read("../got") == "madeup-4711 madeup-4711 ");
+  CHECK(holders().empty());
+
+  CHECK(shell("ninja -C build/release").status == 0);
+  write("build/release/input", "");
+  CHECK(shell("ninja -C build/release").all() == Has{"UPLOAD_TOKEN holds a secret"});
+  CHECK(read("../got") == "madeup-4711 madeup-4711 ");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a secret that the project writes into the tree is pointed out") {
+  project("p NONE", "enable_testing()\nadd_test(NAME t COMMAND true $ENV{UPLOAD_TOKEN})");
+  env["UPLOAD_TOKEN"] = "madeup-4711";
+  CHECK(build().err == Has{"has written a secret into CTestTestfile.cmake;"});
+}
+
 }  // namespace gpubuild::test

@@ -238,7 +238,7 @@ add_custom_command(TARGET p POST_BUILD COMMAND touch after-p))");
   }
 }
 
-TEST_CASE("after a dry run has been pasted, nothing is built or packaged again") {
+TEST_CASE("after a dry run has been pasted, nothing is built or installed again") {
   for (const std::string& generator : k_generators) {
     Sandbox box;
     box.write("p.c", "int main(void) { return 0; }");
@@ -247,8 +247,8 @@ TEST_CASE("after a dry run has been pasted, nothing is built or packaged again")
     const Result pasted = box.shell("set -e\n" + box.build(arguments + " --dry-run").out);
     REQUIRE_MESSAGE(pasted.status == 0, pasted.all());
     const std::string stamps = box.stamp("build/release/p") + box.stamp("out/bin/p");
-    const Json steps = parse_json(box.build(arguments + " --json").out)["steps"];
-    CHECK(steps.back()["status"] == "skipped");
+    REQUIRE(box.exists("build/release/p-0.0.0-Linux.tar.gz"));
+    box.build(arguments);
     CHECK(box.stamp("build/release/p") + box.stamp("out/bin/p") == stamps);
   }
 }

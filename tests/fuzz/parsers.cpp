@@ -8,6 +8,7 @@
 #include "gpubuild/base/record.hpp"
 #include "gpubuild/base/secrets.hpp"
 #include "gpubuild/base/shell_words.hpp"
+#include "gpubuild/base/unescaped.hpp"
 #include "gpubuild/base/units.hpp"
 #include "gpubuild/builddir/state.hpp"
 #include "gpubuild/compiler/cache.hpp"
@@ -19,7 +20,8 @@
 #include "gpubuild/config/preset/expression.hpp"
 #include "gpubuild/config/preset/load.hpp"
 #include "gpubuild/driver/report/cause.hpp"
-#include "gpubuild/driver/testing/results.hpp"
+#include "gpubuild/driver/testing/googletest.hpp"
+#include "gpubuild/driver/testing/sharing.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "gpubuild/model/cmake/ninja_files.hpp"
@@ -96,6 +98,11 @@ void read_workspace(std::string_view bytes) {
 
 void read_test_log(std::string_view text) {
   testing::cases_in(text);
+  if (const auto tests = testing::parse_test_list(text)) testing::plan_sharing(*tests, 2, 2);
+  const Unescaped plain = unescaped(text);
+  promise(plain.origins.size() == plain.text.size() &&
+              (plain.text.empty() || plain.origins.back().end <= text.size()),
+          "each unescaped byte has an origin");
   promise(
       !has_text(redacted_argument("-DA_TOKEN=hunter2" + std::string(text)), "-DA_TOKEN=hunter2"),
       "a secret is hidden");

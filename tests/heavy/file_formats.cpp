@@ -19,8 +19,13 @@ TEST_CASE_FIXTURE(Sandbox, "the CI examples and the generated pipeline are valid
   CHECK(as_json("jobs.yml")["gfx90a"]["script"][0] ==
         "gpubuild '--cmake-darg=A=\"x\": y' --architecture=gfx90a");
   CHECK(as_json(GPUBUILD_SOURCE "/examples/ci/gitlab-job.yml").contains(".gpubuild"));
-  REQUIRE(shell(as_json(GPUBUILD_SOURCE "/examples/ci/gitlab.yml")["plan"]["script"][0]).status ==
-          0);
+  const Json parent = as_json(GPUBUILD_SOURCE "/examples/ci/gitlab.yml");
+  // Either pipeline runs for a merge request only by such a rule.
+  CHECK(parent["workflow"]["rules"][0].dump() == Has{"merge_request_event"});
+  CHECK(as_json(GPUBUILD_SOURCE "/examples/ci/gitlab-job.yml")["workflow"]["rules"][0].dump() ==
+        Has{"parent_pipeline"});
+  env["CI_MERGE_REQUEST_LABELS"] = "docs,noDouble";
+  CHECK(shell(parent["plan"]["script"][0]).err == Has{"the label 'noDouble' sets"});
   CHECK(as_json("jobs.yml").contains("gfx110X"));
   CHECK(as_json("jobs.yml")["fat"]["needs"].size() == 3);
 }

@@ -41,6 +41,8 @@ target_link_libraries(client GTest::gtest_main))");
   CHECK(cases(".//testcase[failure]") == Has{"Bad.Crashes|Bad.Fails|client"});
 
   for (const char* sharing : {"1", "0"}) {
+    CHECK(refusal(format("test --tests-per-gpu {} -- '--gtest_filter=None.*'", sharing), 1) ==
+          Has{"ran no case"});
     CHECK(refusal(format("test --tests-per-gpu {} --test-timeout 1 -- '--gtest_filter=Stuck.*'",
                          sharing),
                   1) == Has{"Stuck.Hangs crashed or timed out"});

@@ -15,7 +15,7 @@ constexpr std::string_view k_basic_tools =
     "cmake ctest cpack ninja make cc c++ gcc g++ as ld ar ranlib nm strip readelf objdump uname sh "
     "env cat cp ln ls "
     "mkdir mv rm sleep touch grep head tail wc sort basename dirname seq true false sed tr date "
-    "chmod";
+    "chmod tar gzip";
 
 }  // namespace
 

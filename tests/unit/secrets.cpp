@@ -1,5 +1,7 @@
 #include "gpubuild/base/secrets.hpp"
 
+#include "gpubuild/base/shell_words.hpp"
+#include "gpubuild/model/cmake/listfile.hpp"
 #include "sandbox.hpp"
 
 namespace gpubuild::test {
@@ -17,11 +19,66 @@ TEST_CASE("secrets are hidden, and nothing else is") {
         "curl https://***@host/p?x=1&access_token=*** y");
   CHECK(redacted("cmake -DMY_TOKEN=abc -DB=1") == "cmake -DMY_TOKEN=*** -DB=1");
   CHECK(redacted_argument("-DMY_TOKEN:STRING=a b") == "-DMY_TOKEN:STRING=***");
+  const TextMap hidden{{R"(-DA_TOKEN=ab"c&d<e -O2)", "-DA_TOKEN=*** -O2"},
+                       {R"(-O2 -DA_TOKEN=\"a b\" -g)", "-O2 -DA_TOKEN=*** -g"},
+                       {"-O2 -DA_TOKEN='a b' -g", "-O2 -DA_TOKEN=*** -g"},
+                       {R"(https://me:a"b/c@host/x@y)", "https://***@host/x@y"},
+                       {"file:/x|bearer-token=abc|header=X=abc|read-only",
+                        "file:/x|bearer-token=***|header=***|read-only"}};
+  for (const auto& [text, shown] : hidden) CHECK(redacted(text) == shown);
   for (const char* text :
-       {"ssh://git@host/x", "https://host/a@b", "-DUSE_TOKEN=ON", "if (key == 1)",
-        "a.c:1: error: key=value is wrong", "--pass=inline", "int token=next();"}) {
+       {"http://host:80/a@b", R"("https://host","a@b")", "\"-DUSE_TOKEN=ON\"", "ssh://git@host/x",
+        "https://host/a@b", "-DUSE_TOKEN=ON", "if (key == 1)", "a.c:1: error: key=value is wrong",
+        "--pass=inline", "int token=next();"}) {
     CHECK(redacted(text) == text);
   }
+}
+
+TEST_CASE("a noted secret is hidden in any escaping, also in one within another") {
+  using Escape = std::function<std::string(const std::string&)>;
+  const auto each_odd_byte = [](const char* form) -> Escape {
+    return [=](const std::string& text) {
+      std::string escaped;
+      for (const char c : text) {
+        escaped += is_letter(c) || is_digit(c)
+                       ? std::string{c}
+                       : fmt::format(fmt::runtime(form), static_cast<unsigned char>(c));
+      }
+      return escaped;
+    };
+  };
+  const std::vector<Escape> escapes{
+      [](const std::string& text) { return Json(text).dump(-1, ' ', true); },
+      [](const std::string& text) { return xml_escaped(text); },
+      [](const std::string& text) { return shell_quote(text); },
+      [](const std::string& text) { return cmake::quoted(text); },
+      [](const std::string& text) { return replace_all(text, "$", "$$"); },
+      each_odd_byte("%{:02X}"),
+      each_odd_byte("\\x{:02x}"),
+      each_odd_byte("\\{:03o}")};
+  const Words odd{"\"", "'", "\\", "&", "<", ">", "$",  " ",
+                  ";",  "#", "%",  "+", "/", "=", "\t", "é"};
+  std::mt19937 random(25);
+  for (int round = 0; round < 100; ++round) {
+    std::string secret = format("Q{}", round);
+    for (int part = 0; part < 4; ++part)
+      secret += format("{}{}Zq", odd[random() % odd.size()], odd[random() % odd.size()]);
+    note_secrets("A_TOKEN", secret);
+    const std::string once = escapes[random() % escapes.size()](secret);
+    for (const std::string& text : {secret, once, escapes[random() % escapes.size()](once)}) {
+      const std::string shown = redacted(format("before {} after", text));
+      CAPTURE(text);
+      CHECK(shown != Has{"Zq"});
+      CHECK((shown.starts_with("before ") && shown.ends_with(" after")));
+    }
+  }
+}
+
+TEST_CASE("the secrets inside a value are noted too") {
+  note_secrets("FLAGS", "-O2 -DA_TOKEN=inner-one -g");
+  note_secrets("CACHE", "redis://me:inner-two@host|bearer-token=inner-three");
+  note_secrets("MIRROR", "https://some-user@host");
+  CHECK(redacted("inner-one, inner-two, inner-three, some-user") == "***, ***, ***, some-user");
 }
 
 }  // namespace gpubuild::test

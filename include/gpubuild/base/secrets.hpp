@@ -1,17 +1,25 @@
-// Keeps secrets out of what gpubuild shows: the value of a variable whose name says that it is one,
-// and the credentials in an address. What a command is given stays as it is.
+// Keeps secrets out of what gpubuild shows and stores. What a command is given stays as it is.
+//
+// A secret is known by its place: it is the value of a variable whose name says so, or the
+// credentials in an address. gpubuild hides it there before it encodes anything. Other programs
+// repeat a secret anywhere and in any escaping, so its value is also noted, and is looked for in
+// their output.
 #pragma once
 
 #include "gpubuild/base/text.hpp"
 
 namespace gpubuild {
 
+inline constexpr std::string_view k_hidden = "***";
+
 // Whether the name is that of a secret, as UPLOAD_TOKEN and apiKey are, and TOKENIZER, AUTHOR and
 // TOKEN_FILE are not.
 bool is_secret_name(std::string_view name);
-// If the name is a secret's, its value is from now on hidden wherever it appears, unless it is too
-// short to be told from other text.
-void note_if_secret(std::string_view name, std::string_view value);
+// Notes the variable's value if its name is a secret's, and the secrets inside any value. One that
+// is too short to be told from other text is left out.
+void note_secrets(std::string_view name, std::string_view value);
+bool has_noted_secrets();
+bool holds_noted_secret(std::string_view text);
 
 // The text with *** for noted values, for credentials, and for the VALUE of a secret NAME=VALUE.
 std::string redacted(std::string_view text);

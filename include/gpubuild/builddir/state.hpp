@@ -119,8 +119,8 @@ struct State {
   Words members;  // of a workspace, in its top build folder
   std::string staged;
   std::string staged_names;
-  std::string packaged;
-  Words packages;
+  Words packages;          // of the last run that made any, from the build directory
+  Words earlier_packages;  // that are still in their places
   TextMap reports;  // digests of the manifest and the like, which tell ours from a project's own
 
   static void fields(auto& self, auto&& field) {
@@ -143,8 +143,8 @@ struct State {
     field("members", self.members);
     field("staged", self.staged);
     field("staged_names", self.staged_names);
-    field("packaged", self.packaged);
     field("packages", self.packages);
+    field("earlier_packages", self.earlier_packages);
     field("reports", self.reports);
     field("snapshot", self.snapshot);
   }

@@ -19,6 +19,8 @@
 #include "guard_posix.hpp"
 #include "stopping.hpp"
 
+extern char** environ;
+
 namespace gpubuild::os {
 namespace {
 
@@ -250,7 +252,10 @@ int replace_process(const Command& command) {
   const Path program = program_to_run(command, environment);
   Words argv = command.argv;
   Words entries = environment_entries(environment);
-  execve(program.c_str(), pointers_to(argv).data(), pointers_to(entries).data());
+  std::vector<char*> variables = pointers_to(entries);
+  char** const own = std::exchange(environ, variables.data());
+  execvp(program.c_str(), pointers_to(argv).data());  // unlike execve, takes a script without #!
+  environ = own;
   throw host_error(format("cannot run {}: {}", program, std::strerror(errno)));
 }
 

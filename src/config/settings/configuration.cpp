@@ -1,6 +1,7 @@
 // What CMake is run with: its variables, environment and generator. The presets' rules come first,
 // then the user's arguments; gpubuild's own variables mostly fill in what those leave unset.
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/base/secrets.hpp"
 #include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/config/settings/choosers.hpp"
 #include "gpubuild/model/gpu/target_spec.hpp"
@@ -171,6 +172,7 @@ public:
     add_toolchain(m_scope, m_host, m_project, m_build, m_result);
     add_hooks();
     add_stack();
+    add_secrets(arguments);
     return m_result;
   }
 
@@ -322,6 +324,20 @@ private:
     };
     put_first(m_result.variables, "", ";");
     put_first(m_result.environment, user_variable(name), os::path_separator());
+  }
+
+  void add_secrets(const UserArguments& arguments) {
+    for (const Variables* list : {&m_result.variables, &m_result.environment}) {
+      for (const Variable& variable : *list) note_secrets(variable.name, variable.value);
+    }
+    Words names;
+    for (const Variable& variable : m_result.variables) {
+      if (cmake::holds_secret(variable)) names.push_back(variable.name);
+    }
+    for (const auto& [name, place] : arguments.preloaded_variables(m_build.build_dir)) {
+      if (is_secret_name(name)) append_new(names, name);
+    }
+    offer(m_result.variables, k_hidden_variable, join(names, ";"), "the variables with a secret");
   }
 
   Scope& m_scope;

@@ -99,6 +99,7 @@ std::string checked_address(std::string_view address, const RemoteCache::HasHelp
 RemoteCache RemoteCache::read_only_form_of(std::string_view setting) {
   RemoteCache remote;
   remote.m_setting = join(addresses_in(setting), "|read-only ") + "|read-only";
+  note_secrets("", remote.m_setting);
   return remote;
 }
 
@@ -107,6 +108,7 @@ RemoteCache::RemoteCache(const std::string& setting, bool read_only, const HasHe
   for (std::string& address : addresses)
     address = checked_address(address, has_helper) + (read_only ? "|read-only" : "");
   m_setting = join(addresses, " ");
+  note_secrets("", m_setting);
 }
 
 std::string RemoteCache::printable_setting() const {

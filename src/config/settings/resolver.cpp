@@ -1,7 +1,6 @@
 #include "gpubuild/config/settings/resolver.hpp"
 
 #include "gpubuild/base/os/system.hpp"
-#include "gpubuild/base/secrets.hpp"
 #include "gpubuild/model/host/host.hpp"
 #include "gpubuild/model/host/toolchain.hpp"
 #include "inspection.hpp"
@@ -220,9 +219,6 @@ Settings Resolver::resolve() {
   settings.no_architectures = chosen.no_architectures;
   settings.toolchain = host().toolchain(backend());
   settings.configuration = configuration();
-  for (const Variables* list : {&configuration().variables, &configuration().environment}) {
-    for (const Variable& variable : *list) note_if_secret(variable.name, variable.value);
-  }
 
   settings.work = choose_work(m_scope, host(), source_dir(), m_diagnostics);
   if (settings.work.test) {

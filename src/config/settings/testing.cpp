@@ -79,16 +79,9 @@ void choose_devices(Scope& scope, host::Host& host, host::Backend backend, Testi
     append(testing.devices, host.gpus(vendor).devices);
     append(failures, host.gpus(vendor).failed_probes);
   }
-  // nvidia-smi numbers GPUs by their bus, while CUDA programs by default number them by speed.
-  const auto is_nvidias = [](const host::Device& one) {
-    return one.target.vendor == Vendor::nvidia;
-  };
-  if (find_where(testing.devices, is_nvidias) &&
-      !scope.environment().contains("CUDA_VISIBLE_DEVICES"))
-    testing.environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
   if (!testing.devices.empty()) return;
-  testing.per_gpu = 0;
-  if (const Setting& asked = scope.get("core.tests_per_gpu"); asked.is_given()) {
+  const Setting& asked = scope.get("core.tests_per_gpu");
+  if (std::exchange(testing.per_gpu, 0) > 0 && asked.is_given()) {
     testing.problem = host_error(host::no_gpu_error(failures).what(),
                                  "test on a machine with a GPU, or leave --tests-per-gpu out")
                           .at(asked.origin.text);
@@ -118,7 +111,10 @@ Testing choose_testing(Scope& scope, host::Host& host, const Build& build,
     if (Words argv = shell_split(line); !argv.empty()) testing.programs.push_back(std::move(argv));
   }
   choose_set(scope, cmake_presets, !build.membership.name.empty(), testing);
-  if (testing.per_gpu > 0) choose_devices(scope, host, build.backend.backend, testing);
+  choose_devices(scope, host, build.backend.backend, testing);
+  testing.has_resource_file =
+      !testing.cmake_preset.empty() &&
+      cmake::names_resource_file(presets_folder, testing.cmake_preset, scope.environment());
   return testing;
 }
 

@@ -11,7 +11,6 @@
 #include "gpubuild/driver/verify.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/file_api.hpp"
-#include "gpubuild/model/cmake/listfile.hpp"
 
 namespace gpubuild::package {
 namespace {
@@ -24,6 +23,14 @@ std::string report_name(const Path& build_dir, const std::string& name, const Sa
   say(format("{} is not gpubuild's, so it stays, and gpubuild writes {}{}", build_dir / name,
              k_other_name, name));
   return k_other_name + name;
+}
+
+// "abc123", with "-dirty" if tracked files differ; empty outside a git checkout.
+std::string source_commit(const Path& source_dir) {
+  const os::Captured answer = os::capture(
+      {{"git", "describe", "--always", "--abbrev=40", "--dirty", "--exclude=*"}, source_dir},
+      std::chrono::seconds(30));
+  return answer.exit.ok() ? std::string(trim(answer.output)) : "";
 }
 
 std::string sha256_of(const Path& file, const std::string& cmake) {
@@ -56,62 +63,89 @@ std::string with_suffix(const Path& file, const std::string& suffix) {
   return format("{}-{}{}", name.substr(0, end), suffix, name.substr(std::min(end, name.size())));
 }
 
-void add_script(const Path& script, std::vector<Path>& seen, std::string& text) {
-  if (contains(seen, script)) return;
-  seen.push_back(script);
-  const std::string contents = read_file(script).value_or("");
-  text += digest(contents);
-  for (const cmake::Call& call : cmake::parse_listfile(contents)) {
-    const bool installs_folders =
-        contains(call.arguments, "INSTALL") && contains(call.arguments, "DIRECTORY");
-    for (const Path path : split(join(call.arguments, ";"), ";")) {
-      if (!path.is_absolute() || path.filename().string().starts_with("install_manifest")) continue;
-      if (call.name == "include") {
-        add_script(path, seen, text);
-      } else if (is_file(path)) {
-        // CMake rewrites its own files at every configure.
-        text += path.extension() == ".cmake" ? digest(read_file(path).value_or(""))
-                                             : os::file_stamp(path);
-      } else if (installs_folders &&
-                 std::find(call.arguments.begin(), call.arguments.end(), "FILES") <
-                     std::find(call.arguments.begin(), call.arguments.end(), path.string())) {
-        for (const Path& file : glob(path / "**/*")) text += file.string() + os::file_stamp(file);
-      }
+struct Package {
+  Path made;  // in gpubuild's folder
+  Path file;  // where it belongs
+  std::vector<Path> checksum_files;
+};
+
+// toolchains/cpack-made.cmake has left a folder for each kind of package.
+std::vector<Package> packages_made(const Path& build_dir, const std::string& suffix) {
+  std::vector<Package> packages;
+  for (const Path& folder : list_folder(made_folder(build_dir))) {
+    const Path destination =
+        absolute_from(build_dir, read_file(folder / "destination").value_or(""));
+    const std::vector<Path> files = list_folder(folder / "files");
+    Words names;
+    for (const Path file : split(read_file(folder / "packages").value_or(""), "\r\n"))
+      names.push_back(file.filename().string());
+    for (const Path& file : files) {
+      if (!contains(names, file.filename().string())) continue;
+      packages.push_back({file, destination / with_suffix(file, suffix)});
+      std::copy_if(files.begin(), files.end(), std::back_inserter(packages.back().checksum_files),
+                   [&](const Path& other) { return other.stem() == file.filename(); });
     }
   }
+  return packages;
 }
 
-std::string fingerprint(const Path& build_dir, const std::string& request) {
-  const TextMap cache = cmake::read_cache(build_dir);
-  const Path scripts = builddir::state_folder(build_dir) / "cmake";
-  std::string text = request + lookup(os::environment(), "SOURCE_DATE_EPOCH") +
-                     source_commit(lookup(cache, "CMAKE_HOME_DIRECTORY"));
-  std::vector<Path> seen;
-  for (const Path& script :
-       {build_dir / "cmake_install.cmake", build_dir / "CPackConfig.cmake", scripts / "cpack.cmake",
-        scripts / "package-needs.cmake", scripts / "project.cmake"}) {
-    add_script(script, seen, text);
+// The destination may be on another file system, and a reader never sees half a package there.
+void put_in_place(const Package& package) {
+  make_folder(package.file.parent_path());
+  std::error_code other_file_system;
+  std::filesystem::rename(package.made, package.file, other_file_system);
+  if (other_file_system) {
+    const Path unfinished = package.file.string() + ".gpubuild-copy";
+    std::filesystem::copy_file(package.made, unfinished,
+                               std::filesystem::copy_options::overwrite_existing);
+    std::filesystem::rename(unfinished, package.file);
   }
-  // The names of the packages of the members that it needs.
-  for (const Path stage : split(lookup(cache, "GPUBUILD_WITH"), ";")) {
-    for (const Path& record : glob(stage.parent_path() / "packages-*.cmake"))
-      text += read_file(record).value_or("");
+  for (const Path& file : package.checksum_files) {
+    write_file(package.file.string() + file.extension().string(),
+               replace_all(read_file(file).value_or(""), package.made.filename().string(),
+                           package.file.filename().string()));
   }
-  std::vector<Path> outputs = current_packages(build_dir);
-  for (const char* name : {"manifest.json", "SHA256SUMS"})
-    append(outputs, {build_dir / name, build_dir / (k_other_name + name)});
-  for (const Path& file : outputs) text += os::file_stamp(file) + ";";
-  return digest(text);
 }
 
-}  // namespace
-
-std::string name_suffix(const std::string& suffix) {
-  return "-" + replace_all(lower(suffix), "_", "-");
+std::string name_from(const Path& build_dir, const Path& file) {
+  return file.lexically_proximate(build_dir).generic_string();
 }
 
-void publish(const Path& cpack_folder, const Path& build_dir, const std::string& cmake,
-             const std::string& facts, const std::string& request, const Say& say) {
+// A pattern that takes this run's packages, such as *.deb, must take no earlier one. So those of
+// the same kind move aside. The others stay, and so does all in a folder of the user's; they are
+// named.
+Words clear_earlier(const Path& build_dir, const std::vector<Package>& packages, const Say& say) {
+  constexpr size_t k_most_named = 10;
+  const auto state = builddir::read_state(build_dir);
+  builddir::Remover remover(build_dir);
+  size_t moved = 0;
+  Words left;
+  for (const std::string& name : with(state->earlier_packages, state->packages)) {
+    const Path file = absolute_from(build_dir, name);
+    const auto is_it = [&](const Package& one) { return one.file == file; };
+    const auto is_alike = [&](const Package& one) {
+      return one.file.extension() == file.extension();
+    };
+    if (!is_file(file) || find_where(packages, is_it)) continue;
+    if (!find_where(packages, is_alike) || remover.set_aside(file).empty()) {
+      append_new(left, name);
+      continue;
+    }
+    ++moved;
+    for (const Path& other : list_folder(file.parent_path())) {
+      if (other.stem() == file.filename()) remover.set_aside(other);  // its checksum or signature
+    }
+  }
+  if (moved > 0)
+    say(format("moved {} to {}, which you may remove", counted(moved, "earlier package"),
+               builddir::state_folder(build_dir) / builddir::k_aside_folder));
+  if (!left.empty())
+    say(format("gpubuild: warning: from an earlier run, and not in the manifest: {}",
+               first_few(left, k_most_named)));
+  return left;
+}
+
+Json manifest_head(const Path& build_dir, const std::string& facts) {
   const TextMap cache = cmake::read_cache(build_dir);
   Json manifest{{"schema", 1},
                 {"project", lookup(cache, "CMAKE_PROJECT_NAME")},
@@ -131,34 +165,55 @@ void publish(const Path& cpack_folder, const Path& build_dir, const std::string&
   manifest["compilers"] = Json::object();
   for (const auto& [language, version] : reply.compiler_versions)
     manifest["compilers"][language] = version;
+  return manifest;
+}
 
+}  // namespace
+
+std::string name_suffix(const std::string& suffix) {
+  return "-" + replace_all(lower(suffix), "_", "-");
+}
+
+Path made_folder(const Path& build_dir) {
+  return builddir::state_folder(build_dir) / "packaging";
+}
+
+void publish(const Path& build_dir, const std::string& cmake, const std::string& facts,
+             const Say& say) {
+  Json manifest = manifest_head(build_dir, facts);
+  const std::vector<Package> packages = packages_made(build_dir, manifest.value("suffix", ""));
+  if (packages.empty()) throw failure("CPack made no package", "the project needs install() rules");
+  Words names;
   std::string checksums;
+  for (const Package& package : packages) {
+    const std::string& name = names.emplace_back(name_from(build_dir, package.file));
+    const std::string checksum = sha256_of(package.made, cmake);
+    manifest["packages"].push_back({{"file", name},
+                                    {"bytes", std::filesystem::file_size(package.made)},
+                                    {"sha256", checksum}});
+    checksums += format("{}  {}\n", checksum, name);
+  }
+
+  // The manifest goes first and comes last, so that one which is there is true.
   builddir::Remover remover(build_dir);
   const std::string manifest_name = report_name(build_dir, "manifest.json", say);
   const std::string checksums_name = report_name(build_dir, "SHA256SUMS", say);
   remover.remove_own(build_dir / manifest_name);
-  Words names;
-  for (const Path& file : list_folder(cpack_folder)) {
-    if (!is_file(file)) continue;
-    const std::string name = with_suffix(file, manifest.value("suffix", ""));
-    const std::string checksum = sha256_of(file, cmake);
-    manifest["packages"].push_back(
-        {{"file", name}, {"bytes", std::filesystem::file_size(file)}, {"sha256", checksum}});
-    names.push_back(name);
-    checksums += format("{}  {}\n", checksum, name);
-    std::filesystem::rename(file, build_dir / name);
-    say(format("made {}", build_dir / name));
+  const Words earlier = clear_earlier(build_dir, packages, say);
+  builddir::update_state(build_dir, [&](builddir::State& state) {
+    state.packages = names;
+    state.earlier_packages = earlier;
+  });
+  for (const Package& package : packages) {
+    put_in_place(package);
+    say(format("made {}", package.file));
   }
-  if (checksums.empty())
-    throw failure("CPack made no package", "the project needs install() rules");
   write_file(build_dir / checksums_name, checksums);
   write_file(build_dir / manifest_name, json_text(manifest));
   for (const std::string& name : {checksums_name, manifest_name})
     builddir::note_report(build_dir, name);
-  builddir::update_state(build_dir, [&](builddir::State& state) { state.packages = names; });
-  const std::string packaged = fingerprint(build_dir, request);
-  builddir::update_state(build_dir, [&](builddir::State& state) { state.packaged = packaged; });
-  remover.remove_own(cpack_folder);
+  remover.remove_own(made_folder(build_dir));
+  remover.remove_own(build_dir / "_CPack_Packages");
 }
 
 void install_on_system(const Path& build_dir, const std::string& extension, const Words& installer,
@@ -200,19 +255,8 @@ void install_on_system(const Path& build_dir, const std::string& extension, cons
 std::vector<Path> current_packages(const Path& build_dir) {
   const auto state = builddir::read_state(build_dir);
   std::vector<Path> files;
-  for (const std::string& name : state->packages) files.push_back(build_dir / name);
+  for (const std::string& name : state->packages) files.push_back(absolute_from(build_dir, name));
   return files;
-}
-
-bool packages_are_current(const Path& build_dir, const std::string& request) {
-  return builddir::read_state(build_dir)->packaged == fingerprint(build_dir, request);
-}
-
-std::string source_commit(const Path& source_dir) {
-  const os::Captured answer = os::capture(
-      {{"git", "describe", "--always", "--abbrev=40", "--dirty", "--exclude=*"}, source_dir},
-      std::chrono::seconds(30));
-  return answer.exit.ok() ? std::string(trim(answer.output)) : "";
 }
 
 }  // namespace gpubuild::package

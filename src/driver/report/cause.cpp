@@ -301,6 +301,11 @@ const std::vector<KnownError>& known_errors() {
         {"LNK1248"}},
        "the file has grown past 2 GB; build for fewer architectures with -a, or compress the "
        "device code: --offload-compress for HIP, -Xfatbin=-compress-all for CUDA"},
+      {{{"CUDA compiler identification", "cuda_runtime.h", "No such file"},
+        {"CUDA compiler identification", "'cuda_runtime.h' file not found"},
+        {"CUDA compiler identification", "cannot find -lcuda"}},
+       "this CUDA toolkit has no runtime for the processor that is built for; for aarch64, install "
+       "cuda-cross-aarch64 (Jetson) or cuda-cross-sbsa (Grace), and otherwise cuda-cudart-dev"},
       {{{"cannot find ROCm device library"}},
        "install the ROCm device libraries that go with this compiler; if they are there, unset "
        "ROCM_PATH or set it to their ROCm"},

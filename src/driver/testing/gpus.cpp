@@ -1,140 +1,140 @@
 #include "gpubuild/driver/testing/gpus.hpp"
 
-#include <list>
-
 #include "gpubuild/base/embedded.hpp"
-#include "gpubuild/base/error.hpp"
 #include "gpubuild/base/json.hpp"
-#include "gpubuild/base/os/file.hpp"
-#include "gpubuild/base/os/loop.hpp"
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/driver/testing/sharing.hpp"
+#include "gpubuild/model/cmake/listfile.hpp"
 
 namespace gpubuild::testing {
 namespace {
 
-Words ids_in(const std::string& gpus) {
-  return split(split_once(gpus, "=").second, ",");
-}
+// Turns the hook on. Its value is the gpubuild that starts the tests.
+const std::string k_starter_variable = k_test_variables + "STARTER";
+const std::string k_script = "Testing/gpubuild/on-gpus.cmake";
+const std::string k_has_own_file = "gpubuild: the project has a resource file";
 
 // CMake writes the file anew at each configure.
 void hook_into(const Path& list) {
   const auto text = read_file(list);
   if (!text || has_text(*text, k_starter_variable)) return;
-  write_file(
-      list, format("if(DEFINED ENV{{{}}})\n  include(Testing/gpubuild/on-gpus.cmake)\nendif()\n{}\n"
-                   "if(COMMAND gpubuild_ask_for_gpus)\n  gpubuild_ask_for_gpus()\nendif()\n",
-                   k_starter_variable, *text));
+  write_file(list, format("if(DEFINED ENV{{{}}})\n  include({})\nendif()\n{}\n"
+                          "if(COMMAND gpubuild_ask_for_gpus)\n  gpubuild_ask_for_gpus()\nendif()\n",
+                          k_starter_variable, k_script, *text));
 }
 
-// The command once for each slot that CTest has given this test. It is told of no slot, since it
-// could take the number for a device's.
-std::vector<os::Command> command_for_each_slot(const std::string& gpus, const Words& argv) {
-  const std::string variable(split_once(gpus, "=").first);
-  const Words ids = ids_in(gpus);
-  os::Command command{argv, {}, os::environment(), false};
-  // CTest looks in the working directory first.
-  if (is_file(argv[0])) command.argv[0] = absolute_here(argv[0]).string();
-  std::erase_if(command.env, [](const auto& entry) {
-    return entry.first.starts_with("CTEST_RESOURCE_GROUP") || entry.first == k_starter_variable;
-  });
-  std::vector<os::Command> commands;
-  for (int group = 0;; ++group) {
-    const std::string slot =
-        lookup(os::environment(), format("CTEST_RESOURCE_GROUP_{}_GPUBUILD_GPUS", group));
-    const auto index = parse_integer(split_once(split_once(slot, "id:").second, ",").first);
-    if (!index || *index < 0 || static_cast<size_t>(*index) >= ids.size()) return commands;
-    command.env[variable] = ids[static_cast<size_t>(*index)];
-    // HIP reads this too, and some libraries insist that the two agree.
-    if (command.env.contains("CUDA_VISIBLE_DEVICES"))
-      command.env["CUDA_VISIBLE_DEVICES"] = command.env[variable];
-    commands.push_back(command);
-  }
+// The script whose function the hook calls when the list has been read.
+std::string script_ending_in(const std::string& commands) {
+  return format("function(gpubuild_ask_for_gpus)\n{}endfunction()\n", commands);
 }
 
-bool can_be_sharded(const os::Command& command) {
-  const Path program = os::find_program(command.argv[0], command.env);
-  if (program.empty() || command.env.contains("GTEST_TOTAL_SHARDS")) return false;
-  const auto is_one_case = [](const std::string& word) {
-    return word.starts_with("--gtest_filter=") && word.find_first_of("*?:") == std::string::npos;
-  };
-  const auto is_for_one_process = [](const std::string& word) {
-    return word.starts_with("--gtest_output") || word == "--gtest_list_tests";
-  };
-  if (find_where(command.argv, is_one_case) || find_where(command.argv, is_for_one_process))
-    return false;
-  const os::MappedFile file(program);
-  return has_text(file.bytes(), "libgtest") || has_text(file.bytes(), "GTEST_SHARD_INDEX");
+os::Command hooked(Words ctest) {
+  return {std::move(ctest), {}, {{k_starter_variable, os::own_path().generic_string()}}};
 }
 
-class Shard {
-public:
-  Shard(const os::Command& command, size_t index, const Say& say)
-      : m_label(format("{}{}: ", k_shard_label, index)),
-        m_say(say),
-        m_child(command, {.on_output = [this](std::string_view text) { take(text); }}) {}
-
-  std::optional<os::Exit> exit() const { return m_child.exit(); }
-
-  void finish() {
-    if (!m_line.empty()) take("\n");
-    if (!exit()->ok()) m_say(format("{}ended with {}", m_label, exit()->describe()));
-  }
-
-private:
-  void take(std::string_view text) {
-    for (const char c : text) {
-      c == '\n' ? m_say(m_label + std::exchange(m_line, {})) : m_line.push_back(c);
+// A dashboard's steps would run, and a results file would be written.
+Words listing_command(const Words& ctest) {
+  static const Words k_left_out = split("-D -M -T --dashboard --test-action --test-model "
+                                        "--output-junit -O --output-log");
+  Words argv{ctest[0], "--show-only=json-v1"};
+  for (size_t at = 1; at < ctest.size(); ++at) {
+    if (contains(k_left_out, ctest[at])) {
+      ++at;
+    } else if (!contains(k_left_out, split_once(ctest[at], "=").first)) {
+      argv.push_back(ctest[at]);
     }
   }
+  return argv;
+}
 
-  std::string m_label;
-  const Say& m_say;
-  std::string m_line;
-  os::Child m_child;
-};
+// A memory checker would examine gpubuild in place of the test.
+bool checks_memory(const Words& ctest) {
+  for (size_t at = 1; at < ctest.size(); ++at) {
+    const std::string value = lower(ctest[at]);
+    if (contains(Words{"-T", "-D", "--test-action", "--dashboard"}, ctest[at - 1]) &&
+        (has_text(value, "memcheck") || has_text(value, "memorycheck")))
+      return true;
+  }
+  return false;
+}
 
-// A crash counts for more than a status, which may be the one that means "skipped".
-int run_shards(std::vector<os::Command> commands, const Say& say) {
-  std::list<Shard> shards;
-  for (os::Command& command : commands) {
-    command.env["GTEST_TOTAL_SHARDS"] = std::to_string(commands.size());
-    command.env["GTEST_SHARD_INDEX"] = std::to_string(shards.size());
-    shards.emplace_back(command, shards.size(), say);
+std::optional<Sharing> ask_ctest(const Words& ctest, const Path& test_dir, const TestGpus& gpus,
+                                 int64_t per_gpu, const Say& say) {
+  const auto stand_back = [&](std::string_view reason) {
+    if (per_gpu > 0) say(format("gpubuild: the GPUs are not shared out, because {}", reason));
+    return std::nullopt;
+  };
+  if (checks_memory(ctest)) return stand_back("a memory checker starts the tests");
+  hook_into(test_dir / "CTestTestfile.cmake");
+  write_file(test_dir / k_script,
+             script_ending_in(format("if(CTEST_RESOURCE_SPEC_FILE)\n  message(\"{}\")\nendif()\n",
+                                     k_has_own_file)));
+  std::string output;
+  std::string messages;
+  os::run(hooked(listing_command(ctest)),
+          {.on_output = [&](std::string_view text) { output += text; },
+           .on_error = [&](std::string_view text) { messages += text; }});
+  const auto tests = parse_test_list(output);
+  if (!tests) return stand_back("CTest does not list its tests");
+  if (tests->empty()) return std::nullopt;
+  const auto sharing = has_text(messages, k_has_own_file)
+                           ? std::nullopt
+                           : plan_sharing(*tests, std::ssize(gpus.ids), per_gpu);
+  return sharing ? sharing : stand_back("the project's own resource file does that");
+}
+
+std::string resource_spec(const Sharing& sharing, const TestGpus& gpus) {
+  Json resources;
+  for (const std::string& number : gpus.numbers)
+    resources[sharing.type].push_back({{"id", number}, {"slots", sharing.slots}});
+  resources[std::string(k_marker_resource)].push_back(
+      {{"id", "0"}, {"slots", sharing.slots * std::ssize(gpus.ids)}});
+  return json_text(
+      {{"version", {{"major", 1}, {"minor", 0}}}, {"local", Json::array({resources})}});
+}
+
+std::string sharing_script(const Sharing& sharing, const TestGpus& gpus) {
+  std::string script(embedded_file("toolchains/on-gpus.ctest"));
+  const auto inform = [&](const std::string& name, const std::string& value) {
+    script += format("set(ENV{{{}{}}} {})\n", k_test_variables, name, cmake::quoted(value));
+  };
+  inform("VARIABLE", gpus.variable);
+  inform("RESOURCE", upper(sharing.type));
+  for (size_t at = 0; at < gpus.ids.size(); ++at) inform("GPU_" + gpus.numbers[at], gpus.ids[at]);
+
+  TextMap names_by_properties;
+  for (const Assignment& test : sharing.tests) {
+    if (test.is_started_by_ctest)
+      script += format("set({} ON)\n", cmake::quoted("gpubuild_lacks_program_" + test.name));
+    const std::string properties =
+        (test.groups.empty() ? "" : " RESOURCE_GROUPS " + cmake::quoted(test.groups)) +
+        (test.runs_alone ? " RUN_SERIAL ON" : "");
+    if (!properties.empty()) names_by_properties[properties] += cmake::quoted(test.name) + "\n";
   }
-  os::wait_until([&] { return !find_where(shards, [](const Shard& one) { return !one.exit(); }); });
-  int status = 0;
-  for (Shard& shard : shards) {
-    shard.finish();
-    const int own = shard.exit()->signal != 0 ? k_exit_failed : shard.exit()->code;
-    if (own != 0) status = status == 0 || status == own ? own : k_exit_failed;
-  }
-  return status;
+  std::string commands;
+  for (const auto& [properties, names] : names_by_properties)
+    commands += format("_set_tests_properties({}PROPERTIES{})\n", names, properties);
+  return script + script_ending_in(commands);
 }
 
 }  // namespace
 
-void share_gpus(const Path& test_dir, const std::string& gpus, int64_t per_gpu) {
-  Json slots = Json::array();
-  for (size_t index = 0; index < ids_in(gpus).size(); ++index)
-    slots.push_back({{"id", std::to_string(index)}, {"slots", per_gpu}});
-  write_file(resource_file(test_dir),
-             json_text({{"version", {{"major", 1}, {"minor", 0}}},
-                        {"local", Json::array({Json::object({{"gpubuild_gpus", slots}})})}}));
-  write_file(resource_file(test_dir).parent_path() / "on-gpus.cmake",
-             format("set(GPUBUILD_GPUS [=[{}]=])\nset(GPUBUILD_SLOTS {})\n{}", gpus,
-                    per_gpu * static_cast<int64_t>(slots.size()),
-                    embedded_file("toolchains/on-gpus.ctest")));
-  hook_into(test_dir / "CTestTestfile.cmake");
-}
-
-void run_on_gpu(const std::string& gpus, const Words& command, const Say& say) {
-  const std::vector<os::Command> commands = command_for_each_slot(gpus, command);
-  if (commands.empty())
-    throw failure("CTest has given this test no GPU", "run it through gpubuild --tests-per-gpu");
-  const int status = commands.size() > 1 && can_be_sharded(commands[0])
-                         ? run_shards(commands, say)
-                         : os::replace_process(commands[0]);
-  if (status != 0) throw Error(status, format("{} failed", command[0]));
+void run_ctest(const Words& ctest, const Path& test_dir, const TestGpus& gpus, int64_t per_gpu,
+               const Say& say) {
+  if (gpus.ids.empty() || gpus.ids.size() != gpus.numbers.size())
+    throw usage_error("each GPU needs an id and a number");
+  os::Command command{ctest};
+  if (const auto sharing = ask_ctest(ctest, test_dir, gpus, per_gpu, say)) {
+    const Path file = (test_dir / k_script).replace_filename("gpus.json");
+    write_file(file, resource_spec(*sharing, gpus));
+    write_file(test_dir / k_script, sharing_script(*sharing, gpus));
+    command = hooked(ctest);
+    command.argv.insert(command.argv.begin() + 1, {"--resource-spec-file", file.generic_string()});
+    // nvidia-smi numbers GPUs by their bus, while CUDA programs by default number them by speed.
+    if (gpus.variable == "CUDA_VISIBLE_DEVICES" && !os::environment().contains(gpus.variable))
+      command.env["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
+  }
+  std::exit(os::replace_process(command));
 }
 
 }  // namespace gpubuild::testing

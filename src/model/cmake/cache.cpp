@@ -1,6 +1,7 @@
 #include "gpubuild/model/cmake/cache.hpp"
 
 #include "gpubuild/base/format.hpp"
+#include "gpubuild/base/secrets.hpp"
 
 namespace gpubuild::cmake {
 namespace {
@@ -37,6 +38,15 @@ std::optional<Definition> parse_definition(std::string_view text) {
   const auto [name, type] = split_once(trim(typed_name), ":");
   if (typed_name == text || name.empty()) return std::nullopt;
   return Definition{std::string(name), std::string(type), std::string(value)};
+}
+
+bool holds_secret(const Definition& variable) {
+  const std::string& name = variable.name;
+  // A password may be a common word, and so be part of a path that the build cannot do without.
+  const bool is_structural = name.starts_with("GPUBUILD_") ||
+                             (name.starts_with("CMAKE_") && !has_text(name, "FLAGS")) ||
+                             (Path(variable.value).is_absolute() && path_exists(variable.value));
+  return !is_structural && redacted_value(name, variable.value) != variable.value;
 }
 
 Words split_arguments(std::string_view text, Quoting quoting) {

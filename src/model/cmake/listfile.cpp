@@ -126,6 +126,12 @@ std::string without_comments(std::string_view text) {
   return tokens;
 }
 
+std::string quoted(const std::string& text) {
+  std::string argument = "\"";
+  for (const char c : text) argument.append(c == '\\' || c == '"' || c == '$' ? "\\" : "") += c;
+  return argument + '"';
+}
+
 std::vector<Path> with_included_scripts(const Path& script) {
   std::vector<Path> scripts{script};
   for (size_t at = 0; at < scripts.size(); ++at) {

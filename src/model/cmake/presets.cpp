@@ -232,9 +232,10 @@ public:
   }
 
   // A text field of a preset that exists, with what it inherits.
-  std::string field_of(const std::string& name, const char* key) const {
+  std::string field_of(const std::string& name, const char* pointer) const {
     const Declared& preset = *find_named(m_presets, name);
-    return in_file(preset.file, [&] { return merged(preset).value(key, ""); });
+    return in_file(preset.file,
+                   [&] { return merged(preset).value(Json::json_pointer(pointer), ""); });
   }
 
 private:
@@ -375,11 +376,17 @@ Words test_presets_of(const Path& source_dir, const std::string& configure_prese
   const PresetFiles files(source_dir, environment, "test");
   Words names = files.usable_names();
   std::erase_if(names, [&](const std::string& name) {
-    return files.field_of(name, "configurePreset") != configure_preset;
+    return files.field_of(name, "/configurePreset") != configure_preset;
   });
   std::stable_partition(names.begin(), names.end(),
                         [&](const std::string& name) { return name == configure_preset; });
   return names;
+}
+
+bool names_resource_file(const Path& source_dir, const std::string& test_preset,
+                         const Environment& environment) {
+  const PresetFiles files(source_dir, environment, "test");
+  return !files.field_of(test_preset, "/execution/resourceSpecFile").empty();
 }
 
 bool holds_toolchain_of_preset(const Path& folder, const Path& source_dir,

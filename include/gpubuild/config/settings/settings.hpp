@@ -25,6 +25,9 @@ inline constexpr std::string_view k_launcher_link = "cmake/gpubuild";
 // For toolchains/stack.cmake.
 inline const std::string k_awaited_variable = "GPUBUILD_AWAITED";
 
+// Lists the given variables that hold a secret; see configure/hidden_variables.hpp.
+inline const std::string k_hidden_variable = "GPUBUILD_HIDDEN";
+
 inline constexpr std::string_view k_oldest_cmake = "3.21";
 // Empty if the path is, or if the program does not tell.
 std::string version_of_cmake(host::Prober& prober, const Path& program);
@@ -117,9 +120,9 @@ struct Testing {
   std::string cmake_preset;     // a test preset
   Path presets_folder;
   int timeout = 0;
-  int per_gpu = 0;                    // 0: the tests are not shared out
-  std::vector<host::Device> devices;  // if they are
-  Environment environment;            // that the devices' names need
+  int per_gpu = 0;                    // 0: only the tests that declare a GPU are given one
+  std::vector<host::Device> devices;  // this machine's
+  bool has_resource_file = false;     // that the test preset names
   std::optional<Error> problem;       // of the host
 };
 

@@ -1,11 +1,17 @@
-// Sharing tests out over GPUs. CTest's resource allocation decides who gets which:
+// Giving GPUs to tests. CTest's resource allocation decides who gets which, and CTest alone judges.
 //
-// 1. `share_gpus` writes a resource file with so many slots for each GPU, and hooks
-//    toolchains/on-gpus.ctest into the list of tests. The hook does nothing for a plain ctest.
-// 2. That script asks for a slot for each test, and puts `gpubuild action on-gpu` before it. Where
-//    there are fewer tests than slots, each asks for its share of them.
-// 3. `run_on_gpu` turns CTest's answer into the vendor's variable. A GoogleTest program that has
-//    several slots runs as one shard in each.
+// 1. `run_ctest` asks CTest for its list of tests. If the project has a resource file of its own,
+//    or no test is to get a GPU, plain CTest runs.
+// 2. Otherwise it writes a resource file, and a script with the groups that sharing.hpp has
+// planned.
+//    A hook in the top CTestTestfile.cmake reads that; it does nothing for a plain ctest.
+// 3. The script puts `start_test` before each test. A test that has declared its GPUs is told
+//    their numbers by CTest, and sees all, so that the numbers mean what it expects. Any other is
+//    shown only the GPU that it was given.
+//
+// The verdict stays the same, because `start_test` becomes the test. If it cannot, it crashes,
+// which no property forgives. Only shards run as its children, and only for a test whose verdict is
+// its exit status.
 #pragma once
 
 #include "gpubuild/base/error.hpp"
@@ -14,18 +20,20 @@
 
 namespace gpubuild::testing {
 
-// Turns the hook on. Its value is the gpubuild that starts the tests.
-inline const std::string k_starter_variable = "GPUBUILD_TEST_STARTER";
 // With its number and a colon, before each line of a shard's output.
 inline constexpr std::string_view k_shard_label = "shard ";
+// The start of the names of the variables by which the script informs `start_test`.
+inline const std::string k_test_variables = "GPUBUILD_TEST_";
 
-inline Path resource_file(const Path& test_dir) {
-  return test_dir / "Testing/gpubuild/gpus.json";
-}
+struct TestGpus {
+  std::string variable;  // that shows a program only some GPUs
+  Words ids;             // for that variable
+  Words numbers;         // as a program counts the same GPUs among all that it sees
+};
 
-// `gpus` is as in "HIP_VISIBLE_DEVICES=0,1".
-void share_gpus(const Path& test_dir, const std::string& gpus, int64_t per_gpu);
-// Throws an Error with the command's status if that is not 0.
-void run_on_gpu(const std::string& gpus, const Words& command, const Say& say);
+// Both end this process as the command ends.
+[[noreturn]] void run_ctest(const Words& ctest, const Path& test_dir, const TestGpus& gpus,
+                            int64_t per_gpu, const Say& say);
+[[noreturn]] void start_test(const Words& command, const Say& say);
 
 }  // namespace gpubuild::testing

@@ -1,35 +1,26 @@
-// test-results.xml. CTest writes it, and knows a GoogleTest program as one test.
+// test-results.xml: CTest's JUnit file, mended so that a reader sees CTest's verdicts in it, with
+// the cases of GoogleTest programs and without secrets. These are pure functions.
 #pragma once
 
-#include "gpubuild/base/files.hpp"
-#include "gpubuild/base/text.hpp"
+#include "gpubuild/driver/testing/googletest.hpp"
 
 namespace gpubuild::testing {
 
 inline constexpr std::string_view k_results_file = "test-results.xml";
 
-// One case of a GoogleTest program.
-struct Case {
-  enum class Result { passed, skipped, failed, unfinished };
-  std::string test;  // as CTest names the program's run
-  std::string name;
-  Result result = Result::unfinished;
-  int64_t milliseconds = 0;
-  std::string output;  // unless it passed
+struct Results {
+  std::string xml;
+  size_t tests = 0;    // that were not disabled
+  Words failed_cases;  // a line for each
 };
 
-// Those that CTest's LastTest.log shows to have begun.
-std::vector<Case> cases_in(std::string_view log);
+// Both throw a failure for a text that is no XML.
+Results complete_results(const std::string& junit, const std::vector<Case>& cases);
 
-// Adds the cases of the last run in `test_dir` to the file, and takes secrets out of it. Returns a
-// line for each case that failed.
-Words complete_results(const Path& test_dir, const Path& file);
-
-struct NamedResults {
+struct MemberResults {
   std::string member;
-  Path file;
+  std::string xml;
 };
-// Returns the number of tests. `merged` may be one of the files.
-size_t merge_results(const std::vector<NamedResults>& files, const Path& merged);
+Results merge_results(const std::vector<MemberResults>& members);
 
 }  // namespace gpubuild::testing

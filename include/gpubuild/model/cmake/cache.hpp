@@ -21,6 +21,9 @@ struct Definition {
 // "NAME=value" or "NAME:TYPE=value", or nothing.
 std::optional<Definition> parse_definition(std::string_view text);
 
+// Whether the variable has a secret, and its value can be left out of the cache.
+bool holds_secret(const Definition& variable);
+
 // One --cmake-arg as CMake's arguments. It is split, by shell quoting rules, only before a further
 // CMake option, and an option is joined to its value: "-G Ninja -D A=1 2" is -GNinja and "-DA=1 2".
 Words split_arguments(std::string_view text, Quoting quoting);

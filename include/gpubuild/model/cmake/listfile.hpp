@@ -19,6 +19,9 @@ std::vector<Call> parse_listfile(std::string_view text);
 // Equal for two texts that differ only in their comments and their layout.
 std::string without_comments(std::string_view text);
 
+// The text as one argument that stands for itself.
+std::string quoted(const std::string& text);
+
 // The script, and those that it includes by a plain name.
 std::vector<Path> with_included_scripts(const Path& script);
 

@@ -22,6 +22,10 @@ ConfigurePreset read_configure_preset(const Path& source_dir, const std::string&
 Words test_presets_of(const Path& source_dir, const std::string& configure_preset,
                       const Environment& environment);
 
+// Whether that test preset gives CTest a resource file.
+bool names_resource_file(const Path& source_dir, const std::string& test_preset,
+                         const Environment& environment);
+
 // Whether the folder is a preset's binaryDir and has that preset's toolchain file in it. Package
 // managers write one there before the first configure. Never throws.
 bool holds_toolchain_of_preset(const Path& folder, const Path& source_dir,

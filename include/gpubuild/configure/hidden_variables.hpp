@@ -1,0 +1,24 @@
+// Keeps secrets out of CMakeCache.txt, which travels to the test job with the build directory.
+//
+// gpubuild always configures from an empty cache, so only a CMake that the build tool starts reads
+// the file. An entry that the project has made is removed, and the project makes it again then. A
+// variable that gpubuild has given stays as ***: toolchains/hooks.cmake takes its value from the
+// environment of gpubuild's build, and stops any other build that would configure without it.
+#pragma once
+
+#include "gpubuild/base/error.hpp"
+#include "gpubuild/config/settings/settings.hpp"
+
+namespace gpubuild::configure {
+
+// Call whenever CMake has run, however it ended.
+void hide_secrets_in_cache(const settings::Configuration& configuration);
+// The values, for the steps in which CMake or CPack may need them.
+Environment hidden_values(const settings::Configuration& configuration);
+
+// A warning if the project has put a secret into a file of one of these folders; else empty.
+// `variables` are those of the environment that it reads.
+std::string describe_leaks(const settings::Configuration& configuration,
+                           const std::vector<Path>& folders, const Words& variables);
+
+}  // namespace gpubuild::configure

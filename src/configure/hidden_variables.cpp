@@ -1,0 +1,82 @@
+#include "gpubuild/configure/hidden_variables.hpp"
+
+#include "gpubuild/base/os/file.hpp"
+#include "gpubuild/base/secrets.hpp"
+
+namespace gpubuild::configure {
+namespace {
+
+Words hidden_names(const settings::Configuration& configuration) {
+  return split(configuration.value(settings::k_hidden_variable), ";");
+}
+
+bool is_text_with_secret(const Path& file) {
+  constexpr size_t k_head = 4096;
+  if (contains(read_file(file, k_head).value_or(""), '\0')) return false;
+  const std::string text = read_file(file).value_or("");
+  const std::vector<std::string_view> all = lines(text);
+  return std::any_of(all.begin(), all.end(), holds_noted_secret);
+}
+
+}  // namespace
+
+void hide_secrets_in_cache(const settings::Configuration& configuration) {
+  const Path file = configuration.build_dir / "CMakeCache.txt";
+  const std::string text = read_file(file).value_or("");
+  const Words given = hidden_names(configuration);
+  std::string kept;
+  std::string help;
+  bool has_secret = false;
+  for (const std::string_view line : lines(text)) {
+    if (line.starts_with("//") || line.starts_with('#')) {
+      help += format("{}\n", line);
+      continue;
+    }
+    const auto entry = cmake::parse_definition(line);
+    if (entry && contains(given, entry->name)) {
+      kept += format("{}{}={}\n", help, split_once(line, "=").first, k_hidden);
+      has_secret = true;
+    } else if (entry && !entry->name.starts_with("CMAKE_") && cmake::holds_secret(*entry)) {
+      has_secret = true;  // CMake's own stay: they are from an environment that may not come again
+    } else {
+      kept += format("{}{}\n", help, line);
+    }
+    help.clear();
+  }
+  const auto times = os::times_of(file);
+  if (!has_secret || !times) return;
+  write_file(file, kept);
+  os::set_modified(file, times->modified);  // else the build tool would run CMake again
+}
+
+Environment hidden_values(const settings::Configuration& configuration) {
+  Environment values;
+  for (const std::string& name : hidden_names(configuration)) {
+    if (const settings::Variable* variable = find_named(configuration.variables, name))
+      values[format("{}_{}", settings::k_hidden_variable, name)] = variable->value;
+  }
+  return values;
+}
+
+std::string describe_leaks(const settings::Configuration& configuration,
+                           const std::vector<Path>& folders, const Words& variables) {
+  constexpr size_t k_most_named = 5;
+  const Environment environment = overlaid(os::environment(), configuration.environment_changes());
+  const auto is_secret = [&](const std::string& name) {
+    return holds_noted_secret(lookup(environment, name));
+  };
+  if (hidden_names(configuration).empty() && !find_where(variables, is_secret)) return {};
+  Words names;
+  for (const Path& folder : folders) {
+    for (const Path& file : list_folder(folder)) {
+      if (is_file(file) && is_text_with_secret(file))
+        names.push_back(file.lexically_normal().lexically_relative(configuration.build_dir).generic_string());
+    }
+  }
+  if (names.empty()) return {};
+  return format("the project has written a secret into {}; before you upload the build directory, "
+                "have the project read it from the environment when it is needed",
+                first_few(names, k_most_named));
+}
+
+}  // namespace gpubuild::configure

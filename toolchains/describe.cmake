@@ -1,0 +1,53 @@
+# Writes project.cmake, which tells cpack.cmake of the project, when that has been read.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.21)
+
+# The CPack module gives CPACK_THREADS a value, which would then look like the project's.
+function(gpubuild_watch_threads variable access value file)
+  if(access STREQUAL "MODIFIED_ACCESS" OR access STREQUAL "UNKNOWN_MODIFIED_ACCESS")
+    string(COMPARE EQUAL "${file}" "${CMAKE_ROOT}/Modules/CPack.cmake" is_default)
+    set_property(GLOBAL PROPERTY GPUBUILD_THREADS_ARE_DEFAULT ${is_default})
+  endif()
+endfunction()
+variable_watch(CPACK_THREADS gpubuild_watch_threads)
+
+# Adds a command to `script` that sets the variable. A secret is read from the environment.
+function(gpubuild_describe name value)
+  string(REGEX REPLACE "([\\\\\"$])" "\\\\\\1" value "${value}")
+  if(name IN_LIST GPUBUILD_HIDDEN)
+    set(value "\$ENV{GPUBUILD_HIDDEN_${name}}")
+  endif()
+  set(script "${script}set([[${name}]] \"${value}\")\n" PARENT_SCOPE)
+endfunction()
+
+function(gpubuild_describe_project)
+  set(script "")
+  foreach(name PROJECT_NAME PROJECT_VERSION PROJECT_DESCRIPTION CMAKE_BINARY_DIR CMAKE_GENERATOR CMAKE_INSTALL_PREFIX
+               CMAKE_SYSTEM_NAME CMAKE_SYSTEM_PROCESSOR CMAKE_OBJCOPY CMAKE_OBJDUMP CMAKE_STRIP)
+    gpubuild_describe(GPUBUILD_${name} "${${name}}")
+  endforeach()
+  gpubuild_describe(GPUBUILD_WITH "${GPUBUILD_WITH}")
+  gpubuild_describe(GPUBUILD_USED_PREFIXES "${GPUBUILD_USED_PREFIXES}")
+  # The compiler knows better than a toolchain file, and CC alone can make a cross build.
+  gpubuild_describe(GPUBUILD_PROCESSOR "${CMAKE_LIBRARY_ARCHITECTURE}")
+  get_property(threads_are_default GLOBAL PROPERTY GPUBUILD_THREADS_ARE_DEFAULT)
+  gpubuild_describe(GPUBUILD_THREADS_ARE_DEFAULT "${threads_are_default}")
+
+  set(config "${CMAKE_BINARY_DIR}/CPackConfig.cmake")
+  if(CPack_CMake_INCLUDED AND CPACK_OUTPUT_CONFIG_FILE)
+    get_filename_component(config "${CPACK_OUTPUT_CONFIG_FILE}" ABSOLUTE BASE_DIR "${CMAKE_BINARY_DIR}")
+  endif()
+  gpubuild_describe(GPUBUILD_CPACK_CONFIG "${config}")
+  if(NOT EXISTS "${config}")
+    get_cmake_property(components COMPONENTS)
+    gpubuild_describe(GPUBUILD_COMPONENTS "${components}")
+    get_cmake_property(names VARIABLES)
+    list(FILTER names INCLUDE REGEX "^CPACK_")
+    foreach(name IN LISTS names)
+      gpubuild_describe("${name}" "${${name}}")
+    endforeach()
+  endif()
+  file(CONFIGURE OUTPUT "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/project.cmake" @ONLY CONTENT "@script@")
+endfunction()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL gpubuild_describe_project)
+cmake_policy(POP)
