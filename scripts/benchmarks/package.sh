@@ -1,4 +1,4 @@
-# A DEB of 100 MB of real binaries, taken from the CUDA toolkit.
+# A DEB of 100 MB of real binaries, taken from the CUDA toolkit, in a project that chooses no compression.
 # shellcheck shell=bash disable=SC2154
 
 mkdir payload
@@ -10,13 +10,11 @@ cmake_minimum_required(VERSION 3.21)
 project(payload NONE)
 install(DIRECTORY payload TYPE DATA)
 set(CPACK_PACKAGE_CONTACT nobody)
-set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
-set(CPACK_THREADS 1)
 include(CPack)
 END
 cmake -B plain >/dev/null
 gpubuild >/dev/null
 plain=$(cd plain && seconds cpack -G DEB)
 ours=$(seconds gpubuild --package=deb)
-echo "DEB of $(du -sm --si payload | cut -f1): CPack with xz $plain s for $(du -h --si plain/*.deb | cut -f1)," \
+echo "DEB of $(du -sm --si payload | cut -f1): CPack $plain s for $(du -h --si plain/*.deb | cut -f1)," \
   "gpubuild $ours s for $(du -h --si build/release/*.deb | cut -f1): $(calc "$plain / $ours" 1)x faster"

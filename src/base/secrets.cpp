@@ -13,6 +13,7 @@ using TextRanges = std::vector<TextRange>;
 struct NotedSecret {
   std::string text;
   std::string unescaped;  // empty if too little of it is left
+  std::string anchor;     // its longest run of letters and digits, which no escaping changes
 
   bool operator==(const NotedSecret&) const = default;
 };
@@ -117,7 +118,8 @@ void find_pairs(std::string_view text, bool is_one_argument, std::vector<PlacedS
                                                  : " \t\r\n\x1b";
     const bool takes_rest = is_one_argument && !is_in_query && !is_attribute && first_space > sign;
     const size_t end = takes_rest ? text.size() : end_of_value(text, sign + 1, ends);
-    if (is_on_off_value(trim(text.substr(sign + 1, end - sign - 1), "\\\"',;)"))) continue;
+    const std::string_view value = split_once(text.substr(sign + 1, end - sign - 1), " -").first;
+    if (is_on_off_value(trim(value, "\\\"',;)"))) continue;
     found.push_back({{sign + 1, end}, secrecy});
     sign = end - 1;
   }
@@ -158,10 +160,11 @@ std::vector<PlacedSecret> find_placed(std::string_view text, bool is_one_argumen
 }
 
 TextRanges find_noted(std::string_view text) {
-  if (noted_secrets().empty()) return {};
-  const Unescaped plain = unescaped(text);
+  Unescaped plain;
   TextRanges found;
-  for (const auto& [secret, bare] : noted_secrets()) {
+  for (const auto& [secret, bare, anchor] : noted_secrets()) {
+    if (!has_text(text, anchor)) continue;
+    if (plain.text.empty()) plain = unescaped(text);
     for (size_t at = 0; (at = text.find(secret, at)) != std::string_view::npos; at += secret.size())
       found.push_back({at, at + secret.size()});
     if (bare.empty()) continue;
@@ -188,6 +191,15 @@ std::string hidden_in(std::string_view text, bool is_one_argument) {
   return shown.append(text.substr(done));
 }
 
+std::string longest_run(std::string_view text) {
+  std::string_view longest;
+  for (size_t start = 0, at = 0; at < text.size(); ++at) {
+    if (!is_letter(text[at]) && !is_digit(text[at])) start = at + 1;
+    if (at + 1 - start > longest.size()) longest = text.substr(start, at + 1 - start);
+  }
+  return std::string(longest);
+}
+
 void note_value(std::string_view value, Secrecy secrecy) {
   constexpr size_t k_shortest = 7;
   constexpr size_t k_shortest_if_unsure = 20;
@@ -198,8 +210,8 @@ void note_value(std::string_view value, Secrecy secrecy) {
   for (const std::string_view line : lines(value)) {
     if (line.size() < k_shortest) continue;
     const std::string bare = unescaped(line).text;
-    append_new(noted_secrets(),
-               {std::string(line), bare.size() < k_shortest_unescaped ? "" : bare});
+    append_new(noted_secrets(), {std::string(line), bare.size() < k_shortest_unescaped ? "" : bare,
+                                 longest_run(line)});
   }
 }
 

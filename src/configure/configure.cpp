@@ -149,8 +149,8 @@ private:
         record_of(m_settings, fitted, watch.opened(), m_has_run_checks);
     record.started = started;
     report(fitted.result);
-    if (const std::string leaks = describe_leaks(
-            m_settings.configuration, fitted.result.reply.build_folders, record.inputs.variables);
+    if (const std::string leaks =
+            describe_leaks(m_settings.configuration, started, record.inputs.variables);
         !leaks.empty())
       m_session.tell({Notice::Level::warning, leaks});
     return builddir::record_configure(m_settings, fitted.result.reply, record, os::environment(),

@@ -1,6 +1,5 @@
 #include "gpubuild/configure/hidden_variables.hpp"
 
-#include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/secrets.hpp"
 
 namespace gpubuild::configure {
@@ -58,8 +57,8 @@ Environment hidden_values(const settings::Configuration& configuration) {
   return values;
 }
 
-std::string describe_leaks(const settings::Configuration& configuration,
-                           const std::vector<Path>& folders, const Words& variables) {
+std::string describe_leaks(const settings::Configuration& configuration, os::FileTime started,
+                           const Words& variables) {
   constexpr size_t k_most_named = 5;
   const Environment environment = overlaid(os::environment(), configuration.environment_changes());
   const auto is_secret = [&](const std::string& name) {
@@ -67,15 +66,16 @@ std::string describe_leaks(const settings::Configuration& configuration,
   };
   if (hidden_names(configuration).empty() && !find_where(variables, is_secret)) return {};
   Words names;
-  for (const Path& folder : folders) {
-    for (const Path& file : list_folder(folder)) {
-      if (is_file(file) && is_text_with_secret(file))
-        names.push_back(file.lexically_normal().lexically_relative(configuration.build_dir).generic_string());
-    }
+  for (const Path& file : files_below(configuration.build_dir)) {
+    const auto status = os::status_of(file.string(), os::Links::keep);
+    if (status && status->kind == os::FileStatus::Kind::file && status->modified >= started &&
+        is_text_with_secret(file))
+      names.push_back(file.lexically_relative(configuration.build_dir).generic_string());
   }
+  std::sort(names.begin(), names.end());
   if (names.empty()) return {};
-  return format("the project has written a secret into {}; before you upload the build directory, "
-                "have the project read it from the environment when it is needed",
+  return format("the project has written a secret into {}; leave such files out if you upload the "
+                "build directory",
                 first_few(names, k_most_named));
 }
 

@@ -177,6 +177,18 @@ TEST_CASE_FIXTURE(Sandbox, "a preset's client gets its arguments as they are") {
   CHECK(shell("grep -rl madeup build").out.empty());
 }
 
+TEST_CASE_FIXTURE(GpuTests, "CTest's own options work while GPUs are shared out") {
+  tool("nvidia-smi", "echo 8.0");
+  write("CMakeLists.txt", read("CMakeLists.txt") + "add_test(NAME bad COMMAND false)");
+  refusal("--ninja --test --tests-per-gpu 1", k_exit_failed);
+  CHECK(seen().size() == 6);
+  CHECK(gpubuild("test -- --rerun-failed").out == Has{"1 tests failed out of 1"});
+  build("test -- -R quick1 -Q -T Test --output-junit own.xml");
+  CHECK(gpus_seen() == Words{"0"});
+  CHECK(read("build/release/test-results.xml") == Has{"quick1"});
+  CHECK(gpubuild("test -- -T MemCheck").out == Has{"a memory checker starts the tests"});
+}
+
 TEST_CASE_FIXTURE(GpuTests, "--tests-per-gpu needs a GPU, unless it is only a default") {
   CHECK(refusal("--test --tests-per-gpu 1", k_exit_host) == Has{"cannot detect a GPU"});
   CHECK(refusal("--test --tests-per-gpu 1000") == Has{"give 256 at most"});

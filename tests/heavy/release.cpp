@@ -112,6 +112,41 @@ TEST_CASE_FIXTURE(Stacks, "a package has no member's stage in its RPATH, and nee
   CHECK(refusal("--package --package-suffix a/b") == Has{"cannot be part of a package's name"});
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a library that uses rocm-cmake depends on the member that it links") {
+  NEEDS("dpkg rpmbuild /usr/share/rocm/cmake");
+  use_real_tools();
+  for (const std::string name : {"low", "high"}) {
+    write(name + "/LICENSE", "None");
+    write(name + "/k.c", name == "low" ? "int low(void) { return 1; }"
+                                       : "int low(void);\nint high(void) { return low(); }");
+    write(name + "/CMakeLists.txt",
+          format(R"(cmake_minimum_required(VERSION 3.21)
+project({0} C)
+find_package(ROCM REQUIRED CONFIG)
+include(ROCMSetupVersion)
+include(ROCMCreatePackage)
+include(ROCMInstallTargets)
+rocm_setup_version(VERSION 2.3.0)
+add_library({0} SHARED k.c)
+rocm_set_soversion({0} 1.0)
+{1}
+rocm_install_targets(TARGETS {0})
+install(FILES k.c DESTINATION include COMPONENT devel)
+rocm_export_targets(TARGETS {0})
+rocm_package_add_dependencies(DEPENDS "platform >= 1")
+rocm_create_package(NAME {0} DESCRIPTION "A stand-in" MAINTAINER "Nobody <nobody@localhost>"))",
+                 name,
+                 name == "low"
+                     ? ""
+                     : "find_package(low REQUIRED)\ntarget_link_libraries(high PRIVATE low)"));
+  }
+  write("gpubuild.toml", "format = 1\n[workspace]\nmembers = ['low', 'high']");
+  build("--ninja --package=deb,rpm --backend cpu -D BUILD_SHARED_LIBS=ON");
+  CHECK(field_of(*this, "build/high/release/high_*.deb", "Depends") ==
+        "platform (>= 1), low (>= 2.3.0)");
+  CHECK(shell("rpm -qpR build/high/release/high-2*.rpm").out == Has{"\nlow >= 2.3.0"});
+}
+
 TEST_CASE_FIXTURE(Sandbox, "components depend on each other, and on what they alone link") {
   NEEDS("dpkg rpmbuild /usr/include/zlib.h");
   use_real_tools();

@@ -29,11 +29,17 @@ for folder in sys.argv[2:]:
             if not os.path.islink(file) and any(mark in text for text in readings(file) for mark in marks):
                 print(file))py";
 
-// Prints its secrets in many ways, and puts one into a compile's flags.
+// Prints its secrets in many ways, and puts one into a compile's flags and one into downloads.
 constexpr std::string_view k_talkative =
     R"cmake(message(STATUS "${UPLOAD_TOKEN} ${MIRROR} ${FLAGS}")
 set(HEADER "Bearer ${UPLOAD_TOKEN}" CACHE STRING "")
 file(WRITE ${CMAKE_SOURCE_DIR}/../got "${UPLOAD_TOKEN}")
+set(download URL file://${CMAKE_SOURCE_DIR}/../dependency.tar HTTP_HEADER "Authorization: $ENV{DOWNLOAD_TOKEN}")
+include(FetchContent)
+FetchContent_Declare(fetched ${download})
+FetchContent_MakeAvailable(fetched)
+include(ExternalProject)
+ExternalProject_Add(external ${download} CONFIGURE_COMMAND "" BUILD_COMMAND "" INSTALL_COMMAND "")
 add_executable(t m.c)
 target_compile_options(t PRIVATE "-DUNUSED=$ENV{COMPILE_SECRET}")
 add_custom_target(settings ALL COMMAND ccache --show-config COMMAND env)
@@ -82,10 +88,12 @@ TEST_CASE("no secret is in anything that a pipeline shows or uploads") {
     box.write("m.c", "int main(void) { return 0; }");
     box.write("prints.py", k_prints);
     box.project("p C", std::string(k_talkative));
+    REQUIRE(box.shell("tar -cf ../dependency.tar m.c").status == 0);
     make_folder(box.root / "remote");
     make_folder(box.root / "uploads");
     const std::string token = secret(any);
     box.env = overlaid(box.env, {{"DEPLOY_PASSWORD", secret(any)},
+                                 {"DOWNLOAD_TOKEN", secret("-_.")},
                                  {"COMPILE_SECRET", secret(R"("$%&'*+,-./:<=>?@^_~)")},
                                  {"GPUBUILD_REMOTE_CACHE", format("file:{}/remote|bearer-token={}",
                                                                   box.root, secret("\"&'+/<=_~"))},

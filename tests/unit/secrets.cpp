@@ -19,6 +19,7 @@ TEST_CASE("secrets are hidden, and nothing else is") {
         "curl https://***@host/p?x=1&access_token=*** y");
   CHECK(redacted("cmake -DMY_TOKEN=abc -DB=1") == "cmake -DMY_TOKEN=*** -DB=1");
   CHECK(redacted_argument("-DMY_TOKEN:STRING=a b") == "-DMY_TOKEN:STRING=***");
+  CHECK(redacted_value("FLAGS", "-DUSE_AUTH=1 -O2") == "-DUSE_AUTH=1 -O2");
   const TextMap hidden{{R"(-DA_TOKEN=ab"c&d<e -O2)", "-DA_TOKEN=*** -O2"},
                        {R"(-O2 -DA_TOKEN=\"a b\" -g)", "-O2 -DA_TOKEN=*** -g"},
                        {"-O2 -DA_TOKEN='a b' -g", "-O2 -DA_TOKEN=*** -g"},

@@ -6,7 +6,7 @@
 // environment of gpubuild's build, and stops any other build that would configure without it.
 #pragma once
 
-#include "gpubuild/base/error.hpp"
+#include "gpubuild/base/os/file.hpp"
 #include "gpubuild/config/settings/settings.hpp"
 
 namespace gpubuild::configure {
@@ -16,9 +16,9 @@ void hide_secrets_in_cache(const settings::Configuration& configuration);
 // The values, for the steps in which CMake or CPack may need them.
 Environment hidden_values(const settings::Configuration& configuration);
 
-// A warning if the project has put a secret into a file of one of these folders; else empty.
-// `variables` are those of the environment that it reads.
-std::string describe_leaks(const settings::Configuration& configuration,
-                           const std::vector<Path>& folders, const Words& variables);
+// A warning if the configure that began then has put a secret into a file; else empty. `variables`
+// are those of the environment that the project reads.
+std::string describe_leaks(const settings::Configuration& configuration, os::FileTime started,
+                           const Words& variables);
 
 }  // namespace gpubuild::configure

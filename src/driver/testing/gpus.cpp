@@ -34,8 +34,9 @@ os::Command hooked(Words ctest) {
 
 // A dashboard's steps would run, and a results file would be written.
 Words listing_command(const Words& ctest) {
-  static const Words k_left_out = split("-D -M -T --dashboard --test-action --test-model "
-                                        "--output-junit -O --output-log");
+  static const Words k_left_out =
+      split("-D -M -S -T --dashboard --script --test-action --test-model "
+            "--output-junit -O --output-log");
   Words argv{ctest[0], "--show-only=json-v1"};
   for (size_t at = 1; at < ctest.size(); ++at) {
     if (contains(k_left_out, ctest[at])) {

@@ -65,20 +65,24 @@ void prefer_built_libraries(const settings::Settings& settings, os::Command& com
     command.env[k_loaders_path] = join(first, ":") + (inherited.empty() ? "" : ":" + inherited);
 }
 
-// The text of this run's log. CTest's logs stay in the build directory, so secrets are taken out.
+// The text of this run's log, whose name has a date under -T. It stays in the build directory, so
+// secrets are taken out of it.
 std::string take_log(const Path& test_dir, os::FileTime started) {
-  std::string newest;
+  std::string log;
   for (const Path& file : glob(test_dir / "Testing/Temporary/LastTest*.log*")) {
     const auto times = os::times_of(file);
     if (!times || times->modified < started || file.filename().string().starts_with("LastTests"))
       continue;
-    const std::string text = read_file(file).value_or("");
-    std::string shown;
-    for (const std::string_view line : lines(text)) shown += redacted(line) + "\n";
-    if (has_text(shown, k_hidden)) write_file(file, shown);
-    if (shown.size() > newest.size()) newest = std::move(shown);
+    std::string text = read_file(file).value_or("");
+    const auto has_secret = [](std::string_view line) { return redacted(line) != line; };
+    if (const std::vector<std::string_view> all = lines(text); find_where(all, has_secret)) {
+      std::string shown;
+      for (const std::string_view line : all) shown += redacted(line) + "\n";
+      write_file(file, text = std::move(shown));
+    }
+    if (text.size() > log.size()) log = std::move(text);
   }
-  return newest;
+  return log;
 }
 
 // The user's own --output-junit comes later, and wins.

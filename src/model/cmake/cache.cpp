@@ -42,9 +42,10 @@ std::optional<Definition> parse_definition(std::string_view text) {
 
 bool holds_secret(const Definition& variable) {
   const std::string& name = variable.name;
+  // Among flags, many names only look like a secret's.
+  if (has_text(name, "FLAGS")) return holds_noted_secret(variable.value);
   // A password may be a common word, and so be part of a path that the build cannot do without.
-  const bool is_structural = name.starts_with("GPUBUILD_") ||
-                             (name.starts_with("CMAKE_") && !has_text(name, "FLAGS")) ||
+  const bool is_structural = name.starts_with("GPUBUILD_") || name.starts_with("CMAKE_") ||
                              (Path(variable.value).is_absolute() && path_exists(variable.value));
   return !is_structural && redacted_value(name, variable.value) != variable.value;
 }
