@@ -61,7 +61,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: gpubuild ${{ fromJSON(needs.plan.outputs.jobs).fat.args }}
       # An artifact keeps neither links nor modes. The tests need no command line or download script, which may hold a secret.
-      - run: tar --exclude='*.o' --exclude='*.deb' --exclude=CMakeFiles --exclude=.cmake --exclude=build.ninja --exclude=compile_commands.json --exclude=.git --exclude='*-subbuild' --exclude='*-stamp' --exclude='*-prefix/tmp' --exclude=aside -cf tree.tar build
+      - run: tar --exclude='*.o' --exclude='*.deb' --exclude=CMakeFiles --exclude=CMakeCache.txt --exclude=.cmake --exclude=build.ninja --exclude=compile_commands.json --exclude=.git --exclude='*-subbuild' --exclude='*-stamp' --exclude='*-prefix/tmp' --exclude=aside -cf tree.tar build
       - uses: actions/upload-artifact@v4
         with:
           name: fat

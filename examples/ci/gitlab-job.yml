@@ -21,7 +21,7 @@ workflow:
 fat:
   after_script:
     # The tests need no command line or download script, which may hold a secret.
-    - tar --exclude='*.o' --exclude='*.deb' --exclude=CMakeFiles --exclude=.cmake --exclude=build.ninja --exclude=compile_commands.json --exclude=.git --exclude='*-subbuild' --exclude='*-stamp' --exclude='*-prefix/tmp' --exclude=aside -cf tree.tar build
+    - tar --exclude='*.o' --exclude='*.deb' --exclude=CMakeFiles --exclude=CMakeCache.txt --exclude=.cmake --exclude=build.ninja --exclude=compile_commands.json --exclude=.git --exclude='*-subbuild' --exclude='*-stamp' --exclude='*-prefix/tmp' --exclude=aside -cf tree.tar build
   artifacts:
     paths: [build/release/*.deb, build/release/SHA256SUMS, build/release/manifest.json, tree.tar]
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "gpubuild/base/secrets.hpp"
 #include "gpubuild/base/shell_words.hpp"
 
 namespace gpubuild::builddir {
@@ -121,6 +122,8 @@ private:
     const Path path = absolute_from(cwd, value);
     const bool is_nested = command.kind == CommandKind::nested_build;
     if (is_within(path, m_build_dir)) {
+      // Any word could be a file's name here, and places are stored.
+      if (!Path(value).is_absolute() && redacted_argument(word) != word) return;
       // The project's own folders are everyone's.
       if (path != m_build_dir && (is_nested || !path_exists(path / "CMakeFiles")))
         append_new(command.places, cmake::name_in_graph(m_build_dir, path));

@@ -1,6 +1,8 @@
 #include "gpubuild/configure/hidden_variables.hpp"
 
 #include "gpubuild/base/secrets.hpp"
+#include "gpubuild/builddir/directory.hpp"
+#include "gpubuild/builddir/remover.hpp"
 
 namespace gpubuild::configure {
 namespace {
@@ -20,6 +22,7 @@ bool is_text_with_secret(const Path& file) {
 }  // namespace
 
 void hide_secrets_in_cache(const settings::Configuration& configuration) {
+  remove_with_secrets(configuration.build_dir, builddir::k_answers_folder);
   const Path file = configuration.build_dir / "CMakeCache.txt";
   const std::string text = read_file(file).value_or("");
   const Words given = hidden_names(configuration);
@@ -48,6 +51,16 @@ void hide_secrets_in_cache(const settings::Configuration& configuration) {
   os::set_modified(file, times->modified);  // else the build tool would run CMake again
 }
 
+void remove_with_secrets(const Path& build_dir, std::string_view folder) {
+  if (!has_noted_secrets()) return;
+  for (const Path& entry : list_folder(builddir::state_folder(build_dir) / folder)) {
+    const std::vector<Path> files =
+        is_plain_folder(entry) ? files_below(entry) : std::vector{entry};
+    if (find_where(files, is_text_with_secret))
+      builddir::remove_state(build_dir, format("{}/{}", folder, entry.filename()));
+  }
+}
+
 Environment hidden_values(const settings::Configuration& configuration) {
   Environment values;
   for (const std::string& name : hidden_names(configuration)) {
@@ -61,10 +74,11 @@ std::string describe_leaks(const settings::Configuration& configuration, os::Fil
                            const Words& variables) {
   constexpr size_t k_most_named = 5;
   const Environment environment = overlaid(os::environment(), configuration.environment_changes());
-  const auto is_secret = [&](const std::string& name) {
-    return holds_noted_secret(lookup(environment, name));
+  const auto reaches_project = [&](const auto& entry) {
+    return (entry.first.ends_with("FLAGS") || names_variable(variables, entry.first)) &&
+           holds_noted_secret(entry.second);
   };
-  if (hidden_names(configuration).empty() && !find_where(variables, is_secret)) return {};
+  if (hidden_names(configuration).empty() && !find_where(environment, reaches_project)) return {};
   Words names;
   for (const Path& file : files_below(configuration.build_dir)) {
     const auto status = os::status_of(file.string(), os::Links::keep);

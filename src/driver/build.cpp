@@ -1,4 +1,5 @@
 // The steps that run the build tool: the build itself, and handing its compiles to a cluster first.
+#include "gpubuild/configure/hidden_variables.hpp"
 #include "gpubuild/driver/build_output.hpp"
 #include "gpubuild/driver/custom_command.hpp"
 #include "gpubuild/driver/slurm/slurm.hpp"
@@ -164,7 +165,7 @@ void run_distribute(const settings::Settings& settings, const Step& step, Execut
 
   LiveBuild live(settings, execution, folder);
   bool has_succeeded = false;
-  for (int wave = 0; wave < k_most_waves; ++wave) {
+  const auto run_wave = [&] {
     // Real errors show again in the build step.
     const os::Captured result = execution.capture(live.command());
     has_succeeded = result.exit.ok();
@@ -176,8 +177,18 @@ void run_distribute(const settings::Settings& settings, const Step& step, Execut
                               settings.cache.remote.value().printable_setting()),
                        "start it, or build without --distribute");
     }
-    if (has_succeeded || slurm::submit_deferred(folder, settings, submitter) == 0) break;
+    return !has_succeeded && slurm::submit_deferred(folder, settings, submitter) > 0;
+  };
+  const auto remove_secrets = [&] {
+    configure::remove_with_secrets(build_dir, folder.filename().string());
+  };
+  try {
+    for (int wave = 1; run_wave() && wave < k_most_waves;) ++wave;
+  } catch (const std::exception&) {
+    remove_secrets();
+    throw;
   }
+  remove_secrets();
   live.finish(has_succeeded);
 }
 

@@ -143,8 +143,9 @@ rocm_create_package(NAME {0} DESCRIPTION "A stand-in" MAINTAINER "Nobody <nobody
   write("gpubuild.toml", "format = 1\n[workspace]\nmembers = ['low', 'high']");
   build("--ninja --package=deb,rpm --backend cpu -D BUILD_SHARED_LIBS=ON");
   CHECK(field_of(*this, "build/high/release/high_*.deb", "Depends") ==
-        "platform (>= 1), low (>= 2.3.0)");
-  CHECK(shell("rpm -qpR build/high/release/high-2*.rpm").out == Has{"\nlow >= 2.3.0"});
+        "platform (>= 1), rocm-core, low (>= 2.3.0)");
+  CHECK(shell("rpm -qpR build/high/release/high-2*.rpm").out ==
+        Has{"low >= 2.3.0\nplatform >= 1\n"});
 }
 
 TEST_CASE_FIXTURE(Sandbox, "components depend on each other, and on what they alone link") {

@@ -40,6 +40,7 @@ FetchContent_Declare(fetched ${download})
 FetchContent_MakeAvailable(fetched)
 include(ExternalProject)
 ExternalProject_Add(external ${download} CONFIGURE_COMMAND "" BUILD_COMMAND "" INSTALL_COMMAND "")
+add_custom_target(upload ALL COMMAND true $ENV{DOWNLOAD_TOKEN} key=$ENV{DOWNLOAD_TOKEN})
 add_executable(t m.c)
 target_compile_options(t PRIVATE "-DUNUSED=$ENV{COMPILE_SECRET}")
 add_custom_target(settings ALL COMMAND ccache --show-config COMMAND env)
@@ -97,6 +98,7 @@ TEST_CASE("no secret is in anything that a pipeline shows or uploads") {
                                  {"COMPILE_SECRET", secret(R"("$%&'*+,-./:<=>?@^_~)")},
                                  {"GPUBUILD_REMOTE_CACHE", format("file:{}/remote|bearer-token={}",
                                                                   box.root, secret("\"&'+/<=_~"))},
+                                 {"CFLAGS", "-DBUILD_TOKEN=" + secret("-_.")},
                                  {"GITHUB_ACTIONS", "true"},
                                  {"GITHUB_STEP_SUMMARY", (box.root / "uploads/summary").string()}});
     const std::string options =
@@ -106,8 +108,9 @@ TEST_CASE("no secret is in anything that a pipeline shows or uploads") {
                     "-D", format("FLAGS=-O2 -DAPI_TOKEN=\\\"{}\\\"", secret("!#$%&'*+/<=>?@| "))});
     CAPTURE(options);
     std::string shown;
-    for (const char* command : {"--dry-run", "--dry-run --json", "explain --json",
-                                "matrix --format gitlab", "--json", "--json -D CMAKE_C_FLAGS=-O1"})
+    for (const char* command :
+         {"--dry-run", "--dry-run --json", "explain --json", "matrix --format gitlab", "--json",
+          "--json -D CMAKE_C_FLAGS_RELEASE=-O1"})
       shown += box.build(format("{} {}", command, options)).all();
     shown +=
         box.build("why --json").all() + box.build("report --output ../uploads/report.html").all();

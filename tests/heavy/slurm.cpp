@@ -75,9 +75,10 @@ TEST_CASE_FIXTURE(Cluster, "a file's GPUs are shared out, and sbatch gets the us
   remove_tree(path("gpubuild.toml"));
   write("k.cu", "__global__ void k(int* x) { *x = 1; }");
   const std::string output =
-      build(k_distributed +
-            "-a sm_80,sm_90 --sbatch-arg=--mem-per-cpu=1G --sbatch-arg --profile=none")
+      build(k_distributed + "-a sm_80,sm_90 --sbatch-arg=--mem-per-cpu=1G --sbatch-arg "
+                            "--profile=none -D CMAKE_CUDA_FLAGS=-DA_TOKEN=madeup-4711")
           .out;
+  CHECK(shell("grep -rl madeup build/release/.gpubuild").out.empty());
   CHECK(output == Has{"submitting 2 compiles"});
   CHECK(output == Has{"cache: 1 hit, 0 misses"});
   CHECK(read("../home/.cache/gpubuild/history/k-cuda-release.tsv") == Has{"k.cu.o [sm_90]"});

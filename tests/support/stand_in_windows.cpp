@@ -79,6 +79,8 @@ int main() {
   os::append_to_file(variable("STAND_IN_LOG"), format("{} {}\n", name, join(words, " ")));
   if (name == "cmake") return cmake(words);
   if (name == "ninja") return ninja();
+  if (name == "ctest" && words[0] == "--show-only=json-v1")
+    os::print(os::Channel::output, "{\r\n\"tests\": [{\"name\": \"quick\"}]\r\n}");
   if (name == "hipInfo")
     os::print(os::Channel::output, read_file(variable("STAND_IN_ANSWER")).value_or(""));
   return 0;

@@ -101,9 +101,18 @@ TEST_CASE_FIXTURE(Windows, "gpubuild test shares the GPUs out, and builds nothin
   env["STAND_IN_ANSWER"] = sample("hipinfo/igpu_then_dgpu.txt").string();
   remove_tree(root / "log");
   build("test --tests-per-gpu 2 -- -R quick");
-  CHECK(read("../log") == Has{"gpus.json --parallel 4"});
+  CHECK(read("../log") == Has{"gpus.json --output-on-failure --no-tests=error --parallel 4"});
   CHECK(read("../log") == Has{"-R quick"});
   CHECK(read("../log") != Has{"ninja"});
+}
+
+TEST_CASE_FIXTURE(Windows,
+                  "a test's status passes through its starter, and no program is a crash") {
+  env["GPUBUILD_TEST_PATH"] = env["PATH"];
+  const Result shown = gpubuild("action start-test show a b");
+  CHECK(shown.out == "a|b");
+  CHECK(shown.status == 2);
+  CHECK(static_cast<uint32_t>(gpubuild("action start-test absent").status) >> 28 == 0xc);
 }
 
 }  // namespace gpubuild::test

@@ -13,6 +13,9 @@ namespace gpubuild::configure {
 
 // Call whenever CMake has run, however it ended.
 void hide_secrets_in_cache(const settings::Configuration& configuration);
+// Removes each file or folder that holds a secret from that folder of gpubuild's own, whose
+// contents repeat command lines and are not needed again.
+void remove_with_secrets(const Path& build_dir, std::string_view folder);
 // The values, for the steps in which CMake or CPack may need them.
 Environment hidden_values(const settings::Configuration& configuration);
 
