@@ -30,7 +30,7 @@ Path find_test_program(const Path& name) {
     candidates.push_back(folder / one / name.filename());
   if (!configuration.empty()) candidates.push_back(configuration / name.relative_path());
   for (const Path& candidate : candidates) {
-    const Path file = absolute_here(candidate);
+    Path file = absolute_here(candidate);
     if (is_file(file)) return file;
     if (Path program = os::find_program(file, os::environment()); !program.empty()) return program;
   }
