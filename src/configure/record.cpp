@@ -63,6 +63,7 @@ std::vector<Path> files_named_by(const settings::Configuration& configuration) {
 
 // A fallback that the project did not take was never asked for.
 Words expected_architectures(const settings::Settings& settings, const project::Fitted& fitted) {
+  if (fitted.has_other_list) return gpu::target_names(fitted.targets);
   const gpu::Targets& offered = settings.architectures.targets;
   const bool was_taken = !fitted.targets.empty() && gpu::lacking(offered, fitted.targets).empty() &&
                          gpu::for_other_gpus(offered, fitted.targets).empty();
@@ -142,12 +143,14 @@ builddir::Configured configured_by(const settings::Settings& settings,
       .programs = reply.artifacts(Kind::program),
       .has_custom_objects = has_custom_objects(reply),
       .has_gpu_code = !fitted.result.compiles.empty(),
+      .has_only_headers = fitted.result.source_count() == 0,
       .project = lookup(cache, "CMAKE_PROJECT_NAME"),
       .prefix = absolute_from(
           configuration.build_dir,
           cmake::staged(configuration.destdir, lookup(cache, "CMAKE_INSTALL_PREFIX")))};
   if (const auto& error = fitted.objection)
     configured.objection = {error->what(), error->hint(), error->place()};
+  if (const auto& error = fitted.doubt) configured.doubt = {error->what(), error->hint()};
   const Words defaults = cmake::default_targets(configuration.build_dir);
   for (const cmake::BuildTarget& target : reply.targets) {
     if (target.kind == Kind::utility ? contains(defaults, target.name) : target.is_installed)

@@ -50,9 +50,16 @@ void Execution::execute(const Step& step) {
 Error Execution::failure_of(os::Exit exit, const Options& options) const {
   std::string message = format("the {} step failed ({})", m_step.name, exit.describe());
   Words fixes;
-  for (const report::Cause& cause : options.lists_every_error
-                                        ? report::find_all_causes(m_output)
-                                        : std::vector{report::find_cause(m_output)}) {
+  std::vector<report::Cause> causes = options.lists_every_error
+                                          ? report::find_all_causes(m_output)
+                                          : std::vector{report::find_cause(m_output)};
+  for (const char* log : {"CMakeConfigureLog.yaml", "CMakeError.log"}) {
+    const auto text = m_step.name == "configure" ? read_file(m_setup.build_dir / "CMakeFiles" / log)
+                                                 : std::nullopt;
+    if (const auto real = report::cause_behind_threads(causes[0], text.value_or("")))
+      causes = {*real};
+  }
+  for (const report::Cause& cause : causes) {
     for (const std::string& line : cause.lines) message += "\n  " + line;
     if (!cause.fix.empty()) append_new(fixes, cause.fix);
   }

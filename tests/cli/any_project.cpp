@@ -67,6 +67,39 @@ TEST_CASE_FIXTURE(Sandbox, "presets lists, checks and shows") {
   CHECK(refusal("presets mine.toml") == Has{"mine.toml:1: 'run' must be a list"});
 }
 
+TEST_CASE_FIXTURE(Sandbox, "of several CUDA toolkits, one that knows the GPU is taken") {
+  project("p CUDA");
+  const Path old = fake_cuda(*this, "old", "11.5", "sm_70 sm_80");
+  const Path current = fake_cuda(*this, "current");
+  env["PATH"] += format(":{}/bin:{}/bin", old, current);
+  CHECK(plan("-a sm_80").variable("GPUBUILD_CUDA_COMPILER") == (old / "bin/nvcc").string());
+  CHECK(plan("-a sm_90").variable("GPUBUILD_CUDA_COMPILER") == (current / "bin/nvcc").string());
+  env["CUDA_PATH"] = old.string();
+  CHECK(refusal("-a sm_90", k_exit_host) == Has{"cannot build sm_90"});
+}
+
+TEST_CASE_FIXTURE(Sandbox,
+                  "beside the HIP language, C++ is the host's unless it links hip::device") {
+  env["ROCM_PATH"] = fake_rocm(*this, "rocm").string();
+  project("p CXX HIP", "find_package(hip REQUIRED)\nlink_libraries(hip::host)");
+  CHECK(plan("-a gfx90a").variable("GPUBUILD_CXX_COMPILER") == "(unset)");
+  project("p CXX HIP", "find_package(hip REQUIRED)\nlink_libraries(hip::device)");
+  CHECK(plan("-a gfx90a").variable("GPUBUILD_CXX_COMPILER") == Has{"hipcc"});
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a word size is no list of GPUs, and OpenMP's target is one") {
+  fake_cuda(*this, "sysroot/usr/local/cuda");
+  project("p C", R"(set(TARGET_ARCH 64 CACHE STRING "The word size: 32 or 64")
+add_custom_target(docs COMMAND true)
+add_library(k k.c)
+target_compile_options(k PRIVATE ${FLAGS}))");
+  write("k.c", "");
+  build("-a sm_80");
+  CHECK(read("build/release/CMakeCache.txt") == Has{"TARGET_ARCH:STRING=64"});
+  CHECK(refusal("-a sm_80 -D FLAGS=-foffload-options=nvptx-none=-march=sm_75", k_exit_failed) ==
+        Has{"k.c would be compiled for sm_75, not for sm_80"});
+}
+
 TEST_CASE_FIXTURE(Sandbox, "generators are tried in turn") {
   project("p NONE");
   write("gpubuild.toml", "[build]\ngenerators = [\"-G 'No Such'\", '-G Ninja']");

@@ -1,5 +1,6 @@
 #include "gpubuild/driver/report/cause.hpp"
 #include "kernels.hpp"
+#include "versions.hpp"
 
 namespace gpubuild::test {
 namespace {
@@ -60,6 +61,87 @@ TEST_CASE_FIXTURE(Failing, "a library past 2 GB, with each linker") {
     CHECK(text == Has{"relocation"});
     CHECK(text == Has{"hint: the file has grown past 2 GB"});
   }
+}
+
+TEST_CASE_FIXTURE(Failing, "a rejected flag is named, and not the threads that it hides") {
+  NEEDS(k_other_cmakes);
+  project("p C", "string(APPEND CMAKE_C_FLAGS \" ${FLAG}\")\nfind_package(Threads REQUIRED)");
+  for (const std::string& cmake : split(k_other_cmakes)) {
+    for (const char* name : {"cmake", "ctest", "cpack"}) remove_tree(root / "bin" / name);
+    use_cmake(*this, cmake);
+    const std::string text = summary("--ninja --fresh -D FLAG=-fquick-lanes");
+    CHECK(text == Has{"-fquick-lanes"});
+    CHECK(text != Has{"hint"});
+    CHECK(summary("--ninja -D FLAG=-fno-gpu-rdc") == Has{"hint: that is an option of clang's"});
+  }
+}
+
+TEST_CASE_FIXTURE(Failing, "each hint for CUDA's errors works when it is followed") {
+  NEEDS("nvcc");
+  std::string hint;
+  SUBCASE("an instruction for Hopper") {
+    cuda_project();
+    write("k.cu", R"(__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); })");
+    hint = "-a sm_90a";
+  }
+  SUBCASE("a call into another file") {
+    cuda_project();
+    write("k.cu", "extern __device__ void other();\n__global__ void k() { other(); }");
+    hint = "-D CMAKE_CUDA_SEPARABLE_COMPILATION=ON";
+  }
+  SUBCASE("no device link") {
+    write("m.cpp", "void launch(float*);\nint main() { launch(nullptr); }");
+    write("gpu/CMakeLists.txt", R"(enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+add_library(k STATIC ../k.cu)
+set_target_properties(k PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+target_link_libraries(k PRIVATE CUDA::cudart))");
+    project("p CXX", "add_subdirectory(gpu)\nadd_executable(m m.cpp)\ntarget_link_libraries(m k)");
+    hint = "-D CMAKE_CUDA_RESOLVE_DEVICE_SYMBOLS=ON";
+  }
+  CHECK(summary("--ninja -a sm_90") == Has{hint});
+  build("--ninja -a sm_90 " + hint);
+}
+
+TEST_CASE_FIXTURE(Failing, "an instruction for Blackwell alone") {
+  NEEDS("nvcc");
+  cuda_project();
+  write("k.cu", R"(__global__ void k() { asm volatile("tcgen05.fence::before_thread_sync;"); })");
+  CHECK(summary("--ninja -a sm_100") == Has{"-a sm_100a"});
+}
+
+TEST_CASE_FIXTURE(Failing, "a link that finds only the driver's stub") {
+  write("stub.c", "int stubbed(void) { return 34; }");
+  write("k.c", "int stubbed(void);\nint k(void) { return stubbed(); }");
+  write("m.c", "int k(void);\nint main(void) { return k(); }");
+  REQUIRE(shell("cc -shared -fPIC stub.c -Wl,-soname,libcuda.so.1 -o ../libcuda.so").status == 0);
+  project("p C",
+          format("add_library(k SHARED k.c)\ntarget_link_libraries(k PRIVATE {}/libcuda.so)\n"
+                 "add_executable(m m.c)\ntarget_link_libraries(m k)",
+                 root));
+  const std::string hint = "-D CMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined";
+  CHECK(summary("--ninja --backend cpu") == Has{hint});
+  build("--ninja --backend cpu " + hint);
+}
+
+TEST_CASE_FIXTURE(Failing, "a generator that is killed") {
+  tool("generate", "kill -KILL $$");
+  project("p C", "add_custom_command(OUTPUT g.c COMMAND generate)\nadd_library(g g.c)");
+  for (const char* generator : {"--ninja", ""}) CHECK(summary(generator) == Has{"out of memory"});
+}
+
+TEST_CASE_FIXTURE(Failing, "what a project cannot find or fetch") {
+  const TextMap hints{{"find_package(Absent REQUIRED)", "install that package"},
+                      {"file(MAKE_DIRECTORY ${CMAKE_SOURCE_DIR}/empty)\nadd_subdirectory(empty)",
+                       "if that folder is a git submodule"},
+                      {"include(FetchContent)\nFetchContent_Declare(a GIT_REPOSITORY "
+                       "/absent)\nFetchContent_MakeAvailable(a)",
+                       "the project downloads this"}};
+  for (const auto& [body, hint] : hints) {
+    project("p NONE", body);
+    CHECK(summary("--ninja") == Has{"hint: " + hint});
+  }
+  CHECK(summary("--ninja -D CMAKE_TOOLCHAIN_FILE=/absent.cmake") == Has{"hint: check the path"});
 }
 
 TEST_CASE_FIXTURE(Failing, "Python's errors in a custom command") {

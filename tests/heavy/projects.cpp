@@ -158,7 +158,7 @@ add_library(k k.cu))");
                             "80)\nproject(k CUDA)");
     CHECK(stop("") == Has{"CMakeLists.txt:2: the project asks for sm_30, which CUDA"});
     cuda_project("set(CMAKE_CUDA_ARCHITECTURES 30 80)");
-    CHECK(stop("") == Has{"CMakeLists.txt:3: k.cu would be compiled for sm_30"});
+    CHECK(stop("") == Has{"CMakeLists.txt:3: the project asks for compute_30"});
   }
   SUBCASE("in its own word") {
     with_default("if(CMAKE_CUDA_ARCHITECTURES STREQUAL usual)\nset(CMAKE_CUDA_ARCHITECTURES "
@@ -275,6 +275,88 @@ add_custom_target(generate ALL DEPENDS kernels/k.cubin))");
     CHECK(refusal("--ninja -a sm_90", k_exit_failed) == Has{"holds sm_80, and no code for sm_90"});
   CHECK(built("-a sm_80") == Words{"sm_80"});
   CHECK(build("verify").out == Has{"kernels holds sm_80"});
+}
+
+TEST_CASE_FIXTURE(Foreign, "a project that is right for the GPU is left as it is") {
+  NEEDS("nvcc");
+  SUBCASE("its code is for an earlier GPU of the generation") {
+    cuda_project("set(CMAKE_CUDA_ARCHITECTURES 80-real)");
+    CHECK(built("-a sm_86") == Words{"sm_80"});
+    build("verify");
+    CHECK(stop("-a sm_90") == Has{"not for sm_90"});
+  }
+  SUBCASE("it has PTX modules") {
+    write("a.cu", "__global__ void a() {}");
+    cuda_project("", R"(add_library(modules OBJECT a.cu)
+set_target_properties(modules PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 75-virtual))");
+    CHECK(build("--ninja -a sm_86").err == "");
+  }
+  SUBCASE("its toolchain file has the list") {
+    cuda_project();
+    write("../site.cmake", "set(CMAKE_CUDA_ARCHITECTURES 75-real CACHE STRING \"\")");
+    tool("nvidia-smi", "echo 8.6");
+    CHECK(built(format("-D CMAKE_TOOLCHAIN_FILE={}/site.cmake", root)) == Words{"sm_75"});
+  }
+}
+
+TEST_CASE_FIXTURE(Foreign, "a library of headers needs a program, unless it is installed") {
+  NEEDS("nvcc");
+  project("p CUDA", R"(option(P_BUILD_DOCS "" OFF)
+option(P_BUILD_EXAMPLES "" OFF)
+install(FILES k.cu DESTINATION include)
+if(P_BUILD_EXAMPLES)
+  add_library(example k.cu)
+endif())");
+  CHECK(refusal("--ninja -a sm_80", k_exit_failed) ==
+        Has{"turn on P_BUILD_EXAMPLES, as in --cmake-darg P_BUILD_EXAMPLES=ON"});
+  build("--ninja -a sm_80 --package=tgz");
+  CHECK(built("-a sm_80 -D P_BUILD_EXAMPLES=ON") == Words{"sm_80"});
+}
+
+TEST_CASE_FIXTURE(Foreign, "C++ gets the compiler that it needs under HIP") {
+  NEEDS("hipcc");
+  SUBCASE("the host's, where HIP is only called") {
+    for (const char* name : {"k.cpp", "k.hip", "k.cu"}) remove_tree(path(name));
+    write("jit.hpp", "const char* launch = \"<<<\";  // as in k<<<1, 1>>>");
+    write("h.cpp",
+          "#ifdef __HIP__\n#error taken for HIP\n#endif\n#include <hip/hip_runtime_api.h>");
+    project("p CXX",
+            "find_package(hip REQUIRED)\nadd_library(h h.cpp)\ntarget_link_libraries(h hip::host)");
+    CHECK(built("-a gfx90a").empty());
+  }
+  SUBCASE("clang, for clang's flags") {
+    write("h.cpp", "int h;");
+    project("p CXX HIP", "add_compile_options(-ferror-limit=5)\nadd_library(k k.hip h.cpp)");
+    CHECK(built("-a gfx90a") == Words{"gfx90a"});
+  }
+  SUBCASE("HIP's, where a check of its flags leads to another error") {
+    project("p CXX HIP", R"(find_package(hip REQUIRED)
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-ferror-limit=5 WORKS)
+if(WORKS)
+  set(sources k.hip)
+endif()
+add_library(k ${sources}))");
+    CHECK(built("-a gfx90a") == Words{"gfx90a"});
+  }
+  SUBCASE("clang, where the project insists") {
+    project("p CXX HIP", R"(if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  message(FATAL_ERROR "The C++ compiler must be clang")
+endif()
+add_library(k k.hip))");
+    CHECK(built("-a gfx90a") == Words{"gfx90a"});
+  }
+}
+
+TEST_CASE_FIXTURE(Foreign,
+                  "a build without the GPU fails, also where only its binaries show that") {
+  NEEDS("hipcc");
+  write("h.cpp", "int h;");
+  project("p CXX", "option(USE_CUDA \"\" OFF)\nadd_library(h h.cpp)");
+  for (int run = 0; run < 2; ++run)
+    CHECK(refusal("--ninja -a gfx90a", k_exit_failed) == Has{"holds no GPU code: the project has"});
+  project("p CXX", "option(USE_CUDA \"\" OFF)\nadd_library(h k.cpp)");
+  CHECK(built("-a gfx90a") == Words{"gfx90a"});
 }
 
 }  // namespace gpubuild::test

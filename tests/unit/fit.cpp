@@ -172,15 +172,91 @@ TEST_CASE_FIXTURE(Pretended, "a project whose default vendor is not installed ge
   CHECK(runs == Words{"", "P_BACKEND=CUDA"});
 }
 
-TEST_CASE_FIXTURE(Pretended, "a project with a switch for the other vendor alone gets a warning") {
-  option("P_WITH_HIP");
-  gpu_code_needs({"NEVER"});
-  CHECK_FALSE(fit().objection);
-  CHECK(said == Has{"a switch for HIP code (P_WITH_HIP) and none for CUDA"});
+TEST_CASE_FIXTURE(Pretended, "signs of GPU code that is not built stop all but a wrapper") {
+  auto kind = cmake::BuildTarget::Kind::library;
+  body = [&](const TextMap&, project::ConfigureResult& answer) {
+    answer.reply.targets.push_back({.kind = kind});
+    answer.reply.targets[0].groups.push_back({.sources = {dir / "h.cpp"}});
+  };
+  for (const char* file : {"tests/t.cu", "third_party/x/k.cu", "cmake/probe.cu", "src/k_test.cu"})
+    write(file, "");
+  write("stray.cu", "");
+  project("p NONE", "add_library(t t.cu k.cu probe.cu k_test.cu)");
+  CHECK(objection() == "");
+  std::string sign;
+  SUBCASE("a switch for the other vendor alone") {
+    option("P_WITH_HIP");
+    sign = "a switch for HIP code (P_WITH_HIP) and none for CUDA";
+  }
+  SUBCASE("a source") {
+    write("src/fast/k.cu", "");
+    write("src/CMakeLists.txt", "add_library(k fast/k.cu)");
+    sign = "GPU code, such as src/fast/k.cu";
+  }
+  CHECK(objection() == Has{sign});
+
+  // Only the binaries show what a custom command has made.
+  kind = cmake::BuildTarget::Kind::utility;
+  CHECK(objection() == "");
+  CHECK(fit().doubt);
   defaults.push_back({{"CUDAToolkit_BIN_DIR", "PATH", "/cuda/bin"}});
-  said.clear();
-  fit();
-  CHECK(said == "");
+  CHECK_FALSE(fit().doubt);
+}
+
+TEST_CASE_FIXTURE(Pretended, "a backend that is chosen by a number gets this vendor's") {
+  defaults.push_back({{"P_BACKEND", "STRING", "0"}, "0 - Vulkan, 1 - CUDA, 2 - HIP"});
+  body = [this](const TextMap& values, project::ConfigureResult& answer) {
+    if (values.at("P_BACKEND") == "1") return compile(answer, "k.cu", "sm_86");
+    answer.failure = failure("Could NOT find Vulkan");
+  };
+  CHECK_FALSE(fit().objection);
+  CHECK(runs == Words{"", "P_BACKEND=1"});
+}
+
+TEST_CASE_FIXTURE(Pretended, "a dependency that decides on the GPU is named") {
+  defaults.push_back({{"Kokkos_DIR", "PATH", "/k"}, "containing a CMake configuration file"});
+  gpu_code_needs({"NEVER"});
+  CHECK(objection() == Has{"no CUDA code / the GPU is that of Kokkos in /k"});
+  body = [&](const TextMap&, project::ConfigureResult& answer) {
+    compile(answer, "k.cpp", "sm_90");
+  };
+  CHECK(objection() == Has{"not for sm_86 / the GPU is that of Kokkos in /k"});
+}
+
+TEST_CASE_FIXTURE(Pretended, "GPU code in the tests does not hide the library's switch") {
+  option("P_USE_CUDA");
+  body = [&](const TextMap& values, project::ConfigureResult& answer) {
+    compile(answer, "test.cu", "sm_86", false);
+    if (values.at("P_USE_CUDA") == "ON") compile(answer, "k.cu", "sm_86");
+  };
+  CHECK(names_of(fit().findings.adjustments) == Words{"P_USE_CUDA"});
+}
+
+TEST_CASE_FIXTURE(Pretended, "an option that only sounds like the GPU's is left as it is") {
+  request.requested = {"hip", true, false, gpu::parse_target_spec("gfx90a").targets};
+  request.toolchain.backend = host::Backend::hip;
+  defaults.push_back({{"P_MODE", "STRING", "fast"}, "How the GPU or the CPU rounds"});
+  option("P_USE_GPU");
+  body = [&](const TextMap& values, project::ConfigureResult& answer) {
+    if (values.at("P_USE_GPU") == "ON") compile(answer, "k.hip", "gfx90a");
+  };
+  for (const char* value : {"OFF", "ON"}) {
+    defaults.resize(2);
+    option("P_USE_AMD", value);
+    CHECK(names_of(fit().findings.adjustments) == Words{"P_USE_GPU"});
+  }
+}
+
+TEST_CASE_FIXTURE(Pretended, "machine code for an earlier GPU of the generation goes on") {
+  std::string list = "70;80";
+  body = [&](const TextMap&, project::ConfigureResult& answer) { compile(answer, "k.cu", list); };
+  CHECK(fit().has_other_list);
+  CHECK(objection() == "");
+  CHECK(said == Has{"that runs on the requested GPUs"});
+  for (const char* other : {"75", "sm_89", "compute_80"}) {
+    list = other;
+    CHECK(objection() == Has{"not for sm_86"});
+  }
 }
 
 TEST_CASE_FIXTURE(Pretended, "a switch for tests that appears with the GPU's is found too") {
@@ -221,7 +297,7 @@ TEST_CASE_FIXTURE(Pretended, "spellings are tried in turn where a variable does 
   defaults.push_back({{"P_CUDA_ARCH", "STRING", "Auto"}});
   body = [&](const TextMap& values, project::ConfigureResult& answer) {
     const std::string& list = values.at("P_CUDA_ARCH");
-    compile(answer, "k.cu", has_text(list, ".") ? list : "75;80");
+    compile(answer, "k.cu", has_text(list, ".") ? list : "75;90");
   };
   CHECK_FALSE(fit().objection);
   CHECK(runs == Words{"", "P_CUDA_ARCH=86", "P_CUDA_ARCH=8.6"});
@@ -248,8 +324,8 @@ TEST_CASE_FIXTURE(Pretended,
   CHECK(with("sm_75", "sm_80,sm_90", "sm_80,sm_90") ==
         Has{"library.cu would be compiled for sm_75"});
   CHECK(with("sm_80", "sm_80", "sm_80") == Has{"not for sm_90"});
-  CHECK(with("sm_80,sm_86,sm_90", "sm_80,sm_86,sm_90", "sm_80,sm_90") ==
-        Has{"not for sm_80 sm_90 alone"});
+  CHECK(with("sm_80,sm_86,sm_90", "sm_80,sm_86,sm_90", "sm_80,sm_90") == "");
+  CHECK(said == Has{"not for sm_80 sm_90 alone; that runs"});
 }
 
 }  // namespace gpubuild::test

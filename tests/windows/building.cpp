@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(Windows,
   const Result shown = gpubuild("action start-test show a b");
   CHECK(shown.out == "a|b");
   CHECK(shown.status == 2);
-  CHECK(static_cast<uint32_t>(gpubuild("action start-test absent").status) >> 28 == 0xc);
+  CHECK(static_cast<uint32_t>(gpubuild("action start-test absent").status) == 0xc000000fU);
 }
 
 }  // namespace gpubuild::test

@@ -18,7 +18,9 @@ struct Configured {
   std::vector<Path> programs;
   bool has_custom_objects = false;  // that a custom command makes and a target links
   bool has_gpu_code = true;         // in CMake's code model
+  bool has_only_headers = false;
   Words objection;  // why the build would not be what was asked for: a message, a hint and a place
+  Words doubt;      // a message and a hint, for a build whose binaries turn out to hold no GPU code
   std::string project;
   Path prefix;
   Words targets_to_install;  // and the default ones that compile nothing
@@ -30,7 +32,9 @@ struct Configured {
     field("programs", self.programs);
     field("has_custom_objects", self.has_custom_objects);
     field("has_gpu_code", self.has_gpu_code);
+    field("has_only_headers", self.has_only_headers);
     field("objection", self.objection);
+    field("doubt", self.doubt);
     field("project", self.project);
     field("prefix", self.prefix);
     field("targets_to_install", self.targets_to_install);

@@ -218,6 +218,12 @@ private:
   }
 
   void refuse_unbuildable() {
+    if (const Targets refused = unbuildable(); !refused.empty()) {
+      const std::string first = toolchain().describe();
+      if (m_host.prefer_toolchain_for(m_backend, m_result.targets))
+        m_notices.note(format("{} cannot build {}, so {} is used", first, listed(refused),
+                              toolchain().describe()));
+    }
     Words reported;
     for (const Target& target : unbuildable()) {
       if (!contains(reported, target.processor))

@@ -73,7 +73,7 @@ bool cxx_is_for_host(const preset::Preset& preset, KnownProject& project,
                      const Architectures& architectures) {
   const cmake::GpuUse& use = project.text().hip;
   const bool only_language =
-      use.language == cmake::Use::always ||
+      (use.language == cmake::Use::always && !use.links_device_target) ||
       (use.language == cmake::Use::sometimes && use.package == cmake::Use::never);
   const bool may_be_host_only = use.any() == cmake::Use::never && architectures.is_detected &&
                                 contains(preset.backends, "cpu");

@@ -26,7 +26,6 @@ bool may_leave_cxx_to_host(const preset::Preset& preset, KnownProject& project,
                            const Configuration& configuration) {
   return contains(preset.backends, "cpu") &&
          configuration.value("CMAKE_TOOLCHAIN_FILE") == configuration.our_file("hip") &&
-         project.text().hip.language != cmake::Use::never &&
          !project.findings().compiles_cxx_as_hip;
 }
 
@@ -50,6 +49,8 @@ project::Request choose_request(Scope& scope, KnownProject& project, const Build
                            configuration.value("CMAKE_CXX_COMPILER").empty() &&
                            lookup(scope.environment(), "CXX").empty();
   const bool cxx_is_hip = !configuration.value("GPUBUILD_CXX_COMPILER").empty();
+  const bool cxx_may_change =
+      cxx_is_open && cxx_is_hip && may_leave_cxx_to_host(scope.preset(), project, configuration);
   project::Request request{
       .source_dir = configuration.source_dir,
       .requested = choose_requested(scope, build),
@@ -59,8 +60,8 @@ project::Request choose_request(Scope& scope, KnownProject& project, const Build
           gpu_request_strength(scope, build.backend.backend) < Strength::environment,
       .backend_is_guess = build.backend.is_guess,
       .cxx_is_guess = cxx_is_open && !cxx_is_hip,
-      .cxx_may_be_hosts = cxx_is_open && cxx_is_hip &&
-                          may_leave_cxx_to_host(scope.preset(), project, configuration),
+      .cxx_is_hips_by_default = cxx_may_change,
+      .cxx_may_be_hosts = cxx_may_change && project.text().hip.language != cmake::Use::never,
       .list_is_open = is_open,
       .has_own_list = is_open && project.has_own_list(build.backend.backend),
       .fallback = is_open ? build.architectures.targets : gpu::Targets(),

@@ -62,6 +62,7 @@ public:
       // The host's compiler may have got the project to configure only by leaving its GPU code out.
       if (m_with_hip_cxx && request().requested.gpu && !has_gpu_code(m_now.result.own_compiles()))
         throw_if_failed(*m_with_hip_cxx);
+      if (is_only_host_code(m_now.result)) leave_cxx_to_host();
 
       if (request().list_is_open) correct_own_list();
       drop_unbuildable();
@@ -74,7 +75,10 @@ public:
     add_objection(wrong_targets(m_now.result));
     add_objection(unbuildable_target(m_now.result));
     for (const std::string& text : pinned_files(m_now.result)) warn(text);
-    return {m_now.findings, m_now.result, m_objection, targets_of(m_now.result.own_compiles())};
+    const std::string other_list = other_list_that_runs(m_now.result);
+    if (!other_list.empty() && !m_objection) note(other_list);
+    return {m_now.findings,      m_now.result, m_objection, targets_of(m_now.result.own_compiles()),
+            !other_list.empty(), m_doubt};
   }
 
 private:
@@ -150,6 +154,9 @@ private:
     if (const auto adjustment = demanded_switch(state.result))
       state = configure_with(state, {*adjustment});
     if (needs_hip_cxx(state.result)) state = with_hip_cxx(state);
+    if (may_have_failed_for_cxx(state.result) && !state.findings.needs_host_cxx) {
+      if (State next = with_hip_cxx(state); !next.result.failure) return next;
+    }
     if (state.result.failure && state.result.request.cxx_may_be_hosts &&
         !failed_for_targets(state.result))
       state = with_host_cxx(state);
@@ -202,7 +209,7 @@ private:
   }
 
   void reach_gpu_code() {
-    if (has_gpu_code(m_now.result.own_compiles())) return;
+    if (has_gpu_code(m_now.result.own_compiles())) return reach_library_code();
     const gpu::Vendor vendor = m_now.result.vendor();
     const auto sites = library_sites();
     // A project may need both its vendor's switch and its general one, so these add up.
@@ -243,12 +250,38 @@ private:
     if (!conflict.empty() && request().gpu_is_only_default) {
       note(format("the project compiles no {} code, because {}", language_of(vendor), conflict));
     } else {
-      const auto objection = unreached_gpu_code(m_now.result, conflict, sites);
-      add_objection(objection);
-      if (const std::string text = only_other_vendors_switch(m_now.result);
-          !objection && !text.empty())
-        warn(text);
+      add_objection(unreached_gpu_code(m_now.result, conflict, sites));
+      if (!m_objection) judge_unbuilt_code();
     }
+  }
+
+  void judge_unbuilt_code() {
+    const auto sign = sign_of_unbuilt_code(m_now.result);
+    if (!sign) return;
+    if (request().gpu_is_only_default) return warn(sign->what());
+    // Headers alone are enough for some runs, and cost nothing to build.
+    (may_make_unseen_code(m_now.result) || m_now.result.source_count() == 0 ? m_doubt
+                                                                            : m_objection) = sign;
+  }
+
+  // GPU code in the tests does not stand in for that of the library, whose switch may be off.
+  void reach_library_code() {
+    const auto is_in_library = [](const ConfigureResult& result) {
+      const GpuCompiles compiles = result.own_compiles();
+      return find_where(compiles, std::mem_fn(&GpuCompile::is_in_library)) != nullptr;
+    };
+    if (is_in_library(m_now.result)) return;
+    const Switches all = gpu_switches(m_now.result.cache, request().project, m_now.result.vendor());
+    if (all.empty() || all[0].fit > Fit::general) return;
+    std::string conflict;
+    const Switches best = free_switches(all, all[0].fit, conflict);
+    if (best.size() != 1) return;
+    State next = recovered(configure_with(
+        m_now, {{Kind::gpu, request().requested.backend, best[0].name, best[0].value}}));
+    throw_if_failed(next);
+    if (is_in_library(next.result)) return accept(std::move(next));
+    note(format("{} brought no {} code, and stays as it was", best[0].name,
+                language_of(m_now.result.vendor())));
   }
 
   void mention_gpu_switch() const {
@@ -275,7 +308,7 @@ private:
   State with_hip_cxx(const State& state) {
     Findings findings = state.findings;
     findings.compiles_cxx_as_hip = true;
-    note("the project compiles C++ files as HIP; configuring with the HIP compiler for those");
+    note("the project may compile C++ files as HIP; configuring with the HIP compiler for those");
     return configure(findings);
   }
 
@@ -288,6 +321,17 @@ private:
     if (next.result.failure || needs_hip_cxx(next.result)) return state;
     m_with_hip_cxx = state;
     return next;
+  }
+
+  // hipcc would compile each plain file for every GPU too, and define __HIP__ in it.
+  void leave_cxx_to_host() {
+    Findings findings = m_now.findings;
+    findings.needs_host_cxx = true;
+    note("the project calls HIP only from host code; trying with the host's compiler for its C++");
+    State next = configure(findings);
+    if (!next.result.failure && !needs_hip_cxx(next.result) &&
+        next.result.source_count() == m_now.result.source_count())
+      accept(std::move(next));
   }
 
   void correct_own_list() {
@@ -398,6 +442,7 @@ private:
   std::optional<State> m_with_hip_cxx;  // the failure that the host's compiler has got round
   Findings m_last_configured;
   std::optional<Error> m_objection;
+  std::optional<Error> m_doubt;
   Words m_warnings;
 };
 

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "gpubuild/base/os/system.hpp"
+#include "gpubuild/configure/project/sources.hpp"
 #include "gpubuild/configure/project/switches.hpp"
 #include "gpubuild/model/gpu/spelling.hpp"
 #include "gpubuild/model/gpu/target_spec.hpp"
@@ -33,7 +35,42 @@ std::string place_of(const GpuCompile& compile, const ConfigureResult& result) {
   return place_of_list(compile, result.reply.inputs, result.request.source_dir);
 }
 
+// "Kokkos in FOLDER", for a package that decides on the GPU; else empty.
+std::string provider_of(const ConfigureResult& result) {
+  for (const auto& [name, folder] : cmake::found_packages(result.cache)) {
+    if (contains(patterns().providers, name)) return format("{} in {}", name, folder);
+  }
+  return {};
+}
+
+std::string fix_for_provider(const ConfigureResult& result) {
+  const gpu::Targets& wanted = result.request.requested.targets;
+  return format(
+      "the GPU is that of {}; put one that is built for {} first in CMAKE_PREFIX_PATH, or "
+      "build against its sources with --with",
+      provider_of(result),
+      wanted.empty() ? language_of(result.vendor()) : gpu::describe_targets(wanted));
+}
+
+bool is_clangs_flag(std::string_view flag) {
+  return find_where(patterns().clang_flags,
+                    [&](const auto& start) { return flag.starts_with(start); });
+}
+
+bool gives_cxx_clangs_flags(const ConfigureResult& result) {
+  for (const cmake::BuildTarget& target : result.reply.targets) {
+    for (const cmake::CompileGroup& group : target.groups) {
+      if (group.language == "CXX" && find_where(group.flags, is_clangs_flag)) return true;
+    }
+  }
+  const std::string said = result.failure ? result.failure->what() : "";
+  return has_text(said, "unrecognized command") &&
+         find_where(patterns().clang_flags,
+                    [&](const auto& start) { return has_text(said, start); });
+}
+
 std::string fix_for_list(const ConfigureResult& result, const TargetCheck& check) {
+  if (!provider_of(result).empty()) return fix_for_provider(result);
   for (const ListVariable& variable :
        list_variables(result.cache, result.request.project, result.vendor())) {
     if (const std::string setter = lookup(result.request.fixed, variable.name); !setter.empty())
@@ -63,8 +100,28 @@ bool needs_hip_cxx(const ConfigureResult& result) {
   const auto is_cxx_as_hip = [](const GpuCompile& compile) {
     return compile.vendor == gpu::Vendor::amd && compile.language == "CXX";
   };
-  return result.request.cxx_is_guess &&
-         (find_where(result.compiles, is_cxx_as_hip) || result.failure_mentions({"hipcc"}));
+  return result.request.cxx_is_guess && (find_where(result.compiles, is_cxx_as_hip) ||
+                                         result.failure_mentions({"hipcc", "clang", "amdclang"}) ||
+                                         gives_cxx_clangs_flags(result));
+}
+
+bool may_have_failed_for_cxx(const ConfigureResult& result) {
+  const TextMap packages = cmake::found_packages(result.cache);
+  return result.failure && result.request.cxx_is_guess &&
+         (packages.contains("hip") || packages.contains("HIP"));
+}
+
+// Its own flags say that it takes HIP's host library, so it does not count on hipcc for that.
+bool is_only_host_code(const ConfigureResult& result) {
+  const auto takes_host_library = [](const cmake::BuildTarget& target) {
+    return find_where(target.groups, [](const cmake::CompileGroup& group) {
+      return find_where(group.flags,
+                        [](const auto& flag) { return flag.starts_with("-D__HIP_PLATFORM_"); });
+    });
+  };
+  return result.request.cxx_is_hips_by_default && !has_gpu_code(result.compiles) &&
+         find_where(result.reply.targets, takes_host_library) && !gives_cxx_clangs_flags(result) &&
+         !launches_kernels(result.request.source_dir);
 }
 
 std::optional<Adjustment> demanded_switch(const ConfigureResult& result) {
@@ -136,6 +193,9 @@ bool shows_own_list(const ConfigureResult& result) {
 
   std::vector<Path> files = result.reply.inputs;
   std::erase_if(files, [&](const Path& file) { return !is_within(file, request.source_dir); });
+  if (const cmake::CacheEntry* entry = find_named(result.cache, "CMAKE_TOOLCHAIN_FILE");
+      entry != nullptr && !contains(Path(entry->value), os::k_state_folder))
+    append(files, cmake::with_included_scripts(entry->value));
   const cmake::Project text = cmake::read_project_files(files);
   return (result.vendor() == gpu::Vendor::amd ? text.hip : text.cuda).has_own_list;
 }
@@ -160,6 +220,7 @@ std::optional<Error> unreached_gpu_code(const ConfigureResult& result, const std
                    format("name {} GPU with -a, or set the project's own switch with --cmake-darg",
                           other == gpu::Vendor::amd ? "an AMD" : "an NVIDIA"));
   }
+  if (!provider_of(result).empty()) return failure(none, fix_for_provider(result));
   const std::string presets =
       read_file(result.request.source_dir / "CMakePresets.json").value_or("");
   if (result.source_count() == 0 && has_text(presets, standard_variables(vendor)[0])) {
@@ -176,22 +237,56 @@ std::optional<Error> unreached_gpu_code(const ConfigureResult& result, const std
       .at(sites[0].place);
 }
 
-std::string only_other_vendors_switch(const ConfigureResult& result) {
+std::optional<Error> sign_of_unbuilt_code(const ConfigureResult& result) {
   const gpu::Vendor vendor = result.vendor();
-  const Switches theirs = gpu_switches(result.cache, result.request.project, other_vendor(vendor));
-  if (theirs.empty() || theirs[0].fit != Fit::exact || uses_toolkit(result.cache, vendor) ||
-      !gpu_switches(result.cache, result.request.project, vendor).empty()) {
-    return {};
+  const Request& request = result.request;
+  Switches clients = client_switches(result.cache, request.project);
+  std::erase_if(clients, std::mem_fn(&Switch::is_on));
+  if (result.source_count() == 0 && !clients.empty() && uses_toolkit(result.cache, vendor)) {
+    return failure(
+        "the project is all headers, and none of its tests or examples is built",
+        format("turn on {}, as in --cmake-darg {}={}; or only install it, with --install",
+               join(names_of(clients), " or "), clients[0].name, clients[0].value));
   }
-  return format("the project has a switch for {} code ({}) and none for {}, so it is probably "
-                "built without its GPU code",
-                language_of(other_vendor(vendor)), theirs[0].name, language_of(vendor));
+  // A wrapper only calls the vendor's libraries.
+  if (uses_toolkit(result.cache, vendor)) return std::nullopt;
+  const gpu::Vendor other = other_vendor(vendor);
+  const Switches theirs = gpu_switches(result.cache, request.project, other);
+  if (!theirs.empty() && theirs[0].fit == Fit::exact &&
+      gpu_switches(result.cache, request.project, vendor).empty()) {
+    return failure(format("the project has a switch for {} code ({}) and none for {}",
+                          language_of(other), theirs[0].name, language_of(vendor)),
+                   format("name {} GPU with -a, or build without one with --backend cpu",
+                          other == gpu::Vendor::amd ? "an AMD" : "an NVIDIA"));
+  }
+  const Path file = first_gpu_source(request.source_dir);
+  if (file.empty()) return std::nullopt;
+  return failure(
+      format("the project has GPU code, such as {}, and no switch was found that leads to it",
+             file.lexically_relative(request.source_dir)),
+      "set the option that builds it with --cmake-darg, or build without a GPU with "
+      "--backend cpu");
+}
+
+bool may_make_unseen_code(const ConfigureResult& result) {
+  return !result.own_compiles().empty() ||
+         find_where(result.reply.targets, [](const cmake::BuildTarget& target) {
+           return target.kind == cmake::BuildTarget::Kind::utility || !target.generated.empty();
+         });
+}
+
+std::string other_list_that_runs(const ConfigureResult& result) {
+  const gpu::Targets& wanted = result.request.requested.targets;
+  const TargetCheck check = result.check();
+  if (wanted.empty() || !check.fails || !check.runs) return {};
+  return format("{}; that runs on the requested GPUs, so the build goes on",
+                describe_wrong(check.wrong, wanted, result.request.source_dir));
 }
 
 std::optional<Error> wrong_targets(const ConfigureResult& result) {
   const gpu::Targets& wanted = result.request.requested.targets;
   const TargetCheck check = result.check();
-  if (wanted.empty() || !check.fails) return std::nullopt;
+  if (wanted.empty() || !check.fails || check.runs) return std::nullopt;
   return failure(describe_wrong(check.wrong, wanted, result.request.source_dir),
                  fix_for_list(result, check))
       .at(place_of(check.wrong[0], result));

@@ -10,8 +10,14 @@ namespace gpubuild::project {
 using Adjustments = std::vector<Adjustment>;
 
 bool failed_for_targets(const ConfigureResult& result);
-// Whether C++ files that were left to the host's compiler have turned out to be HIP.
+// Whether C++ files that were left to the host's compiler have turned out to be HIP, or to need
+// clang.
 bool needs_hip_cxx(const ConfigureResult& result);
+// Whether CMake failed after it had found HIP, with the host's compiler for C++. Projects test
+// HIP's flags on that compiler, and the error that follows may be about anything.
+bool may_have_failed_for_cxx(const ConfigureResult& result);
+// Whether the HIP compiler has been given C++ files none of which is GPU code.
+bool is_only_host_code(const ConfigureResult& result);
 
 // Remedies. These need a GPU backend.
 
@@ -33,10 +39,13 @@ bool leaves_list_to_compiler(const ConfigureResult& result);
 // says who has turned its switch off, and `sites` are where it would enable the language.
 std::optional<Error> unreached_gpu_code(const ConfigureResult& result, const std::string& conflict,
                                         const std::vector<cmake::LanguageSite>& sites);
-// A warning for such a project, if its switches are all for the other vendor; else empty. It is no
-// objection, since hipcc or a custom command may still compile kernels that CMake does not show.
-std::string only_other_vendors_switch(const ConfigureResult& result);
+// A weaker one: it has a switch for the other vendor alone, or GPU sources that nothing compiles.
+std::optional<Error> sign_of_unbuilt_code(const ConfigureResult& result);
+// Whether hipcc or a custom command may still compile kernels that CMake does not show.
+bool may_make_unseen_code(const ConfigureResult& result);
 
+// A note, where the project keeps to a list of its own that serves the requested GPUs; else empty.
+std::string other_list_that_runs(const ConfigureResult& result);
 std::optional<Error> wrong_targets(const ConfigureResult& result);
 std::optional<Error> unbuildable_target(const ConfigureResult& result);
 // As unbuildable_target, where CMake's check of the compiler has failed on the target, so that only

@@ -98,6 +98,10 @@ std::optional<Switch> as_boolean_gpu_switch(const CacheEntry& entry, const std::
                                             const Words& names) {
   const Subject subject = subject_of(entry.name, project);
   if (!subject.words.empty() && has_only(subject.words, joined({names, patterns().gpu}))) {
+    Words certain = joined({names, patterns().gpu});
+    std::erase_if(certain, [](const auto& word) { return contains(patterns().ambiguous, word); });
+    if (!has_any(joined({subject.words, words_of(entry.help)}), certain))
+      return boolean_switch(entry, subject.is_negated, Fit::described);
     const bool names_vendor = has_any(subject.words, names);
     const Fit own = names_vendor ? Fit::exact : Fit::general;
     const Fit other = names_vendor ? Fit::other_prefix : Fit::other_general;
@@ -127,6 +131,16 @@ std::string with_vendor(const std::string& value, const std::string& name) {
   return value.substr(0, start) + (last == lower(last) ? name : upper(name));
 }
 
+// The number that a help text such as "0 - OpenCL, 1 - CUDA" gives this vendor; else empty.
+std::string numbered_choice(const CacheEntry& entry, const Words& names) {
+  for (const std::string& item : parse_integer(entry.value) ? split(entry.help, ",;") : Words()) {
+    const Words words = words_of(item);
+    const auto name = std::find_first_of(words.begin(), words.end(), names.begin(), names.end());
+    if (name != words.end() && name != words.begin() && parse_integer(name[-1])) return name[-1];
+  }
+  return {};
+}
+
 std::optional<Switch> as_choice_of_backend(const CacheEntry& entry, const std::string& project,
                                            const Words& names) {
   const Patterns& p = patterns();
@@ -137,14 +151,19 @@ std::optional<Switch> as_choice_of_backend(const CacheEntry& entry, const std::s
   std::string choice =
       vendors_choice(lists_choices ? split(entry.help, " ,;:|/()[]<>'\".") : entry.choices,
                      joined({names, p.gpu}));
+  if (const std::string number = lists_choices ? numbered_choice(entry, names) : "";
+      !number.empty())
+    choice = number;
   if (const std::string like = with_vendor(entry.value, names[0]);
       choice.empty() && name_fits && (entry.choices.empty() || contains(entry.choices, like))) {
     choice = like;
   }
   if (choice.empty() || has_any(subject.words, p.clients)) return std::nullopt;
-  const Fit fit = !name_fits                 ? Fit::described
-                  : subject.has_other_prefix ? Fit::other_prefix
-                                             : Fit::exact;
+  // A help text may speak of the GPU without offering it as a value.
+  const bool is_only_mentioned = lists_choices && contains(p.gpu, lower(choice));
+  const Fit fit = !name_fits || is_only_mentioned ? Fit::described
+                  : subject.has_other_prefix      ? Fit::other_prefix
+                                                  : Fit::exact;
   return Switch{entry.name, choice, fit, contains(split(lower(entry.value), ";"), lower(choice))};
 }
 
@@ -236,6 +255,19 @@ Switches test_switches(const cmake::Cache& cache, const std::string& project) {
   return best_first(found);
 }
 
+Switches client_switches(const cmake::Cache& cache, const std::string& project) {
+  Switches found;
+  for (const CacheEntry& entry : cache) {
+    if (!is_projects_setting(entry) || !is_boolean(entry) || entry.name == "BUILD_TESTING")
+      continue;
+    const Subject subject = subject_of(entry.name, project);
+    if (!subject.has_other_prefix && has_any(subject.words, patterns().programs) &&
+        has_only(subject.words, patterns().clients))
+      found.push_back(boolean_switch(entry, subject.is_negated, Fit::exact));
+  }
+  return found;
+}
+
 std::vector<ListVariable> list_variables(const cmake::Cache& cache, const std::string& project,
                                          gpu::Vendor vendor) {
   const Patterns& p = patterns();
@@ -258,6 +290,8 @@ std::vector<ListVariable> list_variables(const cmake::Cache& cache, const std::s
     const bool is_list = has_any(subject.words, joined({p.list, {"gpus"}}));
     const bool says_no_more = has_only(subject.words, joined({p.list, p.list_fillers, about_gpus}));
     const bool holds_targets = gpu::is_target_list(entry.value, vendor);
+    const bool is_word_size = contains(Words{"32", "64"}, entry.value);
+    if (is_word_size && !has_any(words, about_gpus)) continue;
     Fit fit = Fit::described;
     if (is_list && says_no_more && (has_any(words, about_gpus) || !shown.empty())) {
       // A name such as X_ARCHS_ENABLED is most often derived from X_ARCHS.

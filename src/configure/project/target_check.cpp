@@ -155,6 +155,9 @@ GpuCompiles gpu_compiles(const cmake::Reply& reply, const Environment& environme
       if (!compile || compile->sources.empty()) return;
       compile->source_dir = target.source_dir;
       compile->is_in_library = target.kind != cmake::BuildTarget::Kind::program;
+      compile->is_module = find_where(target.objects, [](const Path& file) {
+        return file.extension() == ".ptx" || file.extension() == ".optixir";
+      });
       compiles.push_back(std::move(*compile));
     };
     for (const cmake::CompileGroup& group : target.groups) add(read_group(group, environment));
@@ -190,6 +193,7 @@ size_t TargetCheck::wrong_files() const {
 TargetCheck check_targets(const GpuCompiles& compiles, const gpu::Targets& wanted,
                           bool wanted_are_native) {
   GpuCompiles all = compiles;
+  std::erase_if(all, [](const GpuCompile& compile) { return compile.is_module; });
   for (GpuCompile& compile : all) {
     if (wanted_are_native && compile.code.word == "native") compile.code = {wanted};
   }
@@ -209,6 +213,10 @@ TargetCheck check_targets(const GpuCompiles& compiles, const gpu::Targets& wante
   const bool most_are_for_others = 2 * files_for_others > file_count(all);
   check.fails = !check.wrong.empty() &&
                 (some_target_is_nowhere || most_are_for_others || (has_library && !serves_library));
+  check.runs = !find_where(all, [&](const GpuCompile& compile) {
+    return !compile.code.word.starts_with("all") &&
+           !gpu::not_running(wanted, compile.code.targets).empty();
+  });
   std::stable_partition(check.wrong.begin(), check.wrong.end(),
                         [](const GpuCompile& compile) { return compile.is_in_library; });
   return check;

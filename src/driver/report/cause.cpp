@@ -9,6 +9,9 @@
 
 #include <span>
 
+#include "gpubuild/base/format.hpp"
+#include "gpubuild/driver/report/known_errors.hpp"
+
 namespace gpubuild::report {
 namespace {
 
@@ -261,91 +264,6 @@ void add_causes_under_make(Lines output, std::vector<Words>& causes) {
   if (files.empty()) append_new(causes, cause_in(output));
 }
 
-struct KnownError {
-  std::vector<Words> signs;  // a sign matches if all its texts are there; any one is enough
-  const char* fix;
-};
-
-const std::vector<KnownError>& known_errors() {
-  static const std::vector<KnownError> all{
-      {{{"exception specification is incompatible", "math_functions."},
-        {"exception specification", "mathcalls"},
-        {"identifier \"_Float", "is undefined"},
-        {"bits/math-vector.h", "is undefined"}},
-       "the C library (glibc) is too new for this CUDA; install a newer CUDA, or build in a "
-       "container of a distribution that this one supports"},
-      {{{"unsupported GNU version"},
-        {"unsupported clang version"},
-        {"unsupported Microsoft Visual Studio version"},
-        {"/include/c++/", "identifier \"__", "is undefined"}},
-       "this CUDA does not support the host compiler's version; install an older compiler and "
-       "name it in CXX and CUDAHOSTCXX, or install a newer CUDA"},
-      // GPU code includes one of these headers before any other.
-      {{{"'cmath' file not found"},
-        {"'cstdlib' file not found"},
-        {"'cstddef' file not found"},
-        {"'cstdint' file not found"},
-        {"'limits' file not found"},
-        {"'type_traits' file not found"},
-        {"'iostream' file not found"},
-        {"Could not find standard C++ header"},
-        {"cannot find -lstdc++"},
-        {"unable to find library -lstdc++"}},
-       "clang takes the C++ headers and library of the newest GCC that it finds, and that one has "
-       "none; `clang++ -v` shows its version N, so install libstdc++-N-dev or libstdc++-devel"},
-      {{{"relocation truncated to fit"},
-        {"relocation overflow"},
-        {"relocation R_", "out of range"},
-        {"failed to convert GOTPCREL relocation"},
-        {"PC-relative offset overflow"},
-        {"LNK1248"}},
-       "the file has grown past 2 GB; build for fewer architectures with -a, or compress the "
-       "device code: --offload-compress for HIP, -Xfatbin=-compress-all for CUDA"},
-      {{{"CUDA compiler identification", "cuda_runtime.h", "No such file"},
-        {"CUDA compiler identification", "'cuda_runtime.h' file not found"},
-        {"CUDA compiler identification", "cannot find -lcuda"}},
-       "this CUDA toolkit has no runtime for the processor that is built for; for aarch64, install "
-       "cuda-cross-aarch64 (Jetson) or cuda-cross-sbsa (Grace), and otherwise cuda-cudart-dev"},
-      {{{"cannot find ROCm device library"}},
-       "install the ROCm device libraries that go with this compiler; if they are there, unset "
-       "ROCM_PATH or set it to their ROCm"},
-      {{{"Could not find a package configuration file"},
-        {"Could not find a configuration file for package"},
-        {"Could NOT find"}},
-       "install that package with its development files, or add the prefix that has it to "
-       "CMAKE_PREFIX_PATH"},
-      {{{"Each download failed"},
-        {"Failed to clone repository"},
-        {"file DOWNLOAD", "failed download"},
-        {"file DOWNLOAD", "\"Couldn't"}},
-       "the project downloads this; check the address, the network and https_proxy. What "
-       "FetchContent gets can come from a folder: --cmake-darg FETCHCONTENT_SOURCE_DIR_<NAME>=DIR"},
-      {{{"Could not find toolchain file"}},
-       "check the path; if a package manager writes that file into the build directory, run it "
-       "again, as --fresh empties the directory"},
-      {{{"No matching distribution found"}},
-       "pip found no such package for this Python; check the network and PIP_INDEX_URL, or name a "
-       "folder of wheels in PIP_FIND_LINKS"},
-      {{{"ensurepip is not available"}}, "install Python's venv module, as python3-venv"},
-      {{{"No module named"}}, "install that module for the Python that the build runs"},
-  };
-  return all;
-}
-
-// The fix for the error with these lines; empty unless it is a known one.
-std::string known_fix(const Words& error) {
-  // CMake breaks its lines anywhere.
-  const std::string text = join(split(join(error, " ")), " ");
-  const auto is_there = [&](const Words& sign) {
-    return std::all_of(sign.begin(), sign.end(),
-                       [&](const std::string& part) { return has_text(text, part); });
-  };
-  const KnownError* known = find_where(known_errors(), [&](const KnownError& candidate) {
-    return std::any_of(candidate.signs.begin(), candidate.signs.end(), is_there);
-  });
-  return known != nullptr ? known->fix : "";
-}
-
 }  // namespace
 
 std::optional<Progress> parse_progress(std::string_view line) {
@@ -391,7 +309,23 @@ std::optional<Diagnostic> parse_diagnostic(std::string_view line) {
 
 Cause find_cause(std::string_view output) {
   const Words lines = cause_in(plain_lines(output));
-  return {lines, known_fix(lines)};
+  return {lines, known_fix(lines, output)};
+}
+
+std::optional<Cause> cause_behind_threads(const Cause& cause, std::string_view checks_log) {
+  if (!has_text(join(cause.lines, " "), "Could NOT find Threads")) return std::nullopt;
+  // The log grows from one configure to the next. These begin the search, in old and new releases.
+  size_t start = checks_log.rfind("CMAKE_HAVE_LIBC_PTHREAD");
+  if (start == std::string_view::npos) start = checks_log.rfind("file pthread.h exists failed");
+  for (const std::string& line :
+       plain_lines(checks_log.substr(std::min(start, checks_log.size())))) {
+    if (!is_own_error(trim(line))) continue;
+    Words lines{"CMake's check for threads failed, because the compiler did:",
+                format("  {}", trim(line))};
+    std::string fix = known_fix(lines, {});
+    return Cause{std::move(lines), std::move(fix)};
+  }
+  return std::nullopt;
 }
 
 std::vector<Cause> find_all_causes(std::string_view output) {
@@ -414,7 +348,7 @@ std::vector<Cause> find_all_causes(std::string_view output) {
   if (found.empty()) found = {cause_in(all)};
   std::vector<Cause> causes;
   causes.reserve(found.size() + 1);
-  for (const Words& cause : found) causes.push_back({cause, known_fix(cause)});
+  for (const Words& cause : found) causes.push_back({cause, known_fix(cause, output)});
   if (found.size() >= k_most_causes) causes.push_back({{"any further errors are in the log"}});
   return causes;
 }

@@ -113,6 +113,9 @@ private:
       if (contains(languages, "CUDA")) add_language(m_project.cuda, use, call, file);
     } else if (call.name == "find_package") {
       read_package(lower(words[0]), contains(words, "REQUIRED") ? use : Use::sometimes);
+    } else if (call.name.ends_with("link_libraries")) {
+      if (use == Use::always && contains(words, "hip::device"))
+        m_project.hip.links_device_target = true;
     } else if (call.name == "cmake_minimum_required" && m_project.minimum_cmake.empty()) {
       m_project.minimum_cmake = find_version(split_once(join(words, " "), "...").first);
     } else if (call.name == "option" && words.size() > 1) {

@@ -114,6 +114,11 @@ FlagTargets targets_in_flags(const Words& flags) {
   }
   for (const std::string& value : values_of(flags, {"-gpu"}))
     add(result, replace_all(value, "cc", "sm_"), true);
+  // OpenMP's offloading hands this on to the GPU's compiler, alone or inside another option.
+  for (const std::string& flag : flags) {
+    const std::string value(split_once(flag, "-march=").second);
+    if (value.starts_with("gfx") || value.starts_with("sm_")) add(result, value, false);
+  }
 
   FlagTargets withdrawn;
   for (const std::string& value : values_of(flags, {"--no-offload-arch", "--no-cuda-gpu-arch"}))

@@ -151,6 +151,16 @@ bool can_run(const Target& gpu, const Targets& held) {
   });
 }
 
+Targets not_running(const Targets& wanted, const Targets& held) {
+  Targets missing = lacking(wanted, held);
+  std::erase_if(missing, [&](const Target& one) {
+    Targets alike = held;
+    std::erase_if(alike, [&](const Target& code) { return code.ptx != one.ptx; });
+    return one.vendor == Vendor::nvidia && one.features.empty() && can_run(one, alike);
+  });
+  return missing;
+}
+
 Targets parse_target_names(const Words& names) {
   Targets targets;
   for (const std::string& name : names) {

@@ -70,16 +70,26 @@ Words buildable_targets(const std::string& listing, const std::string& help) {
 
 }  // namespace
 
-Toolchain find_cuda(Prober& prober) {
-  if (auto named = named_cuda(prober)) return *named;
-  if (const Path nvcc = prober.find("nvcc"); !nvcc.empty()) return cuda_with(prober, nvcc, "PATH");
+std::vector<Toolchain> unnamed_cudas(Prober& prober, size_t most) {
+  std::vector<Toolchain> found;
+  const auto add = [&](const Path& nvcc, const char* origin) {
+    if (!nvcc.empty() && found.size() < most) found.push_back(cuda_with(prober, nvcc, origin));
+  };
+  add(prober.find("nvcc"), "PATH");
+  if (found.size() == most) return found;
+  for (const Path& folder : os::search_path(lookup(prober.environment(), "PATH")))
+    add(prober.find((folder / "nvcc").string()), "PATH");
   const Path root = sysroot(prober.environment());
   std::vector<Path> roots = versioned_roots(root / "usr/local", "cuda");
   roots.push_back(root / "opt/cuda");
-  for (const Path& folder : roots) {
-    const Path nvcc = prober.find((folder / "bin/nvcc").string());
-    if (!nvcc.empty()) return cuda_with(prober, nvcc, "NVIDIA's usual place");
-  }
+  for (const Path& folder : roots)
+    add(prober.find((folder / "bin/nvcc").string()), "NVIDIA's usual place");
+  return found;
+}
+
+Toolchain find_cuda(Prober& prober) {
+  if (auto named = named_cuda(prober)) return *named;
+  if (const auto found = unnamed_cudas(prober, 1); !found.empty()) return found[0];
   return {.backend = Backend::cuda,
           .problem = host_error(format("no nvcc found on PATH{}",
                                        os::family() == "windows" ? "" : " or in /usr/local/cuda"),

@@ -22,6 +22,7 @@ Patterns read_patterns() {
   const std::string file = "toolchains/switches.toml";
   const TomlNode root = parse_toml(embedded_file(file), file);
   const auto words = [&](const char* key) { return root.find("words")->find(key)->strings(); };
+  const auto code = [&](const char* key) { return root.find("code")->find(key)->strings(); };
   return {.fillers = words("fillers"),
           .negations = words("negations"),
           .gpu = words("gpu"),
@@ -29,11 +30,17 @@ Patterns read_patterns() {
           .tests = words("tests"),
           .test_kinds = words("test_kinds"),
           .clients = words("clients"),
+          .programs = words("programs"),
           .modifiers = words("modifiers"),
           .list = words("list"),
           .list_fillers = words("list_fillers"),
           .about_targets = words("about_targets"),
           .about_backends = words("about_backends"),
+          .ambiguous = words("ambiguous"),
+          .other_folders = words("other_folders"),
+          .launches = code("launches"),
+          .clang_flags = code("clang_flags"),
+          .providers = code("providers"),
           .cuda = read_vendor(*root.find("cuda")),
           .hip = read_vendor(*root.find("hip"))};
 }

@@ -19,6 +19,8 @@ struct Fitted {
   ConfigureResult result;          // of the last configure, which was with those findings
   std::optional<Error> objection;  // why the build would not be what was asked for
   gpu::Targets targets;            // that the code model shows
+  bool has_other_list = false;     // those are not the requested ones, but run on them
+  std::optional<Error> doubt;      // an objection that holds if the binaries have no GPU code
 };
 
 // Throws CMake's failure, or the request's host problem.

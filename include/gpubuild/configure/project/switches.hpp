@@ -40,6 +40,9 @@ Switches test_switches(const cmake::Cache& cache, const std::string& project);
 std::vector<ListVariable> list_variables(const cmake::Cache& cache, const std::string& project,
                                          gpu::Vendor vendor);
 
+// Those for the tests, examples and benchmarks.
+Switches client_switches(const cmake::Cache& cache, const std::string& project);
+
 // For a project that has one switch for each GPU: the settings that leave exactly the targets' on.
 // Empty unless each target has one.
 Switches processor_switches(const cmake::Cache& cache, const gpu::Targets& targets);

@@ -17,7 +17,8 @@ struct GpuCompile {
   bool is_in_library = false;
   // Plain C++, which hipcc compiles for GPUs whether or not it has a kernel.
   bool is_implicit = false;
-  std::string language;  // CMake's; empty for a custom command
+  bool is_module = false;  // PTX that a program loads, and the driver compiles for any later GPU
+  std::string language;    // CMake's; empty for a custom command
 };
 
 using GpuCompiles = std::vector<GpuCompile>;
@@ -38,6 +39,8 @@ struct TargetCheck {
   // The project as a whole misses the request. Otherwise the wrong files are taken to be pinned on
   // purpose.
   bool fails = false;
+  // Even so, its code runs on the requested GPUs.
+  bool runs = false;
 
   size_t wrong_files() const;
 };

@@ -40,6 +40,8 @@ struct Cause {
 
 // `output` is all that a failed compiler, CMake, Ninja or Make printed.
 Cause find_cause(std::string_view output);
+// For "Could NOT find Threads", the compiler's error in CMake's log of its checks.
+std::optional<Cause> cause_behind_threads(const Cause& cause, std::string_view checks_log);
 // The causes in the output of a build that kept going: one for each command that failed.
 std::vector<Cause> find_all_causes(std::string_view output);
 

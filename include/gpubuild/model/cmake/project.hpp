@@ -22,7 +22,8 @@ struct LanguageSite {
 struct GpuUse {
   Use language = Use::never;
   Use package = Use::never;
-  bool has_own_list = false;  // of architectures, other than `native`
+  bool has_own_list = false;         // of architectures, other than `native`
+  bool links_device_target = false;  // always, so that C++ files are compiled as HIP
   std::vector<LanguageSite> sites;
 
   Use any() const { return std::max(language, package); }

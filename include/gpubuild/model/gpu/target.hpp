@@ -38,6 +38,10 @@ Targets lacking(const Targets& wanted, const Targets& held);
 // code is not among them.
 Targets for_other_gpus(const Targets& wanted, const Targets& held);
 
+// As `lacking`, but machine code also stands in for the later GPUs of its generation, and PTX for
+// any later PTX.
+Targets not_running(const Targets& wanted, const Targets& held);
+
 // Whether that GPU can run any of the code, if need be once its driver has compiled the PTX.
 bool can_run(const Target& gpu, const Targets& held);
 

@@ -51,6 +51,8 @@ std::string program_in(const std::string& value);
 // Finding only looks at files, except that it asks rocm-sdk, and a script that stands in for nvcc.
 Toolchain find_rocm(Prober& prober);
 Toolchain find_cuda(Prober& prober);
+// The first few on PATH and in the usual places, in the order in which they are preferred.
+std::vector<Toolchain> unnamed_cudas(Prober& prober, size_t most);
 void inspect_rocm(Prober& prober, Toolchain& toolchain);
 void inspect_cuda(Prober& prober, Toolchain& toolchain);
 

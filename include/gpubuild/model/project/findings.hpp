@@ -59,9 +59,10 @@ struct Request {
   TextMap fixed;             // by CMake variable: the flag or the file line that sets it
   bool may_respell = false;  // CMake's own list of CUDA architectures, which a built-in preset sets
 
-  bool gpu_is_only_default = false;  // a file asks for it, so a variable may turn it off
-  bool backend_is_guess = false;     // the CPU, because the text shows no sign of a GPU
-  bool cxx_is_guess = false;         // under HIP, the host's compiler, which nobody has named
+  bool gpu_is_only_default = false;     // a file asks for it, so a variable may turn it off
+  bool backend_is_guess = false;        // the CPU, because the text shows no sign of a GPU
+  bool cxx_is_guess = false;            // under HIP, the host's compiler, which nobody has named
+  bool cxx_is_hips_by_default = false;  // it is the HIP compiler, which nobody has named
   bool cxx_may_be_hosts = false;  // it is the HIP compiler, though the project has the HIP language
   bool list_is_open = false;      // nobody gave one, so the project's own holds if it has one
   bool has_own_list = false;
@@ -76,7 +77,7 @@ struct Findings {
   // Of GPU code that the project compiles although its text shows no sign of any.
   std::string backend;
   bool compiles_cxx_as_hip = false;  // likewise unseen in its text
-  bool needs_host_cxx = false;       // it does not configure with the HIP compiler for its C++
+  bool needs_host_cxx = false;  // with the HIP compiler, its C++ fails or is taken for GPU code
   // Whether it has a default list of architectures, where its text suggests otherwise.
   std::optional<bool> has_own_list;
   // It has none and ignores the standard variables, so this machine's GPUs are set as if asked for.

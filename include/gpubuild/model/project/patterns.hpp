@@ -24,11 +24,17 @@ struct Patterns {
   Words tests;
   Words test_kinds;
   Words clients;
+  Words programs;
   Words modifiers;
   Words list;
   Words list_fillers;
   Words about_targets;
   Words about_backends;
+  Words ambiguous;
+  Words other_folders;
+  Words launches;
+  Words clang_flags;
+  Words providers;
   VendorPatterns cuda;
   VendorPatterns hip;
 
