@@ -1,6 +1,9 @@
 #include "gpubuild/schedule/budget.hpp"
 
+#include <thread>
+
 #include "gpubuild/base/format.hpp"
+#include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/units.hpp"
 
 namespace gpubuild::schedule {
@@ -10,6 +13,8 @@ constexpr double k_seconds_between_readings = 0.2;
 constexpr double k_seconds_between_renewals = 1;
 constexpr double k_claim_lifetime = 5;
 constexpr std::chrono::hours k_age_of_leftovers{24};
+constexpr std::chrono::milliseconds k_longest_wait_for_lock{500};
+constexpr std::string_view k_lock_file = "lock";
 
 // Keeps back a reserve for the rest of the machine, and for what grows between two samples.
 int64_t without_reserve(int64_t available) {
@@ -44,7 +49,8 @@ void remove_leftovers(const Path& folder) {
   const auto long_ago = std::filesystem::file_time_type::clock::now() - k_age_of_leftovers;
   for (const Path& file : list_folder(folder)) {
     std::error_code ignored;
-    if (std::filesystem::last_write_time(file, ignored) < long_ago)
+    if (file.filename() != k_lock_file &&
+        std::filesystem::last_write_time(file, ignored) < long_ago)
       std::filesystem::remove(file, ignored);
   }
 }
@@ -56,6 +62,27 @@ MemoryBudget::~MemoryBudget() {
   m_file.close();
   std::error_code ignored;
   std::filesystem::remove(m_setup.claims_file, ignored);
+}
+
+void MemoryBudget::exclusively(const std::function<void()>& decide) {
+  std::optional<os::FileLock> lock;
+  if (open_claims_file()) {
+    const auto deadline = std::chrono::steady_clock::now() + k_longest_wait_for_lock;
+    while (!(lock = os::FileLock::try_lock(m_setup.claims_file.parent_path() / k_lock_file)) &&
+           std::chrono::steady_clock::now() < deadline)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  decide();
+}
+
+bool MemoryBudget::open_claims_file() {
+  if (!m_file.is_open() && !m_setup.claims_file.empty()) {
+    std::error_code ignored;
+    std::filesystem::create_directories(m_setup.claims_file.parent_path(), ignored);
+    remove_leftovers(m_setup.claims_file.parent_path());
+    m_file.open(m_setup.claims_file, std::ios::out | std::ios::binary);
+  }
+  return m_file.is_open();
 }
 
 Budget MemoryBudget::budget(int64_t used, double now) {
@@ -82,13 +109,7 @@ Budget MemoryBudget::budget(int64_t used, double now) {
 
 void MemoryBudget::publish(Claim claim, double now) {
   const bool is_due = claim != Claim() && now - m_published_at >= k_seconds_between_renewals;
-  if (m_setup.claims_file.empty() || (claim == m_published && !is_due)) return;
-  if (!m_file.is_open()) {
-    std::error_code ignored;
-    std::filesystem::create_directories(m_setup.claims_file.parent_path(), ignored);
-    remove_leftovers(m_setup.claims_file.parent_path());
-    m_file.open(m_setup.claims_file, std::ios::out | std::ios::binary);
-  }
+  if ((claim == m_published && !is_due) || !open_claims_file()) return;
   m_file.seekp(0) << format("1 {:16} {:16} {:16} {:16}\n", static_cast<int64_t>(now), claim.used,
                             claim.promised, m_ceiling)
                   << std::flush;

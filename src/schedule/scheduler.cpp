@@ -246,6 +246,10 @@ void Scheduler::hold_back_failed_builds() {
   }
 }
 
+void Scheduler::publish_claim() {
+  m_machine.publish({m_queue->bytes_in_use(), m_queue->bytes_promised()});
+}
+
 std::optional<double> Scheduler::advance() {
   if (!m_queue) return std::nullopt;
   const double time = now();
@@ -257,8 +261,13 @@ std::optional<double> Scheduler::advance() {
       m_tickets.size() < k_crowd ? quiet_at : m_last_arrival + k_quiet_seconds_in_crowd;
   if (time >= std::min(gathered_at, m_gathers_until)) {
     m_gathers_until = 0;
-    m_queue->set_budget(m_machine.budget(m_queue->bytes_in_use()));
-    for (const JobId id : m_queue->admit(time, time >= quiet_at)) {
+    std::vector<JobId> admitted;
+    m_machine.exclusively([&] {
+      m_queue->set_budget(m_machine.budget(m_queue->bytes_in_use()));
+      admitted = m_queue->admit(time, time >= quiet_at);
+      publish_claim();
+    });
+    for (const JobId id : admitted) {
       Ticket& ticket = m_tickets.at(id);
       ticket.pauses_at_start = m_pauses;
       ticket.build->note_start(*job(id), m_queue->capacity());
@@ -266,7 +275,7 @@ std::optional<double> Scheduler::advance() {
              job(id)->progress.threads);
     }
   }
-  m_machine.publish({m_queue->bytes_in_use(), m_queue->bytes_promised()});
+  publish_claim();
   if (m_queue->jobs().empty()) return std::nullopt;
   double next = m_next_sample;
   for (const double moment : {quiet_at, gathered_at}) {

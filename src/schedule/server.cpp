@@ -25,6 +25,9 @@ public:
     return os::Seconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   }
 
+  void exclusively(const std::function<void()>& decide) override {
+    memory_budget().exclusively(decide);
+  }
   Budget budget(int64_t used) override { return memory_budget().budget(used, seconds()); }
   void publish(Claim claim) override { memory_budget().publish(claim, seconds()); }
 

@@ -73,6 +73,7 @@ public:
   }
 
   double seconds() override { return time; }
+  void exclusively(const std::function<void()>& decide) override { decide(); }
   Budget budget(int64_t /*used*/) override { return {capacity.bytes}; }
   void publish(Claim /*claim*/) override {}
   os::Usage usage(const JobSpec& spec, const std::set<os::ProcessId>& /*others*/) override {
@@ -285,6 +286,22 @@ TEST_CASE("the budget follows the machine, and two builds share it") {
   CHECK(first.budget(4 * k_gibibyte, 61).bytes == 4608 * k_mebibyte);
   available = 10 * k_gibibyte;
   CHECK(first.budget(4 * k_gibibyte, 62).bytes == 9 * k_gibibyte);
+}
+
+TEST_CASE("a build decides under a lock, and goes on if another never gives that up") {
+  const os::PrivateFolder folder;
+  const auto setup = [&](const char* name) {
+    return MemoryBudget::Setup{{}, [] { return k_gibibyte; }, folder.path() / name};
+  };
+  MemoryBudget suspended(setup("suspended"));
+  MemoryBudget other(setup("other"));
+  bool has_decided = false;
+  suspended.exclusively([&] {
+    CHECK_FALSE(os::FileLock::try_lock(folder.path() / "lock"));
+    other.exclusively([&] { has_decided = true; });
+  });
+  CHECK(has_decided);
+  CHECK(os::FileLock::try_lock(folder.path() / "lock"));
 }
 
 }  // namespace gpubuild::test

@@ -3,8 +3,7 @@
 //
 // A job that has just started has not taken its memory yet, so two gpubuilds would both count on
 // it. Each therefore keeps a file in a shared folder with what it uses and what it has promised.
-// There is no lock, which a suspended gpubuild could keep: should two start jobs in the same
-// instant, they find out as the jobs grow.
+// From reading those files to writing its own, it holds a lock on the folder.
 #pragma once
 
 #include <fstream>
@@ -32,12 +31,16 @@ public:
   MemoryBudget(const MemoryBudget&) = delete;
   ~MemoryBudget();
 
+  // Runs `decide` while no other gpubuild does. It waits only briefly for one that is suspended.
+  void exclusively(const std::function<void()>& decide);
   // `now` is in seconds, on a clock that the machine's processes share.
   Budget budget(int64_t used, double now);
   // Call at least once a second while the claim is not empty, or it lapses.
   void publish(Claim claim, double now);
 
 private:
+  bool open_claims_file();
+
   Setup m_setup;
   int64_t m_ceiling = 0;  // the most that has been there for builds
   int64_t m_room = 0;     // what was there for our jobs when the machine was last asked

@@ -23,6 +23,8 @@ public:
   virtual ~Machine() = default;
 
   virtual double seconds() = 0;
+  // Runs it while no other gpubuild on the machine reads the budget to start jobs.
+  virtual void exclusively(const std::function<void()>& decide) = 0;
   virtual Budget budget(int64_t used) = 0;
   virtual void publish(Claim claim) = 0;
   // What the job's processes use, without those of `other_jobs`.
@@ -90,6 +92,7 @@ private:
   Cost cost_of(const Job& job, int64_t largest_process);
   bool ends_attempt_only(const Job& job, Ending ending);
   void measure();
+  void publish_claim();
   void hold_back_failed_builds();
 
   int m_cores;

@@ -23,6 +23,17 @@ void try_to_remove(const Path& folder) {
 
 }  // namespace
 
+FileLock::FileLock(const Path& file, const std::function<void()>& on_wait) : FileLock(file) {
+  if (lock(false)) return;
+  on_wait();
+  lock(true);
+}
+
+std::optional<FileLock> FileLock::try_lock(const Path& file) {
+  FileLock candidate(file);
+  return candidate.lock(false) ? std::optional(candidate) : std::nullopt;
+}
+
 std::string content_digest(const Path& file) {
   if (!is_file(file)) return {};
   std::ifstream stream(file, std::ios::binary);

@@ -97,16 +97,16 @@ bool PrivateFolder::is_this_users(const Path& folder) {
          status.st_uid == geteuid();
 }
 
-FileLock::FileLock(const Path& file, const std::function<void()>& on_wait) {
+FileLock::FileLock(const Path& file) {
   const auto descriptor =
       std::make_shared<Descriptor>(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!*descriptor) throw failure(format("cannot open {}: {}", file, std::strerror(errno)));
-  // Other errors mean a file system without locks, which is no reason to refuse the build.
-  if (flock(descriptor->get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    on_wait();
-    flock(descriptor->get(), LOCK_EX);
-  }
   m_handle = descriptor;
+}
+
+bool FileLock::lock(bool waits) {
+  const int descriptor = static_cast<const Descriptor*>(m_handle.get())->get();
+  return flock(descriptor, waits ? LOCK_EX : LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
 bool FileLock::is_free(const Path& file) {

@@ -89,19 +89,16 @@ bool PrivateFolder::is_this_users(const Path& folder) {
   return is_plain_folder(folder);
 }
 
-FileLock::FileLock(const Path& file, const std::function<void()>& on_wait) {
-  OwnedHandle handle = open_file(file.c_str(), GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS);
-  if (!handle) throw failure(format("cannot open {}: {}", file, last_error()));
-  const auto lock = [&](DWORD flags) {
-    OVERLAPPED start{};
-    return LockFileEx(handle.get(), LOCKFILE_EXCLUSIVE_LOCK | flags, 0, 1, 0, &start) != 0;
-  };
-  // Other errors mean a file system without locks, which is no reason to refuse the build.
-  if (!lock(LOCKFILE_FAIL_IMMEDIATELY) && GetLastError() == ERROR_LOCK_VIOLATION) {
-    on_wait();
-    lock(0);
-  }
-  m_handle = std::move(handle);
+FileLock::FileLock(const Path& file)
+    : m_handle(open_file(file.c_str(), GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS)) {
+  if (!m_handle) throw failure(format("cannot open {}: {}", file, last_error()));
+}
+
+bool FileLock::lock(bool waits) {
+  const DWORD flags = LOCKFILE_EXCLUSIVE_LOCK | (waits ? 0 : LOCKFILE_FAIL_IMMEDIATELY);
+  OVERLAPPED start{};
+  return LockFileEx(m_handle.get(), flags, 0, 1, 0, &start) != 0 ||
+         GetLastError() != ERROR_LOCK_VIOLATION;
 }
 
 bool FileLock::is_free(const Path& file) {

@@ -55,10 +55,17 @@ class FileLock {
 public:
   // Creates the file if need be. If another process holds the lock, calls `on_wait` and waits.
   FileLock(const Path& file, const std::function<void()>& on_wait);
+  // The same without waiting; nullopt if another process holds the lock.
+  static std::optional<FileLock> try_lock(const Path& file);
   // Whether the file is there, and certainly held by nobody.
   static bool is_free(const Path& file);
 
 private:
+  explicit FileLock(const Path& file);
+  // False if another process holds the lock. A file system without locks is no reason to refuse a
+  // build, so any other error counts as success.
+  bool lock(bool waits);
+
   std::shared_ptr<void> m_handle;
 };
 
