@@ -2,10 +2,11 @@
 # enable_language(HIP) with the clang behind it.
 include("${CMAKE_CURRENT_LIST_DIR}/common.cmake")
 
-# A project's toolchain file may name one of AMD's compilers where this ROCm has none.
+# A project may name one of AMD's compilers, or a bare clang, where this machine has none.
 foreach(gpubuild_language C CXX HIP)
   set(gpubuild_compiler "${CMAKE_${gpubuild_language}_COMPILER}")
-  if(GPUBUILD_ROCM_ROOT AND gpubuild_compiler MATCHES "(^|/)(amdclang|hipcc|llvm/bin/clang)[^/;]*$")
+  if(GPUBUILD_ROCM_ROOT AND (gpubuild_compiler MATCHES "(^|/)(amdclang|hipcc|llvm/bin/clang)[^/;]*$"
+     OR (gpubuild_compiler MATCHES "^clang[^/;]*$" AND NOT DEFINED CACHE{CMAKE_${gpubuild_language}_COMPILER})))
     get_filename_component(gpubuild_compiler "${gpubuild_compiler}" PROGRAM)
     if(NOT EXISTS "${gpubuild_compiler}")
       message(STATUS "gpubuild: there is no ${CMAKE_${gpubuild_language}_COMPILER}; using the installed compiler")

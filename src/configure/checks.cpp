@@ -36,6 +36,12 @@ bool is_ordinary(const compiler::Command& command) {
          !find_where(command.compiler, is_special);
 }
 
+// A host compile that includes nothing takes no longer than a hit, and half as long as a miss.
+bool is_light(const compiler::Command& command) {
+  return command.is_plain_host_compile() &&
+         !has_text(read_file(command.flags.source).value_or(""), "#include");
+}
+
 }  // namespace
 
 // CMake's modules are known by the help texts that they give their entries.
@@ -64,6 +70,7 @@ std::optional<compiler::CompileResult> launch_check(const Path& folder, const Wo
   // CMake gives each check's folder and target a random name, so they count as its checkout.
   context.source_dir = std::filesystem::current_path();
   context.build_dir = flags.output.parent_path();
+  if (is_light(command)) context.cache.clear();
 
   const Path depfile = flags.depfile.empty() ? Path(flags.output).concat(".d") : flags.depfile;
   const bool gets_depfile =

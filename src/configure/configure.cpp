@@ -149,6 +149,11 @@ private:
         record_of(m_settings, fitted, watch.opened(), m_has_run_checks);
     record.started = started;
     report(fitted.result);
+    if (fitted.doubt && m_settings.work.configure_only) {
+      m_session.tell({Notice::Level::warning,
+                      format("only a build can show whether there is GPU code: {}\n  hint: {}",
+                             fitted.doubt->what(), fitted.doubt->hint())});
+    }
     if (const std::string leaks =
             describe_leaks(m_settings.configuration, started, record.inputs.variables);
         !leaks.empty())

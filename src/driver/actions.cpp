@@ -48,10 +48,13 @@ void prepare(const Arguments& arguments) {
 
 void compile_files(const Arguments& arguments) {
   const Words sources = arguments.from(2);
-  for (const Words& words : runs_to_compile(arguments.path(0), {sources.begin(), sources.end()})) {
-    const os::Exit exit = os::run({with({arguments[1]}, words), arguments.path(0)}, {});
-    if (!exit.ok()) throw failure(format("{} failed ({})", arguments[1], exit.describe()));
-  }
+  const auto build = [&](const ToolRuns& runs) {
+    for (const Words& words : runs) {
+      const os::Exit exit = os::run({with({arguments[1]}, words), arguments.path(0)}, {});
+      if (!exit.ok()) throw failure(format("{} failed ({})", arguments[1], exit.describe()));
+    }
+  };
+  compile_alone(arguments.path(0), {sources.begin(), sources.end()}, build, arguments.tell());
 }
 
 void copy_files(const Path& folder, const Words& patterns, const Say& say) {

@@ -59,9 +59,9 @@ bool record(const settings::Settings& settings, LiveBuild& live, bool has_succee
   return runs_again;
 }
 
-// Each of `runs` are the arguments for one run of the tool. True as above.
+// True if the build tool has to run once more.
 bool build_once(const settings::Settings& settings, const builddir::Configured& configured,
-                const std::vector<Words>& runs, Execution& execution) {
+                const ToolRuns& runs, Execution& execution) {
   const Path& build_dir = settings.configuration.build_dir;
   LiveBuild live(settings, execution);
   try {
@@ -140,19 +140,18 @@ void run_build(const settings::Settings& settings, Execution& execution) {
   }
   const builddir::Configured configured =
       builddir::read_state(build_dir)->configured.value_or(builddir::Configured());
-  const std::vector<Path>& files = settings.work.files;
-  const bool builds_part =
-      settings.membership.only_stages && !configured.targets_to_install.empty() &&
-      settings.configuration.generator.kind != settings::Generator::Kind::other;
-  const std::vector<Words> runs = !files.empty() ? runs_to_compile(build_dir, files)
-                                  : builds_part
-                                      ? std::vector<Words>(1, configured.targets_to_install)
-                                      : std::vector<Words>(1);
-  // A generator that runs in every build could ask for ever.
-  constexpr int k_most_runs = 4;
-  for (int run = 1; build_once(settings, configured, runs, execution) && run < k_most_runs; ++run)
-    execution.say("gpubuild: building once more, for files that a generator does not declare");
-  if (!files.empty() || builds_part) return;
+  const auto build = [&](const ToolRuns& runs) {
+    // A generator that runs in every build could ask for ever.
+    constexpr int k_most_runs = 4;
+    for (int run = 1; build_once(settings, configured, runs, execution) && run < k_most_runs; ++run)
+      execution.say("gpubuild: building once more, for files that a generator does not declare");
+  };
+  if (!settings.work.files.empty())
+    return compile_alone(build_dir, settings.work.files, build, execution.teller());
+  if (settings.membership.only_stages && !configured.targets_to_install.empty() &&
+      settings.configuration.generator.kind != settings::Generator::Kind::other)
+    return build({configured.targets_to_install});
+  build(ToolRuns(1));
   std::vector<Path>& libraries = execution.outcome().libraries = configured.libraries;
   std::erase_if(libraries, [](const Path& file) { return !path_exists(file); });
   check_binaries(settings, configured, execution);

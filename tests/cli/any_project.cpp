@@ -67,6 +67,17 @@ TEST_CASE_FIXTURE(Sandbox, "presets lists, checks and shows") {
   CHECK(refusal("presets mine.toml") == Has{"mine.toml:1: 'run' must be a list"});
 }
 
+TEST_CASE_FIXTURE(Sandbox, "of several ROCm installations, one that knows the GPU is taken") {
+  project("p HIP");
+  const Path old = fake_rocm(*this, "old");
+  const Path current = fake_rocm(*this, "current", "gfx90a gfx942", "90a 942");
+  env["PATH"] += format(":{}/bin:{}/bin", old, current);
+  CHECK(plan("-a gfx90a").variable("GPUBUILD_ROCM_ROOT") == old.string());
+  CHECK(plan("-a gfx942").variable("GPUBUILD_ROCM_ROOT") == current.string());
+  env["ROCM_PATH"] = old.string();
+  CHECK(refusal("-a gfx942", k_exit_host) == Has{"cannot build gfx942"});
+}
+
 TEST_CASE_FIXTURE(Sandbox, "of several CUDA toolkits, one that knows the GPU is taken") {
   project("p CUDA");
   const Path old = fake_cuda(*this, "old", "11.5", "sm_70 sm_80");
@@ -147,6 +158,16 @@ set(ML_CUDA_ARCHS "7.5 8.0 9.0" CACHE STRING ""))");
   CHECK(cuda.variable("ML_CUDA_ARCHS") == "8.6 8.9");
   CHECK(plan("-a gfx90a").variable("ML_HIP") == "ON");
   CHECK_FALSE(exists("build"));
+}
+
+TEST_CASE_FIXTURE(Sandbox, "init sets no option that only sounds like the GPU's") {
+  project("p NONE", R"(set(P_MODE fast CACHE STRING "How the GPU or the CPU rounds")
+option(P_USE_AMD "Use the approximate minimum degree ordering" OFF))");
+  build("init");
+  for (const char* gpu : {"sm_86", "gfx90a"}) {
+    const Plan result = plan(format("-a {}", gpu));
+    CHECK(result.variable("P_MODE") + result.variable("P_USE_AMD") == "(unset)(unset)");
+  }
 }
 
 TEST_CASE_FIXTURE(Sandbox, "-c turns on the project's own switch for its tests, and only then") {

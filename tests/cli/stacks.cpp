@@ -281,6 +281,41 @@ TEST_CASE_FIXTURE(Stacks, "--file builds of the other members only what they ins
   CHECK_FALSE(exists("build/base/release/base-client"));
 }
 
+TEST_CASE_FIXTURE(Stacks, "a generated file of --file belongs to the member that builds there") {
+  library("base", 1, {}, "configure_file(other.c made.c)\nadd_library(made made.c)");
+  library("mid", 10);
+  workspace(R"("base", "mid")");
+  CHECK(compiled_in(build("--ninja --file build/base/release/made.c")) == Words{"made.c"});
+  CHECK(refusal("--ninja --file made.c") == Has{"add --project NAME"});
+  CHECK(compiled_in(build("--ninja -g --project base --file made.c")) == Words{"made.c"});
+}
+
+TEST_CASE_FIXTURE(Stacks, "a package that only a branch not taken looks for is no need") {
+  library("wrapper", 1, {}, "if(OTHER_VENDOR)\n  find_package(Shared CONFIG)\nendif()");
+  library("algorithms", 10, {},
+          "set(file Shared)\nfile(TOUCH ${CMAKE_BINARY_DIR}/${file}Config.cmake)\n"
+          "install(FILES ${CMAKE_BINARY_DIR}/${file}Config.cmake DESTINATION lib/cmake/Shared)");
+  workspace(R"("algorithms", "wrapper")");
+  CHECK(build("--ninja").all() != Has{"wrapper needs"});
+  CHECK(build("--ninja").all() != Has{"after algorithms"});
+}
+
+TEST_CASE_FIXTURE(Stacks, "the libraries of one repository build as a stack, and each alone") {
+  library("base", 1);
+  library("mid", 10, {"base"}, "include(../../shared/cmake/flags.cmake)\nfind_package(base)");
+  write("shared/cmake/flags.cmake", "");
+  REQUIRE(shell("mv base shared && mkdir projects && mv mid projects").status == 0);
+  project("all NONE", "add_subdirectory(shared/base)\nadd_subdirectory(projects/mid)");
+  REQUIRE(shell("cd projects/mid && gpubuild --ninja --with ../../shared/base").status == 0);
+  CHECK(run({path("projects/mid/build/release/mid-client").string()}).out == "11");
+
+  build("init --workspace");
+  CHECK(shell("cd projects/mid && gpubuild --ninja").status == 0);
+  CHECK(sum_of("mid") == "11");
+  write("shared/cmake/flags.cmake", "add_compile_options(-O1)");
+  CHECK(compiled_in(build("--ninja")) == Words{"client.c", "mid.c", "other.c"});
+}
+
 TEST_CASE_FIXTURE(Stacks, "staging writes nothing into the prefix, however the project spells it") {
   library("base", 1, {},
           "install(CODE \"file(INSTALL ${CMAKE_SOURCE_DIR}/base.h DESTINATION "

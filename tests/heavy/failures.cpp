@@ -1,4 +1,5 @@
 #include "gpubuild/driver/report/cause.hpp"
+#include "gpubuild/model/cmake/cache.hpp"
 #include "kernels.hpp"
 #include "versions.hpp"
 
@@ -108,6 +109,39 @@ TEST_CASE_FIXTURE(Failing, "an instruction for Blackwell alone") {
   cuda_project();
   write("k.cu", R"(__global__ void k() { asm volatile("tcgen05.fence::before_thread_sync;"); })");
   CHECK(summary("--ninja -a sm_100") == Has{"-a sm_100a"});
+  write("k.cu", R"(__global__ void k() { asm volatile("{ .reg .b32 r; .reg .f32 f;"
+  "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0"
+  " {f, f, f, f}, {r, r, r, r}, {r, r}, {f, f, f, f}, r, {0, 0}, r, {0, 0}; }"); })");
+  CHECK(summary("--ninja -a sm_120") == Has{"add the suffix a"});
+  build("--ninja -a sm_120a");
+}
+
+TEST_CASE_FIXTURE(Failing, "a library that the CUDA toolkit lacks") {
+  NEEDS("nvcc");
+  write("m.c", "int main(void) {}");
+  project("p C", R"(find_package(CUDAToolkit REQUIRED)
+add_executable(m m.c)
+target_link_libraries(m CUDA::nvgraph))");
+  CHECK(summary("--ninja -a sm_80") == Has{"hint: CMake did not find that library in this CUDA"});
+}
+
+TEST_CASE_FIXTURE(Failing, "FindHIP's commands, where the project looks for it in one place") {
+  NEEDS("hipcc");
+  project("p CXX", R"(list(APPEND CMAKE_MODULE_PATH /opt/absent/lib/cmake/hip)
+find_package(HIP REQUIRED)
+set_source_files_properties(k.cpp PROPERTIES HIP_SOURCE_PROPERTY_FORMAT 1)
+hip_add_library(k k.cpp))");
+  CHECK(summary("--ninja -a gfx90a") == Has{"-D CMAKE_MODULE_PATH=FOLDER"});
+  const Path folder = lookup(cmake::read_cache(path("build/release")), "HIP_DIR");
+  build(format("--ninja -a gfx90a -D CMAKE_MODULE_PATH={}", folder));
+}
+
+TEST_CASE_FIXTURE(Failing, "clang without ROCm's device libraries") {
+  NEEDS("clang++-19");
+  env["CXX"] = "clang++-19";
+  project("p CXX", R"(add_library(k k.cpp)
+target_compile_options(k PRIVATE -xhip --offload-arch=gfx90a --rocm-device-lib-path=/absent))");
+  CHECK(summary("--ninja --backend cpu") == Has{"hint: install the ROCm device libraries"});
 }
 
 TEST_CASE_FIXTURE(Failing, "a link that finds only the driver's stub") {
@@ -124,6 +158,14 @@ TEST_CASE_FIXTURE(Failing, "a link that finds only the driver's stub") {
   build("--ninja --backend cpu " + hint);
 }
 
+TEST_CASE_FIXTURE(Failing, "two targets with one file") {
+  write("a.c", "int a;");
+  project("p C",
+          "add_library(a a.c)\nadd_library(b a.c)\nset_property(TARGET b PROPERTY OUTPUT_NAME a)");
+  CHECK(summary("--ninja") == Has{"build with --no-ninja"});
+  build("--no-ninja -j1");
+}
+
 TEST_CASE_FIXTURE(Failing, "a generator that is killed") {
   tool("generate", "kill -KILL $$");
   project("p C", "add_custom_command(OUTPUT g.c COMMAND generate)\nadd_library(g g.c)");
@@ -131,12 +173,16 @@ TEST_CASE_FIXTURE(Failing, "a generator that is killed") {
 }
 
 TEST_CASE_FIXTURE(Failing, "what a project cannot find or fetch") {
-  const TextMap hints{{"find_package(Absent REQUIRED)", "install that package"},
-                      {"file(MAKE_DIRECTORY ${CMAKE_SOURCE_DIR}/empty)\nadd_subdirectory(empty)",
-                       "if that folder is a git submodule"},
-                      {"include(FetchContent)\nFetchContent_Declare(a GIT_REPOSITORY "
-                       "/absent)\nFetchContent_MakeAvailable(a)",
-                       "the project downloads this"}};
+  NEEDS("pkg-config");
+  const TextMap hints{
+      {"find_package(Absent REQUIRED)", "install that package"},
+      {"find_package(PkgConfig)\npkg_check_modules(A REQUIRED absent)", "install that package"},
+      {"find_package(PkgConfig)\npkg_search_module(A REQUIRED absent)", "install that package"},
+      {"file(MAKE_DIRECTORY ${CMAKE_SOURCE_DIR}/empty)\nadd_subdirectory(empty)",
+       "if that folder is a git submodule"},
+      {"include(FetchContent)\nFetchContent_Declare(a GIT_REPOSITORY "
+       "/absent)\nFetchContent_MakeAvailable(a)",
+       "the project downloads this"}};
   for (const auto& [body, hint] : hints) {
     project("p NONE", body);
     CHECK(summary("--ninja") == Has{"hint: " + hint});
@@ -154,6 +200,32 @@ TEST_CASE_FIXTURE(Failing, "Python's errors in a custom command") {
     CHECK(text == Has{"No module named 'absent'"});
     CHECK(text == Has{"hint: install that module"});
   }
+}
+
+TEST_CASE_FIXTURE(Failing, "what pip and venv lack") {
+  NEEDS("python3");
+  const auto running = [&](const std::string& command) {
+    project("p NONE", format("add_custom_target(t ALL COMMAND {})", command));
+    return summary("--ninja");
+  };
+  REQUIRE(shell("python3 -m venv ../venv").status == 0);
+  CHECK(running(format("{}/venv/bin/python -m pip install --no-index absent", root)) ==
+        Has{"hint: pip found no such package"});
+
+  // Debian's Python, without the package that has ensurepip.
+  const Path python = real_path("/usr/bin/python3");
+  const Path library = "/usr/lib" / python.filename();
+  if (!has_text(read_file(library / "venv/__init__.py").value_or(""), "python3-venv")) return;
+  make_folder(root / "bare/bin");
+  make_folder(root / "bare/lib" / python.filename());
+  std::filesystem::copy_file(python, root / "bare/bin/python3");
+  for (const Path& part : list_folder(library)) {
+    if (part.filename() != "ensurepip")
+      std::filesystem::create_symlink(part,
+                                      root / "bare/lib" / python.filename() / part.filename());
+  }
+  CHECK(running(format("{}/bare/bin/python3 -m venv v", root)) ==
+        Has{"hint: install Python's venv"});
 }
 
 }  // namespace gpubuild::test

@@ -129,6 +129,43 @@ TEST_CASE_FIXTURE(Foreign, "a CUDA list that is overridden stops every run, with
   CHECK(built("-a sm_90") == Words{"sm_90"});
 }
 
+TEST_CASE_FIXTURE(Foreign, "flags with a GPU written into them are all named, and no template") {
+  NEEDS("nvcc");
+  write("config.cmake.in", "list(APPEND CUDA_NVCC_FLAGS -arch=sm_75)");
+  const auto with_flag = [&](const std::string& flag) {
+    project("k CXX", format(R"(configure_file(config.cmake.in config.cmake)
+find_package(CUDA REQUIRED)
+if(APPLE)
+  list(APPEND CUDA_NVCC_FLAGS {0})
+else()
+  set(CUDA_NVCC_FLAGS {0})
+endif()
+cuda_add_library(k k.cu))",
+                            flag));
+  };
+  with_flag("-arch=sm_75");
+  CHECK(stop("-a sm_90") == Has{"out of CMakeLists.txt:6, CMakeLists.txt:8, so that"});
+  with_flag("");
+  CHECK(built("-a sm_90") == Words{"sm_90"});
+}
+
+TEST_CASE_FIXTURE(Foreign, "CUDA kernels behind a plain name are found where the language is on") {
+  NEEDS("nvcc");
+  write("host.cpp", "int host;");
+  const std::string start = "add_library(k host.cpp)\n";
+  const auto optional = [](const char* name) {
+    return format("option({0} \"\" OFF)\nif({0})\ntarget_sources(k PRIVATE k.cu)\nendif()\n", name);
+  };
+  project("k CXX CUDA", start + optional("FAST") + optional("TURBO"));
+  CHECK(stop("-a sm_80") == Has{"among FAST, TURBO"});
+  CHECK(built("-a sm_80 -D FAST=ON") == Words{"sm_80"});
+  project("k CXX CUDA", format("{}option(CORE \"\" ON)\nif(CORE)\n{}endif()\n{}", start,
+                               optional("TURBO"), optional("BUILD_EXAMPLES")));
+  CHECK(built("-a sm_80") == Words{"sm_80"});
+  project("k CXX CUDA", start + optional("BUILD_EXAMPLES"));
+  CHECK(built("-a sm_80").empty());
+}
+
 TEST_CASE_FIXTURE(Foreign, "a project's default CUDA list holds, as CMake works it out") {
   NEEDS("nvcc");
   const auto with_default = [&](const std::string& text) {
@@ -324,6 +361,37 @@ TEST_CASE_FIXTURE(Foreign, "C++ gets the compiler that it needs under HIP") {
             "find_package(hip REQUIRED)\nadd_library(h h.cpp)\ntarget_link_libraries(h hip::host)");
     CHECK(built("-a gfx90a").empty());
   }
+  SUBCASE("the host's, where the project then takes the HIP language") {
+    write("h.cpp", "#ifdef __HIP__\n#error taken for HIP\n#endif\n");
+    write("gpu.cmake", R"(find_package(hip REQUIRED)
+add_library(k k.cpp)
+if(CMAKE_CXX_COMPILER MATCHES hipcc)
+  target_link_libraries(k PRIVATE hip::device)
+else()
+  enable_language(HIP)
+  set_source_files_properties(k.cpp PROPERTIES LANGUAGE HIP)
+endif())");
+    project("p CXX", "add_library(h h.cpp)\nset(part gpu)\ninclude(${part}.cmake)");
+    CHECK(built("-a gfx90a") == Words{"gfx90a"});
+  }
+  SUBCASE("HIP's, beside the HIP language, for C++ that has kernels") {
+    project("p CXX", R"(find_package(hip REQUIRED)
+if(hip_FOUND)
+  enable_language(HIP)
+endif()
+add_library(k k.hip)
+add_library(implicit k.cpp))");
+    CHECK(built("-a gfx90a") == Words{"gfx90a"});
+  }
+  SUBCASE("HIP's, for a clang that the project names and the machine lacks") {
+    write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.21)
+set(CMAKE_CXX_COMPILER clang++-99)
+project(p CXX)
+find_package(hip REQUIRED)
+add_library(k k.cpp)
+target_link_libraries(k PRIVATE hip::device))");
+    CHECK(built("-a gfx90a") == Words{"gfx90a"});
+  }
   SUBCASE("clang, for clang's flags") {
     write("h.cpp", "int h;");
     project("p CXX HIP", "add_compile_options(-ferror-limit=5)\nadd_library(k k.hip h.cpp)");
@@ -353,6 +421,7 @@ TEST_CASE_FIXTURE(Foreign,
   NEEDS("hipcc");
   write("h.cpp", "int h;");
   project("p CXX", "option(USE_CUDA \"\" OFF)\nadd_library(h h.cpp)");
+  CHECK(build("--ninja -a gfx90a --configure-only").err == Has{"only a build can show whether"});
   for (int run = 0; run < 2; ++run)
     CHECK(refusal("--ninja -a gfx90a", k_exit_failed) == Has{"holds no GPU code: the project has"});
   project("p CXX", "option(USE_CUDA \"\" OFF)\nadd_library(h k.cpp)");

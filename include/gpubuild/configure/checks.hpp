@@ -1,6 +1,6 @@
 // The results of a project's check_...() calls. CMake keeps them in its cache by their names alone,
 // so they are carried into the next configure only if no command of the project has changed.
-// Otherwise the checks run, and their compiles go through the cache like any other.
+// Otherwise the checks run, and all but their lightest compiles go through the cache.
 #pragma once
 
 #include "gpubuild/compiler/context.hpp"

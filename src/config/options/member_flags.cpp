@@ -98,17 +98,38 @@ void merge_letters(Invocation& top, const Words& projects) {
   }
 }
 
-bool holds_file(const Invocation& member, const std::string& name) {
-  return is_file(name) ? is_within(real_path(name), member.source_dir)
-                       : is_file(member.source_dir / name);
+Words typed_list(const Invocation& top, preset::CoreOption option) {
+  return top.typed(option) != nullptr ? top.typed(option)->value.list() : Words();
+}
+
+// The name of the member that a file of --file belongs to.
+std::string owner_of_file(Invocation& top, const std::string& name) {
+  // Where one member lies in another, the file is the inner one's.
+  const Invocation* owner = nullptr;
+  for (const Invocation& member : top.members) {
+    const bool holds_it = is_file(name) ? is_within(real_path(name), member.source_dir)
+                                        : is_file(member.source_dir / name);
+    if (holds_it && (owner == nullptr || is_within(member.source_dir, owner->source_dir)))
+      owner = &member;
+  }
+  if (owner != nullptr) return owner->membership.name;
+
+  // It may be generated, in a build directory that is named after its member.
+  if (const Words projects = typed_list(top, "project"); projects.size() == 1)
+    return named_member(top, projects[0]).membership.name;
+  if (!top.is_workspace) return top.members[0].membership.name;
+  for (const Path& part : absolute_here(name).lexically_proximate(top.source_dir)) {
+    if (const Invocation* member = find_member(top, part.string())) return member->membership.name;
+  }
+  if (!top.member_here.empty()) return top.member_here;
+  throw usage_error(format("no member has the file {}", name),
+                    "name a source of one of them, or for a generated one add --project NAME")
+      .at("--file");
 }
 
 void select_members(Invocation& top) {
-  const auto typed = [&](preset::CoreOption option) {
-    return top.typed(option) != nullptr ? top.typed(option)->value.list() : Words();
-  };
-  const Words files = typed("file");
-  const Words names = typed("project");
+  const Words files = typed_list(top, "file");
+  const Words names = typed_list(top, "project");
   if (!files.empty() || !names.empty()) {
     for (Invocation& member : top.members) member.membership.is_selected = false;
   }
@@ -116,35 +137,24 @@ void select_members(Invocation& top) {
     Membership& named = at_place("--project", [&] { return &named_member(top, name); })->membership;
     named.is_selected = files.empty();
   }
-  for (const std::string& file : files) {
-    // Where one member lies in another, the file is the inner one's.
-    Invocation* owner = nullptr;
-    for (Invocation& member : top.members) {
-      if (holds_file(member, file) &&
-          (owner == nullptr || is_within(member.source_dir, owner->source_dir)))
-        owner = &member;
-    }
-    if (owner == nullptr) {
-      throw usage_error(format("no member has the file {}", file), "name a source of one of them")
-          .at("--file");
-    }
-    owner->membership.is_selected = true;
-  }
+  for (const std::string& file : files)
+    named_member(top, owner_of_file(top, file)).membership.is_selected = true;
   const auto is_selected = [](const Invocation& member) { return member.membership.is_selected; };
-  if (!typed("target").empty() &&
+  if (!typed_list(top, "target").empty() &&
       std::count_if(top.members.begin(), top.members.end(), is_selected) > 1)
     throw usage_error("a target belongs to one member", "say which, with --project NAME")
         .at("--target");
 }
 
-void take_flags(const Invocation& top, Invocation& member) {
+void take_flags(Invocation& top, Invocation& member) {
   const bool is_sibling = !top.is_workspace && member.source_dir != top.source_dir;
   for (Flag flag : top.flags) {
     const Option& typed = top.preset.options[flag.option];
     const Option* own = active_option(member.preset, typed.name);
     if (own == nullptr || is_among(typed, k_not_for_members) ||
         (is_sibling && is_among(typed, k_not_for_siblings)) ||
-        (typed.is("core.file") && !flag.takes_back && !holds_file(member, flag.value))) {
+        (typed.is("core.file") && !flag.takes_back &&
+         owner_of_file(top, flag.value) != member.membership.name)) {
       continue;
     }
     if ((own->type == preset::OptionType::flag) != (typed.type == preset::OptionType::flag)) {

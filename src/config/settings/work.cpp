@@ -194,17 +194,13 @@ std::vector<ExtraStep> extra_steps(Scope& scope, const Path& source_dir, const W
   return steps;
 }
 
-// The sources of --file, looked for from the working directory and then from the project's top.
-std::vector<Path> named_sources(const Setting& names, const Path& source_dir) {
+// The files of --file, looked for from the working directory and then from the project's top. Any
+// other name stays as it is, since the build may generate such a file.
+std::vector<Path> named_files(const Words& names, const Path& source_dir) {
   std::vector<Path> files;
-  for (const std::string& name : names.value.list()) {
+  for (const std::string& name : names) {
     const Path file = is_file(name) ? absolute_here(name) : absolute_from(source_dir, name);
-    if (!is_file(file)) {
-      throw usage_error(format("there is no file {}", absolute_here(name)),
-                        "name a source, from the working directory or the project's top folder")
-          .at(names.origin.text);
-    }
-    append_new(files, file);
+    append_new(files, is_file(file) ? file : Path(name));
   }
   return files;
 }
@@ -219,7 +215,7 @@ Work choose_work(Scope& scope, host::Host& host, const Path& source_dir, Diagnos
             .keep_going = scope.is_true("core.keep_going"),
             .checks_targets = scope.is_true("core.target_check"),
             .configure_only = scope.is_true("core.configure_only"),
-            .files = named_sources(scope.get("core.file"), source_dir)};
+            .files = named_files(scope.list("core.file"), source_dir)};
   if (scope.is_true("build.dependencies"))
     work.dependencies = dependencies_to_install(scope, host, manager, diagnostics.notices);
   if (!work.builds_targets()) {

@@ -62,7 +62,11 @@ public:
       // The host's compiler may have got the project to configure only by leaving its GPU code out.
       if (m_with_hip_cxx && request().requested.gpu && !has_gpu_code(m_now.result.own_compiles()))
         throw_if_failed(*m_with_hip_cxx);
-      if (is_only_host_code(m_now.result)) leave_cxx_to_host();
+      if (is_only_host_code(m_now.result)) {
+        leave_cxx_to_host("calls HIP only from host code");
+      } else if (may_keep_to_hip_language(m_now.result)) {
+        leave_cxx_to_host("can use CMake's HIP language");
+      }
 
       if (request().list_is_open) correct_own_list();
       drop_unbuildable();
@@ -173,7 +177,10 @@ private:
   // The switches that are off and free to be set. The first that someone has turned off goes into
   // `conflict`.
   Switches free_switches(Switches switches, Fit fit, std::string& conflict) const {
-    std::erase_if(switches, [&](const Switch& one) { return one.fit != fit; });
+    // Each of the conditions around a line must hold, where other switches are alternatives.
+    std::erase_if(switches, [&](const Switch& one) {
+      return one.fit != fit || (fit == Fit::guard && one.is_on);
+    });
     if (find_where(switches, [](const Switch& one) { return one.is_on; })) return {};
     std::erase_if(switches, [&](const Switch& one) {
       const std::string setter = lookup(request().fixed, one.name);
@@ -201,9 +208,11 @@ private:
     note(format("{} adds nothing to the build, so it is left as it was", best[0].name));
   }
 
-  std::vector<cmake::LanguageSite> library_sites() const {
-    const cmake::Project text = cmake::read_project(request().source_dir, cmake::Depth::whole_tree);
-    auto sites = (m_now.result.vendor() == gpu::Vendor::amd ? text.hip : text.cuda).sites;
+  // Where the library would enable the language; if it has the toolkit, where it names GPU sources.
+  std::vector<cmake::LanguageSite> library_sites(const cmake::Project& text) const {
+    const gpu::Vendor vendor = m_now.result.vendor();
+    const cmake::GpuUse& use = vendor == gpu::Vendor::amd ? text.hip : text.cuda;
+    auto sites = uses_toolkit(m_now.result.cache, vendor) ? use.source_sites : use.sites;
     std::erase_if(sites, [](const cmake::LanguageSite& site) { return !is_in_library(site); });
     return sites;
   }
@@ -211,7 +220,7 @@ private:
   void reach_gpu_code() {
     if (has_gpu_code(m_now.result.own_compiles())) return reach_library_code();
     const gpu::Vendor vendor = m_now.result.vendor();
-    const auto sites = library_sites();
+    const cmake::Project text = cmake::read_project(request().source_dir, cmake::Depth::whole_tree);
     // A project may need both its vendor's switch and its general one, so these add up.
     State confirmed = m_now;
     std::string conflict;
@@ -219,12 +228,13 @@ private:
     for (const Fit fit : {Fit::exact, Fit::general, Fit::other_prefix, Fit::other_general,
                           Fit::described, Fit::guard}) {
       const bool is_own = fit <= Fit::general;
-      const Switches all = gpu_switches(m_now.result.cache, request().project, vendor, sites);
+      const Switches all =
+          gpu_switches(m_now.result.cache, request().project, vendor, library_sites(text));
       const bool own_is_on = !all.empty() && all[0].fit == Fit::exact && all[0].is_on;
-      // A wrapper uses the vendor's libraries, and has no kernels of its own.
-      const bool is_wrapper =
-          uses_toolkit(m_now.result.cache, vendor) && (own_is_on || fit == Fit::guard);
-      if (!conflict.empty() || (!is_own && is_wrapper)) break;
+      if (!conflict.empty()) break;
+      // The project may only call the vendor's libraries, so a name alone is too weak a sign.
+      if (!is_own && fit != Fit::guard && own_is_on && uses_toolkit(m_now.result.cache, vendor))
+        continue;
       const Switches best = free_switches(all, fit, conflict);
       if (best.size() > 1 && fit != Fit::guard)
         add_objection(tie_error(best, language_of(vendor) + " code"));
@@ -250,7 +260,7 @@ private:
     if (!conflict.empty() && request().gpu_is_only_default) {
       note(format("the project compiles no {} code, because {}", language_of(vendor), conflict));
     } else {
-      add_objection(unreached_gpu_code(m_now.result, conflict, sites));
+      add_objection(unreached_gpu_code(m_now.result, conflict, library_sites(text)));
       if (!m_objection) judge_unbuilt_code();
     }
   }
@@ -324,13 +334,14 @@ private:
   }
 
   // hipcc would compile each plain file for every GPU too, and define __HIP__ in it.
-  void leave_cxx_to_host() {
+  void leave_cxx_to_host(std::string_view reason) {
     Findings findings = m_now.findings;
     findings.needs_host_cxx = true;
-    note("the project calls HIP only from host code; trying with the host's compiler for its C++");
+    note(format("the project {}; trying with the host's compiler for its C++", reason));
     State next = configure(findings);
     if (!next.result.failure && !needs_hip_cxx(next.result) &&
-        next.result.source_count() == m_now.result.source_count())
+        next.result.source_count() == m_now.result.source_count() &&
+        has_gpu_code(next.result.compiles) == has_gpu_code(m_now.result.compiles))
       accept(std::move(next));
   }
 

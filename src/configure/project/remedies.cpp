@@ -52,6 +52,17 @@ std::string fix_for_provider(const ConfigureResult& result) {
       wanted.empty() ? language_of(result.vendor()) : gpu::describe_targets(wanted));
 }
 
+std::vector<Path> own_cmake_files(const ConfigureResult& result) {
+  std::vector<Path> files = result.reply.inputs;
+  std::erase_if(files,
+                [&](const Path& file) { return !is_within(file, result.request.source_dir); });
+  return files;
+}
+
+bool is_cxx_as_hip(const GpuCompile& compile) {
+  return compile.vendor == gpu::Vendor::amd && compile.language == "CXX" && !compile.is_implicit;
+}
+
 bool is_clangs_flag(std::string_view flag) {
   return find_where(patterns().clang_flags,
                     [&](const auto& start) { return flag.starts_with(start); });
@@ -76,6 +87,14 @@ std::string fix_for_list(const ConfigureResult& result, const TargetCheck& check
     if (const std::string setter = lookup(result.request.fixed, variable.name); !setter.empty())
       return format("{} sets {}; make that agree with -a, or remove it", setter, variable.name);
   }
+  const Words flags =
+      places_of_flags(check.wrong[0], result.reply.inputs, result.request.source_dir);
+  if (contains(flags, place_of(check.wrong[0], result))) {
+    constexpr ptrdiff_t k_most_named = 5;
+    const Words named(flags.begin(), flags.begin() + std::min(std::ssize(flags), k_most_named));
+    return format("take the flags that name a GPU out of {}{}, so that the list of -a holds",
+                  join(named, ", "), flags.size() > named.size() ? " and others" : "");
+  }
   std::set<Path> folders;
   for (const GpuCompile& compile : check.wrong) folders.insert(compile.source_dir);
   return format("have the project set its list only if(NOT DEFINED {0}), and else use {0}{1}",
@@ -97,9 +116,6 @@ bool failed_for_targets(const ConfigureResult& result) {
 }
 
 bool needs_hip_cxx(const ConfigureResult& result) {
-  const auto is_cxx_as_hip = [](const GpuCompile& compile) {
-    return compile.vendor == gpu::Vendor::amd && compile.language == "CXX";
-  };
   return result.request.cxx_is_guess && (find_where(result.compiles, is_cxx_as_hip) ||
                                          result.failure_mentions({"hipcc", "clang", "amdclang"}) ||
                                          gives_cxx_clangs_flags(result));
@@ -109,6 +125,21 @@ bool may_have_failed_for_cxx(const ConfigureResult& result) {
   const TextMap packages = cmake::found_packages(result.cache);
   return result.failure && result.request.cxx_is_guess &&
          (packages.contains("hip") || packages.contains("HIP"));
+}
+
+bool may_keep_to_hip_language(const ConfigureResult& result) {
+  const Request& request = result.request;
+  const auto is_plain_cxx = [](const GpuCompile& compile) { return compile.is_implicit; };
+  if (!request.cxx_is_hips_by_default || !find_where(result.compiles, is_plain_cxx)) return false;
+  for (const GpuCompile& compile : result.compiles) {
+    if (compile.is_implicit && find_where(compile.sources, launches_kernel)) return false;
+  }
+  // The project either uses the language, or compiles its kernels as C++ because that is hipcc's.
+  const auto is_in_language = [](const GpuCompile& compile) { return compile.language == "HIP"; };
+  if (find_where(result.compiles, is_in_language))
+    return !find_where(result.compiles, is_cxx_as_hip) && !gives_cxx_clangs_flags(result);
+  return has_gpu_code(result.compiles) &&
+         cmake::read_project_files(own_cmake_files(result)).hip.language != cmake::Use::never;
 }
 
 // Its own flags say that it takes HIP's host library, so it does not count on hipcc for that.
@@ -191,8 +222,7 @@ bool shows_own_list(const ConfigureResult& result) {
   if (find_where(compiles, has_own_flags) && (request.fallback.empty() || misses_fallback(result)))
     return true;
 
-  std::vector<Path> files = result.reply.inputs;
-  std::erase_if(files, [&](const Path& file) { return !is_within(file, request.source_dir); });
+  std::vector<Path> files = own_cmake_files(result);
   if (const cmake::CacheEntry* entry = find_named(result.cache, "CMAKE_TOOLCHAIN_FILE");
       entry != nullptr && !contains(Path(entry->value), os::k_state_folder))
     append(files, cmake::with_included_scripts(entry->value));
@@ -228,13 +258,18 @@ std::optional<Error> unreached_gpu_code(const ConfigureResult& result, const std
                    "add --cmake-preset NAME; `cmake --list-presets` shows the names")
         .at("CMakePresets.json");
   }
-  if (sites.empty() || uses_toolkit(result.cache, vendor)) return std::nullopt;
   Switches guards = gpu_switches(result.cache, result.request.project, vendor, sites);
   std::erase_if(guards, [](const Switch& one) { return one.fit != Fit::guard || one.is_on; });
+  // With the toolkit, it may only call the vendor's libraries. A lone switch has been tried.
+  if (sites.empty() || (uses_toolkit(result.cache, vendor) && guards.size() < 2))
+    return std::nullopt;
+  const cmake::LanguageSite* site = find_where(sites, [&](const cmake::LanguageSite& one) {
+    return guards.empty() || contains(one.guards, guards[0].name);
+  });
   return failure(format("{}: CMake did not reach this line, and no one switch leads to it", none),
                  format("set what the conditions around it need with --cmake-darg{}{}",
                         guards.empty() ? "" : ", among ", join(names_of(guards), ", ")))
-      .at(sites[0].place);
+      .at(site->place);
 }
 
 std::optional<Error> sign_of_unbuilt_code(const ConfigureResult& result) {

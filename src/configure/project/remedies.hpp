@@ -16,6 +16,9 @@ bool needs_hip_cxx(const ConfigureResult& result);
 // Whether CMake failed after it had found HIP, with the host's compiler for C++. Projects test
 // HIP's flags on that compiler, and the error that follows may be about anything.
 bool may_have_failed_for_cxx(const ConfigureResult& result);
+// Whether the HIP compiler has been given plain C++ files by a project that can compile its kernels
+// in CMake's HIP language instead.
+bool may_keep_to_hip_language(const ConfigureResult& result);
 // Whether the HIP compiler has been given C++ files none of which is GPU code.
 bool is_only_host_code(const ConfigureResult& result);
 
@@ -36,7 +39,7 @@ bool leaves_list_to_compiler(const ConfigureResult& result);
 // Objections to what the project would build. All but refused_list need a GPU backend.
 
 // The objection to a project that seems to have code for the backend and compiles none. `conflict`
-// says who has turned its switch off, and `sites` are where it would enable the language.
+// says who has turned its switch off, and `sites` are the lines that lead to such code.
 std::optional<Error> unreached_gpu_code(const ConfigureResult& result, const std::string& conflict,
                                         const std::vector<cmake::LanguageSite>& sites);
 // A weaker one: it has a switch for the other vendor alone, or GPU sources that nothing compiles.

@@ -54,14 +54,16 @@ Path first_gpu_source(const Path& source_dir) {
   return {};
 }
 
+bool launches_kernel(const Path& file) {
+  if (!cmake::is_source(file) && !cmake::is_header(file)) return false;
+  const std::string text = read_file(file, 4 * k_mebibyte).value_or("");
+  const std::vector<std::string_view> all = lines(text);
+  return std::any_of(all.begin(), all.end(), is_launch);
+}
+
 bool launches_kernels(const Path& source_dir) {
   const std::vector<Path> files = own_files(source_dir, {});
-  return find_where(files, [](const Path& file) {
-    if (!cmake::is_source(file) && !cmake::is_header(file)) return false;
-    const std::string text = read_file(file, 4 * k_mebibyte).value_or("");
-    const std::vector<std::string_view> all = lines(text);
-    return std::any_of(all.begin(), all.end(), is_launch);
-  });
+  return find_where(files, launches_kernel);
 }
 
 }  // namespace gpubuild::project

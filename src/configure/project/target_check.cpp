@@ -132,6 +132,12 @@ std::string contrast(const GpuCompile& compile, const gpu::Targets& wanted) {
   return format("{}, not for {}", list_of(compile), gpu::describe_targets(missing));
 }
 
+// Of CMake's inputs, the others are templates, which the configure does not run.
+std::vector<cmake::Call> calls_in(const Path& input) {
+  if (input.filename() != "CMakeLists.txt" && input.extension() != ".cmake") return {};
+  return cmake::parse_listfile(read_file(input, 4 * k_mebibyte).value_or(""));
+}
+
 // Scores a call as the source of the compile's list: higher if it is nearer, or looks more alike.
 int likelihood(const cmake::Call& call, const Path& file, const GpuCompile& compile) {
   const std::string text = join(call.arguments, " ");
@@ -247,8 +253,7 @@ std::string place_of_list(const GpuCompile& compile, const std::vector<Path>& in
       (compile.source_dir / "CMakeLists.txt").lexically_proximate(source_dir).generic_string();
   int best = -1;
   for (const Path& file : inputs) {
-    for (const cmake::Call& call :
-         cmake::parse_listfile(read_file(file, 4 * k_mebibyte).value_or(""))) {
+    for (const cmake::Call& call : calls_in(file)) {
       if (!cmake::sets_architectures(call, standard_variables(compile.vendor))) continue;
       // The vendor's own packages only pass a list on.
       const int score = likelihood(call, file, compile) - (is_within(file, source_dir) ? 0 : 13);
@@ -260,6 +265,20 @@ std::string place_of_list(const GpuCompile& compile, const std::vector<Path>& in
     }
   }
   return place;
+}
+
+Words places_of_flags(const GpuCompile& compile, const std::vector<Path>& inputs,
+                      const Path& source_dir) {
+  Words places;
+  for (const Path& file : inputs) {
+    if (!is_within(file, source_dir)) continue;
+    for (const cmake::Call& call : calls_in(file)) {
+      if (call.name != "message" &&
+          cmake::has_literal_target_flag(call, standard_variables(compile.vendor)))
+        append_new(places, format("{}:{}", file.lexically_relative(source_dir), call.line));
+    }
+  }
+  return places;
 }
 
 }  // namespace gpubuild::project

@@ -41,7 +41,9 @@ Words installed_names(const Path& build_dir, const Lookups& lookups) {
   for (const auto& [file, source] : cmake::read_install_rules(build_dir).sources) {
     const std::string package = cmake::package_of(file);
     const std::string library = cmake::library_of(file);
-    if (!package.empty() && !is_bundled(package)) append_new(names, package);
+    // find_package does not look among the headers.
+    if (!package.empty() && !is_bundled(package) && !contains(file, "include"))
+      append_new(names, package);
     if (!library.empty() && !is_bundled(library) && is_within(source, build_dir) &&
         !holds_others_code("/" / source.lexically_relative(build_dir))) {
       append_new(names, k_library_mark + library);
@@ -127,7 +129,7 @@ std::optional<size_t> Stack::provider_of(const std::string& package, size_t user
   return is_clear ? std::optional(*providers.begin()) : std::nullopt;
 }
 
-Order Stack::order() const {
+Order Stack::order(const std::function<bool(const Search&)>& counts) const {
   Words names;
   std::set<size_t> selected;
   for (const Invocation& member : m_top.members) {
@@ -136,7 +138,8 @@ Order Stack::order() const {
   }
   std::vector<Need> needs;
   for (const Search& search : m_searches) {
-    if (const auto provider = provider_of(search.package, search.member))
+    if (const auto provider = provider_of(search.package, search.member);
+        provider && (!counts || counts(search)))
       needs.push_back({search.member, *provider, search.evidence, search.reason});
   }
   return find_order(names, needs, selected);
@@ -211,7 +214,13 @@ void Stack::learn(size_t index, const Lookups& lookups, bool has_succeeded) {
     if (m_order.needs[index].contains(at) && (!has_succeeded || packages_in(stage).empty()))
       append_new(looks_for, name_of(other.invocation));
   }
-  if (has_succeeded) member.provides = installed_names(member.build_dir, lookups);
+  if (has_succeeded) {
+    member.provides = installed_names(member.build_dir, lookups);
+    std::erase_if(m_searches, [&](const Search& search) {
+      return search.member == index && search.evidence == Evidence::hinted &&
+             !search.package.starts_with(k_library_mark);
+    });
+  }
   index_providers();
   builddir::update_state(member.build_dir, [&](builddir::State& state) {
     state.member = {has_succeeded, member.provides, looks_for, member.given};
@@ -245,6 +254,25 @@ void Stack::check_members(size_t index, const Lookups& lookups, Review& review) 
   }
 }
 
+// A configure shows each package that it looks for, but not the name of a library that it has not
+// found. So only for a library is a hint reason enough to change the order.
+std::string Stack::new_need() const {
+  const auto is_shown = [](const Search& search) { return search.evidence != Evidence::hinted; };
+  const Order shown = order(is_shown);
+  const Order now = order([&](const Search& search) {
+    return is_shown(search) || search.package.starts_with(k_library_mark);
+  });
+  for (const size_t user : m_order.members) {
+    for (const size_t needed : now.needs[user]) {
+      if (m_order.needs[user].contains(needed)) continue;
+      return format("{} {} {}", name_of(m_top.members[user]),
+                    shown.needs[user].contains(needed) ? "needs" : "may need",
+                    name_of(m_top.members[needed]));
+    }
+  }
+  return {};
+}
+
 Review Stack::review(const Invocation& project, const project::ConfigureResult& result) {
   Review review;
   if (!has_members() && project.membership.prefixes.empty()) return review;
@@ -253,18 +281,10 @@ Review Stack::review(const Invocation& project, const project::ConfigureResult& 
     size_t index = 0;
     while (&m_members[index].invocation != &project) ++index;
     learn(index, lookups, !result.failure);
-    Order now;
     try {
-      now = order();
+      review.change = new_need();
     } catch (const Error& cycle) {
       throw failure(cycle.what(), cycle.hint());
-    }
-    for (const size_t user : m_order.members) {
-      for (const size_t needed : now.needs[user]) {
-        if (!review.change.empty() || m_order.needs[user].contains(needed)) continue;
-        review.change =
-            format("{} needs {}", name_of(m_top.members[user]), name_of(m_top.members[needed]));
-      }
     }
     review.lacks_package =
         result.failure && find_where(result.cache, [](const auto& entry) {

@@ -42,14 +42,11 @@ Words assigned_list(const Call& call, const Words& variables) {
   return list;
 }
 
-// A compiler's flag with a processor written into it.
-bool has_literal_target_flag(const Call& call, const Words& variables) {
-  const bool is_cuda = contains(variables, k_cuda_architecture_variables[0]);
-  const std::string_view marker = is_cuda ? "=sm_" : "=gfx";
-  return find_where(call.arguments, [&](const std::string& word) {
-    const std::string_view rest = split_once(word, marker).second;
-    return !rest.empty() && is_digit(rest[0]);
-  });
+bool names_source_in(const Call& call, std::string_view language, std::string_view extension) {
+  static const Words k_listing_calls = split("set list file target_sources");
+  if (call.name.starts_with("set_")) return word_after(call.arguments, "LANGUAGE") == language;
+  return (contains(k_listing_calls, call.name) || call.name.ends_with("add_library")) &&
+         find_where(call.arguments, [&](const auto& word) { return word.ends_with(extension); });
 }
 
 // The names that must be true for an if() to hold.
@@ -106,6 +103,10 @@ private:
     const Words& words = call.arguments;
     const Use use = call.conditional || file.conditional ? Use::sometimes : Use::always;
     read_packages(call, file, use);
+    if (use == Use::sometimes) {
+      if (names_source_in(call, "HIP", ".hip")) add_site(m_project.hip.source_sites, call, file);
+      if (names_source_in(call, "CUDA", ".cu")) add_site(m_project.cuda.source_sites, call, file);
+    }
     if (call.name == "project" || call.name == "enable_language") {
       if (call.name == "project" && m_project.name.empty()) read_identity(words);
       const auto languages = std::span(words).subspan(call.name == "project" ? 1 : 0);
@@ -158,8 +159,12 @@ private:
 
   void add_language(GpuUse& gpu, Use use, const Call& call, const File& file) const {
     raise(gpu.language, use);
-    if (use == Use::always || gpu.sites.size() >= k_most_followed_files) return;
-    gpu.sites.push_back(
+    if (use != Use::always) add_site(gpu.sites, call, file);
+  }
+
+  void add_site(std::vector<LanguageSite>& sites, const Call& call, const File& file) const {
+    if (sites.size() >= k_most_followed_files) return;
+    sites.push_back(
         {format("{}:{}", file.path.lexically_proximate(m_root), call.line), guards_here(file)});
   }
 
@@ -228,6 +233,15 @@ Project read_project_files(const std::vector<Path>& files) {
   given.reserve(files.size());
   for (const Path& file : files) given.push_back({file, file.parent_path()});
   return Scanner({}, Depth::top_file).scan(given);
+}
+
+bool has_literal_target_flag(const Call& call, const Words& variables) {
+  const bool is_cuda = contains(variables, k_cuda_architecture_variables[0]);
+  const std::string_view marker = is_cuda ? "=sm_" : "=gfx";
+  return find_where(call.arguments, [&](const std::string& word) {
+    const std::string_view rest = split_once(word, marker).second;
+    return !rest.empty() && is_digit(rest[0]);
+  });
 }
 
 bool sets_architectures(const Call& call, const Words& variables) {

@@ -145,11 +145,12 @@ const Toolchain& Host::toolchain(Backend backend) {
 
 bool Host::prefer_toolchain_for(Backend backend, const gpu::Targets& targets) {
   constexpr size_t k_most_tried = 16;
-  if (backend != Backend::cuda || m_is_saved || toolchain(backend).named_by_user) return false;
-  for (Toolchain& other : unnamed_cudas(m_prober, k_most_tried)) {
-    inspect_cuda(m_prober, other);
+  if (backend == Backend::cpu || m_is_saved || toolchain(backend).named_by_user) return false;
+  const bool is_hip = backend == Backend::hip;
+  for (Toolchain& other : (is_hip ? unnamed_rocms : unnamed_cudas)(m_prober, k_most_tried)) {
+    (is_hip ? inspect_rocm : inspect_cuda)(m_prober, other);
     const auto is_unknown = [&](const gpu::Target& target) { return !other.can_build(target); };
-    if (other.targets.empty() || find_where(targets, is_unknown)) continue;
+    if (other.problem || other.targets.empty() || find_where(targets, is_unknown)) continue;
     found_toolchain(backend) = std::move(other);
     return true;
   }

@@ -221,6 +221,21 @@ void find_language_compiler(Prober& prober, Toolchain& toolchain) {
 
 }  // namespace
 
+std::vector<Toolchain> unnamed_rocms(Prober& prober, size_t most) {
+  Notices said_before;
+  auto roots = candidate_roots(prober, said_before);
+  for (const Path& folder : os::search_path(lookup(prober.environment(), "PATH"))) {
+    if (const Path hipcc = prober.find((folder / "hipcc").string()); !hipcc.empty())
+      roots.emplace_back(root_of(hipcc), "PATH");
+  }
+  std::vector<Toolchain> found;
+  for (const auto& [root, origin] : roots) {
+    Toolchain toolchain = rocm_at(prober, root, origin);
+    if (!toolchain.compiler.empty() && found.size() < most) found.push_back(std::move(toolchain));
+  }
+  return found;
+}
+
 Toolchain find_rocm(Prober& prober) {
   Toolchain toolchain = find_root(prober);
   prefer_named_compiler(prober, toolchain);

@@ -9,7 +9,8 @@ namespace gpubuild::project {
 // The first CUDA or HIP file of the project's own that its CMake files name, outside its tests and
 // examples. Else empty.
 Path first_gpu_source(const Path& source_dir);
-// Whether any file of the project's own launches a kernel.
+bool launches_kernel(const Path& file);
+// Whether any file of the project's own does.
 bool launches_kernels(const Path& source_dir);
 
 }  // namespace gpubuild::project

@@ -59,5 +59,8 @@ Words describe_pinned(const GpuCompiles& wrong, const gpu::Targets& wanted, cons
 // CMakeLists.txt.
 std::string place_of_list(const GpuCompile& compile, const std::vector<Path>& inputs,
                           const Path& source_dir);
+// Each "file:line" of the project's own that has a compiler's flag with a GPU written into it.
+Words places_of_flags(const GpuCompile& compile, const std::vector<Path>& inputs,
+                      const Path& source_dir);
 
 }  // namespace gpubuild::project

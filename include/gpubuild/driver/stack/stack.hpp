@@ -64,7 +64,9 @@ private:
   void add_member(const Invocation& invocation);
   void index_providers();
   std::optional<size_t> provider_of(const std::string& package, size_t user) const;
-  Order order() const;
+  Order order(const std::function<bool(const Search&)>& counts = {}) const;
+  // "A needs B", for a need that the present order lacks; else empty.
+  std::string new_need() const;
   void link(size_t index);
   void learn(size_t index, const std::vector<cmake::Lookup>& lookups, bool has_succeeded);
   void check_members(size_t index, const std::vector<cmake::Lookup>& lookups, Review& review) const;

@@ -13,7 +13,7 @@ enum class Use { never, sometimes, always };
 extern const Words k_hip_architecture_variables;
 extern const Words k_cuda_architecture_variables;
 
-// A call that enables a GPU language under some condition.
+// A call that enables a GPU language, or names a source in it, under some condition.
 struct LanguageSite {
   std::string place;  // "file:line"
   Words guards;       // the words of the if() and add_subdirectory() calls that lead to it
@@ -25,6 +25,7 @@ struct GpuUse {
   bool has_own_list = false;         // of architectures, other than `native`
   bool links_device_target = false;  // always, so that C++ files are compiled as HIP
   std::vector<LanguageSite> sites;
+  std::vector<LanguageSite> source_sites;
 
   Use any() const { return std::max(language, package); }
 };
@@ -64,5 +65,7 @@ Project read_project_files(const std::vector<Path>& files);
 
 // Whether the call gives the architectures of that list of variables a value, in any way.
 bool sets_architectures(const Call& call, const Words& variables);
+// Whether it does so with a compiler's flag that has a processor written into it.
+bool has_literal_target_flag(const Call& call, const Words& variables);
 
 }  // namespace gpubuild::cmake

@@ -37,7 +37,7 @@ public:
   // Whether a toolchain is found, or was named by the user even if it is missing. Runs no compiler.
   bool has_toolchain(Backend backend);
   const Toolchain& toolchain(Backend backend);
-  // Changes to another CUDA toolkit if one can build all the targets, and the user has named none.
+  // Changes to another toolkit if one can build all the targets, and the user has named none.
   bool prefer_toolchain_for(Backend backend, const gpu::Targets& targets);
 
 private:

@@ -52,6 +52,7 @@ std::string program_in(const std::string& value);
 Toolchain find_rocm(Prober& prober);
 Toolchain find_cuda(Prober& prober);
 // The first few on PATH and in the usual places, in the order in which they are preferred.
+std::vector<Toolchain> unnamed_rocms(Prober& prober, size_t most);
 std::vector<Toolchain> unnamed_cudas(Prober& prober, size_t most);
 void inspect_rocm(Prober& prober, Toolchain& toolchain);
 void inspect_cuda(Prober& prober, Toolchain& toolchain);
