@@ -149,7 +149,8 @@ private:
         record_of(m_settings, fitted, watch.opened(), m_has_run_checks);
     record.started = started;
     report(fitted.result);
-    if (fitted.doubt && m_settings.work.configure_only) {
+    if (fitted.doubt && m_settings.work.configure_only &&
+        !(record.configured.has_only_headers && m_settings.has_use_for_headers())) {
       m_session.tell({Notice::Level::warning,
                       format("only a build can show whether there is GPU code: {}\n  hint: {}",
                              fitted.doubt->what(), fitted.doubt->hint())});

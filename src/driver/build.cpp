@@ -110,10 +110,7 @@ void check_binaries(const settings::Settings& settings, const builddir::Configur
   execution.outcome().gpu_was_asked_for = settings.request.requested.gpu;
   execution.outcome().built_architectures = built.architectures;
   const bool is_whole = settings.work.targets.empty() && configured.objection.empty();
-  const bool delivers_headers =
-      configured.has_only_headers &&
-      (settings.work.install || !settings.work.package_formats.empty() ||
-       !settings.membership.name.empty() || !settings.has_generic_preset());
+  const bool delivers_headers = configured.has_only_headers && settings.has_use_for_headers();
   if (is_whole && built.architectures.empty() && configured.doubt.size() == 2 &&
       !delivers_headers) {
     raise_objection(

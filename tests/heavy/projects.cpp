@@ -149,6 +149,14 @@ cuda_add_library(k k.cu))",
   CHECK(built("-a sm_90") == Words{"sm_90"});
 }
 
+TEST_CASE_FIXTURE(Foreign, "a variable for the CUDA list is found though it is no cache entry") {
+  NEEDS("nvcc");
+  cuda_project("if(NOT K_GPU_ARCHS)\nset(K_GPU_ARCHS 75)\nendif()\n"
+               "set(CMAKE_CUDA_ARCHITECTURES ${K_GPU_ARCHS})");
+  CHECK(built("-a sm_90") == Words{"sm_90"});
+  CHECK(build("--ninja -a sm_90 --reconfigure").err != Has{"setting K_GPU_ARCHS"});
+}
+
 TEST_CASE_FIXTURE(Foreign, "CUDA kernels behind a plain name are found where the language is on") {
   NEEDS("nvcc");
   write("host.cpp", "int host;");
@@ -346,8 +354,19 @@ if(P_BUILD_EXAMPLES)
 endif())");
   CHECK(refusal("--ninja -a sm_80", k_exit_failed) ==
         Has{"turn on P_BUILD_EXAMPLES, as in --cmake-darg P_BUILD_EXAMPLES=ON"});
+  write("../sibling/CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(sibling "
+                                     "NONE)\ninstall(FILES CMakeLists.txt DESTINATION share)");
+  CHECK(refusal("--ninja -a sm_80 --with ../sibling", k_exit_failed) == Has{"P_BUILD_EXAMPLES"});
   build("--ninja -a sm_80 --package=tgz");
   CHECK(built("-a sm_80 -D P_BUILD_EXAMPLES=ON") == Words{"sm_80"});
+}
+
+TEST_CASE_FIXTURE(Foreign, "a distribution's HIP may be named in CMake's ROCM_PATH") {
+  NEEDS("hipcc");
+  hip_project();
+  const Json host = Json::parse(build("detect --json").out);
+  CHECK(built(format("-a gfx90a -D ROCM_PATH={}",
+                     host["toolchains"][0]["root"].get<std::string>())) == Words{"gfx90a"});
 }
 
 TEST_CASE_FIXTURE(Foreign, "C++ gets the compiler that it needs under HIP") {

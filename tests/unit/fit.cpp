@@ -259,6 +259,20 @@ TEST_CASE_FIXTURE(Pretended, "machine code for an earlier GPU of the generation 
   }
 }
 
+TEST_CASE_FIXTURE(Pretended, "a project that takes a product's name gets one for the GPU") {
+  defaults.push_back({{"WITH_GPU", "STRING", "V100"}, "", {"V100", "A100", "H100", "Mi250"}});
+  body = [&](const TextMap& values, project::ConfigureResult& answer) {
+    compile(answer, "k.cu", values.at("WITH_GPU"));
+  };
+  for (const auto& [target, product] : TextMap{{"sm_90", "H100"}, {"sm_86", "A100"}}) {
+    request.requested.targets = gpu::parse_target_spec(target).targets;
+    CHECK(objection() == "");
+    CHECK(runs.back() == "WITH_GPU=" + product);
+  }
+  request.requested.targets = gpu::parse_target_spec("sm_75,sm_100").targets;
+  CHECK(objection() == Has{"the GPU that WITH_GPU names, one of V100, A100, H100, Mi250"});
+}
+
 TEST_CASE_FIXTURE(Pretended, "a switch for tests that appears with the GPU's is found too") {
   option("USE_CUDA");
   request.requested.tests = true;

@@ -146,7 +146,8 @@ private:
     std::erase_if(findings.adjustments, [&](const Adjustment& adjustment) {
       const cmake::CacheEntry* entry = find_named(m_now.result.cache, adjustment.name);
       return value_for(adjustment, request().requested) && !adjustment.respells() &&
-             (entry == nullptr || !entry->is_setting());
+             (entry == nullptr || !entry->is_setting()) &&
+             !contains(undeclared_variables(m_now.result), adjustment.name);
     });
     if (findings != m_now.findings) accept(configure(findings));
   }
@@ -387,8 +388,11 @@ private:
       if (!before.fails) return;
       if (contains(accepted, adjustments[0].name)) continue;
       State next = configure_with(m_now, adjustments);
+      const TargetCheck after = next.result.check();
+      const bool is_nearest_product =
+          adjustments[0].kind == Kind::processor && after.runs && !before.runs;
       if (!next.result.failure && has_gpu_code(next.result.own_compiles()) &&
-          next.result.check().wrong_files() < before.wrong_files()) {
+          (after.wrong_files() < before.wrong_files() || is_nearest_product)) {
         accepted.push_back(adjustments[0].name);
         accept(std::move(next));
       } else {

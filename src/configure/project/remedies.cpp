@@ -87,9 +87,15 @@ std::string fix_for_list(const ConfigureResult& result, const TargetCheck& check
     if (const std::string setter = lookup(result.request.fixed, variable.name); !setter.empty())
       return format("{} sets {}; make that agree with -a, or remove it", setter, variable.name);
   }
+  if (const cmake::CacheEntry* variable = product_variable(result.cache, result.vendor())) {
+    return format(
+        "the project builds for the GPU that {} names, one of {}; make that agree with -a",
+        variable->name, join(variable->choices, ", "));
+  }
+  const std::string place = place_of(check.wrong[0], result);
   const Words flags =
       places_of_flags(check.wrong[0], result.reply.inputs, result.request.source_dir);
-  if (contains(flags, place_of(check.wrong[0], result))) {
+  if (contains(flags, place)) {
     constexpr ptrdiff_t k_most_named = 5;
     const Words named(flags.begin(), flags.begin() + std::min(std::ssize(flags), k_most_named));
     return format("take the flags that name a GPU out of {}{}, so that the list of -a holds",
@@ -102,11 +108,15 @@ std::string fix_for_list(const ConfigureResult& result, const TargetCheck& check
                 folders.size() > 1 ? format(", for each of {} folders", folders.size()) : "");
 }
 
-Error unbuildable_error(const gpu::Target& target, const Request& request) {
-  return failure(format("the project asks for {}, which {} cannot build", target.name(),
-                        request.toolchain.describe()),
-                 request.list_is_open ? "name the GPUs with -a, or take it out of that list"
-                                      : "take it out of that list");
+// `flags` are the places that name GPUs in flags, which may repeat the list.
+Error unbuildable_error(const gpu::Targets& targets, const Request& request,
+                        const Words& flags = {}) {
+  const std::string removal =
+      format("take {} out of that list{}{}", targets.size() == 1 ? "it" : "them",
+             flags.empty() ? "" : " and of the flags in ", join(flags, ", "));
+  return failure(format("the project asks for {}, which {} cannot build",
+                        gpu::describe_targets(targets), request.toolchain.describe()),
+                 request.list_is_open ? "name the GPUs with -a, or " + removal : removal);
 }
 
 }  // namespace
@@ -179,6 +189,16 @@ gpu::Targets named_list(const ConfigureResult& result) {
   return {};
 }
 
+Words undeclared_variables(const ConfigureResult& result) {
+  Words names = cmake::read_project_files(own_cmake_files(result)).defaulted;
+  std::erase_if(names, [&](const std::string& name) {
+    const cmake::CacheEntry* entry = find_named(result.cache, name);
+    return !std::all_of(name.begin(), name.end(), is_name_character) ||
+           (entry != nullptr && entry->type != "UNINITIALIZED");
+  });
+  return names;
+}
+
 std::vector<Adjustments> list_candidates(const ConfigureResult& result, const Findings& findings) {
   const Request& request = result.request;
   const auto is_untried = [&](const Adjustment& adjustment) {
@@ -196,8 +216,18 @@ std::vector<Adjustments> list_candidates(const ConfigureResult& result, const Fi
   }
   if (!switches.empty() && std::all_of(switches.begin(), switches.end(), is_untried))
     candidates.push_back(switches);
-  for (const ListVariable& variable :
-       list_variables(result.cache, request.project, result.vendor())) {
+  if (const cmake::CacheEntry* variable = product_variable(result.cache, result.vendor())) {
+    const Adjustment product{Kind::processor, request.requested.backend, variable->name,
+                             product_for(*variable, request.requested.targets),
+                             gpu::target_names(request.requested.targets)};
+    if (!product.value.empty() && is_untried(product)) candidates.push_back({product});
+  }
+  cmake::Cache variables = result.cache;
+  for (const std::string& name : undeclared_variables(result)) {
+    std::erase_if(variables, [&](const cmake::CacheEntry& entry) { return entry.name == name; });
+    variables.push_back({{name, "STRING", ""}});
+  }
+  for (const ListVariable& variable : list_variables(variables, request.project, result.vendor())) {
     Words values;
     for (const std::string& spelling : variable.spellings) {
       const std::string value = gpu::spelled_like(request.requested.targets, spelling);
@@ -331,10 +361,13 @@ std::optional<Error> unbuildable_target(const ConfigureResult& result) {
   const host::Toolchain& toolchain = result.request.toolchain;
   for (const GpuCompile& compile :
        result.uses_known_compiler() ? result.own_compiles() : GpuCompiles()) {
-    for (const gpu::Target& target : compile.code.targets) {
-      if (toolchain.can_build(target)) continue;
-      return unbuildable_error(target, result.request).at(place_of(compile, result));
-    }
+    gpu::Targets refused = compile.code.targets;
+    std::erase_if(refused, [&](const gpu::Target& target) { return toolchain.can_build(target); });
+    if (refused.empty()) continue;
+    const std::string place = place_of(compile, result);
+    Words flags = places_of_flags(compile, result.reply.inputs, result.request.source_dir);
+    std::erase(flags, place);
+    return unbuildable_error(refused, result.request, flags).at(place);
   }
   return std::nullopt;
 }
@@ -351,7 +384,7 @@ std::optional<Error> refused_list(const ConfigureResult& result) {
                                                 : format("sm_{}", split_once(word, "-").first));
         if (target && !request.toolchain.can_build(*target) &&
             result.failure_mentions({target->processor})) {
-          return unbuildable_error(*target, request)
+          return unbuildable_error({*target}, request)
               .at(format("{}:{}", file.lexically_proximate(request.source_dir), call.line));
         }
       }

@@ -28,6 +28,8 @@ bool is_only_host_code(const ConfigureResult& result);
 std::optional<Adjustment> demanded_switch(const ConfigureResult& result);
 // The project's list, as far as a failed configure shows it.
 gpu::Targets named_list(const ConfigureResult& result);
+// The variables that the project lets a user set, though it makes no cache entries for them.
+Words undeclared_variables(const ConfigureResult& result);
 // The ways to hand the project its targets that have not been tried, the likeliest first.
 std::vector<Adjustments> list_candidates(const ConfigureResult& result, const Findings& findings);
 

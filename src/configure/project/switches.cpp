@@ -4,6 +4,7 @@
 #include "gpubuild/configure/project/switches.hpp"
 
 #include "gpubuild/model/gpu/spelling.hpp"
+#include "gpubuild/model/gpu/target_spec.hpp"
 #include "gpubuild/model/project/patterns.hpp"
 
 namespace gpubuild::project {
@@ -197,6 +198,15 @@ Words shown_spellings(const CacheEntry& entry, gpu::Vendor vendor) {
   return {};
 }
 
+// The target of a product such as "A100" or "Mi250".
+std::optional<gpu::Target> target_of_product(const std::string& name) {
+  const gpu::Processor* processor = find_where(gpu::table().processors, [&](const auto& one) {
+    return contains(one.other_names, lower(name));
+  });
+  return processor != nullptr ? std::optional(gpu::parse_target_spec(name).targets[0])
+                              : std::nullopt;
+}
+
 // The processor that the switch is for: ARCH_AMPERE86, SM_86, ARCH_AMD_GFX90A. Else empty.
 std::string processor_of_switch(const CacheEntry& entry, gpu::Vendor vendor) {
   const Patterns& p = patterns();
@@ -328,6 +338,27 @@ Switches processor_switches(const cmake::Cache& cache, const gpu::Targets& targe
   }
   const auto is_unserved = [&](const gpu::Target& t) { return !contains(served, t.processor); };
   return find_where(targets, is_unserved) ? Switches() : changes;
+}
+
+const CacheEntry* product_variable(const cmake::Cache& cache, gpu::Vendor vendor) {
+  const auto is_product = [&](const std::string& choice) {
+    const auto target = target_of_product(choice);
+    return target && target->vendor == vendor;
+  };
+  return find_where(cache, [&](const CacheEntry& entry) {
+    return std::count_if(entry.choices.begin(), entry.choices.end(), is_product) > 1;
+  });
+}
+
+std::string product_for(const CacheEntry& variable, const gpu::Targets& targets) {
+  std::string found;
+  for (const std::string& choice : variable.choices) {
+    const auto target = target_of_product(choice);
+    if (!target || !gpu::not_running(targets, {*target}).empty()) continue;
+    found = choice;
+    if (gpu::lacking(targets, {*target}).empty()) break;
+  }
+  return found;
 }
 
 bool is_in_library(const cmake::LanguageSite& site) {

@@ -158,8 +158,10 @@ void Stack::arrange() {
 void Stack::link(size_t index) {
   Member& member = m_members[index];
   options::Membership& membership = member.invocation.membership;
-  membership = {
-      .name = membership.name, .is_selected = membership.is_selected, .stack_dir = m_stack_dir};
+  membership = {.name = membership.name,
+                .is_selected = membership.is_selected,
+                .is_in_workspace = m_top.is_workspace,
+                .stack_dir = m_stack_dir};
   for (size_t at = 0; at < m_members.size(); ++at) {
     const Member& other = m_members[at];
     const bool is_need = m_order.needs[index].contains(at);

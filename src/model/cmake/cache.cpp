@@ -94,7 +94,8 @@ void export_toolchain(const Definition& definition, Environment& environment) {
                                      {"CMAKE_CUDA_COMPILER", "CUDACXX"},
                                      {"CMAKE_CUDA_HOST_COMPILER", "CUDAHOSTCXX"},
                                      {"CUDAToolkit_ROOT", "CUDA_PATH"},
-                                     {"ROCM_PATH", "ROCM_PATH"}};
+                                     // clang would act on ROCM_PATH, which the build will not have.
+                                     {"ROCM_PATH", "-DROCM_PATH"}};
   if (const std::string name = lookup(k_equivalents, definition.name); !name.empty())
     environment[name] = split_once(definition.value, ";").first;
 }

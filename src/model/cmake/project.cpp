@@ -119,6 +119,9 @@ private:
         m_project.hip.links_device_target = true;
     } else if (call.name == "cmake_minimum_required" && m_project.minimum_cmake.empty()) {
       m_project.minimum_cmake = find_version(split_once(join(words, " "), "...").first);
+    } else if (call.name == "if") {
+      if (words == Words{"NOT", words.back()} || words == Words{"NOT", "DEFINED", words.back()})
+        m_project.defaulted.push_back(words.back());
     } else if (call.name == "option" && words.size() > 1) {
       m_project.options.push_back({words[0], words[1], words.size() > 2 ? words[2] : "OFF"});
     } else if (call.name == "add_subdirectory" || call.name == "include") {
@@ -237,10 +240,12 @@ Project read_project_files(const std::vector<Path>& files) {
 
 bool has_literal_target_flag(const Call& call, const Words& variables) {
   const bool is_cuda = contains(variables, k_cuda_architecture_variables[0]);
-  const std::string_view marker = is_cuda ? "=sm_" : "=gfx";
+  const Words markers = is_cuda ? Words{"=sm_", "=compute_"} : Words{"=gfx"};
   return find_where(call.arguments, [&](const std::string& word) {
-    const std::string_view rest = split_once(word, marker).second;
-    return !rest.empty() && is_digit(rest[0]);
+    return find_where(markers, [&](const std::string& marker) {
+      const std::string_view rest = split_once(word, marker).second;
+      return !rest.empty() && is_digit(rest[0]);
+    });
   });
 }
 

@@ -73,6 +73,7 @@ std::vector<std::pair<Path, std::string>> candidate_roots(Prober& prober, Notice
 Toolchain find_root(Prober& prober) {
   Words variables{"ROCM_PATH", "HIP_PATH"};
   if (os::family() == "windows") std::swap(variables[0], variables[1]);
+  variables.insert(variables.begin(), "-DROCM_PATH");  // from cmake::export_toolchain
   for (const std::string& variable : variables) {
     const std::string root = lookup(prober.environment(), variable);
     if (root.empty()) continue;

@@ -12,6 +12,7 @@ struct Membership {
   Words needs;              // other members: those that are stated, until the order is known
 
   // The fields below are filled in once the members' order is known.
+  bool is_in_workspace = false;  // as opposed to a project with --with, or its sibling
   bool is_needed = false;
   bool only_stages = false;    // for a --file of another member, so it builds only what it installs
   std::vector<Path> prefixes;  // the stages of what it needs, and the installations of --with

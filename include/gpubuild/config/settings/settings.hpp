@@ -205,6 +205,11 @@ struct Settings {
   std::optional<Error> no_architectures;
 
   bool has_generic_preset() const { return preset == preset::k_generic_preset; }
+  // Whether a library that is all headers is of use to this run, though nothing is compiled.
+  bool has_use_for_headers() const {
+    return work.install || !work.package_formats.empty() || membership.is_needed ||
+           membership.is_in_workspace || !has_generic_preset();
+  }
 };
 
 // What may be wrong with the folders that the settings name. Both `doctor` and a build ask.

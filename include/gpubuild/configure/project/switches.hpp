@@ -47,6 +47,11 @@ Switches client_switches(const cmake::Cache& cache, const std::string& project);
 // Empty unless each target has one.
 Switches processor_switches(const cmake::Cache& cache, const gpu::Targets& targets);
 
+// For a project that is told its GPU by a product's name, such as A100: that entry, or null.
+const cmake::CacheEntry* product_variable(const cmake::Cache& cache, gpu::Vendor vendor);
+// Its choice for the targets, or else one whose code runs on them. Empty if it has neither.
+std::string product_for(const cmake::CacheEntry& variable, const gpu::Targets& targets);
+
 // Whether the site is in the library itself: not in its tests or examples, nor in dead code.
 bool is_in_library(const cmake::LanguageSite& site);
 

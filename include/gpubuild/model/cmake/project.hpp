@@ -50,6 +50,7 @@ struct Project {
   GpuUse hip;
   GpuUse cuda;
   std::vector<ProjectOption> options;
+  Words defaulted;  // the variables that an if() tests for being unset, to give them a default
   std::vector<Sought> sought;
   Words exported;           // the packages that it may install, in lower case
   std::vector<Path> files;  // that were read
