@@ -4,6 +4,7 @@
 #include "gpubuild/compiler/launcher.hpp"
 #include "gpubuild/compiler/store.hpp"
 #include "gpubuild/config/options/command_line.hpp"
+#include "gpubuild/driver/exec/mirrors.hpp"
 #include "list.hpp"
 
 namespace gpubuild::cli {
@@ -100,6 +101,7 @@ int run_command(Words words) {
 
 int dispatch(const std::string& name, const Words& words) {
   try {
+    if (const auto real = exec::command_without_mirrors(words)) return os::replace_process(*real);
     if (const auto behind = compiler::command_behind_shim(name, words))
       return os::replace_process(*behind);
     os::handle_stop_signals();

@@ -5,6 +5,7 @@
 //   launch --link PROGRAM ARGS...           waits its turn
 //   launch --turn|--recipe|--exports ...    for a custom command: see driver/custom_command.hpp
 //   launch --check FOLDER COMPILER ARGS...  for a try_compile: see configure/checks.hpp
+//   launch --exec COMPILER ARGS...          under `gpubuild exec`: see driver/exec/exec.hpp
 //   launch --identify .EXT COMPILER ARGS... prints a digest, for toolchains/answers.cmake
 //
 // It prints the command's output, and ends as the command did.
@@ -19,6 +20,7 @@
 #include "gpubuild/compiler/launcher.hpp"
 #include "gpubuild/configure/checks.hpp"
 #include "gpubuild/driver/custom_command.hpp"
+#include "gpubuild/driver/exec/exec.hpp"
 
 namespace gpubuild::cli {
 namespace {
@@ -66,6 +68,7 @@ Launched launch_part(const Words& words, const Context& context) {
 
 Launched launch_in_mode(const std::string& mode, const Words& words) {
   if (mode == "--check") return configure::launch_check(words[0], {words.begin() + 1, words.end()});
+  if (mode == "--exec") return exec::launch_from_shim(words);
   if (mode == "--identify")
     return compiler::CompileResult{.out =
                                        compilers_digest({words.begin() + 1, words.end()}, words[0],
@@ -102,7 +105,7 @@ int launch(const Words& words) {
   const bool is_complete =
       mode == "--turn" || mode == "--exports" ||
       ((mode == "--check" || mode == "--identify") && rest.size() > 1) ||
-      (!rest.empty() && contains(Words{"", "--", "--link", "--recipe", "--part"}, mode));
+      (!rest.empty() && contains(Words{"", "--", "--link", "--recipe", "--part", "--exec"}, mode));
   if (!is_complete) {
     throw usage_error("launch takes a compiler and its arguments",
                       "use it as in -DCMAKE_CUDA_COMPILER_LAUNCHER='gpubuild;launch;ccache'");

@@ -41,7 +41,8 @@ int why(const options::Invocation& invocation) {
   size_t unanswered = stack.projects().size();
   return answer_for_each(stack, [&](const options::Invocation& project) -> std::optional<Output> {
     settings::Resolver resolver(project, settings::Purpose::plan, {});
-    const Path build_dir = last_build_dir(project, resolver);
+    const Path build_dir =
+        latest_with(builddir::k_compiles_file, last_build_dir(project, resolver), resolver);
     const auto log = read_file(log_in(build_dir));
     report::Compiles compiles = compiler::parse_log(log.value_or(""));
     std::erase_if(compiles, [&](const compiler::LoggedCompile& compile) {

@@ -54,4 +54,14 @@ Context read_context(const Environment& environment) {
   return *context;
 }
 
+Path outer_scheduler() {
+  try {
+    const Context outer = read_context(os::environment());
+    return outer.takes_turns && os::Connection::open(outer.socket_file) ? outer.socket_file
+                                                                        : Path();
+  } catch (const Error&) {
+    return {};  // the variable has outlived its build
+  }
+}
+
 }  // namespace gpubuild::compiler

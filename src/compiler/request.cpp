@@ -28,7 +28,38 @@ bool may_split(const Request& request, const Context& context) {
          uncacheable_form(command).empty() && os::family() != "windows";
 }
 
+// The temporary folders that the compile uses count as the checkout's, in a fixed order.
+Roots roots_of(const Flags& flags, const Context& context) {
+  std::vector<Path> folders{context.source_dir, context.build_dir, context.stack_dir};
+  if (context.temporary_dir.empty()) return Roots(folders);
+  std::vector<Path> files{flags.source, ".", flags.output};
+  append(files, flags.include_folders);
+  for (const Path& file : files) {
+    if (const Path root = temporary_root(absolute_here(file), context); !root.empty())
+      append_new(folders, root);
+  }
+  return Roots(folders);
+}
+
 }  // namespace
+
+Path temporary_root(const Path& file, const Context& context) {
+  if (context.temporary_dir.empty() || is_within(file, context.source_dir)) return {};
+  // A working directory has no links in its name.
+  Path root = absolute_here(context.temporary_dir);
+  if (!is_within(file, root)) root = real_path(root);
+  if (!is_within(file, root) || file == root) return {};
+  const Path below = file.lexically_relative(root);
+  auto part = below.begin();
+  root /= *part;
+  // pip unpacks each package into a further folder, whose name ends in 32 random digits.
+  constexpr size_t k_random_digits = 32;
+  const std::string next = ++part != below.end() ? part->string() : "";
+  if (next.size() > k_random_digits &&
+      next.find_last_not_of("0123456789abcdef") < next.size() - k_random_digits)
+    root /= next;
+  return is_folder(root) ? root : Path();
+}
 
 Environment compilers_environment(const Command& command, const Context& context,
                                   const Environment& ours) {
@@ -47,7 +78,7 @@ Request make_request(const Command& command, const Context& context,
                   .cache = command.cache.empty() && !context.cache.empty()
                                ? Words{context.cache.string()}
                                : command.cache,
-                  .roots = Roots({context.source_dir, context.build_dir, context.stack_dir}),
+                  .roots = roots_of(command.flags, context),
                   .source_dir = context.source_dir,
                   .build_dir = context.build_dir,
                   .project = context.project,

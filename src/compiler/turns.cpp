@@ -69,9 +69,12 @@ schedule::JobSpec job_for(const Request& request, const Context& context) {
   int threads = request.may_split ? 1 : flags.inner_jobs.value_or(1);
   if (threads == 0) threads = os::core_count();
   if (architectures > 0) threads = std::min(threads, architectures);
-  const Path name = flags.output.empty() ? Path(command.compiler.back()) : flags.output;
+  Path name = absolute_here(flags.output.empty() ? Path(command.compiler.back()) : flags.output);
+  // The history has to know the job in the next run.
+  if (const Path root = temporary_root(name, context); !root.empty())
+    name = context.build_dir / name.lexically_relative(root);
   return {.process = os::current_process(),
-          .name = absolute_here(name).generic_string(),
+          .name = name.generic_string(),
           .build_dir = context.build_dir,
           .threads = threads,
           .most_threads = request.may_split || parallel_flag(command, context).empty()

@@ -66,17 +66,6 @@ Words processor_of_each_pass(const gpu::Targets& targets) {
   return processors;
 }
 
-// Of a gpubuild whose build has started this one. Empty if there is none, or it gives no turns.
-Path outer_scheduler() {
-  try {
-    const compiler::Context outer = compiler::read_context(os::environment());
-    return outer.takes_turns && os::Connection::open(outer.socket_file) ? outer.socket_file
-                                                                        : Path();
-  } catch (const Error&) {
-    return {};  // the variable has outlived its build
-  }
-}
-
 // The timeline is on the steady clock, and files get their times from the system's, a tick late.
 std::vector<builddir::Run> custom_runs(const schedule::Timeline& timeline) {
   constexpr double k_tick = 0.02;
@@ -145,7 +134,7 @@ void LiveBuild::connect(bool keeps_going) {
     m_execution.warn(
         format("building with a plain -j{}, without the scheduler: {}", settings.jobs, reason));
   };
-  if (m_context.socket_file = outer_scheduler(); !m_context.socket_file.empty()) {
+  if (m_context.socket_file = compiler::outer_scheduler(); !m_context.socket_file.empty()) {
     m_context.takes_turns = true;
     return;
   }

@@ -9,7 +9,8 @@ TEST_CASE_FIXTURE(Sandbox, "the manual's presets are valid") {
   REQUIRE_FALSE(presets.empty());
   for (const std::string& preset : presets) {
     write("gpubuild.toml", preset);
-    for (const std::string name : {"projects/blas", "projects/solver", "tools/profiler"})
+    for (const std::string& name : split("projects/blas projects/solver tools/profiler "
+                                         "projects/rocprim projects/hipcub projects/rocthrust"))
       write(name + "/CMakeLists.txt", format("project({} NONE)", Path(name).filename()));
     CHECK(plan().steps() != Words());
   }

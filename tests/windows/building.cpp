@@ -40,6 +40,7 @@ TEST_CASE_FIXTURE(Windows, "the machine is Windows, whatever /etc says") {
   CHECK(host["memory_bytes"] > 1 << 28);
   project("rocblas CXX");
   CHECK(refusal("-a gfx90a", k_exit_host) == Has{"HIP SDK"});
+  CHECK(refusal("exec -- make") == Has{"exec does not work on Windows"});
 }
 
 TEST_CASE_FIXTURE(Windows, "the scheduler keeps to the cores, measures memory and learns") {

@@ -12,6 +12,7 @@ int dispatch(const std::string& name, const Words& words);
 int build(const options::Invocation& invocation);
 int clean(const options::Invocation& invocation);
 int doctor(const options::Invocation& invocation);
+int execute(const options::Invocation& invocation);
 int explain(const options::Invocation& invocation);
 int matrix(const options::Invocation& invocation);
 int report(const options::Invocation& invocation);
@@ -33,6 +34,10 @@ settings::Resolver resolver_for(const options::Invocation& invocation, settings:
 
 // For a command that changes nothing: what would stop a build is printed as warnings.
 settings::Settings planned_settings(settings::Resolver& resolver);
+
+// The folder of the last `exec` in this project if its `record` is newer than the build's, and the
+// options name no build; else `build_dir`.
+Path latest_with(std::string_view record, const Path& build_dir, settings::Resolver& resolver);
 
 // What --output names; empty if nothing. Only the user may aim it, so a project's is ignored.
 Path output_file(settings::Resolver& resolver);

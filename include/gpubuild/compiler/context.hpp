@@ -21,8 +21,9 @@ struct Context {
   Words slice_of;  // the list that nvcc is to tell the code: "800", "900"
 
   // The rest is empty in a pasted dry run.
-  Path stack_dir;   // holds the builds of a stack's members
-  Path run_folder;  // private, and removed after the run
+  Path stack_dir;      // holds the builds of a stack's members
+  Path temporary_dir;  // under `exec`: each folder in it may be a copy of the checkout
+  Path run_folder;     // private, and removed after the run
   Path socket_file;
   Path log_file;             // each compile appends a record, for `gpubuild why`
   bool takes_turns = false;  // without, the scheduler only hears how the cache did
@@ -43,6 +44,7 @@ struct Context {
     field("has_portable_paths", self.has_portable_paths);
     field("slice_of", self.slice_of);
     field("stack_dir", self.stack_dir);
+    field("temporary_dir", self.temporary_dir);
     field("run_folder", self.run_folder);
     field("socket_file", self.socket_file);
     field("log_file", self.log_file);
@@ -68,5 +70,8 @@ Context standing_context(const Path& build_dir);
 // Throws a failure if the build is over, or another version's. Under plain Ninja or Make it is the
 // standing context of the build directory around the working directory.
 Context read_context(const Environment& environment);
+// The socket of a gpubuild whose build has started this process. Empty if there is none, or it
+// gives no turns.
+Path outer_scheduler();
 
 }  // namespace gpubuild::compiler

@@ -32,6 +32,9 @@ struct Request {
   }
 };
 
+// Under `exec`, the folder with a random name that the file lies in; else empty.
+Path temporary_root(const Path& file, const Context& context);
+
 // `ours` is the launcher's environment.
 Environment compilers_environment(const Command& command, const Context& context,
                                   const Environment& ours);

@@ -45,6 +45,15 @@ void catch_signal(int signal) {
   sigaction(signal, &action, nullptr);
 }
 
+std::atomic<pid_t> g_signalled_child{0};
+
+// A key that is pressed on the terminal has reached the child as well.
+void pass_signal_on(int signal, siginfo_t* info, void* /*context*/) {
+  const int saved = errno;
+  if (info->si_pid != 0 || signal == SIGHUP) ::kill(g_signalled_child, signal);
+  errno = saved;
+}
+
 class SignalPipe {
 public:
   explicit SignalPipe(Pipe pipe) : m_reader(loop(), pipe.reader.release()) {
@@ -265,6 +274,14 @@ void die_of(int signal) {
   std::signal(signal, SIG_DFL);
   raise(signal);
   _exit(k_exit_signal + signal);
+}
+
+void pass_signals_to(ProcessId child) {
+  g_signalled_child = static_cast<pid_t>(child);
+  struct sigaction action = {};
+  action.sa_sigaction = pass_signal_on;
+  action.sa_flags = SA_RESTART | SA_SIGINFO;
+  for (const int signal : {SIGINT, SIGTERM, SIGQUIT, SIGHUP}) sigaction(signal, &action, nullptr);
 }
 
 void handle_stop_signals() {

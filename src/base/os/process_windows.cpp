@@ -242,6 +242,9 @@ void die_of(int signal) {
   ExitProcess(static_cast<UINT>(k_exit_signal + signal));
 }
 
+// The console tells every process.
+void pass_signals_to(ProcessId /*child*/) {}
+
 void handle_stop_signals() {
   SetConsoleCtrlHandler(on_console_event, TRUE);
   // A child that lacks a DLL would otherwise wait for someone to close a dialog.

@@ -91,7 +91,12 @@ std::string summary(const Outcome& outcome, os::Channel channel) {
   }
   if (!outcome.timeline.spans.empty())
     text += memory_line(outcome.timeline) + slowest_line(outcome.timeline);
-  text += format("  build directory: {}\n", outcome.overview.build_dir);
+  if (outcome.saw_no_compile) {
+    text += "  no compile was seen; if there was one, have the build name its compiler without a "
+            "folder, or through CC, CXX, CUDA_HOME or ROCM_PATH\n";
+  }
+  if (const Path& folder = outcome.overview.build_dir; !folder.empty())
+    text += format("  build directory: {}\n", folder);
   if (!outcome.test_results.empty()) text += format("  test results: {}\n", outcome.test_results);
   for (const Path& prefix : outcome.installed_in) text += format("  installed in: {}\n", prefix);
   for (const Path& package : outcome.packages) text += format("  package: {}\n", package);

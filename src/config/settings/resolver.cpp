@@ -1,5 +1,6 @@
 #include "gpubuild/config/settings/resolver.hpp"
 
+#include "gpubuild/base/hash.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/model/host/host.hpp"
 #include "gpubuild/model/host/toolchain.hpp"
@@ -265,6 +266,41 @@ Settings Resolver::resolve() {
   settings.notices.add(settings.toolchain.notices);
   settings.notices.add(m_invocation.notices);
   settings.gpubuild = os::own_path();
+  return settings;
+}
+
+Path Resolver::exec_folder() {
+  const Path cache = os::cache_folder(m_invocation.environment);
+  return cache.empty() ? Path() : cache / "exec" / digest(m_invocation.source_dir.string());
+}
+
+Settings Resolver::resolve_for_exec() {
+  const Path& folder = m_invocation.source_dir;
+  Settings settings{.preset = m_invocation.preset.name,
+                    .jobs = static_cast<int>(m_scope.get(Fact::jobs).value.number()),
+                    .configuration = {.source_dir = folder, .build_dir = exec_folder()},
+                    .work = {.checks_targets = m_scope.is_true("core.target_check")}};
+  settings.request.project = folder.filename().string();
+  // Without a list, the command builds for what it likes.
+  if (m_scope.get("core.architecture").origin.strength > Strength::built_in ||
+      m_scope.is_true("core.ci_gfx")) {
+    const ArchitectureChoice& chosen = architecture_choice();
+    settings.architectures = chosen.architectures;
+    settings.toolchain = host().toolchain(backend());
+    for (const auto& problem :
+         {backend_choice().host_problem, settings.toolchain.problem, chosen.no_architectures}) {
+      if (problem) throw Error(*problem);
+    }
+    if (!chosen.unbuildable.empty()) throw Error(chosen.unbuildable[0]);
+  }
+  settings.cache = choose_cache(m_scope, host(), settings.toolchain.backend, m_diagnostics.notices);
+  if (settings.cache.problem) throw Error(*settings.cache.problem);
+  settings.scheduling = choose_scheduling(m_scope, host().limits(), settings.jobs, settings.cache,
+                                          m_diagnostics.notices);
+  settings.scheduling.history_file =
+      history_file(m_invocation.environment, settings.request.project,
+                   backend_name(settings.toolchain.backend), "exec");
+  settings.notices = m_diagnostics.notices;
   return settings;
 }
 

@@ -114,5 +114,7 @@ int replace_process(const Command& command);
 
 // Call once, before run. From then on Ctrl-C and its relatives end gpubuild with status 128+N.
 void handle_stop_signals();
+// Until that is called again, such signals are this child's alone to act on.
+void pass_signals_to(ProcessId child);
 
 }  // namespace gpubuild::os

@@ -24,6 +24,10 @@ public:
   Resolver(const Resolver&) = delete;
 
   Settings resolve();
+  // Only what `exec` needs; its build directory is exec_folder. Throws what is wrong with the host.
+  Settings resolve_for_exec();
+  // Where `exec` keeps this project's records. Empty for a user without a cache folder.
+  Path exec_folder();
   Path source_dir() { return text_of(preset::Fact::source_dir); }
   Path build_dir() { return text_of(preset::Fact::binary_dir); }
   std::string project_name() { return text_of(preset::Fact::project_name); }

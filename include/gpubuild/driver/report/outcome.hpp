@@ -31,7 +31,8 @@ struct Outcome {
   schedule::Timeline timeline;
   bool gpu_was_asked_for = false;
   bool has_read_binaries = false;
-  Words built_architectures;  // as read from them
+  bool saw_no_compile = false;  // under `exec`
+  Words built_architectures;    // as read from them
   std::vector<Path> libraries;
   std::vector<Path> packages;
   std::vector<Path> installed_in;

@@ -1,0 +1,67 @@
+// What becomes of each call of a shim: a compile, a job that only waits its turn, or the plain
+// command.
+#include "conventions.hpp"
+#include "gpubuild/base/os/file.hpp"
+#include "gpubuild/compiler/launcher.hpp"
+#include "gpubuild/driver/exec/exec.hpp"
+#include "gpubuild/model/gpu/device_code.hpp"
+
+namespace gpubuild::exec {
+namespace {
+
+using compiler::Meaning;
+
+bool is_probe(const compiler::Flags& flags) {
+  const std::string files = format("{}/ {} {}", absolute_here("."), flags.source, flags.output);
+  return find_where(conventions().probes, [&](const auto& sign) { return has_text(files, sign); });
+}
+
+// Not so a question such as --version, a run of the preprocessor, or a compile of standard input.
+bool makes_file(const compiler::Command& command) {
+  bool stops_early = false;
+  for_each_argument(command.arguments, [&](const compiler::Argument& argument) {
+    stops_early = stops_early || argument.meaning == Meaning::stops_early;
+  });
+  const compiler::Flags& flags = command.flags;
+  return !stops_early && !contains(command.compiler, "-") &&
+         (flags.source.empty() ? flags.names_output : is_file(flags.source));
+}
+
+// Nothing if `exec` has ended, and its variables have outlived it.
+std::optional<compiler::Context> running_context() {
+  try {
+    compiler::Context context = compiler::read_context(os::environment());
+    return context.run_folder.empty() ? std::nullopt : std::optional(context);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+// The object tells, whether the list came from a flag, a variable or the compiler's default.
+void note_targets(const Path& object, const Path& run_folder) {
+  try {
+    const gpu::DeviceCode code = gpu::read_device_code(os::MappedFile(object).bytes());
+    const Words names = with(gpu::target_names(code.targets), gpu::target_names(code.link_time));
+    if (!names.empty()) os::append_to_file(run_folder / k_targets_file, join(names, "\n") + "\n");
+  } catch (const Error&) {
+    return;  // it is no object, as after -ptx
+  }
+}
+
+}  // namespace
+
+std::optional<compiler::CompileResult> launch_from_shim(const Words& words) {
+  const compiler::Command command = compiler::read_command(words, os::environment());
+  const compiler::Flags& flags = command.flags;
+  const auto context = makes_file(command) && !is_probe(flags) ? running_context() : std::nullopt;
+  if (!context) return compiler::CompileResult{.exit = {os::replace_process({words})}};
+
+  auto result = flags.makes_one_object ? compiler::launch_compile(words, *context)
+                                       : compiler::launch_link(words, *context);
+  if (result && result->exit.ok() && !flags.source.empty() && !command.is_plain_host_compile() &&
+      is_file(flags.output))
+    note_targets(flags.output, context->run_folder);
+  return result;
+}
+
+}  // namespace gpubuild::exec

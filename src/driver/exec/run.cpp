@@ -1,0 +1,137 @@
+// Runs the command of `exec` under the scheduler, keeps its records, and judges its targets.
+#include "gpubuild/base/os/process_tree.hpp"
+#include "gpubuild/base/secrets.hpp"
+#include "gpubuild/builddir/directory.hpp"
+#include "gpubuild/compiler/context.hpp"
+#include "gpubuild/compiler/log.hpp"
+#include "gpubuild/compiler/store.hpp"
+#include "gpubuild/driver/exec/exec.hpp"
+#include "gpubuild/driver/plan.hpp"
+#include "gpubuild/model/gpu/target_spec.hpp"
+#include "gpubuild/schedule/server.hpp"
+
+namespace gpubuild::exec {
+namespace {
+
+// An unlimited `make -j` starts all its compiles at once, and each holds one.
+constexpr int64_t k_descriptors_for_waiting_jobs = 1 << 16;
+
+// The scheduler of this run, or that of a gpubuild around it.
+class Turns {
+public:
+  Turns(const settings::Settings& settings, compiler::Context& context) : m_context(context) {
+    context.run_folder = m_folder.path();
+    context.socket_file = compiler::outer_scheduler();
+    context.takes_turns = !context.socket_file.empty() || settings.scheduling.enabled;
+    if (!context.socket_file.empty()) return;
+    m_server.emplace(settings.scheduling.cores, settings.scheduling.memory);
+    context.socket_file = m_server->socket_file();
+    // What follows a failed compile is the command's to decide.
+    m_server->scheduler().begin_build({.build_dir = context.build_dir,
+                                       .history_file = settings.scheduling.history_file,
+                                       .keeps_going = true,
+                                       .has_cache = !context.cache.empty(),
+                                       .is_scheduled = context.takes_turns});
+  }
+
+  void pass_notices_on(const Streams& streams) {
+    const Notices notices = m_server ? m_server->scheduler().take_notices() : Notices();
+    for (const Notice& notice : notices.all()) streams.tell(notice);
+  }
+
+  void finish(bool has_succeeded, report::Outcome& outcome) {
+    const Path& build_dir = m_context.build_dir;
+    if (!m_server) {
+      outcome.cache = schedule::Client(m_context.socket_file).cache_figures(build_dir);
+      return;
+    }
+    outcome.timeline = m_server->scheduler().finish_build(build_dir, has_succeeded);
+    outcome.cache = m_server->scheduler().take_cache_figures(build_dir);
+  }
+
+private:
+  const compiler::Context& m_context;
+  os::PrivateFolder m_folder;
+  std::optional<schedule::Server> m_server;
+};
+
+void keep_records(const Path& folder, const std::string& log, const report::Outcome& outcome) {
+  if (!log.empty()) write_file(builddir::state_folder(folder) / builddir::k_compiles_file, log);
+  if (!outcome.timeline.spans.empty())
+    write_timeline(builddir::state_folder(folder) / builddir::k_timeline_file, outcome.timeline);
+}
+
+// The command may have compiled only a few files, so one target that is there is enough.
+void judge_targets(const settings::Settings& settings, const gpu::Targets& held,
+                   const Streams& streams) {
+  const gpu::Targets& wanted = settings.architectures.targets;
+  const gpu::Targets missing = gpu::not_running(wanted, held);
+  if (held.empty() || missing.empty()) return;
+  const std::string text = format("the command compiled for {}, and not for {}",
+                                  gpu::describe_targets(held), gpu::describe_targets(missing));
+  if (missing.size() < wanted.size() || !settings.work.checks_targets)
+    return streams.tell({Notice::Level::warning, text});
+  throw failure(
+      text, "its build does not read the variables that -a sets, so give it the list in its own "
+            "way too; --no-target-check goes on regardless");
+}
+
+}  // namespace
+
+os::Exit run_command(const settings::Settings& settings, const Words& argv, const Streams& streams,
+                     report::Outcome& outcome) {
+  const auto started = std::chrono::steady_clock::now();
+  Mirrors mirrors(os::environment());
+  os::Command command = command_among_mirrors(settings, argv, mirrors);
+
+  compiler::Context context = driver::planned_context(settings);
+  context.build_dir = context.source_dir;
+  context.temporary_dir = std::filesystem::temp_directory_path();
+  context.cores = settings.scheduling.cores;
+  Turns turns(settings, context);
+  context.log_file = context.run_folder / "log";
+  write_file(command.env[compiler::k_context_variable] = (context.run_folder / "context").string(),
+             context_text(context));
+  if (settings.cache.remote)
+    command.env[compiler::k_remote_variable] = settings.cache.remote->secret_setting();
+
+  const auto on_start = [](os::ProcessId process) {
+    os::pass_signals_to(process);
+    os::descriptor_limit(k_descriptors_for_waiting_jobs);
+  };
+  const os::Exit exit = os::run(command, {.on_output = streams.on_output,
+                                          .on_start = on_start,
+                                          .on_tick = [&] { turns.pass_notices_on(streams); },
+                                          .shares_input = true});
+  os::handle_stop_signals();
+  turns.pass_notices_on(streams);
+  turns.finish(exit.ok(), outcome);
+
+  const std::string log = read_file(context.log_file).value_or("");
+  const Words names = split(read_file(context.run_folder / k_targets_file).value_or(""));
+  const std::set<std::string> distinct(names.begin(), names.end());
+  outcome.built_architectures = {distinct.begin(), distinct.end()};
+  outcome.cache.misses_for_paths = count_in_log(log, compiler::Cause::path);
+  outcome.timeline.title = shell_join(redacted_arguments(argv));
+  using Status = report::StepResult::Status;
+  outcome.steps = {{{.name = "exec"},
+                    exit.ok() ? Status::done : Status::failed,
+                    os::Seconds(std::chrono::steady_clock::now() - started).count()}};
+  keep_records(settings.configuration.build_dir, log, outcome);
+  if (outcome.cache.remote_failed)
+    streams.tell(
+        {Notice::Level::warning, "the remote cache failed, so the build went on without it"});
+  if (!exit.ok()) return exit;
+
+  if (const std::vector<Path> files = mirrors.foreign_files(); !files.empty()) {
+    throw failure(
+        format("{} was written into gpubuild's mirror of a toolkit, and not into the toolkit",
+               files[0]),
+        "remove it there, and give the command the real folder to install into");
+  }
+  judge_targets(settings, gpu::parse_target_names(outcome.built_architectures), streams);
+  outcome.saw_no_compile = log.empty() && outcome.timeline.spans.empty();
+  return exit;
+}
+
+}  // namespace gpubuild::exec

@@ -1,0 +1,171 @@
+// `gpubuild exec` with the host's compiler and stand-ins. tests/heavy/exec.cpp has the GPU
+// compilers.
+#include "simulated.hpp"
+#include "stand_ins.hpp"
+
+namespace gpubuild::test {
+namespace {
+
+struct Makefile : Sandbox {
+  Makefile() {
+    if (const Path ccache = os::find_program("ccache", os::environment()); !ccache.empty())
+      std::filesystem::create_symlink(ccache, root / "bin/ccache");
+    write("m.c", "#include <stdio.h>\nint main(void) { printf(\"%s\", __FILE__); }\n");
+    write("Makefile", "p: m.o\n\t$(CC) m.o -o p\n");
+  }
+
+  // "hits misses", of a build from nothing.
+  std::string cache_of(const std::string& arguments) const {
+    for (const char* made : {"m.o", "p"}) remove_tree(path(made));
+    const Json cache = Json::parse(build("exec --json " + arguments).out)["cache"];
+    return format("{} {}", cache["hits"].get<int>(), cache["misses"].get<int>());
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Makefile, "exec caches a compile however the build finds its compiler") {
+  NEEDS("ccache");
+  const Path compiler = root / "basics/cc";
+  SUBCASE("on PATH") {}
+  SUBCASE("in a variable, with options") {
+    env["CC"] = format("{} -O1", compiler);
+  }
+  SUBCASE("behind the user's ccache") {
+    env["CC"] = "ccache cc";
+  }
+  SUBCASE("a wrapper with a name of its own") {
+    tool("wrapcc", "exec cc \"$@\"");
+    env["CC"] = "wrapcc";
+  }
+  SUBCASE("below a toolkit") {
+    make_folder(root / "rocm/llvm/bin");
+    std::filesystem::create_symlink(compiler, root / "rocm/llvm/bin/gcc");
+    env["ROCM_PATH"] = (root / "rocm").string();
+    write("Makefile", "CC = $(ROCM_PATH)/llvm/bin/gcc\n" + read("Makefile"));
+  }
+  CHECK(cache_of("-- make") == "0 1");
+  CHECK(cache_of("--audit-cache -- make") == "1 0");
+  CHECK(run({path("p").string()}).out == "m.c");
+  CHECK(build("why m.c").out == Has{"taken from the cache"});
+  CHECK(read(std::string(trim(build("report").out))) == Has{"m.o"});
+  CHECK_FALSE(exists("build"));
+}
+
+TEST_CASE_FIXTURE(Makefile, "exec says so if it saw no compile, and counts no probe") {
+  NEEDS("ccache");
+  CHECK(cache_of(format("-- make CC={}/basics/cc", root)) == "0 1");
+  write("Makefile", format("CC = {}/basics/cc\n{}", root, read("Makefile")));
+  CHECK(build("exec -- make -B").err == Has{"no compile was seen"});
+  write("conftest.c", "int main(void) {}");
+  CHECK(cache_of("-- cc -c conftest.c") == "0 0");
+}
+
+TEST_CASE_FIXTURE(Makefile, "under exec a compiler answers as it does without") {
+  write("broken.c", "#error no");
+  for (const char* command : {"cc --version", "cc -E m.c", "cc -c broken.c", "cc absent.o",
+                              "echo 'int x;' | cc -xc -c - -o x.o"}) {
+    CAPTURE(command);
+    const Result plain = shell(command);
+    write("script", format("({}) 2>errors", command));
+    const Result ours = gpubuild("exec -- sh script");
+    CHECK(ours.status == plain.status);
+    CHECK(ours.out == plain.out);
+    CHECK(read("errors") == plain.err);
+  }
+}
+
+TEST_CASE_FIXTURE(Makefile, "no compiler sees a mirror, and a recorded one outlives gpubuild") {
+  tool("../kit/bin/gcc", "echo \"$* $CUDA_HOME ${CCACHE_DISABLE-on}\"");
+  env["CUDA_HOME"] = (root / "kit").string();
+  REQUIRE(shell("cp " GPUBUILD_BINARY " ../gpubuild").status == 0);
+  write("script", "$CUDA_HOME/bin/gcc -I$CUDA_HOME/include; command -v cc >recorded");
+  CHECK(shell("../gpubuild exec -- sh script").out ==
+        format("-I{0}/kit/include {0}/kit on\n", root));
+  remove_tree(root / "gpubuild");
+  CHECK(read("recorded") == Has{"/mirrors/"});
+  CHECK(shell("$(cat recorded) m.c -o p && ./p").out == "m.c");
+
+  write("script", "touch $CUDA_HOME/bin/installed");
+  CHECK(refusal("exec -- sh script", k_exit_failed) == Has{"bin/installed was written into"});
+}
+
+TEST_CASE_FIXTURE(Makefile, "exec hits in a copy that has a new temporary name each time") {
+  NEEDS("ccache");
+  write("script", R"(for old in $TMPDIR/pip-*; do rm -rf $old; done
+copy=$TMPDIR/pip-install-$$/p_$(printf %032x $$); mkdir -p $copy; cp m.c $copy; cd $copy
+cc -g -c $copy/m.c && cc m.o -o $OLDPWD/p)");
+  CHECK(cache_of("--portable-paths -- sh script") == "0 1");
+  CHECK(cache_of("--portable-paths -- sh script") == "1 0");
+  CHECK(run({path("p").string()}).out == "./m.c");
+  CHECK(cache_of("-- sh script") == "0 1");
+  CHECK(cache_of("-- sh script") == "0 1");
+  CHECK(run({path("p").string()}).out == Has{"/pip-install-"});
+}
+
+TEST_CASE_FIXTURE(Simulated, "one budget holds for make -j, and for a gpubuild inside exec") {
+  files({{"a.c", "150 0"}, {"b.c", "150 0"}, {"c.c", "150 0"}, {"d.c", "150 0"}});
+  env["CC"] = GPUBUILD_STAND_IN;
+  write("Makefile", "all: a.o b.o c.o d.o\n%.o: %.c\n\t$(CC) -c $< -o $@\n");
+  for (const char* command :
+       {"make -B -j", "gpubuild exec -j4 -- make -B -j", "gpubuild --ninja -j4"}) {
+    CAPTURE(command);
+    CHECK(build(format("exec -j2 -- {}", command)).err != Has{"no compile was seen"});
+    Words log = events();
+    std::erase_if(log, [](const std::string& event) { return event.size() != 4; });
+    CHECK(log.size() == 8);
+    CHECK(most_at_once(log) <= 2);
+  }
+  CHECK(read("build/release/CMakeCache.txt") != Has{"/mirrors/"});
+  CHECK(read("../home/.cache/gpubuild/history/project-cpu-exec.tsv") == Has{"a.o"});
+}
+
+TEST_CASE_FIXTURE(Sandbox, "exec gives -a to the command, with the toolkit that can build it") {
+  const Path old = fake_cuda(*this, "old", "11.5", "sm_70 sm_80");
+  const Path current = fake_cuda(*this, "current");
+  env["PATH"] += format(":{}/bin:{}/bin", old, current);
+  write("script",
+        "echo \"$CUDAARCHS|$TORCH_CUDA_ARCH_LIST\"; nvcc --version; $CUDA_HOME/bin/nvcc --version");
+  const std::string told = build("exec -a sm_80,sm_90 -- sh script").out;
+  CHECK(told.starts_with("80-real;90-real|8.0 9.0\n"));
+  CHECK(told != Has{"11.5"});
+  CHECK(build("exec -- sh -c 'echo ${CUDAARCHS-unset}'").out == "unset\n");
+  CHECK(refusal("exec -a auto -- true", k_exit_host) == Has{"no "});
+}
+
+TEST_CASE_FIXTURE(Sandbox, "input, output, status and signals are the command's under exec") {
+  CHECK(shell("echo in | gpubuild exec -- cat").out == "in\n");
+  CHECK(gpubuild("exec -- sh -c 'exit 42'").status == 42);
+  CHECK(gpubuild("exec -- sh -c 'kill -USR1 $$'").status == shell("kill -USR1 $$").status);
+  CHECK(refusal("exec -- absent", 127) == Has{"no program absent"});
+  CHECK(refusal("exec --ninja -- true") ==
+        Has{"--ninja is for builds that gpubuild runs with CMake"});
+  CHECK(refusal("exec") == Has{"takes a command after --"});
+
+  // A shell's background job would ignore Ctrl-C, so the command sends it to its own parent.
+  write("script", "trap 'echo caught; exit 7' INT; kill -INT $PPID; while :; do sleep 0.01; done");
+  const Result interrupted = gpubuild("exec -- sh -c 'sleep 0.2; . ./script'");
+  CHECK(interrupted.status == 7);
+  CHECK(interrupted.out == "caught\n");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "no compile outlives Ctrl-C or a kill -9 of exec") {
+  NEEDS("setsid");
+  tool("gcc", "touch $HOME/started; sleep 20; touch $HOME/survived");
+  for (const char* name : {"a.c", "b.c"}) write(name, "");
+  write("Makefile", "CC = gcc\nall: a.o b.o\n");
+  // The terminal signals the whole group.
+  for (const char* signal : {"-INT -", "-KILL "}) {
+    CAPTURE(signal);
+    remove_tree(root / "home/started");
+    write("script", format("(until [ -e $HOME/started ]; do sleep 0.01; done; kill {}$$) &\n"
+                           "exec gpubuild exec -j1 --cache off -- make -j 3>&1 >/dev/null",
+                           signal));
+    // The pipe closes when the last process that could write to it has ended.
+    shell(format("{} sh script | cat", os::find_program("setsid", os::environment())));
+    CHECK_FALSE(exists("../home/survived"));
+    CHECK(exists("../home/started"));
+  }
+}
+
+}  // namespace gpubuild::test
