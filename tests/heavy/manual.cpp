@@ -9,7 +9,7 @@ std::vector<Shown> every_run_in(const Path& page) {
   for (const std::string& rest : enclosed(page, "`gpubuild ", "`")) {
     const bool is_whole =
         rest == lower(rest) && !has_text(rest, "[") &&
-        !contains(Words{"launch", "action", "history 1", "context 1", "record 2"}, rest);
+        !contains(Words{"exec", "launch", "action", "history 1", "context 1", "record 2"}, rest);
     if (is_whole) runs.push_back({"gpubuild " + rest});
   }
   return runs;

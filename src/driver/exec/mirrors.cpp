@@ -41,12 +41,17 @@ void link_to_real(const Path& real, const Path& link) {
   throw_unless_there(error, link);
 }
 
+// By its size, since an archive of the cache folder may have turned the links into copies.
+bool is_shim(const Path& file, const Path& shim_program) {
+  std::error_code ignored;
+  return fs::file_size(file, ignored) == fs::file_size(shim_program, ignored);
+}
+
 // A program that has been uninstalled must not be found any more.
 void remove_stale_entries(const Path& real, const Path& mirror, const Path& shim_program) {
   for (const Path& entry : list_folder(mirror)) {
     std::error_code ignored;
-    if ((is_link(entry) || fs::equivalent(entry, shim_program, ignored)) &&
-        !path_exists(real / entry.filename()))
+    if ((is_link(entry) || is_shim(entry, shim_program)) && !path_exists(real / entry.filename()))
       fs::remove(entry, ignored);
   }
 }
@@ -100,7 +105,8 @@ Mirrors::Mirrors(const Environment& environment) {
                      "no space or colon",
                      "set XDG_CACHE_HOME to such a folder");
   }
-  m_store = real_path(cache) / k_store_folder;
+  // Machines of several kinds may share one home folder.
+  m_store = real_path(cache) / k_store_folder / os::machine();
   const Path program = m_store / k_shim_program;
   if (is_file(program)) return;
   make_folder(m_store);
@@ -110,6 +116,16 @@ Mirrors::Mirrors(const Environment& environment) {
     fs::create_hard_link(copy, program, error);
   remove_tree(copy);
   throw_unless_there(error, program);
+}
+
+Environment Mirrors::variables() const {
+  // A ccache in front of a shim would take that for the compiler, and miss a change of the real
+  // one.
+  Environment variables{{k_exec_variable, os::own_path().string()},
+                        {k_store_variable, m_store.string()}};
+  if (!os::environment().contains("CCACHE_DISABLE"))
+    variables["CCACHE_DISABLE"] = k_disabled_by_exec;
+  return variables;
 }
 
 Path Mirrors::open(const Path& real, std::string_view kind) const {
@@ -173,9 +189,8 @@ std::vector<Path> Mirrors::foreign_files() const {
   std::vector<Path> files;
   for (const Path& mirror : m_toolkits) {
     for (const Path& file : files_below(mirror)) {
-      std::error_code ignored;
       if (!is_link(file) && file.filename() != k_origin_file &&
-          !fs::equivalent(file, m_store / k_shim_program, ignored))
+          !is_shim(file, m_store / k_shim_program))
         files.push_back(file);
     }
   }
@@ -202,16 +217,6 @@ std::optional<os::Command> command_without_mirrors(const Words& arguments) {
   for (std::string& word : command.argv) word = with_real_paths(word, store);
   for (auto& [name, value] : command.env) value = with_real_paths(value, store);
   return command;
-}
-
-Environment Mirrors::variables() const {
-  // A ccache in front of a shim would take that for the compiler, and miss a change of the real
-  // one.
-  Environment variables{{k_exec_variable, os::own_path().string()},
-                        {k_store_variable, m_store.string()}};
-  if (!os::environment().contains("CCACHE_DISABLE"))
-    variables["CCACHE_DISABLE"] = k_disabled_by_exec;
-  return variables;
 }
 
 }  // namespace gpubuild::exec
