@@ -1,6 +1,6 @@
 # `gpubuild exec` around Make: CUDA files beside the plain command and plain ccache, and a skewed
 # build beside the widest -j that is safe.
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2317
 
 (
   mkdir cuda && cd cuda || exit
