@@ -272,7 +272,7 @@ std::optional<CompileResult> launch_link(Words words, const Context& context) {
   schedule::Client client(context.socket_file);
   const schedule::JobId job =
       client.submit({schedule::Role::link, os::current_process(),
-                     absolute_here(linked_file(words)).generic_string(), context.build_dir});
+                     job_name(linked_file(words), context), context.build_dir});
   for (CompileResult result;;) {
     using enum schedule::Ending;
     const schedule::Order::Kind order = client.await_order().body.kind;

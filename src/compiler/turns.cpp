@@ -62,6 +62,12 @@ int64_t size_hint_of(const Flags& flags) {
 
 }  // namespace
 
+std::string job_name(const Path& output, const Context& context) {
+  const Path file = absolute_here(output);
+  const Path root = temporary_root(file, context);
+  return (root.empty() ? file : context.build_dir / file.lexically_relative(root)).generic_string();
+}
+
 schedule::JobSpec job_for(const Request& request, const Context& context) {
   const Command& command = request.command;
   const Flags& flags = command.flags;
@@ -69,12 +75,9 @@ schedule::JobSpec job_for(const Request& request, const Context& context) {
   int threads = request.may_split ? 1 : flags.inner_jobs.value_or(1);
   if (threads == 0) threads = os::core_count();
   if (architectures > 0) threads = std::min(threads, architectures);
-  Path name = absolute_here(flags.output.empty() ? Path(command.compiler.back()) : flags.output);
-  // The history has to know the job in the next run.
-  if (const Path root = temporary_root(name, context); !root.empty())
-    name = context.build_dir / name.lexically_relative(root);
+  const Path name = flags.output.empty() ? Path(command.compiler.back()) : flags.output;
   return {.process = os::current_process(),
-          .name = name.generic_string(),
+          .name = job_name(name, context),
           .build_dir = context.build_dir,
           .threads = threads,
           .most_threads = request.may_split || parallel_flag(command, context).empty()

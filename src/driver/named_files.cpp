@@ -43,7 +43,7 @@ bool makes_object(const cmake::Edge& edge) {
          (edge.kind == cmake::Edge::Kind::custom && (extension == ".o" || extension == ".obj"));
 }
 
-NamedFiles::NamedFiles(Path build_dir, const cmake::BuildGraph& graph)
+NamedFiles::NamedFiles(const Path& build_dir, const cmake::BuildGraph& graph)
     : m_build_dir(real_path(build_dir)) {
   for (const cmake::Edge& edge : graph) {
     if (makes_object(edge) && !edge.inputs.empty()) {

@@ -16,7 +16,7 @@ bool makes_object(const cmake::Edge& edge);
 class NamedFiles {
 public:
   // `graph` is the whole of the build directory's, and must outlive this.
-  NamedFiles(Path build_dir, const cmake::BuildGraph& graph);
+  NamedFiles(const Path& build_dir, const cmake::BuildGraph& graph);
 
   // The file itself if it exists, and else the generated one whose path ends with this name. Throws
   // a usage error unless there is exactly one.
