@@ -44,7 +44,10 @@ Roots roots_of(const Flags& flags, const Context& context) {
 }  // namespace
 
 Path temporary_root(const Path& file, const Context& context) {
-  if (context.temporary_dir.empty() || is_within(file, context.source_dir)) return {};
+  if (context.temporary_dir.empty()) return {};
+  // In a container, the command may have been started in the root folder.
+  if (is_within(file, context.source_dir) && !is_within(context.temporary_dir, context.source_dir))
+    return {};
   // A working directory has no links in its name.
   Path root = absolute_here(context.temporary_dir);
   if (!is_within(file, root)) root = real_path(root);

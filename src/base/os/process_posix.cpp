@@ -50,7 +50,8 @@ std::atomic<pid_t> g_signalled_child{0};
 // A key that is pressed on the terminal has reached the child as well.
 void pass_signal_on(int signal, siginfo_t* info, void* /*context*/) {
   const int saved = errno;
-  if (info->si_pid != 0 || signal == SIGHUP) ::kill(g_signalled_child, signal);
+  const bool is_key = (signal == SIGINT || signal == SIGQUIT) && info->si_code != SI_USER;
+  if (!is_key) ::kill(g_signalled_child, signal);
   errno = saved;
 }
 
