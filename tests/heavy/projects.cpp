@@ -153,7 +153,7 @@ TEST_CASE_FIXTURE(Foreign, "a variable for the CUDA list is found though it is n
   NEEDS("nvcc");
   cuda_project("if(NOT K_GPU_ARCHS)\nset(K_GPU_ARCHS 75)\nendif()\n"
                "set(CMAKE_CUDA_ARCHITECTURES ${K_GPU_ARCHS})");
-  CHECK(built("-a sm_90") == Words{"sm_90"});
+  CHECK(built("-a sm_90") == Words{"compute_90", "sm_90"});
   CHECK(build("--ninja -a sm_90 --reconfigure").err != Has{"setting K_GPU_ARCHS"});
 }
 
@@ -203,7 +203,7 @@ add_library(k k.cu))");
                             "80)\nproject(k CUDA)");
     CHECK(stop("") == Has{"CMakeLists.txt:2: the project asks for sm_30, which CUDA"});
     cuda_project("set(CMAKE_CUDA_ARCHITECTURES 30 80)");
-    CHECK(stop("") == Has{"CMakeLists.txt:3: the project asks for compute_30"});
+    CHECK(stop("") == Has{"CMakeLists.txt:3: the project asks for sm_30 compute_30"});
   }
   SUBCASE("in its own word") {
     with_default("if(CMAKE_CUDA_ARCHITECTURES STREQUAL usual)\nset(CMAKE_CUDA_ARCHITECTURES "
