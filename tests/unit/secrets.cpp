@@ -1,5 +1,7 @@
 #include "gpubuild/base/secrets.hpp"
 
+#include <fmt/format.h>
+
 #include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "sandbox.hpp"
