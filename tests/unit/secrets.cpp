@@ -1,7 +1,5 @@
 #include "gpubuild/base/secrets.hpp"
 
-#include <fmt/format.h>
-
 #include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "sandbox.hpp"
@@ -39,13 +37,13 @@ TEST_CASE("secrets are hidden, and nothing else is") {
 
 TEST_CASE("a noted secret is hidden in any escaping, also in one within another") {
   using Escape = std::function<std::string(const std::string&)>;
-  const auto each_odd_byte = [](const char* form) -> Escape {
+  const auto each_odd_byte = [](fmt::format_string<const unsigned&> form) -> Escape {
     return [=](const std::string& text) {
       std::string escaped;
       for (const char c : text) {
         escaped += is_letter(c) || is_digit(c)
                        ? std::string{c}
-                       : fmt::format(fmt::runtime(form), static_cast<unsigned char>(c));
+                       : format(form, unsigned{static_cast<unsigned char>(c)});
       }
       return escaped;
     };
