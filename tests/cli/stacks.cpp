@@ -302,17 +302,17 @@ TEST_CASE_FIXTURE(Stacks, "a package that only a branch not taken looks for is n
 
 TEST_CASE_FIXTURE(Stacks, "the libraries of one repository build as a stack, and each alone") {
   library("base", 1);
-  library("mid", 10, {"base"}, "include(../../shared/cmake/flags.cmake)\nfind_package(base)");
-  write("shared/cmake/flags.cmake", "");
-  REQUIRE(shell("mv base shared && mkdir projects && mv mid projects").status == 0);
-  project("all NONE", "add_subdirectory(shared/base)\nadd_subdirectory(projects/mid)");
-  REQUIRE(shell("cd projects/mid && gpubuild --ninja --with ../../shared/base").status == 0);
+  library("mid", 10, {"base"}, "include(../../common/cmake/flags.cmake)\nfind_package(base)");
+  write("common/cmake/flags.cmake", "");
+  REQUIRE(shell("mv base common && mkdir projects && mv mid projects").status == 0);
+  project("all NONE", "add_subdirectory(common/base)\nadd_subdirectory(projects/mid)");
+  REQUIRE(shell("cd projects/mid && gpubuild --ninja --with ../../common/base").status == 0);
   CHECK(run({path("projects/mid/build/release/mid-client").string()}).out == "11");
 
   build("init --workspace");
   CHECK(shell("cd projects/mid && gpubuild --ninja").status == 0);
   CHECK(sum_of("mid") == "11");
-  write("shared/cmake/flags.cmake", "add_compile_options(-O1)");
+  write("common/cmake/flags.cmake", "add_compile_options(-O1)");
   CHECK(compiled_in(build("--ninja")) == Words{"client.c", "mid.c", "other.c"});
 }
 
