@@ -3,7 +3,7 @@ project(gpubuild VERSION 0.1.0 DESCRIPTION "Build driver for GPU libraries" LANG
 
 option(GPUBUILD_WERROR "Treat warnings as errors" OFF)
 set(GPUBUILD_STATIC ON CACHE STRING "Link statically: OFF, ON where the system can, or REQUIRED")
-option(GPUBUILD_ZSTD "Read device code that is compressed with zstd" ON)
+option(GPUBUILD_ZSTD "Read device code that is compressed with zstd or LZ4" ON)
 option(GPUBUILD_UNITY "Compile the files of each folder as one, which is three times as fast" ON)
 option(BUILD_TESTING "Build the tests" OFF)
 

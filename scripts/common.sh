@@ -68,7 +68,7 @@ install_build_packages() {
   [ -e /usr/include/boost/process.hpp ] || local boost=libboost-dev:boost-devel
   install_packages g++:gcc-c++ cmake make ninja-build ${boost:+"$boost"} libcxxopts-dev:cxxopts-devel \
     libfmt-dev:fmt-devel libtomlplusplus-dev:tomlplusplus-devel nlohmann-json3-dev:json-devel \
-    libzstd-dev:libzstd-devel zlib1g-dev:zlib-devel libxxhash-dev:xxhash-devel
+    libzstd-dev:libzstd-devel liblz4-dev:lz4-devel zlib1g-dev:zlib-devel libxxhash-dev:xxhash-devel
 }
 
 install_mingw() {

@@ -3,7 +3,7 @@ set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
 set(CMAKE_CROSSCOMPILING_EMULATOR wine)
-set(GPUBUILD_ZSTD OFF CACHE BOOL "Debian has no zstd for Windows")
+set(GPUBUILD_ZSTD OFF CACHE BOOL "Debian has no zstd or LZ4 for Windows")
 
 # The C++ libraries are used header-only, so the host's serve. CMake would not pass /usr/include to
 # the compiler, and it must come after the compiler's own headers.

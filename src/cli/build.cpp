@@ -2,6 +2,7 @@
 #include "gpubuild/builddir/update.hpp"
 #include "gpubuild/cli/doctor/readiness.hpp"
 #include "gpubuild/cli/report/messages.hpp"
+#include "gpubuild/compiler/variant.hpp"
 #include "gpubuild/config/options/last_run.hpp"
 
 namespace gpubuild::cli {
@@ -42,6 +43,25 @@ settings::Settings ready_settings(settings::Resolver&& resolver, bool has_instal
   return settings;
 }
 
+// The flags after "--" are for the sources of --file, whichever members have them.
+options::Invocation with_file_flags(options::Invocation invocation) {
+  if (!invocation.has("file")) {
+    if (!invocation.passed_on.empty()) {
+      throw usage_error("the flags after -- are for one compile, and no --file names it",
+                        "add --file SOURCE; or, for the whole build, use -D or --cmake-arg");
+    }
+    for (const preset::CoreOption option : {preset::CoreOption("resources"), {"asm"}}) {
+      if (invocation.has(option)) {
+        throw usage_error(format("{} needs a source", invocation.typed(option)->origin.text),
+                          "add --file SOURCE");
+      }
+    }
+  }
+  invocation.passed_on = compiler::anchored_flags(invocation.passed_on);
+  for (options::Invocation& member : invocation.members) member.passed_on = invocation.passed_on;
+  return invocation;
+}
+
 }  // namespace
 
 settings::Resolver resolver_for(const options::Invocation& invocation, settings::Purpose purpose) {
@@ -63,7 +83,8 @@ settings::Settings planned_settings(settings::Resolver& resolver) {
   return settings;
 }
 
-int build(const settings::Invocation& invocation) {
+int build(const settings::Invocation& typed) {
+  const options::Invocation invocation = with_file_flags(typed);
   const auto plan = [](const options::Invocation& project) {
     settings::Resolver resolver = resolver_for(project, settings::Purpose::plan);
     return planned_settings(resolver);

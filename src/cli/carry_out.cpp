@@ -3,6 +3,7 @@
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/builddir/update.hpp"
 #include "gpubuild/cli/report/console.hpp"
+#include "gpubuild/cli/report/kernels.hpp"
 #include "gpubuild/cli/report/messages.hpp"
 #include "gpubuild/cli/report/summary.hpp"
 #include "gpubuild/driver/plan.hpp"
@@ -57,8 +58,14 @@ int carry_out(const options::Invocation& invocation, const driver::Resolve& reso
     ConsoleAndLog display(channel, on_start);
     driver::run_session(stack, resolve, display, outcome);
   } catch (const std::exception& exception) {
-    report::print_error(outcome.error.emplace(as_error(exception)));
+    outcome.error = as_error(exception);
   }
+  if (!as_json && !outcome.files.empty()) {
+    const report::TableStyle style{channel, static_cast<size_t>(report::text_width(channel, 200)),
+                                   invocation.has("verbose")};
+    report::print_text(channel, report::describe_files(outcome.files, style));
+  }
+  if (outcome.error) report::print_error(*outcome.error);
   if (!outcome.error && !outcome.log.empty())
     report::print_text(channel, report::summary(outcome, channel));
   report::write_step_summary(outcome);

@@ -18,9 +18,7 @@ std::string usage(const Command& command) {
 void print_help(const preset::Preset& preset) {
   std::string text = "gpubuild builds ROCm and CUDA libraries with CMake.\n\nUsage:\n";
   for (const Command& command : k_commands) text += usage(command);
-  const int width = os::is_terminal(os::Channel::output)
-                        ? std::clamp(os::terminal_width(os::Channel::output), 60, 120)
-                        : 100;
+  const int width = report::text_width(os::Channel::output, 120);
   print(format("{}\nPreset: {}. {}\n\n{}", text, preset.name, preset.description,
                options::describe_options(preset, width)));
 }
@@ -36,9 +34,9 @@ Usage: gpubuild [COMMAND] [options]
 Commands: {}
 
 {}
-  gpubuild -a auto --ninja --test     build for this machine's GPU, and test
-  gpubuild --again --file src/k.cu    compile one source as the last run did
-  gpubuild -a sm_80,sm_90 --package   make a package for two GPUs
+  gpubuild -a auto --ninja --test            build for the GPU here, and test
+  gpubuild --again --file k.cu --resources   compile one file; show registers
+  gpubuild -a sm_80,sm_90 --package          make a package for two GPUs
 
 gpubuild --help has every command, and every option of the preset {}.
 )",

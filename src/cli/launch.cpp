@@ -18,6 +18,7 @@
 #include "gpubuild/cli/report/messages.hpp"
 #include "gpubuild/compiler/compile.hpp"
 #include "gpubuild/compiler/launcher.hpp"
+#include "gpubuild/compiler/variant.hpp"
 #include "gpubuild/configure/checks.hpp"
 #include "gpubuild/driver/custom_command.hpp"
 #include "gpubuild/driver/exec/exec.hpp"
@@ -83,7 +84,7 @@ Launched launch_in_mode(const std::string& mode, const Words& words) {
                                               ? format("exit {}", compiler::k_exit_cancelled)
                                               : driver::shell_exports(context)};
   }
-  return compiler::launch_compile(words, context);
+  return compiler::launch_compile(compiler::as_variant(words, os::environment()), context);
 }
 
 int leave_after(const Launched& result) {

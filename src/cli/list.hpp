@@ -19,10 +19,11 @@ struct Command {
 // The first is the default.
 inline constexpr Command k_commands[] = {
     {.name = "build",
-     .arguments = "[options]",
+     .arguments = "[options] [-- FLAGS]",
      .summary = "Configure, build, and what else the options ask (the default)",
      .with_options = build,
-     .is_everyday = true},
+     .is_everyday = true,
+     .passes_words_on = true},
     {.name = "test",
      .arguments = "[options] [-- ARGS]",
      .summary = "Run the last build's tests, with no toolchain and no building",

@@ -8,7 +8,7 @@
 #include "gpubuild/driver/slurm/slurm.hpp"
 #include "gpubuild/driver/testing/gpus.hpp"
 #include "gpubuild/model/cmake/project.hpp"
-#include "single_files.hpp"
+#include "kernels/single_files.hpp"
 
 namespace gpubuild::driver {
 namespace {
@@ -47,14 +47,17 @@ void prepare(const Arguments& arguments) {
 }
 
 void compile_files(const Arguments& arguments) {
-  const Words sources = arguments.from(2);
+  const Words words = arguments.from(2);
+  const auto dashes = std::find(words.begin(), words.end(), "--");
   const auto build = [&](const ToolRuns& runs) {
-    for (const Words& words : runs) {
-      const os::Exit exit = os::run({with({arguments[1]}, words), arguments.path(0)}, {});
+    for (const ToolRun& run : runs) {
+      const os::Exit exit =
+          os::run({with({arguments[1]}, run.arguments), arguments.path(0), run.environment}, {});
       if (!exit.ok()) throw failure(format("{} failed ({})", arguments[1], exit.describe()));
     }
   };
-  compile_alone(arguments.path(0), {sources.begin(), sources.end()}, build, arguments.tell());
+  SingleFiles{arguments.path(0), build, arguments.tell()}.compile(
+      {words.begin(), dashes}, {dashes == words.end() ? dashes : dashes + 1, words.end()});
 }
 
 void copy_files(const Path& folder, const Words& patterns, const Say& say) {
@@ -116,7 +119,7 @@ struct KnownAction {
 constexpr KnownAction k_actions[] = {
     {"prepare cache|nested|links|compiles|layout|all BUILD_DIR SOURCE_DIR", prepare},
     {"refresh BUILD_DIR", [](const Arguments& a) { builddir::refresh(a.path(0), a.tell()); }},
-    {"compile BUILD_DIR BUILD_TOOL SOURCE...", compile_files},
+    {"compile BUILD_DIR BUILD_TOOL SOURCE... [-- FLAG...]", compile_files},
     {"write FILE LINE...",
      [](const Arguments& a) { write_file(a[0], join(a.from(1), "\n") + "\n"); }},
     {"copy FOLDER PATTERN...", [](const Arguments& a) { copy_files(a[0], a.from(1), a.say); }},

@@ -5,8 +5,8 @@
 #include "gpubuild/driver/slurm/slurm.hpp"
 #include "gpubuild/driver/verify.hpp"
 #include "gpubuild/model/cmake/ninja_files.hpp"
+#include "kernels/inspect.hpp"
 #include "live_build.hpp"
-#include "single_files.hpp"
 
 namespace gpubuild::driver {
 namespace {
@@ -16,7 +16,7 @@ void pass_notices_on(const LiveBuild& live, Execution& execution) {
   for (const Notice& notice : notices.all()) execution.tell(notice);
 }
 
-void run_build_tool(const settings::Settings& settings, LiveBuild& live, const Words& arguments,
+void run_build_tool(const settings::Settings& settings, LiveBuild& live, const ToolRun& run,
                     Execution& execution) {
   schedule::Scheduler* const scheduler = live.scheduler();
   BuildOutput output(
@@ -38,7 +38,8 @@ void run_build_tool(const settings::Settings& settings, LiveBuild& live, const W
   if (scheduler != nullptr)
     options.probe = [&](int64_t unfinished) { return scheduler->activity(unfinished); };
   os::Command command = live.command();
-  append(command.argv, arguments);
+  append(command.argv, run.arguments);
+  command.env = overlaid(command.env, run.environment);
   execution.execute(command, options);
 }
 
@@ -65,7 +66,7 @@ bool build_once(const settings::Settings& settings, const builddir::Configured& 
   const Path& build_dir = settings.configuration.build_dir;
   LiveBuild live(settings, execution);
   try {
-    for (const Words& arguments : runs) run_build_tool(settings, live, arguments, execution);
+    for (const ToolRun& run : runs) run_build_tool(settings, live, run, execution);
   } catch (const std::exception& exception) {
     const bool was_stopped = as_error(exception).exit_status() == k_exit_failed &&
                              live.scheduler() != nullptr &&
@@ -143,15 +144,20 @@ void run_build(const settings::Settings& settings, Execution& execution) {
     for (int run = 1; build_once(settings, configured, runs, execution) && run < k_most_runs; ++run)
       execution.say("gpubuild: building once more, for files that a generator does not declare");
   };
-  if (!settings.work.files.empty())
-    return compile_alone(build_dir, settings.work.files, build, execution.teller());
   if (settings.membership.only_stages && !configured.targets_to_install.empty() &&
       settings.configuration.generator.kind != settings::Generator::Kind::other)
-    return build({configured.targets_to_install});
-  build(ToolRuns(1));
-  std::vector<Path>& libraries = execution.outcome().libraries = configured.libraries;
-  std::erase_if(libraries, [](const Path& file) { return !path_exists(file); });
-  check_binaries(settings, configured, execution);
+    return build({{configured.targets_to_install}});
+  if (settings.work.builds_targets()) {
+    build(ToolRuns(1));
+    std::vector<Path>& libraries = execution.outcome().libraries = configured.libraries;
+    std::erase_if(libraries, [](const Path& file) { return !path_exists(file); });
+    check_binaries(settings, configured, execution);
+  }
+  if (settings.work.files.empty()) return;
+  SingleFiles files{build_dir, build, execution.teller()};
+  const std::vector<FileCompile> compiles =
+      files.compile(settings.work.files, settings.work.file_flags);
+  inspect_objects(compiles, files, settings, execution.outcome().files);
 }
 
 // The build tool is run with launchers that fail instead of compiling, so that it runs the

@@ -67,9 +67,11 @@ Step build_step(const Settings& settings) {
              Action{"write", compiler::context_file(build_dir).generic_string(),
                     context_text(planned_context(settings))}}};
   // Only the configure tells which objects those sources have.
-  if (!settings.work.files.empty()) {
+  if (!settings.work.files.empty() && !settings.work.builds_targets()) {
     Action compile{"compile", build_dir, configuration.generator.program};
     for (const Path& file : settings.work.files) compile.push_back(file.generic_string());
+    if (const Words& flags = settings.work.file_flags; !flags.empty())
+      append(compile, with({"--"}, flags));
     step.command.argv = action_step(settings, {}, compile, {}).command.argv;
   }
   return step;

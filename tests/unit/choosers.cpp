@@ -79,7 +79,7 @@ struct Choosing : preset::Facts {
   }
   settings::Work work(const std::string& arguments) {
     return with(arguments, [&](auto& scope, auto& host, auto& /*project*/) {
-      return settings::choose_work(scope, host, "/project", diagnostics);
+      return settings::choose_work(scope, host, "/project", false, diagnostics);
     });
   }
   settings::Cache cache(const std::string& arguments) {

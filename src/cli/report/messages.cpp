@@ -59,6 +59,10 @@ std::string paint(Channel channel, Colour colour, std::string_view text) {
                 text);
 }
 
+int text_width(os::Channel channel, int most) {
+  return os::is_terminal(channel) ? std::clamp(os::terminal_width(channel), 60, most) : 100;
+}
+
 std::string describe(const Error& error) {
   return redacted(format("{}{}{}{}{}", error.place(), error.place().empty() ? "" : ": ",
                          error.what(), error.hint().empty() ? "" : "\n  hint: ", error.hint()));

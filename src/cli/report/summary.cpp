@@ -2,6 +2,7 @@
 
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/units.hpp"
+#include "gpubuild/cli/report/kernels.hpp"
 #include "gpubuild/cli/report/messages.hpp"
 
 namespace gpubuild::report {
@@ -154,6 +155,7 @@ Json outcome_json(const Outcome& outcome) {
   add_artefacts("test_results", {outcome.test_results});
   add_artefacts("installation", outcome.installed_in);
   add_artefacts("package", outcome.packages);
+  if (!outcome.files.empty()) json["files"] = files_json(outcome.files);
   if (outcome.error) json["error"] = describe(*outcome.error);
   for (const Outcome& member : outcome.members) {
     const options::Membership& membership = member.overview.membership;

@@ -207,7 +207,8 @@ std::vector<Path> named_files(const Words& names, const Path& source_dir) {
 
 }  // namespace
 
-Work choose_work(Scope& scope, host::Host& host, const Path& source_dir, Diagnostics& diagnostics) {
+Work choose_work(Scope& scope, host::Host& host, const Path& source_dir, bool is_needed,
+                 Diagnostics& diagnostics) {
   const Manager manager = host::package_manager(host.system());
   Work work{.fresh = scope.is_true("core.fresh"),
             .reconfigure = scope.is_true("core.reconfigure"),
@@ -215,7 +216,10 @@ Work choose_work(Scope& scope, host::Host& host, const Path& source_dir, Diagnos
             .keep_going = scope.is_true("core.keep_going"),
             .checks_targets = scope.is_true("core.target_check"),
             .configure_only = scope.is_true("core.configure_only"),
-            .files = named_files(scope.list("core.file"), source_dir)};
+            .files = named_files(scope.list("core.file"), source_dir),
+            .is_needed = is_needed,
+            .shows_resources = scope.is_true("core.resources"),
+            .writes_assembly = scope.is_true("core.asm")};
   if (scope.is_true("build.dependencies"))
     work.dependencies = dependencies_to_install(scope, host, manager, diagnostics.notices);
   if (!work.builds_targets()) {

@@ -35,6 +35,7 @@ void Outcome::add_member(const Outcome& member) {
   append(steps, member.steps);
   append(libraries, member.libraries);
   append(packages, member.packages);
+  append(files, member.files);
   cache.add(member.cache);
   timeline.add(member.timeline);
   gpu_was_asked_for = gpu_was_asked_for || member.gpu_was_asked_for;

@@ -181,13 +181,9 @@ void Stack::link(size_t index) {
   append(membership.prefixes, m_top.membership.prefixes);
   membership.only_stages =
       membership.is_needed && m_top.has("file") && !member.invocation.has("file");
-  if (!membership.is_needed || !builds_only_part(member.invocation)) return;
-  // The file that was named may be a client's.
-  if (member.invocation.has("file")) {
-    member.invocation.given.erase(preset::Key("core.file").text());
-  } else {
+  // A member with a --file of its own keeps its clients, since the file may be one's.
+  if (membership.is_needed && builds_only_part(member.invocation) && !member.invocation.has("file"))
     deselect(member.invocation);
-  }
 }
 
 Path Stack::home() const {

@@ -4,6 +4,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "gpubuild/model/cmake/ninja_files.hpp"
+
 namespace gpubuild::cmake {
 namespace {
 
@@ -87,10 +89,8 @@ std::optional<std::string> without_waiting_for_links(std::string_view manifest,
                                                      const Words& objects) {
   const Statements statements(manifest);
   std::map<const char*, std::pair<size_t, std::string>> changes;  // by where each starts
-  for (std::string object : objects) {
-    for (const char* special : {"$", " ", ":"})
-      object = replace_all(object, special, std::string("$") + special);
-    const Statement* statement = statements.making(object);
+  for (const std::string& object : objects) {
+    const Statement* statement = statements.making(ninja_escaped(object));
     const std::string_view order =
         statement == nullptr ? "" : split_once(statement->inputs, " ||").second;
     if (auto needed = commands_behind(order, statements))

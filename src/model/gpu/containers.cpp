@@ -5,6 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #ifndef GPUBUILD_WITHOUT_ZSTD
+#include <lz4.h>
 #include <zstd.h>
 #endif
 
@@ -19,12 +20,23 @@ constexpr std::string_view k_offload_binary = "\x10\xff\x10\xad";
 constexpr std::string_view k_fat_binary = "\x50\xed\x55\xba";
 // A bundle lists its entries first, so only this much of a compressed one is unpacked.
 constexpr size_t k_unpacked_size = 64 << 10;
+constexpr size_t k_largest_image = size_t{1} << 30;
 
-// The name is made printable, since it comes from the file and goes to a terminal.
+// An image as its container holds it.
+struct Entry {
+  Target target;
+  std::string_view bytes;
+  bool is_zstd = false;
+  bool is_lz4 = false;
+  uint64_t unpacked_size = 0;  // if it is either
+};
+
+struct Container : DeviceCode {
+  std::vector<Entry> entries;  // none of a compressed bundle
+};
+
 std::string code_for(std::string_view name) {
-  std::string printable(name.substr(0, 100));
-  std::erase_if(printable, [](char c) { return c <= ' ' || c > '~'; });
-  return format("holds code for '{}'", printable);
+  return format("holds code for '{}'", printable(name.substr(0, 100)));
 }
 
 void add_image(const Target& target, uint64_t size, DeviceCode& code) {
@@ -33,7 +45,7 @@ void add_image(const Target& target, uint64_t size, DeviceCode& code) {
 }
 
 // Each read_ function takes what starts with its container, and returns the container's size.
-uint64_t read_bundle(std::string_view bundle, DeviceCode& code) {
+uint64_t read_bundle(std::string_view bundle, Container& code) {
   if (!bundle.starts_with(k_bundle)) throw damaged();
   uint64_t at = k_bundle.size() + 8;
   uint64_t end = at;
@@ -43,7 +55,7 @@ uint64_t read_bundle(std::string_view bundle, DeviceCode& code) {
     // The start of a compressed bundle lacks the images.
     const uint64_t offset = std::min<uint64_t>(little_endian(bundle, at, 8), bundle.size());
     if (const auto target = add_bundle_entry(id, size, code))
-      code.images.push_back({target->name(), bundle.substr(offset, size)});
+      code.entries.push_back({*target, bundle.substr(offset, size)});
     end = std::max(end, little_endian(bundle, at, 8) + size);
     at += 24 + id.size();
   }
@@ -68,7 +80,20 @@ std::string unpack_zlib(std::string_view packed, size_t size) {
 std::optional<std::string> unpack_zstd(std::string_view /*packed*/, size_t /*size*/) {
   return std::nullopt;
 }
+
+std::optional<std::string> unpack_lz4(std::string_view /*packed*/, size_t /*size*/) {
+  return std::nullopt;
+}
 #else
+std::optional<std::string> unpack_lz4(std::string_view packed, size_t size) {
+  std::string bytes(size, '\0');
+  const int count = LZ4_decompress_safe(packed.data(), bytes.data(),
+                                        static_cast<int>(packed.size()), static_cast<int>(size));
+  if (count < 0) throw damaged();
+  bytes.resize(static_cast<size_t>(count));
+  return bytes;
+}
+
 std::optional<std::string> unpack_zstd(std::string_view packed, size_t size) {
   constexpr int k_largest_window_log = 30;  // clang compresses with long-distance matching
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
@@ -100,7 +125,7 @@ std::optional<std::string> unpack_bundle(std::string_view bundle, uint64_t most)
   return is_zlib ? unpack_zlib(packed, most) : unpack_zstd(packed, most);
 }
 
-uint64_t read_compressed_bundle(std::string_view bundle, DeviceCode& code) {
+uint64_t read_compressed_bundle(std::string_view bundle, Container& code) {
   const uint64_t version = little_endian(bundle, 4, 2);
   if (version < 1 || version > 3) {
     append_new(code.unread, format("holds a compressed bundle of the unknown version {}", version));
@@ -109,7 +134,7 @@ uint64_t read_compressed_bundle(std::string_view bundle, DeviceCode& code) {
   const uint64_t size = size_of_compressed(bundle);
   if (const auto start = unpack_bundle(bundle, k_unpacked_size)) {
     const auto unpacked_size = static_cast<double>(read_bundle(*start, code));
-    code.images.clear();
+    code.entries.clear();
     for (auto& [name, bytes] : code.bytes) {
       const double share = std::min(1.0, static_cast<double>(bytes) / unpacked_size);
       bytes = static_cast<uint64_t>(share * static_cast<double>(size));
@@ -134,7 +159,7 @@ std::string_view offload_property(std::string_view binary, std::string_view entr
 }
 
 // What clang's new offload driver writes. Version 1 has one entry, and version 2 any number.
-uint64_t read_offload_binary(std::string_view binary, DeviceCode& code) {
+uint64_t read_offload_binary(std::string_view binary, Container& code) {
   constexpr uint64_t k_entry_size = 40;
   constexpr uint64_t k_ptx_image = 5;
   const uint64_t version = little_endian(binary, 4, 4);
@@ -151,10 +176,9 @@ uint64_t read_offload_binary(std::string_view binary, DeviceCode& code) {
     if (auto target = parse_target_name(offload_property(binary, entry, "arch"))) {
       target->ptx = little_endian(entry, 0, 2) == k_ptx_image && target->vendor == Vendor::nvidia;
       add_image(*target, little_endian(entry, 32, 8), code);
-      code.images.push_back(
-          {target->name(),
-           binary.substr(std::min<uint64_t>(little_endian(entry, 24, 8), binary.size()),
-                         little_endian(entry, 32, 8))});
+      code.entries.push_back(
+          {*target, binary.substr(std::min<uint64_t>(little_endian(entry, 24, 8), binary.size()),
+                                  little_endian(entry, 32, 8))});
     } else {
       append_new(code.unread, code_for(offload_property(binary, entry, "triple")));
     }
@@ -163,11 +187,13 @@ uint64_t read_offload_binary(std::string_view binary, DeviceCode& code) {
 }
 
 // NVIDIA does not document this layout; the offsets and flags are those that nvcc writes.
-uint64_t read_fat_binary(std::string_view binary, DeviceCode& code) {
+uint64_t read_fat_binary(std::string_view binary, Container& code) {
   constexpr size_t k_header_size = 16;
   constexpr uint64_t k_ptx = 1;
   constexpr uint64_t k_machine_code = 2;
   constexpr uint64_t k_link_time_code = 8;
+  constexpr uint64_t k_lz4 = 0x2000;
+  constexpr uint64_t k_zstd = 0x8000;
   constexpr uint64_t k_exact_architecture = 0x100000;
   constexpr uint64_t k_family = 0x200000;
   const std::string_view entries = slice(binary, k_header_size, little_endian(binary, 8, 8));
@@ -181,7 +207,13 @@ uint64_t read_fat_binary(std::string_view binary, DeviceCode& code) {
     const size_t size =
         header.size() + slice(rest, header.size(), little_endian(header, 8, 8)).size();
     if (kind == k_ptx || kind == k_machine_code) add_image(target, size, code);
-    code.images.push_back({target.name(), rest.substr(header.size(), size - header.size())});
+    Entry& entry =
+        code.entries.emplace_back(Entry{target, rest.substr(header.size(), size - header.size()),
+                                        (flags & k_zstd) != 0, (flags & k_lz4) != 0});
+    if (entry.is_zstd || entry.is_lz4) {
+      entry.bytes = entry.bytes.substr(0, little_endian(header, 16, 4));
+      entry.unpacked_size = little_endian(header, 56, 8);
+    }
     if (kind == k_link_time_code) append_new(code.link_time, target);
     rest.remove_prefix(size);
   }
@@ -190,7 +222,7 @@ uint64_t read_fat_binary(std::string_view binary, DeviceCode& code) {
 
 struct Format {
   std::string_view magic;
-  uint64_t (*read)(std::string_view bytes, DeviceCode& code);
+  uint64_t (*read)(std::string_view bytes, Container& code);
 };
 
 constexpr Format k_formats[] = {{k_bundle, read_bundle},
@@ -202,6 +234,37 @@ const Format* format_of(std::string_view bytes) {
   return find_where(k_formats, [&](const Format& known) { return bytes.starts_with(known.magic); });
 }
 
+// Gives `visit` each container with its bytes.
+void for_each_container(std::string_view bytes, const auto& visit) {
+  for (size_t at = 0; (at = bytes.find_first_not_of('\0', at)) != std::string_view::npos;) {
+    const std::string_view rest = bytes.substr(at);
+    const Format* known = format_of(rest);
+    if (known == nullptr) throw damaged();
+    Container container;
+    const std::string_view own = slice(rest, 0, known->read(rest, container));
+    visit(container, own);
+    at += own.size();
+  }
+}
+
+// `unpack` gives the start of what is compressed, up to a size.
+std::string unpacked(std::string_view packed, uint64_t size, const auto& unpack) {
+  constexpr uint64_t k_best_ratio = 1 << 15;  // zstd's
+  if (size / k_best_ratio > packed.size()) throw damaged();
+  if (size > k_largest_image) throw failure("it is over 1 GiB when unpacked");
+  auto bytes = unpack(size);
+  if (!bytes) throw failure("it is compressed, and this gpubuild was built without zstd and LZ4");
+  if (bytes->size() != size) throw damaged();
+  return std::move(*bytes);
+}
+
+Image image_of(const Entry& entry) {
+  if (!entry.is_zstd && !entry.is_lz4) return {entry.target, std::string(entry.bytes)};
+  return {entry.target, unpacked(entry.bytes, entry.unpacked_size, [&](size_t size) {
+            return entry.is_lz4 ? unpack_lz4(entry.bytes, size) : unpack_zstd(entry.bytes, size);
+          })};
+}
+
 }  // namespace
 
 bool is_container(std::string_view bytes) {
@@ -210,25 +273,24 @@ bool is_container(std::string_view bytes) {
 
 std::vector<DeviceCode> read_containers(std::string_view bytes) {
   std::vector<DeviceCode> found;
-  for (size_t at = 0; (at = bytes.find_first_not_of('\0', at)) != std::string_view::npos;) {
-    const std::string_view rest = bytes.substr(at);
-    const Format* known = format_of(rest);
-    if (known == nullptr) throw damaged();
-    at += slice(rest, 0, known->read(rest, found.emplace_back())).size();
-  }
+  for_each_container(bytes, [&](const DeviceCode& code, auto) { found.push_back(code); });
   return found;
 }
 
-std::string uncompressed(std::string_view bytes) {
-  constexpr std::string_view k_zstd_frame = "\x28\xb5\x2f\xfd";
-  constexpr size_t k_largest = size_t{1} << 30;
-  const bool is_bundle = bytes.starts_with(k_compressed_bundle);
-  if (!is_bundle && !bytes.starts_with(k_zstd_frame)) return std::string(bytes);
-  for (size_t size = k_unpacked_size; size <= k_largest; size *= 4) {
-    auto start = is_bundle ? unpack_bundle(bytes, size) : unpack_zstd(bytes, size);
-    if (!start || start->size() < size) return std::move(start).value_or(std::string(bytes));
-  }
-  return std::string(bytes);
+std::vector<Image> unpack_images(std::string_view containers) {
+  std::vector<Image> images;
+  for_each_container(containers, [&](Container& container, std::string_view bytes) {
+    if (!container.unread.empty()) throw failure("it " + container.unread[0]);
+    std::string bundle;
+    if (bytes.starts_with(k_compressed_bundle)) {
+      const uint64_t version = little_endian(bytes, 4, 2);
+      bundle = unpacked(bytes, little_endian(bytes, 4 + 4 * version, version == 3 ? 8 : 4),
+                        [&](size_t size) { return unpack_bundle(bytes, size); });
+      read_bundle(bundle, container);
+    }
+    for (const Entry& entry : container.entries) images.push_back(image_of(entry));
+  });
+  return images;
 }
 
 DeviceCode search_for_containers(std::string_view bytes) {
@@ -236,7 +298,7 @@ DeviceCode search_for_containers(std::string_view bytes) {
   for (const Format& known : k_formats) {
     for (size_t at = 0; (at = bytes.find(known.magic, at)) != std::string_view::npos; ++at) {
       try {
-        DeviceCode code;
+        Container code;
         slice(bytes, at, known.read(bytes.substr(at), code));
         if (!code.targets.empty()) add_to(found, code);
       } catch (const Error&) {

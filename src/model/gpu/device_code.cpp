@@ -56,13 +56,17 @@ DeviceCode ptx_after_link(const Containers& inputs, const Containers& linked) {
   return code;
 }
 
+bool has_offloaded_code(const Part& section) {
+  return is_section(section, ".hip_fatbin") || section.name == ".llvm.offloading";
+}
+
 DeviceCode read_sections(const Parts& sections) {
   DeviceCode code;
   Containers linked;
   Containers relocatable;
   bool has_gcc_bytecode = false;
   for (const Part& section : sections) {
-    if (is_section(section, ".hip_fatbin") || section.name == ".llvm.offloading") {
+    if (has_offloaded_code(section)) {
       add_to(code, sum_of(read_containers(section.contents)));
     } else if (section.name.starts_with(k_bundle)) {
       add_bundle_entry(section.name.substr(k_bundle.size()), section.contents.size(), code);
@@ -133,7 +137,6 @@ std::optional<DeviceCode> read_single_file(std::string_view file) {
 
 using Differences = std::vector<Difference>;
 
-constexpr uint64_t k_symbol_size = 24;
 constexpr uint64_t k_relocation_size = 24;
 
 class ElfTables {
@@ -187,19 +190,19 @@ void compare(std::string_view one, std::string_view other, const std::string& gp
 // Compares two containers image by image. Returns false if no image accounts for the difference.
 bool compare_containers(std::string_view one, std::string_view other, const Differences& ignored,
                         Differences& found) {
-  const std::string plain[] = {uncompressed(one), uncompressed(other)};
   std::vector<Image> images[2];
-  for (const int side : {0, 1}) {
-    for (const DeviceCode& container : read_containers(plain[side]))
-      append(images[side], container.images);
+  try {
+    images[0] = unpack_images(one);
+    images[1] = unpack_images(other);
+  } catch (const Error&) {
+    return false;
   }
-  if (names_of(images[0]) != names_of(images[1])) return false;
+  if (!std::ranges::equal(images[0], images[1], {}, &Image::target, &Image::target)) return false;
   bool has_difference = false;
   for (size_t at = 0; at < images[0].size(); ++at) {
     if (images[0][at].bytes == images[1][at].bytes) continue;
     has_difference = true;
-    compare(uncompressed(images[0][at].bytes), uncompressed(images[1][at].bytes),
-            images[0][at].name, ignored, found);
+    compare(images[0][at].bytes, images[1][at].bytes, images[0][at].target.name(), ignored, found);
   }
   return has_difference;
 }
@@ -277,6 +280,35 @@ DeviceCode read_device_code(std::string_view bytes) {
   std::erase_if(code.link_time,
                 [&](const Target& target) { return contains(code.targets, target); });
   return code;
+}
+
+Image::Form Image::form() const {
+  constexpr uint64_t k_relocatable_type = 1;
+  if (target.ptx) return Form::ptx;
+  if (!bytes.starts_with(k_elf)) return Form::intermediate;
+  return little_endian(bytes, 16, 2) == k_relocatable_type ? Form::relocatable : Form::machine_code;
+}
+
+std::vector<Image> images_in(std::string_view object) {
+  if (is_container(object)) return unpack_images(object);
+  const std::string without_lto = "if it is optimised at the link, compile it with -fno-lto";
+  const DeviceCode listed = read_device_code(object);
+  if (!listed.unread.empty()) throw failure("it is in " + listed.unread[0], without_lto);
+  if (read_image(object)) return {{listed.targets[0], std::string(object)}};
+  std::vector<Image> images;
+  for (const Part& section : sections_of(object).value_or(Parts())) {
+    if (has_offloaded_code(section) || is_section(section, ".nv_fatbin") ||
+        is_section(section, "__nv_relfatbin")) {
+      std::ranges::move(unpack_images(section.contents), std::back_inserter(images));
+    } else if (section.name.starts_with(k_bundle)) {
+      DeviceCode entry;
+      if (const auto target = add_bundle_entry(section.name.substr(k_bundle.size()), 0, entry))
+        images.push_back({*target, std::string(section.contents)});
+    }
+  }
+  if (images.empty() && !listed.targets.empty())
+    throw failure("it lies within the host's bitcode until the link", without_lto);
+  return images;
 }
 
 std::vector<Difference> differences(std::string_view one, std::string_view other,

@@ -5,8 +5,6 @@
 namespace gpubuild::gpu {
 namespace {
 
-constexpr std::string_view k_elf = "\177ELF";
-
 Parts elf_sections(std::string_view file) {
   constexpr uint64_t k_no_bits = 8;
   constexpr uint64_t k_index_is_elsewhere = 0xffff;
@@ -32,8 +30,9 @@ Parts elf_sections(std::string_view file) {
   Parts sections;
   for (uint64_t index = 1; index < count; ++index) {
     const std::string_view section = header(index);
-    if (little_endian(section, 4, 4) == k_no_bits) continue;
-    sections.push_back({string_at(names, little_endian(section, 0, 4)), contents(section), index});
+    sections.push_back({string_at(names, little_endian(section, 0, 4)),
+                        little_endian(section, 4, 4) == k_no_bits ? "" : contents(section), index,
+                        little_endian(section, 0x10, 8), little_endian(section, 0x20, 8)});
   }
   return sections;
 }
@@ -197,6 +196,21 @@ std::optional<Parts> sections_of(std::string_view object) {
   if (object.starts_with(k_extended_coff) && slice(object, 12, 4) == k_big_object_class)
     return coff_sections(object, big_coff_layout(object));
   return std::nullopt;
+}
+
+std::vector<Symbol> symbols_of(const Parts& sections) {
+  const bool is_stripped = find_named(sections, ".symtab") == nullptr;
+  const Part* table = find_named(sections, is_stripped ? ".dynsym" : ".symtab");
+  const Part* names = find_named(sections, is_stripped ? ".dynstr" : ".strtab");
+  if (table == nullptr || names == nullptr) return {};
+  std::vector<Symbol> symbols;
+  for (uint64_t at = 0; at < table->contents.size(); at += k_symbol_size) {
+    const std::string_view symbol = slice(table->contents, at, k_symbol_size);
+    symbols.push_back({string_at(names->contents, little_endian(symbol, 0, 4)),
+                       little_endian(symbol, 5, 1), little_endian(symbol, 6, 2),
+                       little_endian(symbol, 8, 8)});
+  }
+  return symbols;
 }
 
 std::optional<DeviceCode> read_image(std::string_view file) {

@@ -13,6 +13,9 @@ enum class Colour { bold = 1, dim = 2, red = 31, green = 32, yellow = 33, cyan =
 // The text in that colour if the channel wants colour; else as it is.
 std::string paint(os::Channel channel, Colour colour, std::string_view text);
 
+// The columns to fill: a terminal's, from 60 to `most`, and else 100.
+int text_width(os::Channel channel, int most);
+
 // "place: message", and the hint on a line of its own.
 std::string describe(const Error& error);
 

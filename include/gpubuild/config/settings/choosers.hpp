@@ -95,7 +95,8 @@ project::Request choose_request(Scope& scope, KnownProject& project, const Build
                                 const host::Toolchain& toolchain,
                                 const Configuration& configuration);
 
-Work choose_work(Scope& scope, host::Host& host, const Path& source_dir, Diagnostics& diagnostics);
+Work choose_work(Scope& scope, host::Host& host, const Path& source_dir, bool is_needed,
+                 Diagnostics& diagnostics);
 
 // The last of the preset's test sets that one of the labels names; empty if there is none.
 std::string test_set_named_by(Scope& scope, const Words& labels);

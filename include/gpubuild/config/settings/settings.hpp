@@ -134,7 +134,11 @@ struct Work {
   bool keep_going = false;
   bool checks_targets = true;
   bool configure_only = false;
-  std::vector<Path> files;  // that are compiled, and nothing else
+  std::vector<Path> files;  // that are compiled, and nothing else unless `is_needed`
+  bool is_needed = false;   // by another member of the stack
+  Words file_flags;         // for one compile of those files
+  bool shows_resources = false;
+  bool writes_assembly = false;
   Words targets;
   bool test = false;
   bool only_tests = false;  // of what an earlier run built
@@ -148,7 +152,7 @@ struct Work {
   Words system_install;  // the packages' format, and the command that takes them
   std::vector<ExtraStep> extra_steps;
 
-  bool builds_targets() const { return !configure_only && files.empty(); }
+  bool builds_targets() const { return !configure_only && (files.empty() || is_needed); }
   bool installs_dependencies() const { return dependencies && !dependencies->commands.empty(); }
 };
 

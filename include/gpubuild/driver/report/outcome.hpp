@@ -4,6 +4,7 @@
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/config/settings/settings.hpp"
+#include "gpubuild/driver/kernels/report.hpp"
 #include "gpubuild/driver/report/events.hpp"
 
 namespace gpubuild::report {
@@ -37,6 +38,7 @@ struct Outcome {
   std::vector<Path> packages;
   std::vector<Path> installed_in;
   Path test_results;
+  std::vector<FileReport> files;
 
   // Of a stack. The rest is then the sum of theirs.
   std::vector<Outcome> members;

@@ -1,4 +1,4 @@
-// Which targets a built file holds, and where two objects differ.
+// Which targets a built file holds, its code for each, and where two objects differ.
 #pragma once
 
 #include <map>
@@ -8,9 +8,19 @@
 
 namespace gpubuild::gpu {
 
+// One source's code for one target.
 struct Image {
-  std::string name;  // of its target
-  std::string_view bytes;
+  enum class Form {
+    machine_code,
+    relocatable,  // machine code that a device link completes
+    ptx,
+    intermediate  // bitcode, SPIR-V or NVIDIA's LTO IR
+  };
+
+  Target target;
+  std::string bytes;
+
+  Form form() const;
 };
 
 struct DeviceCode {
@@ -24,13 +34,15 @@ struct DeviceCode {
   // The bytes that each target takes up in the file, by its name. A compressed bundle's size is
   // shared out in proportion to the unpacked sizes.
   std::map<std::string, uint64_t> bytes;
-  // The images of a single, uncompressed container. They point into its bytes.
-  std::vector<Image> images;
 };
 
 // Takes an ELF, PE or COFF file, a static archive, or a file of device code alone. Throws a
 // failure that says what is wrong if the file is truncated, damaged or of another kind.
 DeviceCode read_device_code(std::string_view bytes);
+
+// The images in an object file, unpacked. Throws as read_device_code does, and also if some cannot
+// be reached, as in an object for link-time optimisation.
+std::vector<Image> images_in(std::string_view object);
 
 // A section in which two objects differ.
 struct Difference {

@@ -28,6 +28,8 @@ public:
   std::vector<Path> likely_includers(const Path& file) const;
   // Whether the source's last compile read the file. True if the build tool has no record of that.
   bool has_read(const Path& source, const Path& file) const;
+  // The same for a compile that has read these files. True if there are none.
+  bool is_among(const Path& file, const Words& files_read) const;
   // The compiled sources with the same name, but for its folder and its extensions.
   std::vector<Path> namesakes(const Path& file) const;
 

@@ -185,6 +185,13 @@ bool NamedFiles::has_read(const Path& source, const Path& file) const {
   return !reads.contains(source) || reads.at(source) > 0;
 }
 
+bool NamedFiles::is_among(const Path& file, const Words& files_read) const {
+  const std::set<Path> wanted = with_generated(file);
+  return files_read.empty() || find_where(files_read, [&](const std::string& name) {
+           return wanted.contains(real_path(absolute_from(m_build_dir, name)));
+         });
+}
+
 std::vector<Path> NamedFiles::namesakes(const Path& file) const {
   std::vector<Path> sources;
   for (const auto& [source, object] : m_objects) {
