@@ -92,7 +92,8 @@ Request make_request(const Command& command, const Context& context,
   request.may_split = may_split(request, context);
   if (request.is_plain()) return request;
   const Path cwd = std::filesystem::current_path();
-  request.unit_id = unit_id(with_own_output(command, environment), request.roots, cwd, context.project);
+  request.unit_id =
+      unit_id(with_own_output(command, environment), request.roots, cwd, context.project);
   request.directory = recorded_directory(cwd, environment).generic_string();
   request.place = pack({request.roots.place(), request.directory, command.flags.output.string()});
   return request;

@@ -1,7 +1,6 @@
 #include "parsers.hpp"
 
 #include "../support/job_lists.hpp"
-#include "binaries.hpp"
 #include "gpubuild/base/embedded.hpp"
 #include "gpubuild/base/files.hpp"
 #include "gpubuild/base/os/file.hpp"
@@ -27,12 +26,14 @@
 #include "gpubuild/model/cmake/ninja_files.hpp"
 #include "gpubuild/model/cmake/ninja_order.hpp"
 #include "gpubuild/model/cmake/presets.hpp"
-#include "gpubuild/model/gpu/device_code.hpp"
+#include "gpubuild/model/gpu/kernel_names.hpp"
+#include "gpubuild/model/gpu/kernels.hpp"
 #include "gpubuild/model/gpu/target_spec.hpp"
 #include "gpubuild/model/host/gpu_survey.hpp"
 #include "gpubuild/model/host/os_release.hpp"
 #include "gpubuild/schedule/history.hpp"
 #include "gpubuild/schedule/protocol.hpp"
+#include "kernel_images.hpp"
 
 namespace gpubuild::test {
 namespace {
@@ -200,6 +201,15 @@ void read_binary(std::string_view bytes) {
   gpu::read_device_code(bytes);
 }
 
+void read_kernels(std::string_view bytes) {
+  constexpr size_t k_width = 18;
+  for (const std::string& name : gpu::short_names(split(bytes, "\n"), k_width))
+    promise(name.size() <= k_width, "a short name fits");
+  for (const gpu::Image& image : gpu::images_in(bytes)) {
+    if (image.form() != gpu::Image::Form::intermediate) kernels_in(image);
+  }
+}
+
 void read_history(std::string_view text) {
   const schedule::History history = schedule::parse_history(text);
   const std::string written = schedule::history_text(history);
@@ -330,6 +340,11 @@ const std::vector<Parser>& parsers() {
       {"probes", read_probe_output,
        samples({"*/*.txt", "os-release/*", "kfd/mi250/nodes/*/properties"})},
       {"binaries", read_binary, sample_binaries()},
+      {"kernels",
+       read_kernels,
+       {"void a::b<c::d<int, 1>, (e)2>(int)\nvoid a::b<c::d<int, 2>, (e)2>(int)\nf",
+        lz4_fat_binary(cubin_of("k", 40)), compressed(hip_bundle("gfx90a"), true),
+        cubin_of("k", 40), code_object_of("k")}},
       {"history",
        read_history,
        {"gpubuild history 1\n1500\t1048576\t2\tCMakeFiles/a.dir/a.o\n0\t0\t1\tprocessor 90\n",

@@ -110,7 +110,8 @@ std::string counts_of(const GpuKernels& gpu) {
 
 std::string table_of(const GpuKernels& gpu, size_t most_rows, const TableStyle& style) {
   constexpr std::string_view k_new = " (new)";
-  constexpr size_t k_least_for_names = 24;
+  constexpr std::string_view k_indent = "    ";
+  constexpr size_t k_enough_for_names = 70;
   std::string text =
       format("  {}: {}\n", paint(style.channel, Colour::bold, gpu.name), counts_of(gpu));
   const Rows rows = choose_rows(gpu, most_rows);
@@ -120,22 +121,24 @@ std::string table_of(const GpuKernels& gpu, size_t most_rows, const TableStyle& 
   for (const auto& [figure, value] : rows[0]->now.figures)
     used += add_column(figure, rows, style.channel, table);
 
+  Words whole;
+  for (const ComparedKernel& kernel : gpu.kernels) whole.push_back(kernel.now.name);
+  Words names = gpu::short_names(whole, style.width - k_indent.size() - k_new.size());
+  const auto name_in_row = [&](const ComparedKernel* row) {
+    return format("{}{}", names[static_cast<size_t>(row - gpu.kernels.data())],
+                  is_new(*row, gpu) ? k_new : "");
+  };
+  const auto fits = [&](const auto* row) { return used + name_in_row(row).size() <= style.width; };
   // Where the figures leave too little room, each name gets a line of its own.
-  const bool is_beside = used + k_least_for_names <= style.width;
-  const bool has_new =
-      std::ranges::any_of(rows, [&](const auto* row) { return is_new(*row, gpu); });
-  Words names;
-  for (const ComparedKernel& kernel : gpu.kernels) names.push_back(kernel.now.name);
-  names =
-      gpu::short_names(names, style.width - (is_beside ? used : 4) - (has_new ? k_new.size() : 0));
+  if (!std::ranges::all_of(rows, fits) && used + k_enough_for_names <= style.width)
+    names = gpu::short_names(whole, style.width - used - k_new.size());
+  const bool is_beside = std::ranges::all_of(rows, fits);
   if (is_beside) table[1] += "  kernel";
   for (size_t at = 0; at < table.size(); ++at) {
     std::string line = table[at];
     if (at >= 2) {
-      const ComparedKernel* row = rows[at - 2];
-      const std::string name = format("{}{}", names[static_cast<size_t>(row - gpu.kernels.data())],
-                                      is_new(*row, gpu) ? k_new : "");
-      line = is_beside ? format("{}  {}", line, name) : format("    {}\n{}", name, line);
+      const std::string name = name_in_row(rows[at - 2]);
+      line = is_beside ? format("{}  {}", line, name) : format("{}{}\n{}", k_indent, name, line);
     }
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
@@ -157,7 +160,7 @@ Path from_here(const Path& file) {
 }
 
 std::string describe_file(const FileReport& file, const TableStyle& style) {
-  constexpr size_t k_rows_for_a_file = 40;
+  constexpr size_t k_rows_for_a_file = 30;
   constexpr size_t k_least_rows = 4;
   const bool is_compared = find_where(file.gpus, [](const auto& gpu) { return gpu.is_compared; });
   std::string text = format(

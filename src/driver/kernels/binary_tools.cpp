@@ -110,7 +110,7 @@ std::string disassemble(const Path& file, gpu::Vendor vendor, const host::Toolch
   // Portable paths are relative to the sources.
   if (is_amd) {
     return output_of({{program.string(), "--disassemble", "--demangle", "--source",
-                       "--line-numbers", "--symbolize-operands", file.string()},
+                       "--line-numbers", file.string()},
                       source_dir});
   }
   return with_source_lines(

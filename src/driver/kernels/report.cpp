@@ -8,9 +8,9 @@ namespace {
 auto weight_of(const gpu::Kernel& kernel) {
   using enum gpu::Figure;
   return std::tuple(kernel.spills(),
-                    kernel.value_of(local_memory) + kernel.value_of(scratch_memory),
                     kernel.value_of(registers) + kernel.value_of(vector_registers) +
-                        kernel.value_of(accumulator_registers));
+                        kernel.value_of(accumulator_registers),
+                    kernel.value_of(local_memory) + kernel.value_of(scratch_memory));
 }
 
 }  // namespace

@@ -60,8 +60,8 @@ Environment prepare_variants(const Path& build_dir, const std::vector<FileCompil
                  compile.source),
           "add them to the project's flags with -D, and leave out what follows --");
     }
-    variants.push_back(
-        {compile.own_object(), output_for_tool(compile), compile.object, compile.flags, compile.keeps_ptx});
+    variants.push_back({compile.own_object(), output_for_tool(compile), compile.object,
+                        compile.flags, compile.keeps_ptx});
     builddir::Remover(state).remove_own(compile.object);
     make_folder(compile.object.parent_path());
   }
@@ -102,7 +102,8 @@ ToolRun ninja_run(const Path& build_dir, const std::vector<FileCompile>& compile
     outputs.push_back(cmake::name_in_graph(build_dir, output_for_tool(compile)));
     if (!compile.is_variant()) continue;
     if (with_variants.empty()) with_variants = manifest;
-    with_variants += cmake::copy_of_statement(build_dir, compile.own_object(), k_variant_suffix);
+    with_variants += cmake::copy_of_statement(
+        manifest, cmake::name_in_graph(build_dir, compile.own_object()), k_variant_suffix);
   }
   if (!with_variants.empty()) manifest = with_variants;
   const auto unlinked = cmake::without_waiting_for_links(manifest, outputs);

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "gpubuild/base/error.hpp"
+#include "gpubuild/base/format.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "gpubuild/model/cmake/ninja_files.hpp"
 
@@ -92,27 +92,6 @@ void add_ninja_file(const Path& build_dir, const std::string& name, const Words&
         add_ninja_file(build_dir, std::string(part), mentions, graph);
     }
   }
-}
-
-// Empty unless the file, or the one for its build type, has a statement whose first output is this.
-std::string find_statement(const Path& build_dir, const std::string& name,
-                           const std::string& output) {
-  const os::MappedFile file(build_dir / name);
-  const std::string start = "build " + output;
-  const auto is_start = [&](std::string_view line) {
-    return line.starts_with(start) && line.find_first_of(": ", start.size()) == start.size();
-  };
-  std::string statement;
-  for (const std::string_view line : lines(file.bytes())) {
-    if (!statement.empty() && !line.starts_with("  ")) break;
-    if (!statement.empty() || is_start(line)) {
-      // A dyndep file lists the outputs that it is for.
-      if (!line.starts_with("  dyndep = ")) statement.append(line).append("\n");
-    } else if (line.starts_with("include CMakeFiles/impl-") && name == "build.ninja") {
-      return find_statement(build_dir, std::string(line.substr(8)), output);
-    }
-  }
-  return statement;
 }
 
 std::string make_name(std::string_view text) {
@@ -277,14 +256,6 @@ Words targets_before(const Path& build_dir, const std::string& target_folder) {
   for (const MakeRule& rule : make_targets_behind(build_dir, target_folder + "/all"))
     folders.push_back(target_folder_of(rule));
   return folders;
-}
-
-std::string copy_of_statement(const Path& build_dir, const Path& object, std::string_view suffix) {
-  const std::string output = ninja_escaped(name_in_graph(build_dir, object));
-  const std::string statement = find_statement(build_dir, "build.ninja", output);
-  if (statement.empty()) throw failure(format("build.ninja has no statement for {}", object));
-  return format("\nbuild {}{}: {}", output, suffix,
-                split_once(statement.substr(6 + output.size()), ": ").second);
 }
 
 std::string name_in_graph(const Path& build_dir, const Path& file) {

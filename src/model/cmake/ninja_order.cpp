@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "gpubuild/model/cmake/ninja_files.hpp"
+#include "gpubuild/base/error.hpp"
 
 namespace gpubuild::cmake {
 namespace {
@@ -15,6 +15,12 @@ struct Statement {
   std::string_view inputs;
   bool has_build_steps = false;
 };
+
+std::string ninja_escaped(std::string path) {
+  for (const char* special : {"$", " ", ":"})
+    path = replace_all(path, special, std::string("$") + special);
+  return path;
+}
 
 // The position of the first such character that no '$' escapes, or the text's end.
 size_t find_bare(std::string_view text, char wanted) {
@@ -104,6 +110,22 @@ std::optional<std::string> without_waiting_for_links(std::string_view manifest,
     next = start + change.first;
   }
   return text.append(next, manifest.data() + manifest.size());
+}
+
+std::string copy_of_statement(std::string_view manifest, const std::string& object,
+                              std::string_view suffix) {
+  const std::string start = "\nbuild " + ninja_escaped(object);
+  const size_t at = std::min(manifest.find(start + ": "), manifest.find(start + " | "));
+  if (at == std::string_view::npos) throw failure(format("build.ninja does not make {}", object));
+  std::string_view rest = split_once(manifest.substr(at + start.size()), ": ").second;
+  std::string copy = format("{}{}: ", start, suffix);
+  do {
+    const auto [line, after] = split_once(rest, "\n");
+    // A dyndep file lists the outputs that it is for.
+    if (!line.starts_with("  dyndep = ")) copy.append(line).append("\n");
+    rest = after;
+  } while (rest.starts_with("  "));
+  return copy;
 }
 
 }  // namespace gpubuild::cmake

@@ -36,10 +36,11 @@ std::string without_namespaces(std::string_view name) {
 }
 
 // For each name, the words at which it parts from the others. Among names with the same words so
-// far, that is the next one in which any two differ.
+// far, that is the next one in which any two differ. One that nearly all of them have tells
+// nothing.
 std::vector<Words> telling_words(const Words& names) {
   std::vector<Words> words;
-  for (const std::string& name : names) words.push_back(split(name, "<>(),: "));
+  for (const std::string& name : names) words.push_back(split(name, "<>(),:"));
   const auto word_at = [&](size_t name, size_t at) {
     return at < words[name].size() ? std::string_view(words[name][at]) : "";
   };
@@ -57,8 +58,9 @@ std::vector<Words> telling_words(const Words& names) {
     for (const size_t name : group.names) by_word[word_at(name, group.at)].push_back(name);
     for (auto& [word, members] : by_word) {
       if (word.empty()) continue;
+      const bool tells = group.at > 0 && 4 * members.size() <= 3 * group.names.size();
       for (const size_t name : members) {
-        if (by_word.size() > 1 && group.at > 0) telling[name].emplace_back(word);
+        if (tells) telling[name].emplace_back(word);
       }
       if (members.size() > 1) groups.push_back({std::move(members), group.at + 1});
     }
@@ -71,13 +73,10 @@ std::string clipped(std::string_view name, size_t width) {
   return std::string(name.substr(0, width - k_gap.size())).append(k_gap);
 }
 
-// The template's name gives way first, since its other instances have shown it.
 std::string abridged(std::string_view name, const Words& telling, size_t width) {
-  constexpr size_t k_least_of_template = 12;
   if (telling.empty()) return clipped(name, width);
-  const std::string arguments = std::string("<").append(k_gap) + join(telling, ", ") + ">";
-  const size_t room = std::max(k_least_of_template, width - std::min(width, arguments.size()));
-  return clipped(clipped(template_name(name), room) + arguments, width);
+  return clipped(clipped(template_name(name), width * 2 / 3) + "<..." + join(telling, ", ") + ">",
+                 width);
 }
 
 }  // namespace

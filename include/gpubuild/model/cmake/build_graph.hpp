@@ -39,10 +39,6 @@ Words default_targets(const Path& build_dir);
 // Under Make: the folders of the targets that are built before this one, directly or not.
 Words targets_before(const Path& build_dir, const std::string& target_folder);
 
-// Under Ninja: a build statement with the same inputs and variables as the one for that object, and
-// whose only output has the suffix added.
-std::string copy_of_statement(const Path& build_dir, const Path& object, std::string_view suffix);
-
 // How the build tool names the file.
 std::string name_in_graph(const Path& build_dir, const Path& file);
 

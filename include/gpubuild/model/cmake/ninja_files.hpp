@@ -14,13 +14,6 @@ inline bool is_for_ninja(const Path& build_dir) {
   return is_file(build_dir / "build.ninja");
 }
 
-// A path as a build statement has it.
-inline std::string ninja_escaped(std::string path) {
-  for (const char* special : {"$", " ", ":"})
-    path = replace_all(path, special, std::string("$") + special);
-  return path;
-}
-
 inline Path ninja_log(const Path& build_dir) {
   return build_dir / ".ninja_log";
 }
