@@ -108,40 +108,52 @@ std::string counts_of(const GpuKernels& gpu) {
   return join(parts, ", ");
 }
 
-std::string table_of(const GpuKernels& gpu, size_t most_rows, const TableStyle& style) {
+// The rows' names, as they fit into that width.
+Words names_in(const Rows& rows, const GpuKernels& gpu, size_t width) {
   constexpr std::string_view k_new = " (new)";
-  constexpr std::string_view k_indent = "    ";
+  const bool has_new =
+      std::ranges::any_of(rows, [&](const auto* row) { return is_new(*row, gpu); });
+  Words all;
+  for (const ComparedKernel& kernel : gpu.kernels) all.push_back(kernel.now.name);
+  all = gpu::short_names(all, width - (has_new ? k_new.size() : 0));
+  Words names;
+  for (const ComparedKernel* row : rows) {
+    names.push_back(all[static_cast<size_t>(row - gpu.kernels.data())]);
+    if (is_new(*row, gpu)) names.back() += k_new;
+  }
+  return names;
+}
+
+std::string table_of(const GpuKernels& gpu, size_t most_rows, const TableStyle& style) {
+  constexpr size_t k_indent = 4;
+  constexpr size_t k_least_for_names = 12;
   constexpr size_t k_enough_for_names = 70;
   std::string text =
       format("  {}: {}\n", paint(style.channel, Colour::bold, gpu.name), counts_of(gpu));
   const Rows rows = choose_rows(gpu, most_rows);
   if (rows.empty()) return text;
   Words table(2 + rows.size(), "  ");
-  size_t used = 4;
+  size_t used = k_indent;
   for (const auto& [figure, value] : rows[0]->now.figures)
     used += add_column(figure, rows, style.channel, table);
 
-  Words whole;
-  for (const ComparedKernel& kernel : gpu.kernels) whole.push_back(kernel.now.name);
-  Words names = gpu::short_names(whole, style.width - k_indent.size() - k_new.size());
-  const auto name_in_row = [&](const ComparedKernel* row) {
-    return format("{}{}", names[static_cast<size_t>(row - gpu.kernels.data())],
-                  is_new(*row, gpu) ? k_new : "");
-  };
-  const auto fits = [&](const auto* row) { return used + name_in_row(row).size() <= style.width; };
-  // Where the figures leave too little room, each name gets a line of its own.
-  if (!std::ranges::all_of(rows, fits) && used + k_enough_for_names <= style.width)
-    names = gpu::short_names(whole, style.width - used - k_new.size());
-  const bool is_beside = std::ranges::all_of(rows, fits);
-  if (is_beside) table[1] += "  kernel";
-  for (size_t at = 0; at < table.size(); ++at) {
-    std::string line = table[at];
-    if (at >= 2) {
-      const std::string name = name_in_row(rows[at - 2]);
-      line = is_beside ? format("{}  {}", line, name) : format("{}{}\n{}", k_indent, name, line);
-    }
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  // Names that would have to be cut beside the figures get lines of their own.
+  const size_t room = style.width - std::min(used, style.width);
+  Words names = room < k_least_for_names ? Words() : names_in(rows, gpu, room);
+  const bool is_beside =
+      room >= k_enough_for_names || (!names.empty() && !has_text(join(names, " "), "..."));
+  if (is_beside) {
+    table[1] += "  kernel";
+  } else {
+    names = names_in(rows, gpu, style.width - k_indent);
   }
+  for (size_t at = 0; at < rows.size(); ++at) {
+    std::string& line = table[2 + at];
+    line = is_beside ? format("{}  {}", line, names[at])
+                     : format("{}{}\n{}", std::string(k_indent, ' '), names[at], line);
+  }
+  for (const std::string& line : table)
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   if (const size_t rest = gpu.kernels.size() - rows.size(); rest > 0)
     text += format("    and {} more; --verbose and --json have all\n", rest);
   return text;

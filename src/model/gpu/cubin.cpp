@@ -35,7 +35,8 @@ struct Spills {
 };
 
 // ptxas marks each instruction that spills or refills, and its figures are the sums of their
-// widths. `generation` is the 80 of sm_80.
+// widths. That includes the functions that it has copied into the kernel's section.
+// `generation` is the 80 of sm_80.
 Spills read_spills(std::string_view attributes, std::string_view code, int64_t generation,
                    bool has_frame) {
   constexpr uint64_t k_first_toolkit_that_marks = 128;
