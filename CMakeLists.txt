@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(gpubuild VERSION 0.1.0 DESCRIPTION "Build driver for GPU libraries" LANGUAGES CXX)
+project(gpubuild VERSION 0.2.0 DESCRIPTION "Build driver for GPU libraries" LANGUAGES CXX)
 
 option(GPUBUILD_WERROR "Treat warnings as errors" OFF)
 set(GPUBUILD_STATIC ON CACHE STRING "Link statically: OFF, ON where the system can, or REQUIRED")

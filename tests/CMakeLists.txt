@@ -47,6 +47,11 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${name} PROPERTIES TIMEOUT 1500
     FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
-if(TEST heavy/installation)
-  set_tests_properties(heavy/installation PROPERTIES COST 1000)  # the longest, so it starts first
-endif()
+# The longest start first, also where CTest has no times yet, so that no core is idle at the end.
+set(cost 1000)
+foreach(name projects per_gpu installation cache manual slurm release toolchains failures verify)
+  if(TEST heavy/${name})
+    set_tests_properties(heavy/${name} PROPERTIES COST ${cost})
+  endif()
+  math(EXPR cost "${cost} - 10")
+endforeach()

@@ -1,3 +1,4 @@
+// The example under Make. heavy/manual builds it under Ninja.
 #include "versions.hpp"
 
 namespace gpubuild::test {
@@ -21,37 +22,27 @@ struct Example : Sandbox {
 
 TEST_CASE_FIXTURE(Example, "the example builds with hipcc for the GPU that is present") {
   NEEDS("hipcc");
-  std::string generator;
-  SUBCASE("Make") {}
-  SUBCASE("Ninja") {
-    generator = "--ninja";
-  }
   tool_printing("rocminfo", "rocminfo/mi250.txt");
-  CHECK(build("-a auto -c " + generator).all() != Has{"Traceback"});
+  CHECK(build("-a auto -c").all() != Has{"Traceback"});
   CHECK(exists("build/release/clients/staging/tinyblas-test"));
   CHECK(hip_targets() == "gfx90a:xnack-\n");
   CHECK(build("verify").out == Has{"holds gfx90a:xnack-"});
-  CHECK(build("-a auto -c " + generator).out != Has{"Building"});
+  CHECK(build("-a auto -c").out != Has{"Building"});
 
   // hip-config's cache would keep the old target.
   const bool is_current = build("detect").out == Has{"gfx942"};
-  build(format("-a {} {}", is_current ? "gfx942,gfx1100" : "gfx1030", generator));
+  build(is_current ? "-a gfx942,gfx1100" : "-a gfx1030");
   CHECK(hip_targets() == (is_current ? "gfx1100\ngfx942\n" : "gfx1030\n"));
 }
 
 TEST_CASE_FIXTURE(Example, "the example builds with nvcc for the GPU that is present") {
   NEEDS("nvcc");
-  std::string generator;
-  SUBCASE("Make") {}
-  SUBCASE("Ninja") {
-    generator = "--ninja";
-  }
   tool_printing("nvidia-smi", "nvidia-smi/single.txt");
-  build("-a auto -c " + generator);
+  build("-a auto -c");
   CHECK(build("verify").out == Has{"holds sm_90\n"});
   const std::string client = stamp("build/release/clients/CMakeFiles/tinyblas-test.dir/test.cpp.o");
 
-  build("-a 8.0+PTX -c " + generator);
+  build("-a 8.0+PTX -c");
   CHECK(build("verify").out == Has{"holds compute_80 sm_80\n"});
   CHECK(stamp("build/release/clients/CMakeFiles/tinyblas-test.dir/test.cpp.o") == client);
 }
