@@ -176,8 +176,11 @@ TEST_CASE_FIXTURE(Tuning, "a CUDA kernel's figures are those of ptxas -v") {
   CHECK(assembly(again, "sm_90") == Has{symbol});
   CHECK(assembly(again, "sm_90") == Has{"STL"});
 
-  const Json wider = show(file + " --asm", "-DTILE=201 -lineinfo");
-  CHECK(kernel(wider["gpus"][1], "tiled")["change"]["shared_bytes"] == 400);
+  // Portable paths start from the sources, wherever gpubuild runs.
+  write("below/k.cu", "");
+  dir /= "below";
+  const Json wider = show("-a sm_90 --file ../k.cu --asm --portable-paths", "-DTILE=201 -lineinfo");
+  CHECK(kernel(wider["gpus"][0], "tiled")["change"]["shared_bytes"] == 400);
   CHECK(assembly(wider, "sm_90") == Has{"// the tile is read"});
 }
 

@@ -1,6 +1,7 @@
 #include "binary_tools.hpp"
 
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/compiler/portable.hpp"
 
 namespace gpubuild::driver {
 namespace {
@@ -51,7 +52,8 @@ std::string with_source_lines(std::string_view assembly, const Path& source_dir)
     if (!number) continue;
     const auto [entry, is_new] = sources.try_emplace(file);
     Source& source = entry->second;
-    if (const Path path = absolute_from(source_dir, file); is_new && is_file(path)) {
+    const std::string name = replace_all(file, compiler::k_own_directory, ".");
+    if (const Path path = absolute_from(source_dir, name); is_new && is_file(path)) {
       source.text = plain_utf8(read_file(path).value_or(""));
       source.lines = lines(source.text);
     }

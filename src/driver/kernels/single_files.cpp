@@ -173,12 +173,20 @@ Path SingleFiles::folder_for(const cmake::Edge& edge) const {
 void SingleFiles::run(const std::vector<FileCompile>& compiles) const {
   if (compiles.empty()) return;
   const Environment variants = prepare_variants(build_dir, compiles);
-  if (compiles[0].edge.target_folder.empty())
-    return build({ninja_run(build_dir, compiles, variants)});
   ToolRuns runs;
-  for (const FileCompile& compile : compiles)
-    add_make_runs(build_dir, graph, compile, variants, runs);
+  if (compiles[0].edge.target_folder.empty()) {
+    runs = {ninja_run(build_dir, compiles, variants)};
+  } else {
+    for (const FileCompile& compile : compiles)
+      add_make_runs(build_dir, graph, compile, variants, runs);
+  }
   build(runs);
+  for (const FileCompile& compile : compiles) {
+    if (compile.is_variant() && !path_exists(compile.object)) {
+      throw failure(format("the compile of {} has not written {}", compile.source, compile.object),
+                    "leave out any flag that names the output, or that stops before it is written");
+    }
+  }
 }
 
 std::vector<FileCompile> SingleFiles::compile(const std::vector<Path>& files, const Words& flags) {
