@@ -18,6 +18,7 @@ struct Choosing : preset::Facts {
   host::SavedHost machine{.system = {.family = "linux", .id = "debian"},
                           .limits = {{8, "the test"}, {8 * k_gibibyte, "the test"}}};
   Environment environment{{"PATH", "/no/such/folder"}};
+  std::optional<std::string> project_file;  // the text of gpubuild.toml
   cmake::Project text;
   project::Findings findings;
   std::map<Fact, preset::Value> facts{{Fact::os, "linux"}, {Fact::build_type, "Release"}};
@@ -41,7 +42,10 @@ struct Choosing : preset::Facts {
   // Calls the function with a scope for these arguments, the host and the project.
   template <typename Function>
   auto with(const std::string& arguments, Function choose) {
-    const preset::Preset preset = preset::load_preset({.preset = "cmake"});
+    const preset::Preset preset = preset::load_preset(
+        {.preset = "cmake", .source_dir = "/project", .read = [&](const Path& /*file*/) {
+           return project_file;
+         }});
     const preset::GivenOptions given =
         options::given_options(options::parse_command_line(shell_split(arguments), preset), preset);
     const Path home = "/project";
@@ -196,6 +200,23 @@ TEST_CASE_FIXTURE(Choosing, "jobs follow the memory, and a budget needs a plausi
   CHECK_FALSE(budget(""));
   CHECK(budget("--memory 512M") == 512 * k_mebibyte);
   CHECK(error_of([&] { budget("--memory 512"); }) == Has{"not a usable amount"});
+}
+
+TEST_CASE_FIXTURE(Choosing, "a step that copies or edits needs exactly one destination") {
+  const auto arguments = [&](const std::string& fields) {
+    project_file = "[[steps]]\nname = 'mine'\n" + fields;
+    const settings::Work work = with("", [&](auto& scope, auto& host, auto& /*project*/) {
+      return settings::choose_work(scope, host, "/project", false, diagnostics);
+    });
+    return work.extra_steps.at(0).arguments;
+  };
+  CHECK(arguments("copy = ['a', 'b']\nto = 'c'") ==
+        Words{"/project/c", "/project/a", "/project/b"});
+  const std::pair<std::string, const char*> refused[] = {
+      {"copy = ['a', 'b']\nto = '{env.UNSET}'", "'to' of the step mine is empty"},
+      {"copy = 'a'\nto = ['b', 'c']", "'to' of the step mine names several paths"},
+      {"edit_json = '{env.UNSET}'\nset.a = 'b'", "'edit_json' of the step mine is empty"}};
+  for (const auto& row : refused) CHECK(error_of([&] { arguments(row.first); }) == Has{row.second});
 }
 
 TEST_CASE("the stronger of -g and -k gives the build type") {

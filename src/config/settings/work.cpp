@@ -112,10 +112,10 @@ public:
       refuse_unrooted(*find_named(m_step.fields, "remove"));
       step.arguments = paths("remove");
     } else if (step.kind == "copy") {
-      step.arguments = paths("to");
+      step.arguments = {one_path("to")};
       append(step.arguments, paths("copy"));
     } else {
-      step.arguments = paths("edit_json");
+      step.arguments = {one_path("edit_json")};
       add_edits(step.arguments);
     }
     if (step.arguments.empty())
@@ -160,6 +160,16 @@ private:
     Words names = words(key);
     for (std::string& name : names) name = absolute_from(m_source_dir, name).generic_string();
     return names;
+  }
+
+  // An action takes its destination by position, so without one it would write to its first source.
+  std::string one_path(std::string_view key) {
+    const Words names = paths(key);
+    if (names.size() == 1) return names[0];
+    throw usage_error(format("'{}' of the step {} {}", key, m_step.name,
+                             names.empty() ? "is empty" : "names several paths"),
+                      "give it one path, or add a `when` to the step")
+        .at(find_named(m_step.fields, key)->place);
   }
 
   // "KEY=VALUE" and "KEY+=WORDS", as the action takes them.
