@@ -1,3 +1,4 @@
+#include "gpubuild/base/os/file.hpp"
 #include "gpubuild/model/cmake/build_graph.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
@@ -51,6 +52,20 @@ build objects: phony a.c.o b.c.o
   const cmake::BuildGraph graph = cmake::read_build_graph(box.dir, {}, {"a.c"});
   REQUIRE(graph.size() == 1);
   CHECK(graph[0].outputs[0] == box.path("a.c.o"));
+}
+
+TEST_CASE("paths in build.ninja are read through Ninja's escapes") {
+  const os::PrivateFolder scratch;
+  const Path& folder = scratch.path();
+  write_file(folder / "build.ninja",
+             "build a$ b$$.h | ${cmake_ninja_workdir}a$ b$$.h: CUSTOM_COMMAND x$ y | z || w\n"
+             "build sub$ dir/all: phony sub$ dir/lib$ a.so\n"
+             "build all: phony sub$ dir/all\n");
+  const cmake::BuildGraph graph = cmake::read_build_graph(folder);
+  REQUIRE(graph.size() == 1);
+  CHECK(graph[0].outputs == std::vector{folder / "a b$.h"});
+  CHECK(graph[0].inputs == std::vector{folder / "x y"});
+  CHECK(cmake::default_targets(folder) == Words{"all", "lib a.so"});
 }
 
 TEST_CASE("a project's GPU code is found in its subdirectories and includes") {

@@ -7,6 +7,7 @@
 #include "gpubuild/base/format.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "gpubuild/model/cmake/ninja_files.hpp"
+#include "ninja_syntax.hpp"
 
 namespace gpubuild::cmake {
 namespace {
@@ -20,56 +21,51 @@ std::vector<Path> cleaned_by(const Path& script, const Path& folder) {
   return files;
 }
 
-// With ":", "|" and "||" as words of their own.
-Words ninja_words(std::string_view text) {
-  Words words(1);
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at).starts_with("${")) {
-      at = std::min(text.find('}', at), text.size());  // the build directory
-    } else if (text[at] == '$' && at + 1 < text.size()) {
-      words.back() += text[++at];
-    } else if (text[at] == ':') {
-      append(words, {":", ""});
-    } else if (text[at] == ' ') {
-      words.emplace_back();
-    } else {
-      words.back() += text[at];
+// The only variable that CMake puts into a path is the build directory, so it is left out.
+std::string ninja_unescaped(std::string_view token) {
+  std::string path;
+  for (size_t at = 0; at < token.size(); ++at) {
+    if (token.substr(at).starts_with("${")) {
+      at = std::min(token.find('}', at), token.size());
+      continue;
     }
+    if (token[at] == '$' && at + 1 < token.size()) ++at;
+    path += token[at];
   }
+  return path;
+}
+
+Words ninja_words(std::string_view list) {
+  Words words;
+  for (const std::string_view token : ninja_tokens(list)) words.push_back(ninja_unescaped(token));
   std::erase(words, "");
   return words;
 }
 
-std::optional<Edge> ninja_edge(std::string_view line, const Path& build_dir) {
-  const Words words = ninja_words(line);
-  const auto colon = std::find(words.begin(), words.end(), ":");
-  if (colon == words.begin() || words.end() - colon < 2) return std::nullopt;
-  const std::string& rule = colon[1];
+std::optional<Edge> ninja_edge(const BuildLine& build, const Path& build_dir) {
   Edge edge;
-  if (has_text(rule, "_COMPILER__")) {
+  if (is_compile_rule(build.rule)) {
     edge.kind = Edge::Kind::compile;
-  } else if (has_text(rule, "_LINKER__") || rule.starts_with("CMAKE_SYMLINK_")) {
+  } else if (is_link_rule(build.rule)) {
     edge.kind = Edge::Kind::link;
-  } else if (rule != "CUSTOM_COMMAND") {
+  } else if (build.rule != "CUSTOM_COMMAND") {
     return std::nullopt;
   }
   std::set<Path> seen;
-  for (auto word = words.begin(); word != colon; ++word) {
-    const Path file = absolute_from(build_dir, *word);
-    if (*word != "|" && seen.insert(file).second) edge.outputs.push_back(file);
+  for (const std::string& word : ninja_words(build.outputs)) {
+    const Path file = absolute_from(build_dir, word);
+    if (word != "|" && seen.insert(file).second) edge.outputs.push_back(file);
   }
   const bool is_link = edge.kind == Edge::Kind::link;
-  for (auto word = colon + 2; word != words.end() && *word != (is_link ? "||" : "|"); ++word) {
-    if (*word == "||") break;
-    if (!is_link || Path(*word).is_absolute())
-      edge.inputs.push_back(absolute_from(build_dir, *word));
+  for (const std::string& word : ninja_words(build.inputs)) {
+    if (word == "||" || (word == "|" && !is_link)) break;
+    if (!is_link || Path(word).is_absolute()) edge.inputs.push_back(absolute_from(build_dir, word));
   }
   return edge.outputs.empty() ? std::nullopt : std::optional(edge);
 }
 
-// Most of a large graph is the inputs of links and phony edges, so those are told by their rule.
-bool is_wanted(std::string_view line, const Words& mentions) {
-  const std::string_view rule = split_once(split_once(line, ": ").second, " ").first;
+// Most of a large graph is the inputs of links, so those are not searched for `mentions`.
+bool is_wanted(std::string_view line, std::string_view rule, const Words& mentions) {
   const auto is_mentioned = [&](const std::string& part) { return has_text(line, part); };
   return rule != "phony" &&
          (mentions.empty() || (!has_text(rule, "_LINKER__") && find_where(mentions, is_mentioned)));
@@ -81,8 +77,9 @@ void add_ninja_file(const Path& build_dir, const std::string& name, const Words&
   const os::MappedFile file(build_dir / name);
   bool is_in_edge = false;
   for (const std::string_view line : lines(file.bytes())) {
-    if (line.starts_with("build ")) {
-      auto edge = is_wanted(line, mentions) ? ninja_edge(line.substr(6), build_dir) : std::nullopt;
+    if (const auto build = parse_build_line(line)) {
+      auto edge =
+          is_wanted(line, build->rule, mentions) ? ninja_edge(*build, build_dir) : std::nullopt;
       is_in_edge = edge.has_value();
       if (edge) graph.push_back(std::move(*edge));
     } else if (is_in_edge && line.starts_with("  COMMAND = ")) {
@@ -243,9 +240,9 @@ Words default_targets(const Path& build_dir) {
   std::map<std::string, Words> needs;
   const std::string text = read_file(build_dir / "build.ninja").value_or("");
   for (const std::string_view line : lines(text)) {
-    if (!line.starts_with("build ") || !has_text(line, "all: phony ")) continue;
-    const Words words = ninja_words(line);
-    if (words.size() > 4) needs[words[1]].assign(words.begin() + 4, words.end());
+    const auto build = parse_build_line(line);
+    if (build && build->rule == "phony" && build->outputs.ends_with("all"))
+      needs[ninja_unescaped(build->outputs)] = ninja_words(build->inputs);
   }
   for (const Path name : reachable("all", needs)) names.push_back(name.filename().string());
   return names;

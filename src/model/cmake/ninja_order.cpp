@@ -5,15 +5,13 @@
 #include <unordered_map>
 
 #include "gpubuild/base/error.hpp"
+#include "ninja_syntax.hpp"
 
 namespace gpubuild::cmake {
 namespace {
 
-// Each text lies in the manifest, with Ninja's escapes.
-struct Statement {
-  std::string_view rule;
-  std::string_view inputs;
-  bool has_build_steps = false;
+struct Statement : BuildLine {
+  bool has_build_steps = false;  // PRE_LINK or POST_BUILD commands
 };
 
 std::string ninja_escaped(std::string path) {
@@ -22,34 +20,20 @@ std::string ninja_escaped(std::string path) {
   return path;
 }
 
-// The position of the first such character that no '$' escapes, or the text's end.
-size_t find_bare(std::string_view text, char wanted) {
-  size_t at = 0;
-  while (at < text.size() && text[at] != wanted) at += text[at] == '$' ? size_t{2} : size_t{1};
-  return std::min(at, text.size());
-}
-
-std::vector<std::string_view> paths_in(std::string_view text) {
-  std::vector<std::string_view> paths;
-  while (!text.empty()) {
-    const std::string_view path = text.substr(0, find_bare(text, ' '));
-    if (!path.empty() && path[0] != '|') paths.push_back(path);
-    text.remove_prefix(std::min(path.size() + 1, text.size()));
-  }
+std::vector<std::string_view> paths_in(std::string_view list) {
+  std::vector<std::string_view> paths = ninja_tokens(list);
+  std::erase_if(paths, [](std::string_view token) { return token.starts_with('|'); });
   return paths;
 }
 
 class Statements {
 public:
   explicit Statements(std::string_view manifest) {
-    for (std::string_view line : lines(manifest)) {
-      if (line.starts_with("build ")) {
-        line.remove_prefix(6);
-        const size_t colon = find_bare(line, ':');
-        const auto [rule, inputs] = split_once(line.substr(std::min(colon + 2, line.size())), " ");
-        for (const std::string_view output : paths_in(line.substr(0, colon)))
+    for (const std::string_view line : lines(manifest)) {
+      if (const auto build = parse_build_line(line)) {
+        for (const std::string_view output : paths_in(build->outputs))
           m_by_output[output] = m_all.size();
-        m_all.push_back({rule, inputs});
+        m_all.push_back({*build});
       } else if (!m_all.empty() && !line.ends_with(" = :") &&
                  (line.starts_with("  POST_BUILD = ") || line.starts_with("  PRE_LINK = "))) {
         m_all.back().has_build_steps = true;
@@ -67,7 +51,8 @@ private:
   std::unordered_map<std::string_view, size_t> m_by_output;
 };
 
-// What lies behind the inputs, beyond compiles and plain links; nothing if no such link does.
+// Follows the inputs through phony edges, compiles and links without build steps, and returns the
+// outputs of the other edges that it meets. Nothing if it passes through no link.
 std::optional<std::string> commands_behind(std::string_view inputs, const Statements& statements) {
   std::vector<std::string_view> paths = paths_in(inputs);
   std::set<std::string_view> seen;
@@ -77,9 +62,8 @@ std::optional<std::string> commands_behind(std::string_view inputs, const Statem
     const Statement* statement = statements.making(paths[at]);
     if (statement == nullptr || !seen.insert(paths[at]).second) continue;
     const std::string_view rule = statement->rule;
-    const bool is_link = has_text(rule, "_LINKER__") || rule.starts_with("CMAKE_SYMLINK_");
-    if (statement->has_build_steps ||
-        !(is_link || rule == "phony" || has_text(rule, "_COMPILER__"))) {
+    const bool is_link = is_link_rule(rule);
+    if (statement->has_build_steps || !(is_link || rule == "phony" || is_compile_rule(rule))) {
       needed.append(" ").append(paths[at]);
       continue;
     }
