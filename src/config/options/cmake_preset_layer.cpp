@@ -85,10 +85,10 @@ preset::Layer environment_layer(const cmake::ConfigurePreset& theirs, const Path
 }
 
 // Makes gpubuild look for compilers and toolkits where CMake will.
-void adopt_environment(const cmake::ConfigurePreset& theirs, Environment& environment) {
-  environment = overlaid(environment, theirs.environment);
+void adopt_environment(const cmake::ConfigurePreset& theirs, Invocation& invocation) {
+  invocation.environment = overlaid(invocation.environment, theirs.environment);
   for (const cmake::Definition& variable : theirs.variables)
-    cmake::export_toolchain(variable, environment);
+    cmake::export_toolchain(variable, invocation.environment, invocation.rocm_path);
 }
 
 }  // namespace
@@ -107,8 +107,7 @@ void add_cmake_preset(Invocation& invocation) {
   layers.push_back(environment_layer(theirs, invocation.source_dir, place));
 
   // Even a dry run asks the toolchain, so only the user may choose a preset that names one.
-  if (invocation.typed("cmake_preset") != nullptr)
-    adopt_environment(theirs, invocation.environment);
+  if (invocation.typed("cmake_preset") != nullptr) adopt_environment(theirs, invocation);
   // To CMake these variables are only defaults, which the configure preset overrides.
   if (!theirs.generator.empty()) invocation.environment.erase("CMAKE_GENERATOR");
   if (find_named(theirs.variables, "CMAKE_CUDA_ARCHITECTURES") != nullptr)

@@ -44,13 +44,15 @@ host::Host& Resolver::host() {
     return setting != nullptr ? *setting : Setting();
   };
   Environment environment = m_invocation.environment;
+  std::string rocm_path = m_invocation.rocm_path;
   const UserArguments arguments = read_user_arguments(typed("cmake_arg"), typed("cmake_darg"));
   for (const Variable& variable : arguments.variables)
-    cmake::export_toolchain(variable, environment);
+    cmake::export_toolchain(variable, environment, rocm_path);
   const bool starts_over = m_invocation.has("fresh") || m_invocation.has("reconfigure");
   m_host.emplace(environment,
                  host::ProbeCaching{.recall = m_purpose != Purpose::diagnose && !starts_over,
-                                    .remember = m_purpose == Purpose::build});
+                                    .remember = m_purpose == Purpose::build},
+                 rocm_path);
   if (const std::string file = m_scope.text("core.host_file"); !file.empty()) {
     const host::SavedHost saved = host::read_host_file(file);
     if (m_purpose == Purpose::build && saved.system.family != os::family()) {

@@ -87,17 +87,18 @@ Words with_absolute_files(Words arguments) {
   return arguments;
 }
 
-void export_toolchain(const Definition& definition, Environment& environment) {
+void export_toolchain(const Definition& definition, Environment& environment,
+                      std::string& rocm_path) {
   static const TextMap k_equivalents{{"CMAKE_C_COMPILER", "CC"},
                                      {"CMAKE_CXX_COMPILER", "CXX"},
                                      {"CMAKE_HIP_COMPILER", "HIPCXX"},
                                      {"CMAKE_CUDA_COMPILER", "CUDACXX"},
                                      {"CMAKE_CUDA_HOST_COMPILER", "CUDAHOSTCXX"},
-                                     {"CUDAToolkit_ROOT", "CUDA_PATH"},
-                                     // clang would act on ROCM_PATH, which the build will not have.
-                                     {"ROCM_PATH", "-DROCM_PATH"}};
+                                     {"CUDAToolkit_ROOT", "CUDA_PATH"}};
+  const std::string_view value = split_once(definition.value, ";").first;
+  if (definition.name == "ROCM_PATH") rocm_path = value;
   if (const std::string name = lookup(k_equivalents, definition.name); !name.empty())
-    environment[name] = split_once(definition.value, ";").first;
+    environment[name] = value;
 }
 
 std::string staged(const std::string& destdir, const std::string& name) {

@@ -62,8 +62,8 @@ SavedHost read_host(const Json& root) {
 
 }  // namespace
 
-Host::Host(Environment environment, ProbeCaching caching)
-    : m_prober(std::move(environment), caching) {}
+Host::Host(Environment environment, ProbeCaching caching, std::string rocm_path)
+    : m_prober(std::move(environment), caching), m_rocm_path(std::move(rocm_path)) {}
 
 void Host::assume_hardware(const SavedHost& saved) {
   m_hardware_is_saved = true;
@@ -122,7 +122,7 @@ void Host::distrust_remembered_gpus() {
 
 Toolchain& Host::found_toolchain(Backend backend) {
   if (!m_toolchains.contains(backend)) {
-    m_toolchains[backend] = backend == Backend::hip    ? find_rocm(m_prober)
+    m_toolchains[backend] = backend == Backend::hip    ? find_rocm(m_prober, m_rocm_path)
                             : backend == Backend::cuda ? find_cuda(m_prober)
                                                        : Toolchain();
   }

@@ -70,12 +70,13 @@ std::vector<std::pair<Path, std::string>> candidate_roots(Prober& prober, Notice
   return roots;
 }
 
-Toolchain find_root(Prober& prober) {
-  Words variables{"ROCM_PATH", "HIP_PATH"};
-  if (os::family() == "windows") std::swap(variables[0], variables[1]);
-  variables.insert(variables.begin(), "-DROCM_PATH");  // from cmake::export_toolchain
-  for (const std::string& variable : variables) {
-    const std::string root = lookup(prober.environment(), variable);
+Toolchain find_root(Prober& prober, const std::string& rocm_path) {
+  std::pair<std::string, std::string> named[] = {
+      {"-DROCM_PATH", rocm_path},
+      {"ROCM_PATH", lookup(prober.environment(), "ROCM_PATH")},
+      {"HIP_PATH", lookup(prober.environment(), "HIP_PATH")}};
+  if (os::family() == "windows") std::swap(named[1], named[2]);
+  for (const auto& [variable, root] : named) {
     if (root.empty()) continue;
     Toolchain toolchain = rocm_at(prober, absolute_here(root), variable);
     toolchain.named_by_user = true;
@@ -237,8 +238,8 @@ std::vector<Toolchain> unnamed_rocms(Prober& prober, size_t most) {
   return found;
 }
 
-Toolchain find_rocm(Prober& prober) {
-  Toolchain toolchain = find_root(prober);
+Toolchain find_rocm(Prober& prober, const std::string& rocm_path) {
+  Toolchain toolchain = find_root(prober, rocm_path);
   prefer_named_compiler(prober, toolchain);
   return toolchain;
 }

@@ -26,6 +26,7 @@ struct Invocation {
   bool is_workspace = false;
   std::string member_here;  // the member of the workspace that the working directory is in, if any
   Words passed_on;          // what followed "--"
+  std::string rocm_path;    // the CMake variable ROCM_PATH of a typed --cmake-preset
 
   // Whether the command line turns this switch of the core on.
   bool has(preset::CoreOption option) const;

@@ -32,8 +32,10 @@ Words split_arguments(std::string_view text, Quoting quoting);
 Words with_absolute_files(Words arguments);
 
 // If the definition names a compiler or a toolkit, sets the environment variable that does the
-// same.
-void export_toolchain(const Definition& definition, Environment& environment);
+// same. ROCM_PATH goes to `rocm_path` instead: in the environment it would change what clang does
+// when it is probed, but not in the build.
+void export_toolchain(const Definition& definition, Environment& environment,
+                      std::string& rocm_path);
 
 // Where CMake installs a file of that absolute name if DESTDIR has this value, which may be empty.
 std::string staged(const std::string& destdir, const std::string& name);

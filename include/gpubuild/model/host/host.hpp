@@ -19,7 +19,8 @@ struct SavedHost {
 
 class Host {
 public:
-  Host(Environment environment, ProbeCaching caching);
+  // `rocm_path` is as for find_rocm.
+  Host(Environment environment, ProbeCaching caching, std::string rocm_path = {});
   // Takes the system, its limits and its GPUs from the saved host instead of looking for them.
   void assume_hardware(const SavedHost& saved);
   // Takes the toolchains from the saved host too. Nothing is then known of the host's files.
@@ -44,6 +45,7 @@ private:
   Toolchain& found_toolchain(Backend backend);
 
   Prober m_prober;
+  std::string m_rocm_path;
   bool m_hardware_is_saved = false;
   bool m_is_saved = false;
   std::optional<System> m_system;

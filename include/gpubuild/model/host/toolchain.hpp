@@ -49,7 +49,8 @@ struct Toolchain {
 std::string program_in(const std::string& value);
 
 // Finding only looks at files, except that it asks rocm-sdk, and a script that stands in for nvcc.
-Toolchain find_rocm(Prober& prober);
+// `rocm_path` is the CMake variable ROCM_PATH, which wins over the environment; it may be empty.
+Toolchain find_rocm(Prober& prober, const std::string& rocm_path);
 Toolchain find_cuda(Prober& prober);
 // The first few on PATH and in the usual places, in the order in which they are preferred.
 std::vector<Toolchain> unnamed_rocms(Prober& prober, size_t most);
