@@ -7,7 +7,7 @@
 namespace gpubuild {
 namespace {
 
-// Empty if it cannot be had, or is on a server: cmd.exe can only work on a drive.
+// The path with its links resolved. Empty on failure, and for a UNC path, which cmd.exe cannot use.
 Path final_path(const Path& existing) {
   constexpr DWORD k_longest_path = 32768;
   constexpr std::wstring_view k_prefix = LR"(\\?\)";
@@ -45,7 +45,7 @@ void remove_tree(const Path& path) {
   if (is_directory && !is_link(path)) {
     for (const Path& entry : list_folder(path)) remove_tree(entry);
   }
-  // Such as git's objects in a download.
+  // Windows deletes no read-only file, and git's objects are read-only.
   if ((attributes & FILE_ATTRIBUTE_READONLY) != 0)
     SetFileAttributesW(path.c_str(), FILE_ATTRIBUTE_NORMAL);
   if ((is_directory ? RemoveDirectoryW : DeleteFileW)(path.c_str()) == 0) {

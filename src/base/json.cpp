@@ -13,7 +13,7 @@ std::string dump(const Json& value, int indent) {
                      "#\\u0023[");
 }
 
-// Copying a value recurses.
+// Copying a JSON value recurses, so deeper nesting could overflow the stack.
 constexpr int k_deepest = 100;
 
 int depth_of(std::string_view text) {
@@ -44,7 +44,7 @@ Json parse_with_comments(std::string_view text) {
 
 }  // namespace
 
-// The parser's own hook for the depth takes time with the square of a list's length.
+// The depth is checked first, since the parser's callback is quadratic in a list's length.
 Json parse_json(std::string_view text) {
   if (depth_of(text) > k_deepest) return {};
   Json value = Json::parse(text, nullptr, /*allow_exceptions=*/false);

@@ -17,7 +17,7 @@ using Path = std::filesystem::path;
 // At most `limit` bytes of the file, or nothing if it cannot be read.
 std::optional<std::string> read_file(const Path& file,
                                      size_t limit = std::numeric_limits<size_t>::max());
-// Its contents, or an empty string; the file is gone afterwards.
+// Reads the file and removes it. Empty if it cannot be read.
 std::string take_file(const Path& file);
 
 // Replaces the file in one step, creating its folder: a reader sees the old or the new contents.
@@ -36,7 +36,7 @@ bool is_link(const Path& path);
 bool is_plain_folder(const Path& path);
 // The folder's entries, sorted.
 std::vector<Path> list_folder(const Path& folder);
-// All that is no folder, at any depth. Follows no link, and enters only the folders that pass.
+// The files and links at any depth. Follows no link, and enters only folders that `enters` accepts.
 std::vector<Path> files_below(const Path& folder,
                               const std::function<bool(const Path&)>& enters = {});
 

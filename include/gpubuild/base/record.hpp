@@ -12,7 +12,7 @@
 
 namespace gpubuild {
 
-// A file's name is bytes, and JSON holds characters. Each byte stands for the one of its number.
+// A file's name is any bytes, but JSON holds only UTF-8, so the bytes are stored as Latin-1.
 std::string bytes_as_text(std::string_view bytes);
 std::string text_as_bytes(std::string_view text);
 
@@ -35,7 +35,7 @@ Json to_record(const T& value) {
   } else if constexpr (requires { value.second; }) {
     return Json::array({to_record(value.first), to_record(value.second)});
   } else if constexpr (requires { value.begin(); }) {
-    // A map too, since an object that keeps its order is slow to fill.
+    // A map is stored as a list too, since an ordered JSON object is slow to fill.
     Json list = Json::array();
     for (const auto& item : value) list.push_back(to_record(item));
     return list;

@@ -9,7 +9,8 @@
 namespace gpubuild::os {
 namespace {
 
-// The owner holds this lock. It gets its name only then, so that nobody finds it free too early.
+// A PrivateFolder's owner holds this lock. The file is locked before it gets this name, so that no
+// other process takes a new folder for an abandoned one.
 constexpr std::string_view k_owners_lock = "gpubuild.lock";
 
 // Another process may be removing it too, and then MinGW's std::filesystem::remove_all never ends.
@@ -17,7 +18,7 @@ void try_to_remove(const Path& folder) {
   try {
     remove_tree(folder);
   } catch (const Error&) {
-    return;  // the next one tries again
+    return;  // the next PrivateFolder tries again
   }
 }
 

@@ -84,7 +84,7 @@ Path PrivateFolder::create() {
   return folder;
 }
 
-// Nobody else's can be entered.
+// Another user's private folder cannot be entered, so the owner needs no check.
 bool PrivateFolder::is_this_users(const Path& folder) {
   return is_plain_folder(folder);
 }

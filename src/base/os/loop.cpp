@@ -102,7 +102,7 @@ Timer::Timer(std::function<void()> on_time) : m_state(new State{std::move(on_tim
 
 void Timer::start(Seconds delay) {
   m_state->timer.expires_after(std::chrono::ceil<std::chrono::microseconds>(delay));
-  // An earlier wait that is over already can no longer be cancelled.
+  // Asio cannot cancel a wait that has already expired, so only the latest start may fire.
   m_state->timer.async_wait(while_alive(m_state, [start = ++m_state->starts](const State& state) {
     if (start == state.starts) state.on_time();
   }));

@@ -10,7 +10,7 @@ namespace gpubuild::os {
 
 std::string Exit::describe() const {
   if (timed_out) return "no answer in time";
-  // Windows's statuses for a crash are known in this form.
+  // Windows's crash statuses, such as 0xc0000005, are documented in hexadecimal.
   if (code < 0) return format("exit status {:#x}", static_cast<uint32_t>(code));
   return signal != 0 ? format("signal {}", signal) : format("exit status {}", code);
 }

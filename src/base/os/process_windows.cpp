@@ -242,7 +242,7 @@ void die_of(int signal) {
   ExitProcess(static_cast<UINT>(k_exit_signal + signal));
 }
 
-// The console tells every process.
+// The console already sends Ctrl-C to every process that is attached to it.
 void pass_signals_to(ProcessId /*child*/) {}
 
 void handle_stop_signals() {

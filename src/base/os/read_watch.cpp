@@ -14,7 +14,7 @@ namespace gpubuild::os {
 
 struct ReadWatch::State {
   Descriptor queue{inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
-  std::multimap<int, std::string> folders;  // a folder with two names has one number
+  std::multimap<int, std::string> folders;  // by watch descriptor, which two names may share
   std::set<std::string> opened;
 };
 

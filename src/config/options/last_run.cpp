@@ -28,7 +28,7 @@ Path last_run_file(const Path& folder, const Environment& environment) {
 }
 
 // A remote cache's folder becomes an absolute address, whether or not it exists yet.
-std::string anchored_cache(const std::string& value) {
+std::string absolute_cache_address(const std::string& value) {
   if (trim(value).empty() || value.starts_with("file:/") || Path(value).is_absolute()) return value;
   try {
     const settings::RemoteCache cache(value, false);
@@ -39,10 +39,10 @@ std::string anchored_cache(const std::string& value) {
 }
 
 // The value with its relative paths made absolute, since the next run may start in another folder.
-std::string anchored(const Option& option, const std::string& value) {
+std::string with_absolute_paths(const Option& option, const std::string& value) {
   if (option.type == OptionType::path || option.is("core.with"))
     return convert(Option{.type = OptionType::path}, value, std::filesystem::current_path()).text();
-  if (option.is("core.remote_cache")) return anchored_cache(value);
+  if (option.is("core.remote_cache")) return absolute_cache_address(value);
   if (option.is("core.cmake_arg")) {
     const Words arguments = cmake::split_arguments(value, os::quoting());
     const Words absolute = cmake::with_absolute_files(arguments);
@@ -59,7 +59,7 @@ std::string anchored(const Option& option, const std::string& value) {
 struct Choice {
   const Option* option;
   std::vector<Flag> flags;
-  std::string text;  // their values, anchored
+  std::string text;  // their values, with absolute paths
 };
 
 std::vector<Choice> choices_in(const std::vector<Flag>& flags, const preset::Preset& preset) {
@@ -74,7 +74,7 @@ std::vector<Choice> choices_in(const std::vector<Flag>& flags, const preset::Pre
       last->flags.push_back(flag);
       last->text += " " + flag.value;
     } else {
-      choices.push_back({&option, {flag}, anchored(option, flag.value)});
+      choices.push_back({&option, {flag}, with_absolute_paths(option, flag.value)});
     }
   }
   return choices;
@@ -136,7 +136,7 @@ Json record_of(const Invocation& invocation, const Path& build_dir,
                const std::vector<Key>& left_out) {
   std::vector<Flag> flags = flags_to_keep(invocation.flags, {}, invocation.preset);
   for (Flag& flag : flags)
-    flag.value = anchored(invocation.preset.options[flag.option], flag.value);
+    flag.value = with_absolute_paths(invocation.preset.options[flag.option], flag.value);
   Words words = canonical_words(flags, invocation.preset, left_out);
   const Words omitted = take_out_secrets(words);
   return {{"format", k_last_run_format},
@@ -218,7 +218,8 @@ std::vector<Flag> flags_to_keep(const std::vector<Flag>& earlier, const std::vec
   std::vector<Flag> kept;
   for (size_t index = 0; index < choices.size(); ++index) {
     const Choice& choice = choices[index];
-    // A --no-NAME has done its work, unless it also turns the option off.
+    // A --no-NAME that only cancelled earlier values is dropped; one that turns its option off
+    // stays.
     const bool is_spent = choice.flags[0].takes_back && !choice.option->implicit;
     if (choice.option->remembered && !is_spent && !is_replaced(choice, typed_choices) &&
         !is_replaced(choice, rivals_of(index, choices)))

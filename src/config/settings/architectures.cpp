@@ -10,7 +10,7 @@ using gpu::Target;
 using gpu::Targets;
 using host::Backend;
 
-constexpr std::string_view k_cmake_word = "all-major";
+constexpr std::string_view k_all_major = "all-major";
 
 std::string listed(const Targets& targets) {
   return join(gpu::target_names(targets), ";");
@@ -20,7 +20,7 @@ std::string listed(const Targets& targets) {
 // names count, or a typo would go unnoticed.
 bool is_projects_word(const Setting& setting) {
   const std::string text = setting.value.text();
-  if (text == k_cmake_word) return true;
+  if (text == k_all_major) return true;
   if (setting.origin.strength == Strength::command_line) return false;
   return !text.empty() && is_letter(text[0]) && nearest(text, gpu::known_spellings()).empty() &&
          std::all_of(text.begin(), text.end(),
@@ -48,7 +48,7 @@ public:
     if (const Variable* definition = arguments.architecture_definition(m_backend)) {
       m_result = {.targets = plain_list(definition->value), .origin = definition->origin};
       refuse_unbuildable();
-      take_whole_list();
+      apply_slice_of();
       return m_choice;
     }
     if (requested) {
@@ -69,7 +69,7 @@ public:
     }
     if (is_all && !is_named_by_filter) add_newest_ptx();
     if (m_result.targets.empty()) take_buildable_part();
-    take_whole_list();
+    apply_slice_of();
     return m_choice;
   }
 
@@ -86,8 +86,8 @@ private:
     auto requested = parse_requested(variable_counts ? variable : option);
     if (!requested) return std::nullopt;
     const Targets& targets = requested->spec.targets;
-    const bool fits = requested->word == k_cmake_word ? m_backend == Backend::cuda
-                                                      : targets.empty() || is_ours(targets[0]);
+    const bool fits = requested->word == k_all_major ? m_backend == Backend::cuda
+                                                     : targets.empty() || is_ours(targets[0]);
     if (fits) return requested;
     if (requested->origin.strength < Strength::environment) return std::nullopt;
     throw usage_error(format("{} is not a target of the {} backend ({})",
@@ -109,7 +109,7 @@ private:
     }
   }
 
-  bool a_file_sets_the_variable() const {
+  bool preset_sets_list_variable() const {
     for (const preset::Layer& layer : m_scope.preset().layers) {
       for (const preset::Assignment& variable : layer.rules.front().cmake) {
         if (variable.value.kind != preset::Expression::Kind::name &&
@@ -126,7 +126,7 @@ private:
   // used, since the compiler would only guess.
   void leave_open(bool has_filter) {
     m_result.origin = {Strength::built_in, "the project's own list"};
-    if (a_file_sets_the_variable()) return;
+    if (preset_sets_list_variable()) return;
     m_result.is_open = true;
     if (m_project.has_own_list(m_backend)) return;
     m_result.origin.text = "auto";
@@ -252,7 +252,7 @@ private:
         .origin = {Strength::built_in, "what the compiler can build of the project's list"}};
   }
 
-  void take_whole_list() {
+  void apply_slice_of() {
     const Setting& option = m_scope.get("core.slice_of");
     const auto whole = parse_requested(option);
     if (!whole || m_choice.no_architectures) return;
@@ -307,7 +307,7 @@ std::optional<RequestedList> parse_requested(const Setting& setting) {
 }
 
 std::optional<Backend> backend_of(const std::optional<RequestedList>& requested) {
-  if (requested && requested->word == k_cmake_word) return Backend::cuda;
+  if (requested && requested->word == k_all_major) return Backend::cuda;
   if (!requested || requested->spec.targets.empty()) return std::nullopt;
   return host::backend_for(requested->spec.targets[0].vendor);
 }

@@ -81,8 +81,9 @@ Backends with_gpu(host::Host& host, const Backends& suggested, const Backends& a
 // Chooses for a project whose CMake files show no GPU code. They may hide some, so a requested GPU
 // is tried. But a project that has none must build on any host, so what the host lacks stops the
 // build only if it turns out to matter.
-BackendChoice choose_without_sign(Scope& scope, host::Host& host, const Backends& candidates,
-                                  const std::optional<RequestedList>& wanted, Notices& notices) {
+BackendChoice choose_without_gpu_code(Scope& scope, host::Host& host, const Backends& candidates,
+                                      const std::optional<RequestedList>& wanted,
+                                      Notices& notices) {
   BackendChoice cpu = chosen(Backend::cpu, "the project shows no sign of a GPU");
   cpu.is_guess = true;
   if (!wanted && !scope.preset().project_names_backends) return cpu;
@@ -141,8 +142,8 @@ BackendChoice choose_backend(Scope& scope, host::Host& host, KnownProject& proje
     const std::string& found = project.findings().backend;
     if (!gpu_is_wanted && !found.empty() && contains(candidates, host::parse_backend(found)))
       return chosen(host::parse_backend(found), "the project's code, as CMake reports it");
-    return choose_without_sign(scope, host, candidates, gpu_is_wanted ? requested : std::nullopt,
-                               notices);
+    return choose_without_gpu_code(scope, host, candidates,
+                                   gpu_is_wanted ? requested : std::nullopt, notices);
   }
   const Backends suggested =
       narrowed(candidates, [&](Backend backend) { return use_of(text, backend) == most; });

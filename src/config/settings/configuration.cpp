@@ -17,8 +17,8 @@ void put(Variables& variables, const Variable& variable) {
 }
 
 // Sets a variable, unless the preset or the user has set it or the value is empty.
-void offer(Variables& variables, const std::string& name, const Path& value,
-           const std::string& origin) {
+void set_default(Variables& variables, const std::string& name, const Path& value,
+                 const std::string& origin) {
   if (!value.empty() && find_named(variables, name) == nullptr)
     variables.push_back({{name, "", value.generic_string()}, {Strength::built_in, origin}});
 }
@@ -33,8 +33,8 @@ std::string hipcc_targets(const host::Toolchain& rocm, const Architectures& arch
   return join(names, ",");
 }
 
-// CMake searches the variable before the environment, so a preset's ROCm would hide the user's own
-// copy of a library.
+// CMake searches the variable CMAKE_PREFIX_PATH before the environment's, so a preset's ROCm would
+// hide the user's own copy of a library.
 void put_users_prefixes_first(const Environment& inherited, Configuration& configuration) {
   Variable* prefixes = find_named(configuration.variables, "CMAKE_PREFIX_PATH");
   if (prefixes == nullptr || prefixes->origin.source != preset::Source::built_in_preset) return;
@@ -52,7 +52,7 @@ void add_rocm_environment(const Environment& inherited, host::Host& host,
   // one place only, so it is set only if they are there.
   if (lookup(inherited, "ROCM_PATH").empty() && rocm.root != "/opt/rocm" &&
       real_path(rocm.device_libraries) == real_path(rocm.root / "amdgcn/bitcode")) {
-    offer(environment, "ROCM_PATH", rocm.root, origin);
+    set_default(environment, "ROCM_PATH", rocm.root, origin);
   }
   // Kernel generators ask the hipcc on PATH.
   if (host.is_saved() || rocm.root == "/usr") return;
@@ -88,16 +88,17 @@ void add_rocm(const Scope& scope, host::Host& host, KnownProject& project,
   Variables& variables = configuration.variables;
   const std::string origin = format("the toolchain ({})", rocm.origin);
   const std::string targets = hipcc_targets(rocm, architectures);
-  offer(configuration.environment, "HCC_AMDGPU_TARGET", targets, "the architectures");
-  offer(variables, "GPUBUILD_HIPCC_TARGETS", targets, "the architectures");
+  set_default(configuration.environment, "HCC_AMDGPU_TARGET", targets, "the architectures");
+  set_default(variables, "GPUBUILD_HIPCC_TARGETS", targets, "the architectures");
   if (rocm.compiler.empty()) return;
   add_rocm_environment(inherited, host, rocm, configuration.environment, origin);
-  offer(variables, "GPUBUILD_ROCM_ROOT", rocm.root, origin);
-  offer(variables, "GPUBUILD_HIP_COMPILER",
-        rocm.language_compiler.empty() ? rocm.device_compiler : rocm.language_compiler, origin);
-  offer(variables, "GPUBUILD_HIP_DEVICE_LIBRARIES", rocm.libraries_to_name, origin);
+  set_default(variables, "GPUBUILD_ROCM_ROOT", rocm.root, origin);
+  set_default(variables, "GPUBUILD_HIP_COMPILER",
+              rocm.language_compiler.empty() ? rocm.device_compiler : rocm.language_compiler,
+              origin);
+  set_default(variables, "GPUBUILD_HIP_DEVICE_LIBRARIES", rocm.libraries_to_name, origin);
   if (!rocm.libraries_to_name.empty())
-    offer(variables, "GPUBUILD_HIP_VERSION", rocm.version, origin);
+    set_default(variables, "GPUBUILD_HIP_VERSION", rocm.version, origin);
   if (!architectures.targets.empty() && lookup(inherited, "CMAKE_TOOLCHAIN_FILE").empty()) {
     configuration.nested_toolchain_file = configuration.our_file("nested-hip");
   }
@@ -105,25 +106,25 @@ void add_rocm(const Scope& scope, host::Host& host, KnownProject& project,
   const Path toolchain_file = configuration.value("CMAKE_TOOLCHAIN_FILE");
   const bool uses_our_file = toolchain_file == configuration.our_file("hip");
   if (uses_our_file && cxx_is_for_host(scope.preset(), project, architectures)) return;
-  offer(variables, "GPUBUILD_CXX_COMPILER", rocm.compiler, origin);
+  set_default(variables, "GPUBUILD_CXX_COMPILER", rocm.compiler, origin);
   // Projects' toolchain files name amdclang++ unless CXX is set. hip.cmake mends the rest, but
   // only from CMake 3.24 on.
   if (!uses_our_file && lookup(inherited, "CXX").empty() &&
       !is_file(rocm.root / "bin/amdclang++") &&
       has_text(read_file(toolchain_file).value_or(""), "amdclang")) {
-    offer(configuration.environment, "CXX", rocm.compiler, origin);
-    if (lookup(inherited, "CC").empty()) offer(configuration.environment, "CC", "cc", origin);
+    set_default(configuration.environment, "CXX", rocm.compiler, origin);
+    if (lookup(inherited, "CC").empty()) set_default(configuration.environment, "CC", "cc", origin);
   }
 }
 
 void add_cuda(const Environment& inherited, const host::Toolchain& cuda,
               Configuration& configuration) {
-  offer(configuration.variables, "GPUBUILD_CUDA_COMPILER", cuda.compiler,
-        format("the toolchain ({})", cuda.origin));
+  set_default(configuration.variables, "GPUBUILD_CUDA_COMPILER", cuda.compiler,
+              format("the toolchain ({})", cuda.origin));
   if (cuda.host_compiler_is_nvccs_own || cuda_flags_name_host_compiler(configuration, inherited))
     return;
-  offer(configuration.variables, "GPUBUILD_CUDA_HOST_COMPILER", cuda.host_compiler,
-        "CXX or CUDAHOSTCXX");
+  set_default(configuration.variables, "GPUBUILD_CUDA_HOST_COMPILER", cuda.host_compiler,
+              "CXX or CUDAHOSTCXX");
 }
 
 // Tells CMake and the build about the toolchain. Nothing is set that they work without.
@@ -259,7 +260,7 @@ private:
     if (const Setting& own = m_scope.get("build.toolchain_file"); own.value.is_true()) {
       const Path file = absolute_from(m_result.source_dir, own.value.text());
       if (is_file(file) || m_host.is_saved()) {
-        offer(m_result.variables, name, file, own.origin.text);
+        set_default(m_result.variables, name, file, own.origin.text);
         return;
       }
       const std::string missing = format("there is no toolchain file {}", file);
@@ -268,8 +269,8 @@ private:
       m_diagnostics.notices.warn(missing + "; using gpubuild's own");
     }
     if (!user_variable(name).empty()) return;
-    offer(m_result.variables, name, m_result.our_file(backend_name(m_build.backend.backend)),
-          "the backend");
+    set_default(m_result.variables, name, m_result.our_file(backend_name(m_build.backend.backend)),
+                "the backend");
   }
 
   // Sets the variables that earlier configures have found, except those of the user or a preset.
@@ -294,27 +295,28 @@ private:
     const std::string hook = "CMAKE_PROJECT_INCLUDE_BEFORE";
     if (Variable* theirs = find_named(m_result.variables, hook))
       theirs->name = "GPUBUILD_CHAINED_INCLUDE";
-    offer(m_result.variables, hook, m_result.our_file("hooks"), "gpubuild");
-    offer(m_result.variables, "GPUBUILD_LAUNCHER", os::own_path(), "gpubuild");
-    offer(m_result.variables, "GPUBUILD_BACKEND", backend_name(m_build.backend.backend),
-          m_build.backend.origin.text);
+    set_default(m_result.variables, hook, m_result.our_file("hooks"), "gpubuild");
+    set_default(m_result.variables, "GPUBUILD_LAUNCHER", os::own_path(), "gpubuild");
+    set_default(m_result.variables, "GPUBUILD_BACKEND", backend_name(m_build.backend.backend),
+                m_build.backend.origin.text);
     if (m_scope.text("core.backend") == "cpu")
-      offer(m_result.variables, "GPUBUILD_NO_GPU", "ON", m_scope.get("core.backend").origin.text);
+      set_default(m_result.variables, "GPUBUILD_NO_GPU", "ON",
+                  m_scope.get("core.backend").origin.text);
     const Setting& folders = m_scope.get("build.folders");
-    offer(m_result.variables, "GPUBUILD_FOLDERS", folders.value.text(), folders.origin.text);
+    set_default(m_result.variables, "GPUBUILD_FOLDERS", folders.value.text(), folders.origin.text);
   }
 
   // Points CMake at the other members of a stack; nested projects get that through the environment.
   void add_stack() {
     const std::string name = "CMAKE_PREFIX_PATH";
     const std::string reason = "what it is built against";
-    offer(m_result.variables, k_awaited_variable, join(m_build.membership.awaited, ";"),
-          "the members that it is not known to need");
+    set_default(m_result.variables, k_awaited_variable, join(m_build.membership.awaited, ";"),
+                "the members that it is not known to need");
     Words prefixes;
     for (const Path& prefix : m_build.membership.prefixes)
       prefixes.push_back(prefix.generic_string());
     if (prefixes.empty()) return;
-    offer(m_result.variables, "GPUBUILD_WITH", join(prefixes, ";"), reason);
+    set_default(m_result.variables, "GPUBUILD_WITH", join(prefixes, ";"), reason);
     const auto put_first = [&](Variables& variables, const std::string& usual,
                                const std::string& gap) {
       const Variable* earlier = find_named(variables, name);
@@ -337,7 +339,8 @@ private:
     for (const auto& [name, place] : arguments.preloaded_variables(m_build.build_dir)) {
       if (is_secret_name(name)) append_new(names, name);
     }
-    offer(m_result.variables, k_hidden_variable, join(names, ";"), "the variables with a secret");
+    set_default(m_result.variables, k_hidden_variable, join(names, ";"),
+                "the variables with a secret");
   }
 
   Scope& m_scope;

@@ -69,8 +69,8 @@ std::string folder_address(std::string_view location) {
 }
 
 // Checks an address and adds timeouts, since ccache would wait ten seconds for a dead server. Its
-// own clients take the first two, and its storage helpers the third. The user's attributes come
-// later, and win.
+// own clients take connect-timeout and operation-timeout, and its storage helpers data-timeout. The
+// user's attributes come later, and win.
 std::string checked_address(std::string_view address, const RemoteCache::HasHelper& has_helper) {
   const auto [location, attributes] = split_once(address, "|");
   const std::string scheme(scheme_of(location));

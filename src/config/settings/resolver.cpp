@@ -140,7 +140,7 @@ Setting Resolver::fact(Fact fact) {
   case Fact::source_dir:
     return {absolute_from(m_invocation.source_dir, m_scope.text("build.source")).generic_string()};
   case Fact::binary_dir: {
-    // A link in the last place is kept, for the check that it does not lead to the sources.
+    // The last component is not resolved, so that a link there to the sources can be refused.
     const Path folder = absolute_from(source_dir(), m_scope.text("build.directory"));
     return {(real_path(folder.parent_path()) / folder.filename()).generic_string()};
   }

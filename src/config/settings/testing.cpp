@@ -61,7 +61,7 @@ void choose_set(Scope& scope, const Words& cmake_presets, bool is_in_stack, Test
   }
 }
 
-int count_between(const Setting& setting, int64_t most) {
+int count_up_to(const Setting& setting, int64_t most) {
   const int64_t count = setting.value.is_true() ? setting.value.number() : 0;
   if (count > most)
     throw usage_error(format("{} is too large", count), format("give {} at most", most))
@@ -104,8 +104,8 @@ Testing choose_testing(Scope& scope, host::Host& host, const Build& build,
   constexpr int64_t k_most_per_gpu = 256;
   constexpr int64_t k_longest_timeout = 10'000'000;
   Testing testing{.presets_folder = presets_folder,
-                  .timeout = count_between(scope.get("core.test_timeout"), k_longest_timeout),
-                  .per_gpu = count_between(scope.get("core.tests_per_gpu"), k_most_per_gpu)};
+                  .timeout = count_up_to(scope.get("core.test_timeout"), k_longest_timeout),
+                  .per_gpu = count_up_to(scope.get("core.tests_per_gpu"), k_most_per_gpu)};
   const Words cmake_presets = usable_test_presets(scope, presets_folder, build.build_dir);
   for (const std::string& line : cmake_presets.empty() ? scope.list("build.tests") : Words()) {
     if (Words argv = shell_split(line); !argv.empty()) testing.programs.push_back(std::move(argv));

@@ -215,7 +215,7 @@ BuildGraph read_build_graph(const Path& build_dir, const std::string& build_type
                             const Words& mentions) {
   BuildGraph graph;
   if (is_for_ninja(build_dir)) {
-    // A build-TYPE.ninja alone may be left from an earlier generator.
+    // An earlier generator may have left build-TYPE.ninja, so impl-TYPE.ninja is what counts.
     const bool has_own = is_file(build_dir / format("CMakeFiles/impl-{}.ninja", build_type));
     add_ninja_file(build_dir, has_own ? format("build-{}.ninja", build_type) : "build.ninja",
                    mentions, graph);

@@ -21,7 +21,7 @@ public:
     return std::nullopt;
   }
 
-  // As it is written; empty at the end.
+  // The next token with its quotes and escapes; empty at the end of the text.
   std::string_view next_token() {
     if (!skip_blanks()) return {};
     const std::string_view start = m_rest;

@@ -58,7 +58,8 @@ std::vector<Lookup> lookups_of(const Cache& cache, const Reply& reply) {
   for (const Path& file : reply.inputs) {
     if (const std::string name = file.filename().string(); name.starts_with("Find"))
       add(Kind::package, without_ending(name.substr(4), ".cmake"), {});
-    // A project's own scripts may have such names too. Another build may lie among its sources.
+    // A NAMEConfig.cmake among the sources is the project's own script, unless it lies in another
+    // build's stage.
     if (!is_within(file, source_dir) || contains(file, os::k_state_folder))
       add(Kind::package, package_of(file), file.parent_path());
   }

@@ -167,7 +167,7 @@ Words arguments_of(const Json& preset) {
       {"debug", "find", "--debug-find", ""}};
   Words arguments;
   for (const auto& [key, option] : {std::pair("architecture", "-A"), {"toolset", "-T"}}) {
-    // An external one is for an IDE to set up.
+    // With the strategy "external", an IDE sets the value up and CMake is not given it.
     const Json field = preset.value(key, Json::object());
     if (field.value("strategy", "set") == "set" && !field.value("value", "").empty())
       arguments.push_back(option + field.value("value", ""));

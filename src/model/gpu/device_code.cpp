@@ -112,12 +112,12 @@ DeviceCode read_bitcode(std::string_view bitcode) {
 
 // The device code of a file that is no archive; nothing if it is of an unknown kind.
 std::optional<DeviceCode> read_single_file(std::string_view file) {
-  constexpr std::pair<std::string_view, const char*> k_closed_kinds[] = {
+  constexpr std::pair<std::string_view, const char*> k_unreadable_kinds[] = {
       {"!<thin>\n", "is a thin archive, and only refers to its objects"},
       {"!<arch>\n", "is an archive itself"},
       {"\xed\x43\x4e\x7f", "is NVIDIA's LTO or OptiX IR"},
       {"\x03\x02\x23\x07", "is SPIR-V"}};
-  for (const auto& [magic, reason] : k_closed_kinds) {
+  for (const auto& [magic, reason] : k_unreadable_kinds) {
     if (file.starts_with(magic)) return DeviceCode{.unread = {reason}};
   }
   if (is_container(file)) return sum_of(read_containers(file));

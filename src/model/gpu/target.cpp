@@ -21,13 +21,18 @@ Targets those_that(const Targets& targets, Predicate matches) {
   return result;
 }
 
+bool is_for_processor(const Target& held, const Target& wanted) {
+  if (held.processor == wanted.processor) return true;
+  const Processor* generic = find_processor(held.processor);
+  return generic != nullptr && contains(generic->runs_on, wanted.processor);
+}
+
 Targets matches_for(const Targets& targets, const Target& wanted) {
   const Targets same = those_that(
       targets, [&](const Target& target) { return target.processor == wanted.processor; });
   if (same.empty()) {
     return those_that(targets, [&](const Target& target) {
-      const Processor* known = find_processor(target.processor);
-      return (known != nullptr && contains(known->runs_on, wanted.processor)) ||
+      return is_for_processor(target, wanted) ||
              (target.processor == k_amd_spirv && wanted.vendor == Vendor::amd);
     });
   }
@@ -36,12 +41,6 @@ Targets matches_for(const Targets& targets, const Target& wanted) {
                          wanted.features.end());
   });
   return variant.empty() ? same : variant;
-}
-
-bool is_for_processor(const Target& held, const Target& wanted) {
-  if (held.processor == wanted.processor) return true;
-  const Processor* generic = find_processor(held.processor);
-  return generic != nullptr && contains(generic->runs_on, wanted.processor);
 }
 
 // Code that states a feature runs only in that mode, and XNACK is off unless it is asked for.

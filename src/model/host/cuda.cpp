@@ -125,7 +125,7 @@ std::optional<Error> host_compiler_problem(Prober& prober, const Toolchain& tool
   append(headers, glob(toolchain.root / "targets/*/include/crt/host_config.h"));
   if (toolchain.version.empty() || host.empty() || headers.empty()) return std::nullopt;
   const Path& header = headers[0];
-  // This header is where the toolkit refuses a compiler; the rest would only take longer.
+  // Only host_config.h is compiled, since that is where the toolkit refuses a compiler.
   const os::Captured answer =
       prober.ask({{host.string(), "-fsyntax-only", "-x", "c++", "-D__CUDACC__",
                    "-D__CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__", header.string()},

@@ -43,7 +43,7 @@ std::string_view headline(Fault fault) {
   return {};
 }
 
-// The minute at which the machine started, for a system that does not name each start.
+// The minute at which the machine started, for a system without a boot ID.
 std::string boot_time() {
   using namespace std::chrono;
   const auto since_epoch =

@@ -10,7 +10,7 @@
 namespace gpubuild::host {
 namespace {
 
-// A root counts only if its compiler exists.
+// The ROCm in that folder. Its compiler is empty if the folder has none.
 Toolchain rocm_at(const Prober& prober, const Path& root, const std::string& origin) {
   Toolchain toolchain{.backend = Backend::hip, .root = root, .origin = origin};
   for (const char* name : {"bin/hipcc", "bin/amdclang++", "llvm/bin/amdclang++", "llvm/bin/clang++",
@@ -57,8 +57,8 @@ std::vector<std::pair<Path, std::string>> candidate_roots(Prober& prober, Notice
                  said.empty() ? answer.exit.describe() : said.back()));
     }
   }
-  // A module or an active environment puts its hipcc first on purpose; a distribution's is only
-  // there, and yields to AMD's own packages.
+  // A module or an active environment puts its hipcc on PATH on purpose. A distribution's is always
+  // on PATH, so it yields to AMD's own packages.
   const Path hipcc = prober.find("hipcc");
   const bool from_distribution = !hipcc.empty() && root_of(hipcc) == "/usr";
   if (!hipcc.empty() && !from_distribution) roots.emplace_back(root_of(hipcc), "PATH");
@@ -224,8 +224,8 @@ void find_language_compiler(Prober& prober, Toolchain& toolchain) {
 }  // namespace
 
 std::vector<Toolchain> unnamed_rocms(Prober& prober, size_t most) {
-  Notices said_before;
-  auto roots = candidate_roots(prober, said_before);
+  Notices already_reported;
+  auto roots = candidate_roots(prober, already_reported);
   for (const Path& folder : os::search_path(lookup(prober.environment(), "PATH"))) {
     if (const Path hipcc = prober.find((folder / "hipcc").string()); !hipcc.empty())
       roots.emplace_back(root_of(hipcc), "PATH");

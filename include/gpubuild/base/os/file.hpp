@@ -9,10 +9,10 @@
 
 namespace gpubuild::os {
 
-// Text that changes whenever the file that the path leads to is rewritten or replaced by another.
+// The size and modification time of the file that the path leads to, as text.
 // Empty if there is none.
 std::string file_stamp(const Path& file);
-// Of the file's bytes. Empty if it cannot be read.
+// The strong_digest of the file's bytes. Empty if it cannot be read.
 std::string content_digest(const Path& file);
 bool is_writable(const Path& path);
 
@@ -22,10 +22,10 @@ inline constexpr FileTime k_long_ago{std::chrono::hours(24 * 366 * 11)};
 
 struct FileTimes {
   FileTime modified;
-  FileTime changed;  // in any way, as by a copy that keeps the other time
+  FileTime changed;  // ctime, which a copy that keeps `modified` still changes
 };
 
-// Both are of a link itself, and as exact as the file system.
+// These two do not follow a link, and are as exact as the file system.
 std::optional<FileTimes> times_of(const Path& path);
 bool set_modified(const Path& path, FileTime time);
 

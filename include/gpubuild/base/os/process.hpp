@@ -114,7 +114,7 @@ int replace_process(const Command& command);
 
 // Call once, before run. From then on Ctrl-C and its relatives end gpubuild with status 128+N.
 void handle_stop_signals();
-// Until that is called again, such signals are this child's alone to act on.
+// Forwards those signals to the child instead, until handle_stop_signals is called again.
 void pass_signals_to(ProcessId child);
 
 }  // namespace gpubuild::os

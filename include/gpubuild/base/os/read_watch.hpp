@@ -8,7 +8,7 @@
 
 namespace gpubuild::os {
 
-// It hears of every process, so it may list too many files, but never too few.
+// The kernel reports every process's opens, so too many files may be listed, but never too few.
 class ReadWatch {
 public:
   // Only the files that lie directly in these folders are watched.

@@ -17,7 +17,7 @@ struct Membership {
   bool only_stages = false;    // for a --file of another member, so it builds only what it installs
   std::vector<Path> prefixes;  // the stages of what it needs, and the installations of --with
   Words supplied;              // the packages of the members that it needs
-  Words awaited;               // those of the others, which it must not take from elsewhere
+  Words awaited;               // the other members' packages, not to be found elsewhere
   Path stack_dir;              // holds the members' builds
 };
 

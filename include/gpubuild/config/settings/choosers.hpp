@@ -107,8 +107,8 @@ struct CmakeChoice {
   Path folder;  // empty for the CMake on PATH
   Words fetch;  // the command that puts one there, if that is to be done
 };
-// Turns to a CMake in the build tree if the system's is too old. A project could have put anything
-// there, so that is run only if `may_run`.
+// Chooses a CMake in the build tree if the system's is too old. A project could have put any
+// program there, so its version is asked only if `may_run`.
 CmakeChoice choose_cmake(Scope& scope, host::Host& host, KnownProject& project, bool may_run);
 
 // `asked` is -j, which may be 0.

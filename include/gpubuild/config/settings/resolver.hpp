@@ -34,7 +34,7 @@ public:
   host::Backend backend() { return backend_choice().backend; }
   const Architectures& architectures() { return architecture_choice().architectures; }
 
-  // What those are made from.
+  // The inputs from which the settings are made.
   Purpose purpose() const { return m_purpose; }
   const Invocation& invocation() const { return m_invocation; }
   Scope& scope() { return m_scope; }

@@ -19,10 +19,10 @@ using preset::Origin;
 using preset::Setting;
 using preset::Strength;
 
-// In the state folder.
+// The link to this binary, relative to the build directory's .gpubuild folder.
 inline constexpr std::string_view k_launcher_link = "cmake/gpubuild";
 
-// For toolchains/stack.cmake.
+// Gives Membership::awaited to toolchains/stack.cmake.
 inline const std::string k_awaited_variable = "GPUBUILD_AWAITED";
 
 // Lists the given variables that hold a secret; see configure/hidden_variables.hpp.
@@ -92,7 +92,7 @@ struct Configuration {
   std::string value(std::string_view name) const;
 };
 
-// From CMake's variable and from those of the environment, as one text.
+// CMAKE_CUDA_FLAGS and the environment's flags for nvcc, as one text.
 std::string cuda_flags(const Configuration& configuration, const Environment& environment);
 bool cuda_flags_name_host_compiler(const Configuration& configuration,
                                    const Environment& environment);
@@ -161,7 +161,7 @@ struct Cache {
   bool is_old = false;  // an sccache that cannot be trusted with nvcc
   std::optional<Error> problem;
   std::optional<RemoteCache> remote;
-  bool is_audited = false;  // also the split compiles of a build without one
+  bool is_audited = false;  // --audit-cache, which also checks split compiles
   bool has_portable_paths = false;
 };
 

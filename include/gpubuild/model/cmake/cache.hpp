@@ -46,17 +46,17 @@ struct CacheEntry : Definition {
 
   // False for a -D that the project never declared, and for what CMake keeps for itself.
   bool is_setting() const { return type == "BOOL" || type == "STRING"; }
-  // As find_package leaves it, also for a package that it did not find.
+  // Whether it is the NAME_DIR that find_package writes, even for a package that it did not find.
   bool is_package_folder() const { return has_text(help, "containing a CMake configuration file"); }
 };
 
 using Cache = std::vector<CacheEntry>;
 
-// Both are empty for a directory that has no cache. The second has the values by name.
+// Both are empty for a directory that has no cache. read_cache has only the values, by name.
 Cache read_cache_entries(const Path& build_dir);
 TextMap read_cache(const Path& build_dir);
 
-// As if() takes a variable of this value.
+// Whether CMake's if(VARIABLE) is true for a variable of this value.
 bool is_true(std::string_view value);
 
 // The packages that find_package found by their own files: each one's folder, by its name.

@@ -19,7 +19,7 @@ std::vector<Call> parse_listfile(std::string_view text);
 // Equal for two texts that differ only in their comments and their layout.
 std::string without_comments(std::string_view text);
 
-// The text as one argument that stands for itself.
+// The text as one quoted argument, in which CMake expands nothing.
 std::string quoted(const std::string& text);
 
 // The script, and those that it includes by a plain name.

@@ -36,7 +36,7 @@ struct Dependencies {
   std::map<std::string, std::vector<uint32_t>> of_output;  // as indices of `files`
 };
 
-// Takes the bytes of .ninja_deps. What follows damage is left out, as Ninja does.
+// parse_ninja_deps takes the bytes of .ninja_deps, and stops at a damaged record, as Ninja does.
 enum class Detail { files_only, whole };
 Dependencies parse_ninja_deps(std::string_view bytes, Detail detail);
 

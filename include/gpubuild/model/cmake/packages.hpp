@@ -8,7 +8,7 @@ namespace gpubuild::cmake {
 
 // "zlib" for ZLIBConfig.cmake or zlib-config.cmake; empty for any other file.
 std::string package_of(const Path& file);
-// Those files, where an installation usually has them. toolchains/stack.cmake looks there too.
+// The package files in an installation's usual folders, which toolchains/stack.cmake searches too.
 std::vector<Path> package_files(const Path& prefix);
 // "z" for libz.so.1, libz.a or z.lib; empty for any other file.
 std::string library_of(const Path& file);

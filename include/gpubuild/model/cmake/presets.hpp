@@ -18,7 +18,7 @@ struct ConfigurePreset {
 ConfigurePreset read_configure_preset(const Path& source_dir, const std::string& name,
                                       const Environment& environment);
 
-// The usable test presets that go with it; one of the same name comes first. Throws a usage error.
+// The configure preset's usable test presets, one of its own name first. Throws a usage error.
 Words test_presets_of(const Path& source_dir, const std::string& configure_preset,
                       const Environment& environment);
 

@@ -66,7 +66,7 @@ Project read_project_files(const std::vector<Path>& files);
 
 // Whether the call gives the architectures of that list of variables a value, in any way.
 bool sets_architectures(const Call& call, const Words& variables);
-// Whether it does so with a compiler's flag that has a processor written into it.
+// Whether the call has a compiler flag that names a processor, such as --offload-arch=gfx90a.
 bool has_literal_target_flag(const Call& call, const Words& variables);
 
 }  // namespace gpubuild::cmake

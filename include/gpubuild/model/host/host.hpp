@@ -32,7 +32,7 @@ public:
   const Limits& limits();
   const GpuSurvey& gpus(gpu::Vendor vendor);
   bool has_surveyed(gpu::Vendor vendor) const { return m_gpus.contains(vendor); }
-  // Surveys again where the answers were remembered: the user may have mended something.
+  // Probes the GPUs again if cached answers were used, since the user may have fixed the driver.
   void distrust_remembered_gpus();
 
   // Whether a toolchain is found, or was named by the user even if it is missing. Runs no compiler.

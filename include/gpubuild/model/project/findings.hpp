@@ -62,9 +62,9 @@ struct Request {
   bool gpu_is_only_default = false;     // a file asks for it, so a variable may turn it off
   bool backend_is_guess = false;        // the CPU, because the text shows no sign of a GPU
   bool cxx_is_guess = false;            // under HIP, the host's compiler, which nobody has named
-  bool cxx_is_hips_by_default = false;  // it is the HIP compiler, which nobody has named
-  bool cxx_may_be_hosts = false;  // it is the HIP compiler, though the project has the HIP language
-  bool list_is_open = false;      // nobody gave one, so the project's own holds if it has one
+  bool cxx_is_hips_by_default = false;  // C++ goes to the HIP compiler, which nobody has named
+  bool cxx_may_be_hosts = false;        // the same, though the project enables the HIP language
+  bool list_is_open = false;            // nobody gave one, so the project's own holds if it has one
   bool has_own_list = false;
   gpu::Targets fallback;  // of an open list: for a project without one of its own
   bool targets_are_native = false;
@@ -74,17 +74,18 @@ struct Request {
 
 struct Findings {
   std::vector<Adjustment> adjustments;
-  // Of GPU code that the project compiles although its text shows no sign of any.
+  // The backend of GPU code that the project compiles, though its CMake files show none.
   std::string backend;
-  bool compiles_cxx_as_hip = false;  // likewise unseen in its text
+  bool compiles_cxx_as_hip = false;  // though its CMake files do not show that
   bool needs_host_cxx = false;  // with the HIP compiler, its C++ fails or is taken for GPU code
   // Whether it has a default list of architectures, where its text suggests otherwise.
   std::optional<bool> has_own_list;
-  // It has none and ignores the standard variables, so this machine's GPUs are set as if asked for.
+  // The project has no default list and ignores the standard variables, so this machine's GPUs are
+  // set as if asked for.
   bool must_be_told_list = false;
   // Its default list without the targets that the compiler lacks, if there are any such.
   Words buildable;
-  // The job count that one of its custom commands was handed. Another would run that again.
+  // The job count on a custom command's line. A different count would run that command again.
   std::optional<int> jobs;
 
   bool operator==(const Findings&) const = default;
