@@ -145,9 +145,7 @@ private:
   }
 
   void note_other_files() {
-    std::set<std::string> declared;
-    for (const Command& command : m_outputs.commands)
-      declared.insert(command.outputs.begin(), command.outputs.end());
+    const std::set<std::string> declared = m_outputs.declared();
     const Contents contents = list_contents(m_build_dir);
     for (const Path& file : contents.files) {
       const std::string name = cmake::name_in_graph(m_build_dir, file);

@@ -109,8 +109,9 @@ private:
     if (edge.is_utility()) return CommandKind::utility;
     CommandKind kind = CommandKind::file_tools;
     for (const Words& words : parts) {
-      if (kind_of_words(words) == CommandKind::program) return CommandKind::program;
-      if (kind_of_words(words) == CommandKind::download) kind = CommandKind::download;
+      const CommandKind of_part = kind_of_words(words);
+      if (of_part == CommandKind::program) return of_part;
+      if (of_part == CommandKind::download) kind = of_part;
     }
     return kind;
   }

@@ -115,7 +115,8 @@ bool ConfiguredFiles::release(const std::optional<std::vector<Path>>& scripts, c
   if (m_attempt == Attempt::first && find_where(missing, is_unproven) && scripts) {
     m_attempt = Attempt::without_stamps;
     std::copy_if(missing.begin(), missing.end(), std::back_inserter(m_in_doubt), is_unproven);
-    hold([&](const std::string& name, const Written&) { return !contains(m_held, name); });
+    const std::set<std::string> held(m_held.begin(), m_held.end());
+    hold([&](const std::string& name, const Written&) { return !held.contains(name); });
     return false;
   }
   // The project may have failed for the lack of one.

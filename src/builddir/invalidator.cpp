@@ -112,17 +112,17 @@ const std::vector<Path>& Invalidator::nested_builds() {
   return ours;
 }
 
-void Invalidator::move_aside(const Path& path) {
-  if (m_spares_changed_files) return m_spared.push_back(path);
+void Invalidator::move_aside(const Path& path, Purpose purpose) {
+  if (purpose == Purpose::clean) return m_spared.push_back(path);
   if (!m_remover.set_aside(path).empty()) m_set_aside.push_back(path);
 }
 
-void Invalidator::discard(const std::string& name) {
+void Invalidator::discard(const std::string& name, Purpose purpose) {
   const Path file = m_build_dir / name;
   if (!os::times_of(file) || is_plain_folder(file) || !m_remover.reaches(file)) return;
   // An empty file, such as a stamp, holds nobody's work.
   if (m_built.includes(name) || read_file(file, 1) == "") return m_remover.remove_own(file);
-  move_aside(file);
+  move_aside(file, purpose);
 }
 
 void Invalidator::recompile_users(const std::map<std::string, os::FileTime>& backdated,
@@ -136,8 +136,7 @@ void Invalidator::recompile_users(const std::map<std::string, os::FileTime>& bac
   for (const Command& command : m_outputs.commands) {
     if (stale.contains(command.id())) rerun(command);
   }
-  const auto is_nested = [](const Command& one) { return one.kind == Command::Kind::nested_build; };
-  if (!find_where(m_outputs.commands, is_nested)) return;
+  if (!m_outputs.has_nested_builds()) return;
   for (const Path& folder : nested_builds()) {
     const auto nested = stale_users(folder, m_state->build_type, {}, backdated, names);
     if (nested.empty() || is_downloader(folder)) continue;
@@ -180,7 +179,7 @@ void Invalidator::remove_emptied(const Path& folder) {
   });
 }
 
-void Invalidator::retire_generated(const std::set<std::string>& ids) {
+void Invalidator::retire_generated(const std::set<std::string>& ids, Purpose purpose) {
   const auto is_chosen = [&](const std::string& id) { return ids.contains(id); };
   bool has_strays = false;
   std::erase_if(m_outputs.generated, [&](const auto& entry) {
@@ -191,27 +190,25 @@ void Invalidator::retire_generated(const std::set<std::string>& ids) {
     if (!os::times_of(file)) return true;
     m_retired.insert(name);
     if (!has_stamp(file, written.stamp)) {
-      move_aside(file);
+      move_aside(file, purpose);
     } else if (written.is_proven) {
       m_remover.remove_unchanged(file, written.stamp);
     } else if (const Path aside = m_remover.set_aside(file); !aside.empty()) {
       m_outputs.aside[name] = cmake::name_in_graph(m_build_dir, aside);
-      if (m_spares_changed_files) m_set_aside.push_back(file);
+      if (purpose == Purpose::clean) m_set_aside.push_back(file);
     }
     remove_emptied(file.parent_path());
     has_strays = has_strays || !written.is_in_place;
     return true;
   });
   // A file outside its command's folders may as well be of a link's POST_BUILD, or a nested build.
-  if (has_strays && !m_spares_changed_files) relink();
+  if (has_strays && purpose == Purpose::rebuild) relink();
 }
 
 // Whose they are is unknown. One that an unwatched build has left would make the result stale.
-void Invalidator::clear_folder(const std::string& name) {
+void Invalidator::clear_folder(const std::string& name, Purpose purpose) {
   if (path_exists(m_build_dir / name / "CMakeFiles")) return;
-  std::set<std::string> declared;
-  for (const Command& command : m_outputs.commands)
-    declared.insert(command.outputs.begin(), command.outputs.end());
+  const std::set<std::string> declared = m_outputs.declared();
   for (const Path& file : contents().files) {
     const std::string inside = cmake::name_in_graph(m_build_dir, file);
     if (!lies_in(inside, name) || !os::times_of(file) || declared.contains(inside) ||
@@ -219,13 +216,17 @@ void Invalidator::clear_folder(const std::string& name) {
         m_retired.contains(inside)) {
       continue;
     }
-    move_aside(file);
+    move_aside(file, purpose);
     remove_emptied(file.parent_path());
     m_has_moved_unknown = true;
   }
 }
 
 void Invalidator::restart(std::set<std::string> ids, Unknown unknown) {
+  remove_outputs(std::move(ids), unknown, Purpose::rebuild);
+}
+
+void Invalidator::remove_outputs(std::set<std::string> ids, Unknown unknown, Purpose purpose) {
   for (size_t count = 0; std::exchange(count, ids.size()) != ids.size();) {
     for (const auto& [name, written] : m_outputs.generated) {
       if (find_where(written.commands, [&](const std::string& id) { return ids.contains(id); }))
@@ -235,7 +236,7 @@ void Invalidator::restart(std::set<std::string> ids, Unknown unknown) {
   for (const Command& command : m_outputs.commands) {
     if (!may_rerun(command)) ids.erase(command.id());
   }
-  retire_generated(ids);
+  retire_generated(ids, purpose);
   for (const Command& command : m_outputs.commands) {
     if (!ids.contains(command.id()) || command.kind == Command::Kind::utility) continue;
     // A command that only makes a folder, for others to fill, reads nothing.
@@ -243,12 +244,12 @@ void Invalidator::restart(std::set<std::string> ids, Unknown unknown) {
         command.kind == Command::Kind::program ||
         (command.is_generator() && (command.has_inputs || !command.names.empty()));
     for (const std::string& name : command.outputs) {
-      discard(name);
+      discard(name, purpose);
       if (unknown == Unknown::go && fills_folder && is_plain_folder(m_build_dir / name))
-        clear_folder(name);
+        clear_folder(name, purpose);
       remove_emptied(m_build_dir / name);
     }
-    if (!m_spares_changed_files) rerun(command);
+    if (purpose == Purpose::rebuild) rerun(command);
   }
 }
 
@@ -327,7 +328,6 @@ void Invalidator::reset(Reset reset) {
     for (const std::string& name : std::exchange(m_outputs.clones, {}))
       move_aside(m_build_dir / name);
     remove_built();
-    m_spares_changed_files = false;
     for (const Path& file : std::exchange(m_spared, {})) move_aside(file);
     for (const auto* files : {&contents().files, &contents().nested_files}) {
       for (const Path& file : *files) {
@@ -396,14 +396,13 @@ void Invalidator::remove_objects() {
 }
 
 void Invalidator::remove_built() {
-  m_spares_changed_files = true;
   remove_objects();
   std::set<std::string> ids;
   for (const Command& command : m_outputs.commands) {
     if (command.kind == Command::Kind::download || !may_rerun(command)) continue;
     if (command.kind != Command::Kind::utility) ids.insert(command.id());
   }
-  restart(ids);
+  remove_outputs(ids, Unknown::go, Purpose::clean);
   for (const Command& command : m_outputs.commands) {
     // Such as a folder that holds someone's file, or a library that is linked into the sources.
     const Path file = m_build_dir / command.id();

@@ -27,7 +27,7 @@ public:
   void reset(Reset reset);
   void forget_nested_caches(const std::function<bool(const TextMap&)>& passes);
   // For an output that is half written, or that the graph no longer has.
-  void discard(const std::string& name);
+  void discard(const std::string& name) { discard(name, Purpose::rebuild); }
   void outdate(const std::string& name) { m_outdated[m_build_dir].insert(name); }
   // The objects, and all that nested builds have made.
   void outdate_made_since(os::FileTime time);
@@ -46,12 +46,17 @@ public:
   const std::vector<Path>& spared() const { return m_spared; }
 
 private:
+  // A rebuild sets a file aside that someone has changed. A clean leaves it, and reruns nothing.
+  enum class Purpose { rebuild, clean };
+
   const Contents& contents();
   const std::vector<Path>& nested_builds();
-  void move_aside(const Path& path);
+  void move_aside(const Path& path, Purpose purpose = Purpose::rebuild);
+  void discard(const std::string& name, Purpose purpose);
+  void remove_outputs(std::set<std::string> ids, Unknown unknown, Purpose purpose);
   bool may_rerun(const Command& command) const;
-  void retire_generated(const std::set<std::string>& ids);
-  void clear_folder(const std::string& name);
+  void retire_generated(const std::set<std::string>& ids, Purpose purpose);
+  void clear_folder(const std::string& name, Purpose purpose);
   void set_downloads_aside(std::vector<Download> downloads);
   void remove_emptied(const Path& folder);
   void rerun_all(Command::Kind kind);
@@ -64,7 +69,6 @@ private:
   std::shared_ptr<const State> m_state;
   bool m_is_for_ninja;
   BuiltFiles m_built;
-  bool m_spares_changed_files = false;
   bool m_has_moved_unknown = false;
   std::set<std::string> m_retired;
   std::optional<Contents> m_contents;

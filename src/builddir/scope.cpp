@@ -88,8 +88,7 @@ void widen_to_build(const Path& build_dir, const Outputs& outputs, os::FileTime 
     });
   }
   Words files = read_dependencies(build_dir, objects, cmake::Detail::files_only).files;
-  const auto is_nested = [](const Command& one) { return one.kind == Command::Kind::nested_build; };
-  if (find_where(outputs.commands, is_nested)) {
+  if (outputs.has_nested_builds()) {
     for (const Path& folder : list_contents(build_dir).nested_builds) {
       const auto nested = objects_of(folder, cmake::read_build_graph(folder));
       append(files, read_dependencies(folder, nested, cmake::Detail::files_only).files);

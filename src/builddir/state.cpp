@@ -31,6 +31,18 @@ std::string record_stamp(const Path& file) {
 
 }  // namespace
 
+std::set<std::string> Outputs::declared() const {
+  std::set<std::string> names;
+  for (const Command& command : commands)
+    names.insert(command.outputs.begin(), command.outputs.end());
+  return names;
+}
+
+bool Outputs::has_nested_builds() const {
+  return find_where(commands,
+                    [](const Command& one) { return one.kind == Command::Kind::nested_build; });
+}
+
 std::shared_ptr<const State> read_state(const Path& build_dir) {
   const Path file = state_folder(build_dir) / k_state_record;
   const std::string stamp = record_stamp(file);

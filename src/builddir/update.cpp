@@ -109,18 +109,15 @@ void keep_context(const settings::Settings& settings) {
 // Returns whether a file has gone that CMake may be the one to write.
 bool follow_new_graph(const Path& build_dir, const std::vector<Command>& earlier,
                       os::FileTime configure_started, Invalidator& invalidator, Outputs& outputs) {
-  std::set<std::string> living;
+  const std::set<std::string> declared = outputs.declared();
   std::map<std::string, const Command*> by_id;
-  for (const Command& command : outputs.commands) {
-    living.insert(command.outputs.begin(), command.outputs.end());
-    by_id[command.id()] = &command;
-  }
+  for (const Command& command : outputs.commands) by_id[command.id()] = &command;
   std::set<std::string> writers;
   for (const auto& [name, written] : outputs.generated)
     writers.insert(written.commands.begin(), written.commands.end());
 
   bool has_dropped_source = false;
-  std::set<std::string> new_names = earlier.empty() ? decltype(living)() : living;
+  std::set<std::string> new_names = earlier.empty() ? std::set<std::string>() : declared;
   std::set<std::string> to_restart;
   for (const Command& old : earlier) {
     const auto now = by_id.find(old.id());
@@ -130,7 +127,7 @@ bool follow_new_graph(const Path& build_dir, const std::vector<Command>& earlier
       to_restart.insert(old.id());
     for (const std::string& name : old.kind == Command::Kind::download ? Words() : old.outputs) {
       new_names.erase(name);
-      if (living.contains(name) || !os::times_of(build_dir / name) ||
+      if (declared.contains(name) || !os::times_of(build_dir / name) ||
           last_change(build_dir / name) >= configure_started)
         continue;
       invalidator.discard(name);

@@ -11,8 +11,7 @@ namespace {
 std::string root_of(std::string_view file, const Roots& roots) {
   std::string innermost;
   for (const std::string& root : roots.names()) {
-    if (file.starts_with(root) && (file.size() == root.size() || file[root.size()] == '/'))
-      innermost = root;
+    if (lies_in(file, root)) innermost = root;
   }
   return innermost;
 }

@@ -14,6 +14,7 @@
 
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/text.hpp"
+#include "gpubuild/compiler/roots.hpp"
 
 namespace gpubuild::builddir {
 
@@ -113,9 +114,6 @@ struct Differences {
 // A pure function. What only one of the two has in its scope is no difference.
 Differences differences(const Snapshot& last, const Snapshot& now);
 
-// Whether `path` is `place` or lies below it. Both are absolute and normal.
-inline bool lies_in(std::string_view path, std::string_view place) {
-  return path.starts_with(place) && (path.size() == place.size() || path[place.size()] == '/');
-}
+using compiler::lies_in;
 
 }  // namespace gpubuild::builddir

@@ -202,6 +202,10 @@ struct Outputs {
   TextMap aside;  // where generated files are, until their command has written them again
   std::map<std::string, Installed> installed;
 
+  // The outputs of all commands.
+  std::set<std::string> declared() const;
+  bool has_nested_builds() const;
+
   static void fields(auto& self, auto&& field) {
     field("graph", self.graph);
     field("commands", self.commands);
