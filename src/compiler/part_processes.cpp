@@ -35,7 +35,7 @@ std::vector<StepResult> run_part_processes(const Compile& compile, size_t count,
   const auto has_ended = [](const auto& child) { return child.second.exit().has_value(); };
   for (size_t next = 0; next < count || !children.empty();) {
     for (; next < count && std::ssize(children) < at_once; ++next) {
-      const Words argv{os::own_path().string(), "launch", "--part", folder.string(),
+      const Words argv{running_binary().string(), "launch", "--part", folder.string(),
                        std::to_string(next)};
       StepResult& part = parts[next];
       children.try_emplace(

@@ -1,5 +1,6 @@
 #include "gpubuild/compiler/run.hpp"
 
+#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/depfile.hpp"
 
 namespace gpubuild::compiler {
@@ -45,6 +46,11 @@ CompileResult run_program(const Words& argv, const RunConditions& conditions) {
   }
   result.exit = os::run({argv, {}, conditions.environment, false}, options);
   return result;
+}
+
+Path running_binary() {
+  Path file = os::own_path();
+  return is_file(file) || !is_folder("/proc/self") ? file : real_path("/proc/self") / "exe";
 }
 
 CompileResult run_plainly(const Command& command, const RunConditions& conditions) {

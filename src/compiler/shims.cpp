@@ -4,6 +4,7 @@
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/launcher.hpp"
 #include "gpubuild/compiler/record.hpp"
+#include "gpubuild/compiler/run.hpp"
 
 namespace gpubuild::compiler {
 namespace {
@@ -65,7 +66,7 @@ Shims::Shims(const Request& request, Path folder)
   const auto link = [&](const Path& program, const Path& subfolder) {
     const Path shim = m_folder / subfolder / program.filename();
     make_folder(shim.parent_path());
-    if (!is_link(shim)) std::filesystem::create_symlink(os::own_path(), shim);
+    if (!is_link(shim)) std::filesystem::create_symlink(running_binary(), shim);
     append(table, {shim.string(), program.string()});
     return shim.string();
   };
@@ -114,11 +115,12 @@ std::optional<os::Command> command_behind_shim(const std::string& name, Words ar
     environment.erase(variable);
   os::append_to_file(folder / k_reached_marker, "");
   if (path_exists(folder / k_trial_marker))
-    return os::Command{{os::own_path().string(), "--version"}};
-  return os::Command{with(with({os::own_path().string(), "launch"}, unpacked(table[0])), arguments),
-                     {},
-                     environment,
-                     false};
+    return os::Command{{running_binary().string(), "--version"}};
+  return os::Command{
+      with(with({running_binary().string(), "launch"}, unpacked(table[0])), arguments),
+      {},
+      environment,
+      false};
 }
 
 }  // namespace gpubuild::compiler

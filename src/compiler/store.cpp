@@ -8,6 +8,7 @@
 #include "gpubuild/base/os/loop.hpp"
 #include "gpubuild/base/os/process_tree.hpp"
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/compiler/run.hpp"
 
 namespace gpubuild::compiler {
 namespace {
@@ -86,7 +87,7 @@ void Store::leave_remote() {
 bool Store::run(const std::string& key, const Environment& changes) {
   if (m_is_broken) return false;
   std::ofstream(own_file(".i")) << key;
-  const Words argv = with(m_ccache, {os::own_path().string(), "-c", own_file(".i").string(), "-o",
+  const Words argv = with(m_ccache, {running_binary().string(), "-c", own_file(".i").string(), "-o",
                                      own_file(".o").string()});
   const os::Exit exit = os::capture({argv, {}, overlaid(m_environment, changes), false}, {}).exit;
   const std::string counters = m_has_remote ? take_file(own_file(".log")) : "";

@@ -34,6 +34,10 @@ struct RunConditions {
 CompileResult bypassed(CompileResult result, const std::string& reason);
 
 CompileResult run_program(const Words& argv, const RunConditions& conditions);
+
+// A path that starts this very binary while this process lives, even after an upgrade has replaced
+// or removed its file.
+Path running_binary();
 // Runs the user's own command, and repairs its depfile.
 CompileResult run_plainly(const Command& command, const RunConditions& conditions);
 
