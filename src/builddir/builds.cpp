@@ -149,7 +149,7 @@ private:
     const Contents contents = list_contents(m_build_dir);
     for (const Path& file : contents.files) {
       const std::string name = cmake::name_in_graph(m_build_dir, file);
-      if (declared.contains(name) || is_the_tools(name) || !is_changed_since(file, m_from))
+      if (declared.contains(name) || is_build_tool_file(name) || !is_changed_since(file, m_from))
         continue;
       const auto earlier = m_outputs.generated.find(name);
       const bool is_known = earlier != m_outputs.generated.end();
@@ -180,7 +180,7 @@ private:
     }
   }
 
-  static bool is_the_tools(const Path& name) {
+  static bool is_build_tool_file(const Path& name) {
     static const Words k_names =
         split("build.ninja Makefile CMakeCache.txt cmake_install.cmake "
               "CTestTestfile.cmake compile_commands.json .ninja_log .ninja_deps");

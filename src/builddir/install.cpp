@@ -12,7 +12,7 @@ Path manifest_of(const Path& build_dir) {
   return build_dir / "install_manifest.txt";
 }
 
-bool look_alike(os::FileTime a, os::FileTime b) {
+bool is_same_time_to_cmake(os::FileTime a, os::FileTime b) {
   return std::chrono::abs(a - b) < std::chrono::seconds(1);
 }
 
@@ -84,7 +84,7 @@ void replace_by_link(const Path& file, const Path& built) {
   if (!error || is_link(link)) std::filesystem::rename(link, file);
 }
 
-std::string complaint_in(std::string_view output) {
+std::string errors_in(std::string_view output) {
   Words said = split(output, "\n");
   std::erase_if(said, [](const std::string& line) { return line.starts_with("-- "); });
   return join(said, "\n  ");
@@ -102,7 +102,7 @@ void install_under(const std::string& destdir, const Path& build_dir, const Word
       os::capture({argv, build_dir, {{"DESTDIR", destdir}, {"CMAKE_INSTALL_MODE", "COPY"}}}, {});
   if (!result.exit.ok()) {
     throw failure(format("it cannot be installed for the members that need it ({})\n  {}",
-                         result.exit.describe(), complaint_in(result.output)),
+                         result.exit.describe(), errors_in(result.output)),
                   "its install rules must work after a build of the default target");
   }
   for (const auto& [file, built] : binaries) replace_by_link(file, built);
@@ -137,7 +137,8 @@ Installation::Installation(const Path& build_dir, const std::string& destdir)
                           source_times->changed <= times->changed;
     Retimed one{file, times->modified, os::k_long_ago, is_known ? "" : os::content_digest(file)};
     if (source_times && (is_known || one.digest == os::content_digest(source)))
-      one.given = look_alike(one.own, source_times->modified) ? one.own : source_times->modified;
+      one.given =
+          is_same_time_to_cmake(one.own, source_times->modified) ? one.own : source_times->modified;
     if (one.given != one.own) retime(one.file, one.given);
     m_retimed.push_back(one);
   }
@@ -181,7 +182,7 @@ void Installation::restore_times() {
   for (const Retimed& one : std::exchange(m_retimed, {})) {
     const auto times = os::times_of(one.file);
     if (!times) continue;
-    const bool is_same = one.digest.empty() ? look_alike(times->modified, one.given)
+    const bool is_same = one.digest.empty() ? is_same_time_to_cmake(times->modified, one.given)
                                             : os::content_digest(one.file) == one.digest;
     if (!is_same) {
       retime(one.file, std::chrono::system_clock::now());

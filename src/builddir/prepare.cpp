@@ -47,7 +47,7 @@ void set_launcher(const Path& build_dir) {
 
 // What the compilers answered holds for those that CMake would find by itself, and for these
 // toolchain files.
-void check_answers(const Path& build_dir) {
+void drop_stale_answers(const Path& build_dir) {
   std::string circumstances = toolchain_files_digest();
   for (const char* name : {"cmake", "cc", "c++"})
     circumstances += " " + os::file_stamp(os::find_program(name, os::environment()));
@@ -72,7 +72,7 @@ void prepare_for_cmake(const Path& build_dir, const Path& source_dir) {
                            "CPackSourceConfig.cmake", "compile_commands.json"}) {
     remover.remove_own(build_dir / name);
   }
-  check_answers(build_dir);
+  drop_stale_answers(build_dir);
   remove_state(build_dir, k_launchers_marker);
   cmake::request_reply(build_dir);
 }

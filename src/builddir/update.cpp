@@ -57,7 +57,7 @@ void rerun_unwatched(const Path& build_dir, const Snapshot& snapshot, Invalidato
   }
 }
 
-void forget_for(Reset reset, const Path& build_dir) {
+void remove_state_for(Reset reset, const Path& build_dir) {
   if (reset >= Reset::links) remove_state(build_dir, k_answers_folder);
   if (reset != Reset::all) return;
   for (const Path& entry : list_folder(state_folder(build_dir))) {
@@ -213,7 +213,7 @@ void apply(const settings::Settings& settings, const Assessment& assessment, con
       if (is_unwatched) rerun_unwatched(build_dir, assessment.snapshot, invalidator, outputs);
     });
   }
-  forget_for(actions.reset, build_dir);
+  remove_state_for(actions.reset, build_dir);
   if (actions.reset != Reset::none) keep_context(settings);
   if (actions.reset == Reset::none && !has_work(actions) && assessment.snapshot == last->snapshot)
     return;
@@ -245,7 +245,7 @@ void reset(const Path& build_dir, const Path& source_dir, Reset reset, const Tel
   if (reset != Reset::all) catch_up(build_dir, tell);
   invalidate(build_dir, tell,
              [&](Invalidator& invalidator, Outputs&) { invalidator.reset(reset); });
-  forget_for(reset, build_dir);
+  remove_state_for(reset, build_dir);
   update_state(build_dir, [&](State& state) {
     if (reset >= Reset::compiles) state.fingerprints.clear();
     if (state.pending.empty()) state.pending = "CMake has run here without gpubuild";

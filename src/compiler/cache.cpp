@@ -66,7 +66,7 @@ private:
 
 // Whether the step's depfile lists a file that its passes did not read. Files are compared by
 // inode, since gcc spells a header's path differently where a system header includes it.
-bool has_read_more(const Step& step, const Reads& reads, const Path& folder) {
+bool has_unlisted_inputs(const Step& step, const Reads& reads, const Path& folder) {
   if (step.depfile.empty()) return false;
   const auto inode_of = [](const std::string& file) {
     const os::FileStatus status = os::status_of(file).value_or(os::FileStatus());
@@ -94,7 +94,7 @@ bool is_mapped_by_mistake(const Words& files, const Traits& traits) {
 }
 
 // What decides the paths in an object: the prefix maps, and the place or at least its shape.
-std::string naming_of(const Compile& compile, const Needs& needs) {
+std::string path_mapping_of(const Compile& compile, const Needs& needs) {
   Words naming{needs.place ? compile.place : compile.roots.marked(compile.directory)};
   for (const JobList* list : {&compile.identity.list, &compile.identity.host_list}) {
     for (const Words& job :
@@ -331,7 +331,7 @@ StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
     parts.text += m_reader.fall_through_lines(reads.files);
   parts.files =
       step.copies_markers && !traits.is_portable ? reads.files : files_for_key(inputs, needs.files);
-  if (is_located) parts.place = naming_of(m_compile, needs);
+  if (is_located) parts.place = path_mapping_of(m_compile, needs);
   // nvcc's jobs have the source's portable name, but its own command names symbols by the real one.
   if (maps_line_markers(m_compile) && !traits.is_portable) parts.place += m_compile.place;
   const std::string key = result_key(parts);
@@ -354,7 +354,7 @@ StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
   if (!made.exit.ok()) return result;
   const std::vector<Path> written = watch.files_to_store(step, traits);
   if (written.empty()) return uncached(result, result.reads, "it writes its files elsewhere");
-  if (has_read_more(step, result.reads, m_compile.folders.own))
+  if (has_unlisted_inputs(step, result.reads, m_compile.folders.own))
     return uncached(result, result.reads, "it reads more than its preprocessor does");
 
   // The compile has read what the key was made of only if nothing has changed meanwhile.

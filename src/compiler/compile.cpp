@@ -295,7 +295,7 @@ StepResult run_part(Prepared& prepared, const Traits& traits, const Part& part,
     const StepResult next = run_step(prepared, *step, traits, conditions, in_halves);
     result.add(next);
     result.reads.add(next.reads);
-    append(result.unlisted, next.unlisted);
+    append(result.pending_manifest, next.pending_manifest);
     if (!next.is_hit()) result.cache_result = CacheResult::not_asked;
   }
   if (!result.exit.ok()) result.err += format("gpubuild: that was in the code for {}\n", part.gpu);
@@ -322,7 +322,7 @@ CompileResult finish_split(Prepared& prepared, const Traits& traits, const Split
   if (!result.exit.ok()) return with_cache_result(prepared, result);
   if (prepared.cache) {
     prepared.cache->add_to_manifest(whole_command(prepared.compile), result);
-    add_unlisted(*prepared.cache, split, earlier, result.reads);
+    add_pending_manifests(*prepared.cache, split, earlier, result.reads);
   }
   return deliver(prepared, result, conditions);
 }

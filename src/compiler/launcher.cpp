@@ -94,7 +94,7 @@ struct Progress {
 
 CompileResult first_turn(const Words& words, const Request& request, const Context& context,
                          const schedule::JobSpec& spec, const Turn& turn, Progress& progress) {
-  CompileResult left_out{.exit = {k_exit_failed}};
+  CompileResult not_compiled{.exit = {k_exit_failed}};
   const RunConditions& conditions = turn.conditions;
   // A prepared compile has read files in an earlier turn.
   if (!progress.preparation.prepared) progress.started = std::chrono::system_clock::now();
@@ -111,7 +111,7 @@ CompileResult first_turn(const Words& words, const Request& request, const Conte
     if (hit && !hit->exit.ok()) progress.preparation = {};
     if (hit) return *hit;
   }
-  if (turn.only_looks) return left_out;
+  if (turn.only_looks) return not_compiled;
   if (!request.cache.empty() && !request.uses_ccache())
     return compile_with_sccache(request, progress.preparation, context.cache_is_old, conditions);
   if (!progress.preparation.prepared)
@@ -122,7 +122,7 @@ CompileResult first_turn(const Words& words, const Request& request, const Conte
   const std::string& disabled = progress.preparation.uncacheable_reason;
   if (is_for_cluster(prepared, plan, spec, context.deferral_folder)) {
     defer(words, plan, spec, context.deferral_folder);
-    return left_out;
+    return not_compiled;
   }
   if (!context.takes_turns || !context.is_per_gpu || !plan.split || !disabled.empty()) {
     const CompileResult result = run_plan(prepared, plan, conditions);
@@ -140,7 +140,7 @@ CompileResult first_turn(const Words& words, const Request& request, const Conte
 std::optional<CompileResult> run_launcher(const Request& request, const Context& context,
                                           const Turn& turn) {
   const Scratch scratch(context.run_folder);
-  if (!stands_behind(request, scratch.folders())) return std::nullopt;
+  if (!needs_shims(request, scratch.folders())) return std::nullopt;
   if (turn.only_looks) return CompileResult{.exit = {k_exit_failed}};
   const Shims shims(request, scratch.folders().own);
   RunConditions conditions = turn.conditions;
@@ -206,9 +206,9 @@ std::optional<CompileResult> launch_compile(const Words& words, const Context& c
   Progress progress;
   const auto old_object = os::times_of(command.flags.output);
   schedule::JobSpec spec = job_for(request, context);
-  spec.encloses_jobs = !request.is_plain() && may_stand_behind(command);
+  spec.encloses_jobs = !request.is_plain() && may_use_shims(command);
   if (spec.encloses_jobs) spec.most_threads = spec.threads;
-  bool is_logged_behind = false;
+  bool is_logged_by_shim = false;
   Turns turns(request, context, [&] { return store_of(progress.preparation); });
   auto result = turns.run(spec, [&](const Turn& turn) {
     const os::FileTime started = std::chrono::system_clock::now();
@@ -217,7 +217,7 @@ std::optional<CompileResult> launch_compile(const Words& words, const Context& c
                               : std::nullopt;
     if (!launched) return first_turn(words, request, context, spec, turn, progress);
     progress.started = started;
-    is_logged_behind = launched->is_unmeasured;
+    is_logged_by_shim = launched->is_unmeasured;
     return *launched;
   });
   double seconds = 0;  // of the parts
@@ -237,7 +237,7 @@ std::optional<CompileResult> launch_compile(const Words& words, const Context& c
   if (!result || !result->exit.ok() || !command.flags.makes_one_object) return result;
   const Flags& flags = command.flags;
   backdate(flags.output, progress.started);
-  if (!context.log_file.empty() && !is_logged_behind) {
+  if (!context.log_file.empty() && !is_logged_by_shim) {
     append_to_log(context.log_file,
                   {absolute_here(flags.source), absolute_here(flags.output),
                    seconds + turns.seconds(), trigger_of(flags, old_object),

@@ -21,7 +21,7 @@ void take_part_result(const Path& folder, size_t index, StepResult& result) {
                   record[4]};
   if (!record[5].empty()) result.cache_result = schedule::CacheResult::hit;
   result.seconds = static_cast<double>(parse_integer(record[6]).value_or(0)) / 1000;
-  result.unlisted = unpacked(record[7]);
+  result.pending_manifest = unpacked(record[7]);
 }
 
 }  // namespace
@@ -74,7 +74,7 @@ void leave_part_result(const Path& folder, size_t index, const StepResult& resul
              pack({pack(reads.files), pack(reads.search_path),
                    reads.depends_on_place ? "place" : "", reads.depends_on_time ? "time" : "",
                    reads.uncacheable_reason, result.is_hit() ? "hit" : "",
-                   format("{:.0f}", result.seconds * 1000), pack(result.unlisted)}));
+                   format("{:.0f}", result.seconds * 1000), pack(result.pending_manifest)}));
 }
 
 }  // namespace gpubuild::compiler

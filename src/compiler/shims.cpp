@@ -24,7 +24,7 @@ bool names_compiler(const std::string& word) {
 
 }  // namespace
 
-bool may_stand_behind(const Command& command) {
+bool may_use_shims(const Command& command) {
   const auto needs_real_compiler = [&](const std::string& word) {
     return word == "--" || has_text(word, command.flags.source.string()) ||
            contains(Words{"distcc", "pump", "icecc"}, program_name(word));
@@ -36,7 +36,7 @@ bool may_stand_behind(const Command& command) {
          !find_where(command.launchers, needs_real_compiler) && os::family() != "windows";
 }
 
-bool stands_behind(const Request& request, const Folders& folders) {
+bool needs_shims(const Request& request, const Folders& folders) {
   if (has_active_launcher(request.command)) return true;
   const auto is_on_path = [&](const std::string& name) {
     return !os::find_program(name, request.environment).empty();

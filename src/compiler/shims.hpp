@@ -12,9 +12,9 @@ namespace gpubuild::compiler {
 
 // Whether the words alone allow it. A launcher that is told the source, or that takes a whole
 // command after "--", reads that command too, and distcc sends it to other machines.
-bool may_stand_behind(const Command& command);
+bool may_use_shims(const Command& command);
 // For such a command: whether it has an active launcher, or is seen to start one of the links.
-bool stands_behind(const Request& request, const Folders& folders);
+bool needs_shims(const Request& request, const Folders& folders);
 
 class Shims {
 public:

@@ -42,14 +42,14 @@ StepResult run_step(Prepared& prepared, const Step& step, const Traits& traits,
   StepResult result = cache.find_by_text_or_make(step, traits, conditions, make);
   if (step.has_manifest && !step.compiles_text) cache.add_to_manifest(step, result);
   if (step.has_manifest && step.compiles_text)
-    result.unlisted = {result.key, result.out, result.err};
+    result.pending_manifest = {result.key, result.out, result.err};
   return result;
 }
 
-void add_unlisted(Cache& cache, const SplitPlan& split, const std::vector<StepResult>& results,
-                  const Reads& reads) {
+void add_pending_manifests(Cache& cache, const SplitPlan& split,
+                           const std::vector<StepResult>& results, const Reads& reads) {
   for (size_t at = 0; at <= split.parts.size() && split.front; ++at) {
-    const Words& made = results.at(at).unlisted;
+    const Words& made = results.at(at).pending_manifest;
     if (made.size() != 3) continue;
     cache.add_to_manifest(at == 0 ? *split.front : split.parts[at - 1].steps[0],
                           {{.out = made[1], .err = made[2]}, reads, made[0]});
@@ -89,8 +89,9 @@ CompileResult run_mapped_jobs(const Compile& compile, const RunConditions& condi
   const os::PrivateFolder folder;
   // ptxas may record these names, which nvcc draws at random. Others are included by their names.
   const auto renamed = [&](std::string_view name, size_t) {
-    const bool is_drawn = name.ends_with(".ptx") || name.ends_with(".cubin");
-    return (folder.path() / format("{}{}", is_drawn ? folder.path().filename() : Path(), name))
+    const bool has_random_name = name.ends_with(".ptx") || name.ends_with(".cubin");
+    return (folder.path() /
+            format("{}{}", has_random_name ? folder.path().filename() : Path(), name))
         .string();
   };
   CompileResult result;

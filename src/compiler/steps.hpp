@@ -16,8 +16,8 @@ StepResult run_step(Prepared& prepared, const Step& step, const Traits& traits,
 // Examining the sources is most of the cache's own work, and a step that compiles a text needs it
 // only for its manifest. So those manifests are written together, each with all that the compile
 // has read. `results` are of the front and the parts.
-void add_unlisted(Cache& cache, const SplitPlan& split, const std::vector<StepResult>& results,
-                  const Reads& reads);
+void add_pending_manifests(Cache& cache, const SplitPlan& split,
+                           const std::vector<StepResult>& results, const Reads& reads);
 
 // The first step of the part, by its halves.
 CompileResult run_halves(Prepared& prepared, const Part& part, const Halves& halves,

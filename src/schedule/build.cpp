@@ -60,14 +60,14 @@ void Build::confirm_failure(const std::string& file) {
   m_has_failed = !m_setup.keeps_going;
 }
 
-void Build::doubt_failure(double now) {
+void Build::release_if_silent(double now) {
   constexpr double k_longest_silence = 2;
   if (now - m_last_end >= k_longest_silence) m_is_suspect = false;
 }
 
 // The build tool lets a command that it has begun run to its end, with all its lines and its nested
 // build. A line that has no name comes before or after a link.
-bool Build::can_be_left_out(const Job& job) const {
+bool Build::can_be_cancelled(const Job& job) const {
   const bool continues = job.spec.role != Role::compile &&
                          (job.spec.name.empty() || has_begun(file_made_by(job.spec)));
   return job.parent == 0 && !continues;

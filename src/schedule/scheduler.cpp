@@ -37,7 +37,7 @@ const Job* Scheduler::job(JobId id) const {
 
 void Scheduler::answer(JobId id, Order::Kind kind, int threads) {
   const Ticket& ticket = m_tickets.at(id);
-  ticket.answer(id, {kind, threads, !m_lost_their_remote.contains(ticket.build_dir)});
+  ticket.answer(id, {kind, threads, !m_builds_without_remote.contains(ticket.build_dir)});
 }
 
 void Scheduler::begin_build(const BuildSetup& setup) {
@@ -105,8 +105,8 @@ JobId Scheduler::submit(JobSpec spec, Answer on_order) {
     const auto own = m_builds.find(spec.build_dir);
     ticket.build = &(own != m_builds.end() ? own : m_builds.begin())->second;
   }
-  const bool is_further_line = parent != 0 && job(parent)->spec.process == spec.process;
-  if (is_further_line || ticket.build == nullptr || !ticket.build->setup().is_scheduled) {
+  const bool is_next_recipe_line = parent != 0 && job(parent)->spec.process == spec.process;
+  if (is_next_recipe_line || ticket.build == nullptr || !ticket.build->setup().is_scheduled) {
     answer(id, Order::Kind::run, spec.threads);
     if (spec.role == Role::custom) drop(id);
     return id;
@@ -114,7 +114,7 @@ JobId Scheduler::submit(JobSpec spec, Answer on_order) {
 
   if (!m_queue) m_queue.emplace(Capacity{m_cores, m_machine.budget(0).bytes});
   // Longest first needs a choice, so a build's first jobs wait for the rest to arrive.
-  if (ticket.build->is_untouched()) m_gathers_until = arrival + k_longest_gathering;
+  if (ticket.build->awaits_first_job()) m_gathers_until = arrival + k_longest_gathering;
   m_last_arrival = arrival;
   // FindHIP and FindCUDA compile in custom commands, from a script that takes no launcher.
   const bool compiles =
@@ -141,7 +141,7 @@ Cost Scheduler::cost_of(const Job& job, int64_t largest_process) {
   return cost;
 }
 
-bool Scheduler::ends_attempt_only(const Job& job, Ending ending) {
+bool Scheduler::should_retry(const Job& job, Ending ending) {
   if (ending != Ending::killed) return ending == Ending::stopped;
   if (++m_tickets.at(job.id).kills > k_most_retries_after_kill) return false;
   m_notices.warn(format("{} was killed at {}, probably for want of memory; trying it again, alone",
@@ -155,7 +155,7 @@ void Scheduler::end(JobId id, const Report& report) {
   const Ticket& ticket = m_tickets.at(id);
   CacheFigures& figures = m_cache_figures[ticket.build_dir];
   figures.remote_failed = figures.remote_failed || report.remote_failed;
-  if (report.remote_failed) m_lost_their_remote.insert(ticket.build_dir);
+  if (report.remote_failed) m_builds_without_remote.insert(ticket.build_dir);
 
   std::optional<Cost> cost;
   if (const Job* ended = job(id)) {
@@ -168,7 +168,7 @@ void Scheduler::end(JobId id, const Report& report) {
     const Ending ending = ended->state == State::stopping ? Ending::stopped : report.ending;
     if (ending == Ending::done) cost = cost_of(*ended, report.largest_process);
     ticket.build->note_end(*ended, ending, now(), cost);
-    if (ends_attempt_only(*ended, ending)) return m_queue->retry(id, now());
+    if (should_retry(*ended, ending)) return m_queue->retry(id, now());
     if (const int64_t budget = ticket.build->largest_budget(); ended->progress.peak > budget) {
       m_notices.warn(format("{} needs {}, more than the whole budget of {}; it has to run alone",
                             display_name(ended->spec.name, ticket.build->setup().member),
@@ -230,10 +230,10 @@ void Scheduler::hold_back_failed_builds() {
     const Build& build = *m_tickets.at(id).build;
     if (candidate.state != State::waiting) {
       busy.insert(&build);
-    } else if (cancels && build.can_be_left_out(candidate)) {
+    } else if (cancels && build.can_be_cancelled(candidate)) {
       cancelled.push_back(id);
     } else {
-      m_queue->hold(id, holds && build.can_be_left_out(candidate));
+      m_queue->hold(id, holds && build.can_be_cancelled(candidate));
     }
   }
   for (const JobId id : cancelled) {
@@ -242,7 +242,7 @@ void Scheduler::hold_back_failed_builds() {
     drop(id);
   }
   for (auto& [folder, build] : m_builds) {
-    if (!busy.contains(&build)) build.doubt_failure(now());
+    if (!busy.contains(&build)) build.release_if_silent(now());
   }
 }
 

@@ -80,20 +80,20 @@ Path Server::jobserver(int jobs) {
 void Server::accept(const os::Connection& connection) {
   const PeerId peer = ++m_last_peer;
   m_peers.emplace(peer, Peer{connection});
-  connection.on_message([this, peer](const auto& text) { hear(peer, text); });
+  connection.on_message([this, peer](const auto& text) { receive(peer, text); });
 }
 
-void Server::hear(PeerId peer, const std::optional<std::string>& text) {
+void Server::receive(PeerId peer, const std::optional<std::string>& text) {
   const auto message = text ? parse_message(*text) : std::nullopt;
-  Peer& speaker = m_peers.at(peer);
+  Peer& sender = m_peers.at(peer);
   if (const auto* wanted = message ? std::get_if<About<JobSpec>>(&*message) : nullptr) {
     submit(peer, *wanted);
   } else if (const auto* ended = message ? std::get_if<About<Report>>(&*message) : nullptr) {
-    m_scheduler.end(speaker.jobs[ended->job], ended->body);
+    m_scheduler.end(sender.jobs[ended->job], ended->body);
   } else if (const auto* query = message ? std::get_if<CountQuery>(&*message) : nullptr) {
-    speaker.connection.send(message_text(m_scheduler.take_cache_figures(query->build_dir)));
+    sender.connection.send(message_text(m_scheduler.take_cache_figures(query->build_dir)));
   } else {
-    for (const auto& [number, id] : speaker.jobs) {
+    for (const auto& [number, id] : sender.jobs) {
       if (!m_shells.contains(id)) m_scheduler.drop(id);
     }
     m_peers.erase(peer);

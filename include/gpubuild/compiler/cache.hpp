@@ -27,7 +27,7 @@ struct StepResult : CompileResult {
   Reads reads;
   std::string key;  // empty unless the outputs are in the store
   // The key and the messages of a step whose manifest is left to the end of the compile.
-  Words unlisted;
+  Words pending_manifest;
   double seconds = 0;  // of a part that had a turn of its own
 };
 

@@ -33,7 +33,7 @@ public:
   std::string short_name(const std::string& name) const;
   std::optional<Cost> known_cost(const JobSpec& spec);
   double seconds_behind();
-  bool is_untouched() const { return !m_history; }
+  bool awaits_first_job() const { return !m_history; }
   int64_t largest_budget() const { return m_timeline.capacity.bytes; }
 
   void note_start(const Job& job, Capacity capacity);
@@ -45,10 +45,10 @@ public:
   bool has_begun(const std::string& file) const { return m_begun.contains(file); }
   void confirm_failure(const std::string& file);
   // Lets the held jobs go if the tool has said nothing for a while since the last one ended.
-  void doubt_failure(double now);
+  void release_if_silent(double now);
   bool is_suspect() const { return m_is_suspect; }
   bool has_failed() const { return m_has_failed; }
-  bool can_be_left_out(const Job& job) const;
+  bool can_be_cancelled(const Job& job) const;
   void note_cancelled() { m_has_cancelled = true; }
   // Whether the build has lost jobs to another build's failure, and has no failure of its own.
   bool was_cut_short() const { return m_has_cancelled && m_failed.empty(); }

@@ -90,7 +90,7 @@ private:
   void answer(JobId id, Order::Kind kind, int threads = 1);
   JobId enclosing_job(os::ProcessId process) const;
   Cost cost_of(const Job& job, int64_t largest_process);
-  bool ends_attempt_only(const Job& job, Ending ending);
+  bool should_retry(const Job& job, Ending ending);
   void measure();
   void publish_claim();
   void hold_back_failed_builds();
@@ -102,7 +102,7 @@ private:
   std::map<JobId, Ticket> m_tickets;
   JobId m_last_id = 0;
   std::map<Path, CacheFigures> m_cache_figures;
-  std::set<Path> m_lost_their_remote;
+  std::set<Path> m_builds_without_remote;
   Notices m_notices;
   bool m_is_stopping = false;
 

@@ -32,7 +32,7 @@ private:
   using PeerId = int64_t;
 
   void accept(const os::Connection& connection);
-  void hear(PeerId peer, const std::optional<std::string>& text);
+  void receive(PeerId peer, const std::optional<std::string>& text);
   void submit(PeerId peer, About<JobSpec> wanted);
 
   os::PrivateFolder m_folder;
