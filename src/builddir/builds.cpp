@@ -33,7 +33,8 @@ public:
   BuildRecorder(const Path& build_dir, const BuildEnd& end, os::FileTime from, os::FileTime until)
       : m_build_dir(build_dir), m_end(end), m_from(from), m_until(until) {}
 
-  // `is_watched`: gpubuild has seen the build end, so nobody else had it for long.
+  // `is_watched`: the build has just ended under gpubuild, so outputs that changed meanwhile are
+  // the build's. Returns whether the build tool has to run again.
   bool record(bool is_watched, const Tell& tell) {
     find_writers();
     if (is_watched) note_outputs();
@@ -49,8 +50,8 @@ public:
     return runs_again;
   }
 
-  // Make cannot tell half a file from a whole one. Ninja can, and would overwrite one that someone
-  // has edited since.
+  // Discards the outputs that a killed build was writing. Make would take half a file for a whole
+  // one, and Ninja would overwrite one that someone has edited since.
   void discard_half_written() {
     const bool is_for_ninja = cmake::is_for_ninja(m_build_dir);
     BuiltFiles built(m_build_dir, m_outputs.stamps);
@@ -68,7 +69,8 @@ public:
     if (!is_for_ninja) m_invalidator.outdate_made_since(m_from);
   }
 
-  // Of a directory that gpubuild takes over. Nobody keeps work under the name of what is linked.
+  // Counts the libraries and programs of an adopted directory as built, since nobody keeps their
+  // own work under such a name.
   void adopt_links() {
     for (const Command& command : m_outputs.commands) {
       for (const std::string& name :
@@ -125,8 +127,8 @@ private:
     }
   }
 
-  // Of the commands that ran when it was written: those whose folder it is in, or else any that
-  // may write anywhere.
+  // The file's likely writers, among the commands that ran at that time: those whose folder it is
+  // in, or else any that may write anywhere.
   Written written_by(const Path& file, const std::string& name) const {
     const os::FileTime time = last_change(file);
     Written written;
@@ -242,7 +244,8 @@ private:
     return !command.unconfirmed.empty();
   }
 
-  // A file that its command has written again was that command's. Any other stays aside.
+  // Deletes the copy that was set aside of each file that its command has written again, which
+  // proves whose it was. The other copies stay.
   void drop_superseded() {
     std::erase_if(m_outputs.aside, [&](const auto& entry) {
       const Path aside = m_build_dir / entry.second;

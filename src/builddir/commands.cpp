@@ -123,9 +123,10 @@ private:
     const Path path = absolute_from(cwd, value);
     const bool is_nested = command.kind == CommandKind::nested_build;
     if (is_within(path, m_build_dir)) {
-      // Any word could be a file's name here, and places are stored.
+      // Any word passes for a relative path here, and `places` is stored, so a secret must stay
+      // out.
       if (!Path(value).is_absolute() && redacted_argument(word) != word) return;
-      // The project's own folders are everyone's.
+      // A folder that CMake has made for the project belongs to no single command.
       if (path != m_build_dir && (is_nested || !path_exists(path / "CMakeFiles")))
         append_new(command.places, cmake::name_in_graph(m_build_dir, path));
     } else if (is_within(path, m_source_dir) && path != m_source_dir && !m_outputs.contains(path) &&

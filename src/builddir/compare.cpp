@@ -15,7 +15,8 @@ Reset reset_for(Input kind) {
   return kind == Input::architectures ? Reset::nested : Reset::cache;
 }
 
-// The gravest first. A directory without fingerprints has nothing that is known to be stale.
+// The keys that differ, the one with the largest reset first. None for a directory without
+// fingerprints.
 Words changed_keys(const TextMap& last, const TextMap& now) {
   Words keys;
   for (const auto& entry : last.empty() ? TextMap() : overlaid(last, now)) {
@@ -56,7 +57,8 @@ Effect effect_on_cmake(const FileChange& change, const State& last, const Presen
   // A glob, or an if(EXISTS), may see any name.
   if (change.kind == Change::added || change.kind == Change::removed) return Effect::commands;
   if (change.kind == Change::touched) {
-    // Else the build tool would run CMake by itself, with the old cache.
+    // A touched CMake file needs a configure, or the build tool would run CMake by itself, with the
+    // old cache.
     const bool looks_new =
         script != inputs.scripts.end() && change.times.modified > last.configured_at;
     return looks_new ? Effect::comments : Effect::none;
@@ -119,14 +121,15 @@ void decide_on_configure(const State& last, const Present& now, Actions& actions
     actions.reason = "CMake has run here without gpubuild, or its files are gone";
     actions.only_cmake_ran = true;
   } else if (!last.configured->objection.empty() && now.checks_targets) {
-    // Its cause may be one that no snapshot shows.
+    // The objection's cause may have gone in a way that no snapshot shows.
     actions.reason = "the last configure did not give what was asked for";
   } else {
     actions.reset = Reset::none;
   }
 }
 
-// A file's change time tells when it came, unless it came with its folder.
+// Finds the edits that the build tool cannot see. A file's change time dates its edit, unless it
+// was moved in with its folder; then the edit counts as made now.
 void decide_on_compiles(const State& last, const Present& now, Actions& actions) {
   constexpr std::chrono::seconds k_time_to_save(1);
   const Differences& differences = now.differences;

@@ -63,7 +63,7 @@ void ConfiguredFiles::hold_back() {
   });
 }
 
-// A file with other text is the one to keep: CMake would have overwritten the earlier.
+// Restores each held file, with its old time, unless CMake has written other text in its place.
 void ConfiguredFiles::put_back() {
   for (const std::string& name : std::exchange(m_held, {})) {
     const Path file = m_build_dir / name;
@@ -119,7 +119,7 @@ bool ConfiguredFiles::release(const std::optional<std::vector<Path>>& scripts, c
     hold([&](const std::string& name, const Written&) { return !held.contains(name); });
     return false;
   }
-  // The project may have failed for the lack of one.
+  // CMake may have failed for lack of a held file, so it gets one more run with all of them.
   if (m_attempt != Attempt::with_everything && find_where(missing, is_unproven) && !scripts) {
     if (m_attempt == Attempt::first) m_in_doubt = missing;
     m_attempt = Attempt::with_everything;

@@ -6,7 +6,7 @@
 namespace gpubuild::builddir {
 namespace {
 
-// Of "SIZE:SECONDS.NANOSECONDS". Any other stamp gives the epoch.
+// The time in a stamp of the form "SIZE:SECONDS.NANOSECONDS". Any other stamp gives the epoch.
 os::FileTime time_in(std::string_view stamp) {
   const auto [seconds, nanoseconds] = split_once(split_once(stamp, ":").second, ".");
   const auto number = [](std::string_view text) {
@@ -94,7 +94,7 @@ Contents list_contents(const Path& build_dir) {
   return contents;
 }
 
-// Some file systems keep the change time in whole seconds, and the other exactly.
+// Some file systems keep the change time in whole seconds, and the modification time exactly.
 os::FileTime last_change(const Path& file) {
   const os::FileTimes times = os::times_of(file).value_or(os::FileTimes());
   return times.modified < times.changed + std::chrono::seconds(1)

@@ -8,8 +8,9 @@
 namespace gpubuild::builddir {
 namespace {
 
-// Empty folders lose nothing, and a failed script leaves some. A state folder proves nothing: a
-// workspace keeps its lock and its log in any folder that it is pointed at.
+// The first file that may be a user's. Empty folders do not count, since a failed script leaves
+// some. Nor does a state folder: a workspace keeps its lock and its log in any folder that it is
+// given.
 std::optional<Path> first_file(const Path& folder) {
   for (const Path& entry : list_folder(folder)) {
     if (entry.filename() == os::k_state_folder) continue;

@@ -41,7 +41,8 @@ bool cmake_reads(std::string_view name) {
   return contains(k_names, name) || (name.starts_with("CMAKE_") && !only_for_building);
 }
 
-// A member notes its stage's names when it stages, so that no other has to search there.
+// A digest of the names of the prefix's packages. A stack's member records one when it stages,
+// which saves searching its stage.
 std::string packages_digest(const Path& prefix) {
   if (prefix.parent_path().filename() == os::k_state_folder)
     return read_state(prefix.parent_path().parent_path())->staged_names;
@@ -50,7 +51,8 @@ std::string packages_digest(const Path& prefix) {
   return digest(names);
 }
 
-// No command line shows these, so the build tool does not notice them.
+// Adds the layout, the toolchain and the compilers. No command line shows their changes, so the
+// build tool does not notice them.
 void add_tools(const settings::Settings& settings, const ConfigureInputs& inputs,
                const Environment& environment, TextMap& all) {
   const settings::Configuration& configuration = settings.configuration;
@@ -105,7 +107,8 @@ TextMap fingerprints_of(const settings::Settings& settings, const ConfigureInput
   add_tools(settings, inputs, environment, all);
   all[key_for(Input::architectures)] = digest(join(settings.architectures.names(), ";"));
   for (const settings::Variable& variable : configuration.variables) {
-    // That one lists the members whose search ends a configure. One that got through sought none.
+    // The list of awaited members only makes a configure stop early, so it cannot have affected one
+    // that succeeded.
     if (variable.name != settings::k_awaited_variable)
       all[key_for(Input::variable, variable.name)] = digest(variable.argument());
   }
@@ -149,7 +152,7 @@ std::set<std::string> deliberate_keys(const settings::Settings& settings) {
   return keys;
 }
 
-// ROCm's own wrapper is known by the toolchain behind it.
+// hipcc needs no digest, since the GPU toolchain's fingerprint covers it.
 std::string wrapper_digest(const std::string& compiler, const settings::Settings& settings,
                            const Environment& environment) {
   if (compiler::kind_by_name(compiler) == compiler::CompilerKind::hipcc) return {};

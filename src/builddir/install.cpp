@@ -16,7 +16,8 @@ bool is_same_time_to_cmake(os::FileTime a, os::FileTime b) {
   return std::chrono::abs(a - b) < std::chrono::seconds(1);
 }
 
-// What an install(CODE) copies is unknown, so whatever the build has done counts.
+// What an install(CODE) copies is unknown, so any work that the build has done changes this
+// fingerprint.
 std::string stage_fingerprint(const Path& build_dir) {
   const cmake::InstallRules rules = cmake::read_install_rules(build_dir);
   const auto state = read_state(build_dir);
@@ -49,7 +50,7 @@ std::string relocated(std::string text, const std::string& prefix, const Path& s
   return text;
 }
 
-// `files` is where the stage stands for now.
+// `files` is the stage's temporary place under DESTDIR.
 void relocate_package_files(const Path& files, const std::string& prefix, const Path& stage) {
   for (const Path& file : prefix.size() < 2 ? std::vector<Path>() : files_below(files)) {
     if ((file.extension() != ".cmake" && file.extension() != ".pc") || is_link(file)) continue;
@@ -241,7 +242,7 @@ void stage(const Path& build_dir, const std::string& cmake, const std::string& b
   make_folder(stage);
   std::filesystem::rename(stage, inside);
 
-  // People uninstall by this list, so it stays that of the last real install.
+  // People uninstall by install_manifest.txt, so that of the last real install is put back.
   const auto manifest = read_file(manifest_of(build_dir));
   Words argv{cmake, "--install", build_dir.generic_string()};
   if (!build_type.empty()) append(argv, {"--config", build_type});

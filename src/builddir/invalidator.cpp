@@ -93,7 +93,8 @@ const Contents& Invalidator::contents() {
   return *m_contents;
 }
 
-// Someone may keep a build of their own in there, which no command names.
+// The nested builds that are the project's. A user may keep a build of their own in the directory
+// too.
 const std::vector<Path>& Invalidator::nested_builds() {
   if (m_nested_builds) return *m_nested_builds;
   const Owner owner = owner_of(m_build_dir);
@@ -205,7 +206,8 @@ void Invalidator::retire_generated(const std::set<std::string>& ids, Purpose pur
   if (has_strays && purpose == Purpose::rebuild) relink();
 }
 
-// Whose they are is unknown. One that an unwatched build has left would make the result stale.
+// Sets aside the unrecorded files in a command's output folder. They may be a user's, but one that
+// an unwatched build has left would make the result stale.
 void Invalidator::clear_folder(const std::string& name, Purpose purpose) {
   if (path_exists(m_build_dir / name / "CMakeFiles")) return;
   const std::set<std::string> declared = m_outputs.declared();
@@ -294,7 +296,7 @@ void Invalidator::set_downloads_aside(std::vector<Download> downloads) {
         "nothing was changed; move that folder away, or build in another --build_dir");
   }
   for (const Download& download : downloads) {
-    // Without these, the step knows that it has to run.
+    // Without these stamps, ExternalProject downloads again.
     for (const char* stamp :
          {"-gitclone-lastrun.txt", "-hgclone-lastrun.txt", "-download", "-mkdir"})
       m_remover.remove_own(download.stamps.string() + stamp);
@@ -342,8 +344,8 @@ void Invalidator::reset(Reset reset) {
     m_outputs.objects.clear();
     return;
   }
-  // The launcher gives the steps of a plain CMake directory other words, so they all run again.
-  // Only that of a clone knows that it has nothing to do.
+  // Adding the launcher to a plain CMake directory changes every command, so the download steps run
+  // again. Only that of a git clone sees that it has nothing to do.
   if (m_state->fingerprints.empty() &&
       !path_exists(state_folder(m_build_dir) / k_launchers_marker)) {
     std::vector<Download> downloads = contents().downloads;
@@ -404,7 +406,8 @@ void Invalidator::remove_built() {
   }
   remove_outputs(ids, Unknown::go, Purpose::clean);
   for (const Command& command : m_outputs.commands) {
-    // Such as a folder that holds someone's file, or a library that is linked into the sources.
+    // An output that is left must still be made again: a folder that holds someone's file, or a
+    // library that is linked into the sources.
     const Path file = m_build_dir / command.id();
     if (ids.contains(command.id()) && !contains(m_spared, file) &&
         (command.kind == Command::Kind::link || m_remover.reaches(file)))

@@ -12,36 +12,36 @@ namespace gpubuild::builddir {
 
 class Invalidator {
 public:
-  // It keeps `outputs` true, and the caller writes them after `finish`.
+  // Keeps `outputs` up to date. The caller writes them after `finish`.
   Invalidator(Remover& remover, Outputs& outputs);
 
   void recompile_users(const std::map<std::string, os::FileTime>& backdated,
                        const std::set<std::string>& names);
   void rerun(const Command& command);
-  // Has them run without their files, and with them any command that may have written one of those.
-  // `unknown` is about the other files in their output folders.
+  // Has the commands run again without their files, along with any command that may have written
+  // one of those. `unknown` says whether unrecorded files in their output folders are set aside.
   enum class Unknown { stay, go };
   void restart(std::set<std::string> ids, Unknown unknown = Unknown::go);
-  // Throws a failure, before anything is changed, if that would cost a download outside the
+  // Throws a failure, before anything is changed, if the reset would wipe a download outside the
   // directory.
   void reset(Reset reset);
   void forget_nested_caches(const std::function<bool(const TextMap&)>& passes);
-  // For an output that is half written, or that the graph no longer has.
+  // Deletes an output that is as a build left it, and sets any other aside.
   void discard(const std::string& name) { discard(name, Purpose::rebuild); }
   void outdate(const std::string& name) { m_outdated[m_build_dir].insert(name); }
-  // The objects, and all that nested builds have made.
+  // Outdates the objects, and the outputs of nested builds, that were written since `time`.
   void outdate_made_since(os::FileTime time);
 
   // What `gpubuild clean` removes. An output that someone has changed stays.
   void remove_built();
   void remove_objects();
 
-  // Tells the build tools.
+  // Makes the build tools see the outdated outputs: in Ninja's log, or by an old time for Make.
   void finish();
-  // Of the top build and the nested ones.
+  // The outputs to make again, by the folder of the top build or a nested one.
   const std::map<Path, std::set<std::string>>& outdated() const { return m_outdated; }
   const std::vector<Path>& set_aside() const { return m_set_aside; }
-  // Whether CMake may have written one of those.
+  // Whether a file of unknown origin was set aside. CMake may have written it.
   bool has_moved_unknown() const { return m_has_moved_unknown; }
   const std::vector<Path>& spared() const { return m_spared; }
 

@@ -32,7 +32,7 @@ std::string key_of_old_input(const std::string& words) {
                               {"the GPU toolchain", key_for(Input::toolchain, "GPU toolchain")}};
   if (k_keys.contains(words)) return k_keys.at(words);
   const std::string variable(split_once(words, "the environment variable ").second);
-  // Any other stands for a reset that was interrupted, and has to be done again.
+  // Any other input stands for a reset that was interrupted, and has to be done again.
   return variable.empty() ? key_for(Input::toolchain, "toolchain")
                           : key_for_tool_variable(variable);
 }

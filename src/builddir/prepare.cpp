@@ -23,7 +23,7 @@ Path choose_launcher(const Path& build_dir, const Path& earlier) {
   return error || keeps_earlier || needs_escapes(link) ? os::own_path() : link;
 }
 
-// Objects depend on some of the files that this writes.
+// Objects depend on some toolchain files, so an unchanged file must keep its time.
 void write_if_different(const Path& file, std::string_view contents) {
   if (read_file(file) != contents) write_file(file, contents);
 }
@@ -45,8 +45,8 @@ void set_launcher(const Path& build_dir) {
   write_if_different(state_folder(build_dir) / k_launcher_file, launcher.generic_string());
 }
 
-// What the compilers answered holds for those that CMake would find by itself, and for these
-// toolchain files.
+// CMake's remembered identification of the compilers holds only while cmake, the default compilers
+// and gpubuild's toolchain files stay the same.
 void drop_stale_answers(const Path& build_dir) {
   std::string circumstances = toolchain_files_digest();
   for (const char* name : {"cmake", "cc", "c++"})
@@ -66,7 +66,8 @@ void prepare_for_cmake(const Path& build_dir, const Path& source_dir) {
     if (path.extension() == ".cmake") write_if_different(path, file.contents);
   }
   set_launcher(build_dir);
-  // CMake writes the others only while the project asks for them, and never removes them.
+  // Beside the cache, these are files that CMake writes only while the project asks for them, and
+  // never removes.
   Remover remover(build_dir);
   for (const char* name : {"CMakeCache.txt", "CTestTestfile.cmake", "CPackConfig.cmake",
                            "CPackSourceConfig.cmake", "compile_commands.json"}) {

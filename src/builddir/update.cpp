@@ -105,7 +105,7 @@ void keep_context(const settings::Settings& settings) {
   remove_state(context.build_dir, file.filename().string());
 }
 
-// A command that is gone leaves nothing behind, and one with other words starts without its files.
+// Removes the files of commands that are gone from the graph, and of those whose text has changed.
 // Returns whether a file has gone that CMake may be the one to write.
 bool follow_new_graph(const Path& build_dir, const std::vector<Command>& earlier,
                       os::FileTime configure_started, Invalidator& invalidator, Outputs& outputs) {
@@ -271,7 +271,8 @@ void refresh(const Path& build_dir, const Tell& tell) {
     widen_to_commands(build_dir, outputs.commands, scope);
     snapshot = take_snapshot(scope);
     actions = compare(*last, present_for(*last, snapshot, time), outputs.commands);
-    // Nobody will see which of its files a generator no longer writes.
+    // gpubuild does not watch a pasted build, so it cannot learn which files a generator no longer
+    // writes. Generators therefore start without their files.
     for (const Command& command : outputs.commands) {
       if (command.is_generator() && actions.rerun.contains(command.id()))
         actions.restart.insert(command.id());

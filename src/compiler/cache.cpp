@@ -271,7 +271,8 @@ Cache::Text Cache::read_text(const Step& step, const RunConditions& conditions) 
   return text;
 }
 
-// Only the checkout's own files are worth a closer look, since the others seldom change.
+// A file outside the checkout seldom changes, so it goes in by its digest, which is cheaper than
+// its layout.
 Words Cache::files_for_key(const Inputs& inputs, Needs::Files needed) const {
   using enum Needs::Files;
   Words files;

@@ -104,7 +104,7 @@ std::optional<Identity> identify_portably(const Compile& compile) {
   return identity ? identity : plain;
 }
 
-// As ccache would make the checkout's paths relative.
+// Whether ccache's base_dir covers the sources, so that ccache would make their paths relative.
 bool covers_checkout(const std::string& base_dir, const Request& request) {
   const std::vector<Path> folders = os::search_path(base_dir);
   return !request.source_dir.empty() && find_where(folders, [&](const Path& folder) {
@@ -112,8 +112,9 @@ bool covers_checkout(const std::string& base_dir, const Request& request) {
   });
 }
 
-// The options that rule out a split also bring paths that no map reaches.
-// A map of the project's for a folder above a root would keep the rest of that root's name.
+// Whether the result is the same in every checkout. It is not under options that rule out a split,
+// which write paths that no prefix map reaches; nor if the project maps a folder above the
+// checkout, which leaves the checkout's own name in the paths.
 bool is_portable(const Compile& compile, const Plan& plan) {
   const auto keeps_part_of_root = [&](const std::string& prefix) {
     return compile.roots.marked(prefix) == prefix &&

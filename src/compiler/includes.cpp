@@ -145,7 +145,7 @@ private:
       std::string_view argument = is_call ? after_blanks(text).substr(1) : "";
       if (const auto header = literal_at(argument); header && parameters.empty()) {
         add(*header, file);
-        // A macro asks from whichever file uses it.
+        // A quoted name in a macro is looked for beside whichever file uses the macro.
         for (size_t at = 0; is_definition && header->is_quoted && at < m_files.size(); ++at)
           add(*header, m_files[at]);
       } else if (!parameters.empty() && take_identifier(argument) == parameters[0] &&

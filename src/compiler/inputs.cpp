@@ -168,8 +168,8 @@ InputReader::Look InputReader::look_into(const std::string& folder, std::string_
     }
     look.kinds += !status ? '-' : status->kind == Kind::folder ? 'd' : 'f';
   }
-  // Only a file can show where its folder really is. A search for "../a.h" also passes through the
-  // folder that the checkout lies in.
+  // A folder's real path counts only if a file was found there. Otherwise a search for "../a.h",
+  // which passes through the checkout's parent, would tie the digest to this checkout.
   if (contains(look.kinds, 'f')) targets.push_back(real(folder));
   look.input.digest = strong_digest(look.kinds + pack(targets));
   return look;
@@ -278,9 +278,10 @@ Words InputReader::differences(const Inputs& inputs) {
   return names;
 }
 
-// A build writes into its own folders all the time, so there only the names in question count.
+// A build writes into its own folders all the time, so in a folder that has changed only the names
+// that were looked for count.
 bool InputReader::are_older(const Inputs& inputs, os::FileTime time) const {
-  std::set<std::string> passed;  // on the way to any of them
+  std::set<std::string> passed;  // the inputs and all folders above them
   const auto is_older = [&](const std::string& path) {
     for (size_t at = path.size(); at != std::string::npos && at > 0; at = path.rfind('/', at - 1)) {
       if (!passed.insert(path.substr(0, at)).second) break;

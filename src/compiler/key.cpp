@@ -169,7 +169,8 @@ std::string whole_environment(const Environment& environment, const Roots& roots
   return strong_digest(pack(variables));
 }
 
-// nvcc has its ID only in local symbols, unless the device code is relocatable.
+// Unless the device code is relocatable, nvcc uses the ID only in local symbols, so the options can
+// stay out of it.
 std::string unit_id(const Command& command, const Roots& roots, const Path& cwd,
                     const std::string& project) {
   const bool is_local = command.kind == CompilerKind::nvcc && !command.flags.is_relocatable;

@@ -13,7 +13,8 @@
 namespace gpubuild::compiler {
 namespace {
 
-// The build removes what a launcher that was killed leaves in its folder.
+// A compile's folder for intermediate files. It lies in the run's folder if there is one, so that
+// it is removed even if the launcher is killed.
 class Scratch {
 public:
   explicit Scratch(const Path& builds) {
@@ -50,7 +51,8 @@ Request request_for(const Command& command, const Context& context) {
   return request;
 }
 
-// An object whose time is not ours, as on a file server with another clock, is left as it is.
+// Dates the object to the start of its compile, unless another clock, such as a file server's, has
+// dated it.
 void backdate(const Path& object, os::FileTime started) {
   const auto times = os::times_of(object);
   if (times && times->modified > started && times->modified <= std::chrono::system_clock::now() &&
@@ -58,7 +60,8 @@ void backdate(const Path& object, os::FileTime started) {
     os::set_modified(object, started);
 }
 
-// First each GPU's part, and in the next wave the file, which then finds them in the cache.
+// Leaves the compile to the cluster. Each GPU's part goes first; the whole file goes in the next
+// wave, and finds the parts in the cache.
 void defer(const Words& words, const Plan& plan, const schedule::JobSpec& spec,
            const Path& folder) {
   DeferredCompile compile{std::filesystem::current_path(), spec.name,
@@ -76,7 +79,7 @@ void defer(const Words& words, const Plan& plan, const schedule::JobSpec& spec,
   }
 }
 
-// What has been to the cluster before, and did not come back, is compiled here.
+// A compile that was deferred once and still misses the cache is run on this machine.
 bool is_for_cluster(const Prepared& prepared, const Plan& plan, const schedule::JobSpec& spec,
                     const Path& folder) {
   return !folder.empty() && prepared.cache && plan.traits.uncacheable_reason.empty() &&
@@ -135,8 +138,8 @@ CompileResult first_turn(const Words& words, const Request& request, const Conte
   return begun;
 }
 
-// The user's launcher holds a turn for its own work, and lends it to the compile that it starts.
-// Nothing if gpubuild does not stand behind this one.
+// Runs the user's launcher with shims for its compilers. It holds a turn for its own work, and
+// lends it to the compile that it starts. Nothing if the command needs no shims.
 std::optional<CompileResult> run_launcher(const Request& request, const Context& context,
                                           const Turn& turn) {
   const Scratch scratch(context.run_folder);
@@ -154,7 +157,7 @@ std::optional<CompileResult> run_launcher(const Request& request, const Context&
              : bypassed(result, "its launcher starts a compiler of its own");
 }
 
-// The build tools compare times, so this is what they saw. `built` is the old object's time.
+// Why the build tool ran the compile, judged by times as it does. `built` is the old object's time.
 Reason<Trigger> trigger_of(const Flags& flags, const std::optional<os::FileTimes>& built) {
   if (!built) return {Trigger::no_object};
   if (built->modified == os::k_long_ago) return {Trigger::stale};

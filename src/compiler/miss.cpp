@@ -57,7 +57,7 @@ std::optional<Words> differing_files(const std::string& manifest_key, Cache& cac
   return fewest;
 }
 
-// The two commands are the same, but for their checkouts.
+// Explains a miss where an earlier command was the same, except perhaps for its checkout.
 Reason<Cause> explain_by_files(const Sketch& earlier, const Sketch& now, const Compile& compile,
                                const Reads& reads, Cache& cache) {
   auto files = differing_files(now.manifest_key, cache);

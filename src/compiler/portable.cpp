@@ -16,7 +16,8 @@ std::string root_of(std::string_view file, const Roots& roots) {
   return innermost;
 }
 
-// The system follows ".." from where the working directory really is.
+// The root as seen from the working directory. Links are resolved first, as they are when ".." is
+// followed.
 std::string relative_name(const std::string& root) {
   return real_path(root).lexically_proximate(std::filesystem::current_path()).generic_string();
 }

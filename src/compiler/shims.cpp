@@ -110,7 +110,7 @@ std::optional<os::Command> command_behind_shim(const std::string& name, Words ar
   }
   if (!read_command(arguments, environment).flags.makes_one_object)
     return os::Command{arguments, {}, environment, false};
-  // These are for the outer launcher's depfile, in case no link is reached.
+  // The outer launcher set these variables for its depfile, in case no shim is reached.
   for (const char* variable : {"CC_PRINT_HEADERS", "CC_PRINT_HEADERS_FILE"})
     environment.erase(variable);
   os::append_to_file(folder / k_reached_marker, "");

@@ -10,10 +10,10 @@
 
 namespace gpubuild::compiler {
 
-// Whether the words alone allow it. A launcher that is told the source, or that takes a whole
-// command after "--", reads that command too, and distcc sends it to other machines.
+// Whether the command's words allow shims. A launcher that is told the source, or that takes a
+// whole command after "--", reads that command too, and distcc sends it to other machines.
 bool may_use_shims(const Command& command);
-// For such a command: whether it has an active launcher, or is seen to start one of the links.
+// Whether a command that allows shims has an active launcher, or starts a shim in a trial run.
 bool needs_shims(const Request& request, const Folders& folders);
 
 class Shims {
@@ -23,7 +23,7 @@ public:
 
   const Command& command() const { return m_command; }
   const std::string& search_path() const { return m_search_path; }
-  // Whether one of them has been given a compile.
+  // Whether one of the links has been given a compile.
   bool were_reached() const;
 
 private:

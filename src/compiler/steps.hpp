@@ -19,7 +19,7 @@ StepResult run_step(Prepared& prepared, const Step& step, const Traits& traits,
 void add_pending_manifests(Cache& cache, const SplitPlan& split,
                            const std::vector<StepResult>& results, const Reads& reads);
 
-// The first step of the part, by its halves.
+// Runs the part's first step in two halves: to bitcode, and then through the cache to code.
 CompileResult run_halves(Prepared& prepared, const Part& part, const Halves& halves,
                          const Traits& traits, const RunConditions& conditions);
 // The host's commands, with the parts' code in place of what the linker wrapper would make.

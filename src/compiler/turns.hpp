@@ -8,7 +8,8 @@
 
 namespace gpubuild::compiler {
 
-// Without the random name of a temporary folder, so that the history knows the job in the next run.
+// The output's path without any temporary folder's random name, so that the history knows the job
+// in the next run.
 std::string job_name(const Path& output, const Context& context);
 schedule::JobSpec job_for(const Request& request, const Context& context);
 schedule::JobSpec part_job(const schedule::JobSpec& whole, std::string_view part);

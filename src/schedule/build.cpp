@@ -104,7 +104,8 @@ void Build::add_processor_costs() {
 }
 
 Timeline Build::finish(bool is_complete) {
-  // Only the build tool knows how a custom command ended. It was its last line that failed.
+  // Only the build tool knows that a custom command failed. The failure goes to the command's last
+  // line.
   for (auto span = m_timeline.spans.rbegin(); span != m_timeline.spans.rend(); ++span) {
     if (span->role != Role::custom || m_failed.erase(span->name) == 0) continue;
     span->ending = Ending::failed;

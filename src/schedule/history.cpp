@@ -86,7 +86,7 @@ std::vector<std::vector<size_t>> partition(const std::vector<double>& costs, siz
   std::stable_sort(order.begin(), order.end(),
                    [&](size_t a, size_t b) { return costs[a] > costs[b]; });
   std::vector<std::vector<size_t>> groups(std::min(count, costs.size()));
-  std::vector<std::pair<double, size_t>> loads(groups.size());  // and the number of items
+  std::vector<std::pair<double, size_t>> loads(groups.size());  // each group's cost and size
   for (const size_t index : order) {
     const auto least = std::min_element(loads.begin(), loads.end());
     *least = {least->first + costs[index], least->second + 1};

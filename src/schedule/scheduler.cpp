@@ -44,7 +44,8 @@ void Scheduler::begin_build(const BuildSetup& setup) {
   m_builds.insert_or_assign(setup.build_dir, Build(setup, now()));
 }
 
-// A nested build's failure, which its command may ignore, is reported in the same words.
+// A nested build prints its failures in the same words, and its command may ignore them. So a
+// failure counts only for a job of this build that has ended.
 bool Scheduler::confirm_failure(const Path& build_dir, const std::string& file) {
   Build& build = m_builds.at(build_dir);
   const std::string name = build.short_name(file);
@@ -191,7 +192,7 @@ void Scheduler::drop(JobId id) {
 }
 
 void Scheduler::measure() {
-  std::set<os::ProcessId> nested;  // which are measured as jobs of their own
+  std::set<os::ProcessId> nested;  // measured apart from their parents
   std::vector<JobId> running;
   for (const auto& [id, candidate] : m_queue->jobs()) {
     if (candidate.parent != 0) nested.insert(candidate.spec.process);

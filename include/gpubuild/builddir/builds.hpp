@@ -4,8 +4,9 @@
 // changed then is taken for that command's too, so that a generator can be run again without what
 // it left. That is only a time, so such a file is never deleted until it has been written twice.
 //
-// A generator first runs again over its own files, as under plain Ninja. If it does not write some
-// of them, they are either up to date or dropped. One run without them tells which, for good.
+// A generator first runs again over its own files, as under plain Ninja. A file that it does not
+// write then is either up to date or no longer made. One run without those files tells which, and
+// the answer is recorded.
 #pragma once
 
 #include "gpubuild/builddir/update.hpp"

@@ -9,7 +9,7 @@
 
 namespace gpubuild::builddir {
 
-// Each includes the one before.
+// How much of the directory starts anew. Each level includes the one before.
 enum class Reset {
   none,
   cache,     // CMake runs from an empty cache; the objects stay, for the build tool to judge
@@ -27,7 +27,7 @@ struct Present {
   os::FileTime time;
   TextMap fingerprints;
   Differences differences;
-  TextMap scripts;  // of those that were edited, as the state has them
+  TextMap scripts;  // digests of the edited CMake files, without comments
   std::set<std::string> deliberate_keys;
   Words presets_inputs;
   bool fresh = false;
@@ -47,7 +47,8 @@ struct Actions {
   std::map<std::string, os::FileTime> backdated;
   // Names of files that have come or gone. A compile that may look for one runs again.
   std::set<std::string> names;
-  // Commands, by their ids. The first run again as they are, the second without what they wrote.
+  // Commands, by their ids. Those of `rerun` run again over their files, and those of `restart`
+  // without them.
   std::set<std::string> rerun;
   std::set<std::string> restart;
 };

@@ -3,8 +3,9 @@
 //
 // So they are held back while CMake runs, and it sees the directory as a first configure does. One
 // that it writes again with the same text gets its old time back. One that it does not is dropped,
-// unless the project writes it only while some stamp is missing. A run with all that configures
-// have written held back tells that, for good. Downloads are never held back.
+// unless the project writes it only while some stamp is missing. One more run, with every file that
+// CMake has written held back, tells which, and the answer is recorded. Downloads are never held
+// back.
 #pragma once
 
 #include "gpubuild/builddir/update.hpp"
@@ -13,7 +14,7 @@ namespace gpubuild::builddir {
 
 class ConfiguredFiles {
 public:
-  // It puts back what a run that was killed had held.
+  // Puts back the files that a killed run had held back.
   explicit ConfiguredFiles(const Path& build_dir);
   ConfiguredFiles(const ConfiguredFiles&) = delete;
   ~ConfiguredFiles();
@@ -22,7 +23,7 @@ public:
   // Call after each run of CMake, with the project's CMake files if it has succeeded. False if it
   // has to run again, to tell why a file is missing. What it needs for that is then held back.
   bool release(const std::optional<std::vector<Path>>& scripts, const Tell& tell);
-  // Whether one of them was not written again.
+  // Whether CMake has not written one of the held files again.
   bool lacks_any() const;
 
 private:

@@ -27,7 +27,7 @@ Contents list_contents(const Path& build_dir);
 
 // When the file last changed in any way, as exactly as its file system tells.
 os::FileTime last_change(const Path& file);
-// Whether that may have been at this time or later.
+// Whether the file may have changed at this time or later.
 bool is_changed_since(const Path& file, os::FileTime time);
 
 // Whether the output is as a build left it: one of gpubuild's, or one that Ninja's log tells of.

@@ -13,9 +13,9 @@ inline Path state_folder(const Path& build_dir) {
 inline constexpr std::string_view k_launchers_marker = "has-launchers";
 inline constexpr std::string_view k_launcher_file = "launcher";
 inline constexpr std::string_view k_answers_folder = "answers";
-// It names the source and the build directory, and is what makes the directory gpubuild's.
+// This file names the source and the build directory, and marks the directory as gpubuild's.
 inline constexpr std::string_view k_owner_file = "place";
-// It stands while the build tool runs, so it is left only by a run that was killed.
+// This marker exists while the build tool runs, so only a run that was killed leaves it.
 inline constexpr std::string_view k_building_marker = "building";
 inline constexpr std::string_view k_aside_folder = "aside";
 inline constexpr std::string_view k_lock_file = "lock";
@@ -25,14 +25,14 @@ inline constexpr std::string_view k_timeline_file = "timeline.json";
 // The compiles of the last build that had any.
 inline constexpr std::string_view k_compiles_file = "compiles.jsonl";
 
-// What the directory was last configured for, and as. Empty if it never was.
+// The source and build paths that the directory was last configured with. Empty if it never was.
 struct Owner {
   Path source_dir;
   Path build_dir;
 };
 
 Owner owner_of(const Path& build_dir);
-// The directory must have passed check_ownership.
+// Writes the owner file. The directory must have passed check_ownership.
 void claim(const Path& build_dir, const Path& source_dir);
 
 // Throws a usage error unless the directory is missing, empty, a build directory of the same

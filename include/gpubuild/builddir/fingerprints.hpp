@@ -8,7 +8,7 @@
 
 namespace gpubuild::builddir {
 
-// From the gravest to change to the least.
+// The kinds of input. The earlier the kind, the more its change resets.
 enum class Input {
   layout,  // the generator, and the places of the sources and of the build
   toolchain,
@@ -31,7 +31,7 @@ enum class Input {
 std::string key_for(Input kind, std::string_view name = {});
 std::string key_for_tool_variable(const std::string& name);
 Input kind_of(std::string_view key);
-// As it reads before "changed".
+// The input's name in a message, as in "the GPU toolchain changed".
 std::string describe_input(std::string_view key);
 
 // `environment` is gpubuild's own.
@@ -41,14 +41,14 @@ TextMap fingerprints_of(const settings::Settings& settings, const ConfigureInput
 // environment, programs, and an option that is no longer there.
 std::set<std::string> deliberate_keys(const settings::Settings& settings);
 
-// Empty for a compiler that is no wrapper.
+// A digest of what the wrapper says it runs. Empty for a compiler that is no wrapper.
 std::string wrapper_digest(const std::string& compiler, const settings::Settings& settings,
                            const Environment& environment);
-// Of the CMake files that gpubuild carries.
+// A digest of the CMake files that are embedded in gpubuild.
 std::string toolchain_files_digest();
-// Of a CMake file without its comments.
+// A digest of a CMake file without its comments.
 std::string script_digest(const Path& file);
-// Of the cache's values that someone can set, by their names.
+// Digests of the values in CMakeCache.txt that a user can set, by their names.
 TextMap settable_digests(const Path& build_dir);
 // What the preset's `inputs` match.
 Words presets_inputs(const settings::Configuration& configuration);

@@ -9,7 +9,8 @@ namespace gpubuild::builddir {
 
 // Text that changes when the file is written. A link's is of the link itself.
 std::string stamp_of(const Path& file);
-// Also true after an archive, as in a pipeline's cache, has cut the time to whole seconds.
+// Whether the file is unchanged since the stamp. An archive, as in a pipeline's cache, may have cut
+// its time to whole seconds.
 bool has_stamp(const Path& file, std::string_view stamp);
 
 class Remover {
@@ -30,7 +31,7 @@ public:
   // For a file or a folder that is in the way: it moves into the state folder, where it replaces
   // nothing. Returns its new name, or nothing if it is out of reach.
   Path set_aside(const Path& path);
-  // From this folder upwards, as far as they are empty and pass the test.
+  // Removes this folder and its parents, as far as they are empty and pass `may_go`.
   void remove_empty_folders(Path folder, const std::function<bool(const Path&)>& may_go) const;
 
   const std::vector<Path>& removed() const { return m_removed; }
@@ -46,7 +47,7 @@ private:
   int64_t m_bytes = 0;
 };
 
-// A file or folder of gpubuild's own, by its name in the state folder.
+// Removes a file or folder of gpubuild's own, by its name in the state folder.
 void remove_state(const Path& build_dir, std::string_view name);
 // A preset's `remove` step. Throws a failure before anything goes if a pattern has gone wrong.
 void remove_matching(const Words& patterns);

@@ -66,7 +66,7 @@ struct Snapshot {
   void add_file(const std::string& file);
   void add_include_folder(const std::string& folder);
   void add_search_folder(const std::string& folder);
-  // The single files and include folders that only the other has.
+  // Adds the single files and include folders that only `other` has.
   void take_scope_from(const Snapshot& other);
 
   bool operator==(const Snapshot&) const = default;
@@ -83,7 +83,7 @@ struct Snapshot {
   }
 };
 
-// Git is asked if it may have another answer, or `always`.
+// With `if_changed`, git is asked for the commit only if its folders or the sources have changed.
 enum class AskGit { if_changed, always };
 Snapshot take_snapshot(const Snapshot& last, AskGit ask = AskGit::if_changed);
 // Takes what has happened below the folder as seen.

@@ -67,7 +67,8 @@ struct ConfigureInputs {
   }
 };
 
-// The binaries take too long to read for a run that has nothing to do.
+// What was found in the binaries. It is recorded because reading them would slow a run that has
+// nothing to do.
 struct Built {
   std::string stamp;      // of all that the build tool may have made
   Words architectures;    // found in them
@@ -106,7 +107,7 @@ struct State {
   // Why CMake has to run. It is set before the directory is touched, and cleared after a configure,
   // so an interrupted run is never taken for a finished one.
   std::string pending;
-  bool is_repeating = false;  // that is because of a file that was saved while CMake ran
+  bool is_repeating = false;  // `pending` is for a file saved while CMake ran
   os::FileTime configured_at;
   std::optional<Configured> configured;
   ConfigureInputs inputs;

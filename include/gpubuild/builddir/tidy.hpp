@@ -10,7 +10,7 @@ namespace gpubuild::builddir {
 bool is_free_for_report(const Path& build_dir, const std::string& name);
 // Removes an earlier report, and sets anyone else's file aside.
 void make_way_for_report(const Path& build_dir, const std::string& name, const Tell& tell);
-// Call once it is written.
+// Records a report that has just been written as gpubuild's.
 void note_report(const Path& build_dir, const std::string& name);
 
 struct Cleaned {

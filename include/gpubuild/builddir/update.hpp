@@ -34,7 +34,8 @@ void apply(const settings::Settings& settings, const Assessment& assessment, con
 // so the directory keeps a copy: for plain Ninja, and to tell when it changes.
 compiler::Context context_for_objects(const settings::Settings& settings);
 
-// For the commands of a dry run, which have no settings: a reset; and both steps, for files alone.
+// For the commands that a dry run prints, which have no settings. `reset` carries out one reset,
+// and `refresh` assesses and applies the changes of files alone.
 void reset(const Path& build_dir, const Path& source_dir, Reset reset, const Tell& tell);
 void refresh(const Path& build_dir, const Tell& tell);
 

@@ -26,7 +26,8 @@ struct Reads {
 struct StepResult : CompileResult {
   Reads reads;
   std::string key;  // empty unless the outputs are in the store
-  // The key and the messages of a step whose manifest is left to the end of the compile.
+  // The result key, stdout and stderr of a step whose manifest is written at the end of the
+  // compile.
   Words pending_manifest;
   double seconds = 0;  // of a part that had a turn of its own
 };
@@ -50,7 +51,8 @@ struct Needs {
   bool operator==(const Needs&) const = default;
 };
 
-// For a step that reads the sources. `is_wrapped`: another program than `compiler` sees them.
+// The needs of a step that reads the sources. `is_wrapped`: a wrapper sees them before `compiler`
+// does.
 Needs needs_of(const Traits& traits, const Preprocessed& text, Driver compiler, bool is_wrapped);
 
 class Cache {
@@ -93,7 +95,7 @@ private:
   InputReader m_reader;
   Manifests m_manifests;
   std::map<std::pair<Words, Words>, Inputs> m_examined;  // by files and search path
-  Inputs m_tools;                                        // all that have gone into a key
+  Inputs m_tools;                                        // the programs and named files of all keys
 };
 
 }  // namespace gpubuild::compiler

@@ -13,7 +13,7 @@ struct Context {
   Path source_dir;
   Path build_dir;
   Path cache;                 // ccache or sccache
-  bool cache_is_old = false;  // an sccache that cannot be trusted with nvcc
+  bool cache_is_old = false;  // an sccache too old to be right for nvcc
   bool is_per_gpu = false;
   std::string project;  // its name
   Path audit_folder;    // with --audit-cache: for the objects that differ
@@ -26,10 +26,10 @@ struct Context {
   Path run_folder;     // private, and removed after the run
   Path socket_file;
   Path log_file;             // each compile appends a record, for `gpubuild why`
-  bool takes_turns = false;  // without, the scheduler only hears how the cache did
+  bool takes_turns = false;  // if not, the scheduler only counts hits and misses
   int cores = 1;
   std::string parallel_flag;  // "--threads=" or "-parallel-jobs=", if the GPU compiler has one
-  Environment restored;       // variables that the build tool has other values of than its commands
+  Environment restored;       // the user's values of variables changed for the build tool
   Path deferral_folder;       // a compile that misses the cache is written down here, and fails
   Path jobserver;             // a named pipe with a token for each job, which nested Makes share
 

@@ -29,7 +29,7 @@ std::optional<CompileResult> launch_part(const Path& folder, size_t index, const
                                          const Context& context);
 std::optional<CompileResult> launch_link(Words words, const Context& context);
 
-// If this process was started by that name as a link in a compiler's place, what it has to become.
+// The command to run in place of this process, if `name` is one of the links of shims.hpp.
 std::optional<os::Command> command_behind_shim(const std::string& name, Words arguments);
 
 }  // namespace gpubuild::compiler

@@ -21,7 +21,7 @@ enum class Cause {
   compiler,
   variable,
   path,    // of the checkout, which portable paths would have mapped
-  layout,  // or another path that they do not reach
+  layout,  // a path that differs even under portable paths
   time,
   evicted
 };
@@ -61,7 +61,7 @@ struct LoggedCompile {
 void append_to_log(const Path& file, LoggedCompile compile);
 // Leaves out any line that is damaged.
 std::vector<LoggedCompile> parse_log(std::string_view text);
-// The same as counting those of parse_log, and far quicker.
+// The number of compiles with that cause. Far quicker than parse_log.
 int64_t count_in_log(std::string_view text, Cause cause);
 
 }  // namespace gpubuild::compiler

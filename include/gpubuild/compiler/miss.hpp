@@ -11,7 +11,7 @@
 
 namespace gpubuild::compiler {
 
-// Its lists are of digests, each with the name of what it stands for.
+// A summary of one command. Each map leads from a digest to the name of what it stands for.
 struct Sketch {
   TextMap programs;
   TextMap flags;

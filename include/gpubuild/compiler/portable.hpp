@@ -2,9 +2,8 @@
 // folder, as in ./src/a.cpp. Its result is then the same in every checkout.
 //
 // gcc    Prefix maps reach __FILE__, __builtin_FILE and the debug information, which is all.
-// clang  Its maps miss the names of lambdas and of bitcode modules. So it is also given the files
-// by
-//        relative paths, which are in the key, and never learns an absolute one.
+// clang  Its maps miss the names of lambdas and of bitcode modules. So it is also given the
+//        files by relative paths, which are in the key, and never learns an absolute one.
 // nvcc   Its host compiler gets the maps. Its own programs take every name from their options and
 //        from the line markers of the preprocessed text, so a split compile rewrites both.
 //

@@ -24,7 +24,7 @@ struct Pass {
 struct Step {
   std::vector<Pass> passes;
   Jobs commands;
-  Jobs behind;  // what the commands run in their turn
+  Jobs behind;  // the jobs that those commands start
   std::vector<Path> intermediates;
   std::vector<Path> outputs;
   std::vector<Path> side_files;  // outputs that only some options bring
@@ -32,7 +32,7 @@ struct Step {
   Path depfile;
   bool compiles_text = false;   // as opposed to reading the sources again
   bool copies_markers = false;  // of that text, into its outputs
-  // It is the same for every list of GPUs, and so gets a manifest of its own.
+  // The step is the same for every list of GPUs, and so gets a manifest of its own.
   bool has_manifest = false;
   // What the passes run, where the commands and the text do not show it. Only a manifest needs it.
   Jobs preprocessors;

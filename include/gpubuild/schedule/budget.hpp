@@ -14,7 +14,7 @@ namespace gpubuild::schedule {
 
 struct Claim {
   int64_t used = 0;
-  int64_t promised = 0;  // with what is used
+  int64_t promised = 0;  // includes `used`
 
   bool operator==(const Claim&) const = default;
 };
@@ -31,7 +31,8 @@ public:
   MemoryBudget(const MemoryBudget&) = delete;
   ~MemoryBudget();
 
-  // Runs `decide` while no other gpubuild does. It waits only briefly for one that is suspended.
+  // Runs `decide` under the folder's lock. If a suspended gpubuild holds that, it soon goes on
+  // without.
   void exclusively(const std::function<void()>& decide);
   // `now` is in seconds, on a clock that the machine's processes share.
   Budget budget(int64_t used, double now);
@@ -42,8 +43,8 @@ private:
   bool open_claims_file();
 
   Setup m_setup;
-  int64_t m_ceiling = 0;  // the most that has been there for builds
-  int64_t m_room = 0;     // what was there for our jobs when the machine was last asked
+  int64_t m_ceiling = 0;  // the most memory that builds have had available
+  int64_t m_room = 0;     // available to our jobs at the last reading
   std::optional<double> m_asked_at;
   std::fstream m_file;
   Claim m_published;

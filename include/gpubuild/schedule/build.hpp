@@ -20,7 +20,8 @@ struct BuildSetup {
   bool has_cache = false;
   bool is_scheduled = true;  // if not, every job runs at once, and only the cache's results count
   std::string member;        // of a stack
-  // The longest chain of work that waits for this build. Asked once, for the first job.
+  // The seconds of the longest chain of builds that wait for this one. Called once, for the first
+  // job.
   std::function<double()> seconds_behind;
 };
 
@@ -44,7 +45,7 @@ public:
   // Whether a job that makes this file has started, outside any nested build.
   bool has_begun(const std::string& file) const { return m_begun.contains(file); }
   void confirm_failure(const std::string& file);
-  // Lets the held jobs go if the tool has said nothing for a while since the last one ended.
+  // Releases the held jobs if the build tool has reported no failure soon after the last job ended.
   void release_if_silent(double now);
   bool is_suspect() const { return m_is_suspect; }
   bool has_failed() const { return m_has_failed; }

@@ -12,7 +12,7 @@ enum class Role { compile, link, custom };
 enum class Ending {
   done,
   hit,         // taken from the cache
-  unmeasured,  // done out of sight, or only in part
+  unmeasured,  // done, but its time is not the job's real cost
   failed,
   killed,  // by the system
   stopped  // by the scheduler

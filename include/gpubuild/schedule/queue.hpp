@@ -66,7 +66,7 @@ struct Job {
   bool is_held = false;  // it may not start
   int children = 0;      // while it has any, they use its core
   int restarts = 0;
-  Cost at_least;  // what attempts that did not finish have shown
+  Cost at_least;  // a lower bound, from attempts that were stopped
   Progress progress;
 
   bool has_started() const { return state == State::running || state == State::stopping; }

@@ -23,7 +23,7 @@ public:
   virtual ~Machine() = default;
 
   virtual double seconds() = 0;
-  // Runs it while no other gpubuild on the machine reads the budget to start jobs.
+  // Runs `decide` while no other gpubuild on the machine reads the budget to start jobs.
   virtual void exclusively(const std::function<void()>& decide) = 0;
   virtual Budget budget(int64_t used) = 0;
   virtual void publish(Claim claim) = 0;

@@ -49,7 +49,7 @@ private:
 // One core for a command that gpubuild runs itself, beside other projects' builds.
 class Turn {
 public:
-  // Waits for it. No build may be running in the setup's directory.
+  // Waits for the turn. No build may be running in the setup's directory.
   Turn(Server& server, const BuildSetup& setup, const std::string& name);
   Turn(const Turn&) = delete;
   ~Turn();
