@@ -231,7 +231,7 @@ void stage(const Path& build_dir, const std::string& cmake, const std::string& b
   const Path stage = stage_of(build_dir);
   if (!is_within(inside, destdir))
     throw failure(
-        format("it cannot be staged, since its prefix {} leads out of any folder", inside),
+        format("it cannot be staged, since its prefix leads out of the stage, to {}", inside),
         "give an absolute --prefix without ..");
   // Without a record of what it holds, a stage could keep a file that is no longer installed.
   if (!is_plain_folder(stage) ||

@@ -193,7 +193,7 @@ std::string linked_file(const Words& argv) {
   return format("{} ({})", archive != nullptr ? *archive : argv.back(), Path(argv[0]).filename());
 }
 
-CompileResult become(const Words& argv, const Environment& environment) {
+CompileResult exec_program(const Words& argv, const Environment& environment) {
   return {.exit = {os::replace_process({argv, {}, environment, false})}};
 }
 
@@ -204,7 +204,7 @@ std::optional<CompileResult> launch_compile(const Words& words, const Context& c
   const Request request = request_for(command, context);
   if (context.build_dir.empty() && !context.takes_turns && command.cache.empty() &&
       !needs_repair(command))
-    return become(full_command(command), request.environment);
+    return exec_program(full_command(command), request.environment);
 
   Progress progress;
   const auto old_object = os::times_of(command.flags.output);
@@ -271,7 +271,7 @@ std::optional<CompileResult> launch_part(const Path& folder, size_t index, const
 std::optional<CompileResult> launch_link(Words words, const Context& context) {
   const Command link{.variables = take_assignments(words)};
   const Environment environment = compilers_environment(link, context, os::environment());
-  if (!context.takes_turns) return become(words, environment);
+  if (!context.takes_turns) return exec_program(words, environment);
   schedule::Client client(context.socket_file);
   const schedule::JobId job =
       client.submit({schedule::Role::link, os::current_process(),
