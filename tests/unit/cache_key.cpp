@@ -1,3 +1,4 @@
+#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/shell_words.hpp"
 #include "gpubuild/compiler/cache.hpp"
 #include "sandbox.hpp"
@@ -292,6 +293,21 @@ TEST_CASE("ccache's settings are read as it shows them") {
   CHECK_FALSE(settings.has_remote);
   CHECK(settings.prefix_command == Words{"icecc", "-x"});
   CHECK(settings.compiler_check == "string:a = b");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a launcher whose binary has been removed can still start itself") {
+  if (os::family() != "linux") return;
+  NEEDS("ccache cc");
+  use_real_tools();
+  env["CCACHE_DIR"] = path("cache").string();
+  write("a.c", "int a;\n");
+  // ccache stores a result by running gpubuild.
+  const Result result = shell(R"sh(
+    cp "$(command -v gpubuild)" old && exec 3<old && rm old &&
+    /proc/self/fd/3 launch ccache cc -c a.c -o a.o && ccache --print-stats)sh");
+  REQUIRE(result.status == 0);
+  CHECK(result.out == Has{"files_in_cache"});
+  CHECK_FALSE(has_text(result.out, "files_in_cache\t0"));
 }
 
 }  // namespace gpubuild::test
