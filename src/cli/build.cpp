@@ -83,7 +83,7 @@ settings::Settings planned_settings(settings::Resolver& resolver) {
   return settings;
 }
 
-int build(const settings::Invocation& typed) {
+int build(const options::Invocation& typed) {
   const options::Invocation invocation = with_file_flags(typed);
   const auto plan = [](const options::Invocation& project) {
     settings::Resolver resolver = resolver_for(project, settings::Purpose::plan);

@@ -18,23 +18,27 @@ Path output_file(settings::Resolver& resolver) {
   return {};
 }
 
-Path latest_with(std::string_view record, const Path& build_dir, settings::Resolver& resolver) {
+os::FileTime record_time(std::string_view record, const Path& build_dir) {
+  return os::times_of(builddir::state_folder(build_dir) / record)
+      .value_or(os::FileTimes())
+      .modified;
+}
+
+Path build_or_exec_folder(std::string_view record, const Path& build_dir,
+                          settings::Resolver& resolver) {
   const options::Invocation& invocation = resolver.invocation();
-  const auto time_in = [&](const Path& folder) {
-    return os::times_of(builddir::state_folder(folder) / record).value_or(os::FileTimes()).modified;
-  };
   const bool names_build = invocation.typed("build_dir") != nullptr || invocation.has("debug") ||
                            invocation.has("relwithdebinfo");
   const Path of_exec = resolver.exec_folder();
-  return !names_build && !of_exec.empty() && time_in(of_exec) > time_in(build_dir) ? of_exec
-                                                                                   : build_dir;
+  if (names_build || of_exec.empty()) return build_dir;
+  return record_time(record, of_exec) > record_time(record, build_dir) ? of_exec : build_dir;
 }
 
-int report(const settings::Invocation& invocation) {
+int report(const options::Invocation& invocation) {
   settings::Resolver resolver(invocation, settings::Purpose::plan, {});
   const Path build_dir =
-      latest_with(builddir::k_timeline_file,
-                  stack::Stack(invocation, settings::Purpose::plan).home(), resolver);
+      build_or_exec_folder(builddir::k_timeline_file,
+                           stack::Stack(invocation, settings::Purpose::plan).home(), resolver);
   const auto timeline =
       schedule::read_timeline(builddir::state_folder(build_dir) / builddir::k_timeline_file);
   if (!timeline) {

@@ -1,5 +1,5 @@
-#include "gpubuild/base/os/file.hpp"
 #include "gpubuild/builddir/directory.hpp"
+#include "gpubuild/cli/commands.hpp"
 #include "gpubuild/cli/report/causes.hpp"
 #include "gpubuild/config/settings/resolver.hpp"
 #include "members.hpp"
@@ -7,17 +7,13 @@
 namespace gpubuild::cli {
 namespace {
 
-Path log_in(const Path& build_dir) {
-  return builddir::state_folder(build_dir) / builddir::k_compiles_file;
-}
-
 // Unless a build type is named, that of the last build is meant.
 Path last_build_dir(const options::Invocation& invocation, settings::Resolver& resolver) {
   Path last = resolver.build_dir();
   if (invocation.typed("debug") != nullptr || invocation.typed("relwithdebinfo") != nullptr)
     return last;
   const auto time_of = [](const Path& build_dir) {
-    return os::times_of(log_in(build_dir)).value_or(os::FileTimes()).modified;
+    return record_time(builddir::k_compiles_file, build_dir);
   };
   for (const Path& other : list_folder(last.parent_path())) {
     if (time_of(other) > time_of(last) &&
@@ -41,9 +37,9 @@ int why(const options::Invocation& invocation) {
   size_t unanswered = stack.projects().size();
   return answer_for_each(stack, [&](const options::Invocation& project) -> std::optional<Output> {
     settings::Resolver resolver(project, settings::Purpose::plan, {});
-    const Path build_dir =
-        latest_with(builddir::k_compiles_file, last_build_dir(project, resolver), resolver);
-    const auto log = read_file(log_in(build_dir));
+    const Path build_dir = build_or_exec_folder(builddir::k_compiles_file,
+                                                last_build_dir(project, resolver), resolver);
+    const auto log = read_file(builddir::state_folder(build_dir) / builddir::k_compiles_file);
     report::Compiles compiles = compiler::parse_log(log.value_or(""));
     std::erase_if(compiles, [&](const compiler::LoggedCompile& compile) {
       return !source.empty() && !is_meant(compile.source, source);

@@ -16,12 +16,12 @@ constexpr std::string_view k_checked_headers = "read";
 
 // A check that hits in the cache opens none of its files, so they are listed here.
 void note_files_read(const Path& folder, const Words& files) {
-  const Words roots =
-      split(read_file(folder.parent_path() / builddir::k_owner_file).value_or(""), "\n");
+  const Path build_dir = builddir::owner_of(folder.parent_path().parent_path()).build_dir;
+  if (build_dir.empty()) return;
   const Words known = split(read_file(folder / k_checked_headers).value_or(""), "\n");
-  for (const std::string& name : roots.size() == 2 ? files : Words()) {
+  for (const std::string& name : files) {
     const Path file = absolute_here(name);
-    if (!is_within(file, roots[1]) && !contains(known, file.string()))
+    if (!is_within(file, build_dir) && !contains(known, file.string()))
       os::append_to_file(folder / k_checked_headers, format("{}\n", file));
   }
 }

@@ -22,15 +22,14 @@ Words names_after(std::string_view text, std::string_view marker) {
 Words variables_read_by(const std::vector<Path>& files) {
   constexpr size_t k_largest_file = 4 << 20;
   std::set<std::string, VariableOrder> names;
-  const auto add = [&](const std::string& name) { names.insert(name); };
   for (const Path& file : files) {
     const std::string text = read_file(file, k_largest_file).value_or("");
-    for (const std::string& name : names_after(text, "ENV{")) add(name);
+    for (const std::string& name : names_after(text, "ENV{")) names.insert(name);
     for (const char* call : {"find_package", "FIND_PACKAGE", "find_dependency"}) {
       for (const std::string& package : names_after(text, call)) {
         for (const std::string& name :
              {package + "_DIR", package + "_ROOT", upper(package) + "_ROOT"})
-          add(name);
+          names.insert(name);
       }
     }
   }

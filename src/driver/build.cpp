@@ -44,8 +44,8 @@ void run_build_tool(const settings::Settings& settings, LiveBuild& live, const T
 }
 
 // True if the build tool has to run once more.
-bool record(const settings::Settings& settings, LiveBuild& live, bool has_succeeded,
-            Execution& execution) {
+bool finish_and_record(const settings::Settings& settings, LiveBuild& live, bool has_succeeded,
+                       Execution& execution) {
   const Path& build_dir = settings.configuration.build_dir;
   report::Outcome& outcome = execution.outcome();
   const bool runs_again = live.finish(has_succeeded);
@@ -55,8 +55,7 @@ bool record(const settings::Settings& settings, LiveBuild& live, bool has_succee
   if (outcome.cache.remote_failed)
     execution.warn("the remote cache failed, so the build went on without it");
   if (live.scheduler() == nullptr) builddir::remove_state(build_dir, builddir::k_timeline_file);
-  if (!outcome.timeline.spans.empty())
-    write_timeline(builddir::state_folder(build_dir) / builddir::k_timeline_file, outcome.timeline);
+  report::keep_timeline(outcome, build_dir);
   return runs_again;
 }
 
@@ -72,7 +71,7 @@ bool build_once(const settings::Settings& settings, const builddir::Configured& 
                              live.scheduler() != nullptr &&
                              live.scheduler()->was_cut_short(build_dir);
     try {
-      record(settings, live, false, execution);
+      finish_and_record(settings, live, false, execution);
       builddir::update_state(build_dir, [&](builddir::State& state) {
         state.built = {.failed_at = link_stamp(configured)};
       });
@@ -82,7 +81,7 @@ bool build_once(const settings::Settings& settings, const builddir::Configured& 
     if (was_stopped) throw Stopped();
     throw;
   }
-  return record(settings, live, true, execution);
+  return finish_and_record(settings, live, true, execution);
 }
 
 // What a generator or a nested project has made was not known before.

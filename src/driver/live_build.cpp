@@ -2,7 +2,6 @@
 
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/os/system.hpp"
-#include "gpubuild/compiler/log.hpp"
 #include "gpubuild/compiler/store.hpp"
 #include "gpubuild/configure/hidden_variables.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
@@ -85,13 +84,6 @@ std::vector<builddir::Run> custom_runs(const schedule::Timeline& timeline) {
 }
 
 }  // namespace
-
-os::Command with_credentials(os::Command command, const settings::Settings& settings) {
-  if (settings.cache.remote)
-    command.env[compiler::k_remote_variable] = settings.cache.remote->secret_setting();
-  command.env = overlaid(command.env, configure::hidden_values(settings.configuration));
-  return command;
-}
 
 LiveBuild::LiveBuild(const settings::Settings& settings, Execution& execution,
                      const Path& deferral_folder)
@@ -198,16 +190,10 @@ void LiveBuild::read(std::string_view line) {
   if (!target.empty()) m_finished_targets.emplace_back(target);
 }
 
-// The build tool may run several times, and the log has all of those runs.
-void LiveBuild::keep_log() const {
-  const std::string log = read_file(m_context.log_file).value_or("");
-  if (log.empty()) return;
-  m_execution.outcome().cache.misses_for_paths = count_in_log(log, compiler::Cause::path);
-  write_file(builddir::state_folder(m_context.build_dir) / builddir::k_compiles_file, log);
-}
-
 bool LiveBuild::finish(bool has_succeeded) {
-  keep_log();
+  // The build tool may run several times, and the log has all of those runs.
+  report::keep_compile_log(read_file(m_context.log_file).value_or(""), m_context.build_dir,
+                           m_execution.outcome());
   if (cache_stamp() != m_cache_stamp) configure::hide_secrets_in_cache(m_settings.configuration);
   builddir::BuildEnd end{has_succeeded, m_finished_targets};
   if (m_scheduler != nullptr) {

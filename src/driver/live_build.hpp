@@ -7,8 +7,6 @@
 
 namespace gpubuild::driver {
 
-os::Command with_credentials(os::Command command, const settings::Settings& settings);
-
 // From its making to its end, the scheduler serves the build's launchers.
 class LiveBuild {
 public:
@@ -31,7 +29,6 @@ public:
 private:
   void connect(bool keeps_going);
   void put_under_scheduler();
-  void keep_log() const;
   std::string cache_stamp() const;
   schedule::CacheFigures sccache_totals() const;
 

@@ -306,9 +306,7 @@ private:
     }
     m_outcome.seconds = os::Seconds(std::chrono::steady_clock::now() - m_started).count();
     m_outcome.timeline.title = join(names, ", ");
-    if (!m_outcome.timeline.spans.empty())
-      write_timeline(builddir::state_folder(m_home) / builddir::k_timeline_file,
-                     m_outcome.timeline);
+    report::keep_timeline(m_outcome, m_home);
   }
 
   // A member may have no tests, but the workspace must have some.

@@ -119,6 +119,13 @@ os::Command build_command(const settings::Settings& settings, int jobs, bool kee
   return command;
 }
 
+os::Command with_credentials(os::Command command, const settings::Settings& settings) {
+  if (settings.cache.remote)
+    command.env[compiler::k_remote_variable] = settings.cache.remote->secret_setting();
+  command.env = overlaid(command.env, configure::hidden_values(settings.configuration));
+  return command;
+}
+
 // A cache that the user has chained gets the same care, so the folders are given without one too.
 compiler::Context planned_context(const settings::Settings& settings) {
   compiler::Context context = builddir::context_for_objects(settings);

@@ -1,6 +1,7 @@
 // The commands. Each returns the exit status, or throws an Error.
 #pragma once
 
+#include "gpubuild/base/os/file.hpp"
 #include "gpubuild/config/settings/resolver.hpp"
 
 namespace gpubuild::cli {
@@ -35,9 +36,13 @@ settings::Resolver resolver_for(const options::Invocation& invocation, settings:
 // For a command that changes nothing: what would stop a build is printed as warnings.
 settings::Settings planned_settings(settings::Resolver& resolver);
 
+// When that file of the state folder was written; the epoch if there is none.
+os::FileTime record_time(std::string_view record, const Path& build_dir);
+
 // The folder of the last `exec` in this project if its `record` is newer than the build's, and the
 // options name no build; else `build_dir`.
-Path latest_with(std::string_view record, const Path& build_dir, settings::Resolver& resolver);
+Path build_or_exec_folder(std::string_view record, const Path& build_dir,
+                          settings::Resolver& resolver);
 
 // What --output names; empty if nothing. Only the user may aim it, so a project's is ignored.
 Path output_file(settings::Resolver& resolver);

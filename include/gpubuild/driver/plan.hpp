@@ -70,6 +70,8 @@ Plan make_plan(const settings::Settings& settings, const builddir::Actions& acti
 
 // The build tool's command. A real run makes it wider, under the scheduler.
 os::Command build_command(const settings::Settings& settings, int jobs, bool keeps_going);
+// The command with the secrets that a plan leaves out: the remote cache's, and CMake's variables'.
+os::Command with_credentials(os::Command command, const settings::Settings& settings);
 // What every build tells its launchers.
 compiler::Context planned_context(const settings::Settings& settings);
 // Where CTest runs.

@@ -204,14 +204,15 @@ private:
     std::vector<Path> files = m_resolver.project().files;
     append(files, cmake::read_reply(m_configuration.build_dir, "").inputs);
     const auto latest = std::filesystem::file_time_type::clock::now() + std::chrono::seconds(2);
-    const Path* early = find_where(files, [&](const Path& file) {
+    const Path* future_file = find_where(files, [&](const Path& file) {
       std::error_code error;
       return std::filesystem::last_write_time(file, error) > latest;
     });
-    if (early != nullptr) {
+    if (future_file != nullptr) {
       check.problems.push_back(host_error(
-          format("{} is dated in the future, so CMake would never be done", *early),
-          format("touch {}, and check this machine's clock", shell_quote(early->string()))));
+          format("{} is dated in the future, so the build would run CMake again and again",
+                 *future_file),
+          format("touch {}, and check this machine's clock", shell_quote(future_file->string()))));
     }
     return check;
   }

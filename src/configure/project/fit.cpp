@@ -60,8 +60,9 @@ public:
       if (needs_hip_cxx(m_now.result)) accept(recovered(with_hip_cxx(m_now)));
       throw_if_failed(m_now);
       // The host's compiler may have got the project to configure only by leaving its GPU code out.
-      if (m_with_hip_cxx && request().requested.gpu && !has_gpu_code(m_now.result.own_compiles()))
-        throw_if_failed(*m_with_hip_cxx);
+      if (m_failure_with_hip_cxx && request().requested.gpu &&
+          !has_gpu_code(m_now.result.own_compiles()))
+        throw_if_failed(*m_failure_with_hip_cxx);
       if (is_only_host_code(m_now.result)) {
         leave_cxx_to_host("calls HIP only from host code");
       } else if (may_keep_to_hip_language(m_now.result)) {
@@ -74,7 +75,7 @@ public:
     }
     if (m_last_configured != m_now.findings) accept(configure(m_now.findings));
     throw_if_failed(m_now);
-    throw_if_host_matters();
+    throw_if_host_problem_matters();
     if (!m_now.result.has_gpu_backend()) return {m_now.findings, m_now.result, m_objection};
     add_objection(wrong_targets(m_now.result));
     add_objection(unbuildable_target(m_now.result));
@@ -277,11 +278,11 @@ private:
 
   // GPU code in the tests does not stand in for that of the library, whose switch may be off.
   void reach_library_code() {
-    const auto is_in_library = [](const ConfigureResult& result) {
+    const auto has_library_code = [](const ConfigureResult& result) {
       const GpuCompiles compiles = result.own_compiles();
       return find_where(compiles, std::mem_fn(&GpuCompile::is_in_library)) != nullptr;
     };
-    if (is_in_library(m_now.result)) return;
+    if (has_library_code(m_now.result)) return;
     const Switches all = gpu_switches(m_now.result.cache, request().project, m_now.result.vendor());
     if (all.empty() || all[0].fit > Fit::general) return;
     std::string conflict;
@@ -290,7 +291,7 @@ private:
     State next = recovered(configure_with(
         m_now, {{Kind::gpu, request().requested.backend, best[0].name, best[0].value}}));
     throw_if_failed(next);
-    if (is_in_library(next.result)) return accept(std::move(next));
+    if (has_library_code(next.result)) return accept(std::move(next));
     note(format("{} brought no {} code, and stays as it was", best[0].name,
                 language_of(m_now.result.vendor())));
   }
@@ -330,7 +331,7 @@ private:
     note("the project can use CMake's HIP language; trying with the host's compiler for its C++");
     State next = configure(findings);
     if (next.result.failure || needs_hip_cxx(next.result)) return state;
-    m_with_hip_cxx = state;
+    m_failure_with_hip_cxx = state;
     return next;
   }
 
@@ -396,7 +397,7 @@ private:
         accepted.push_back(adjustments[0].name);
         accept(std::move(next));
       } else {
-        note(format("that did not bring the architectures, so {} is left as it was",
+        note(format("that did not select the requested architectures, so {} is left as it was",
                     adjustments[0].name));
       }
     }
@@ -426,13 +427,10 @@ private:
   void offer_list_unseen() {
     const auto variables =
         list_variables(m_now.result.cache, request().project, m_now.result.vendor());
-    const auto is_utility = [](const cmake::BuildTarget& target) {
-      return target.kind == cmake::BuildTarget::Kind::utility || !target.generated.empty();
-    };
     if (variables.empty() || variables[0].fit > Fit::other_prefix ||
         request().fixed.contains(variables[0].name) ||
         find_named(m_now.findings.adjustments, variables[0].name) != nullptr ||
-        !find_where(m_now.result.reply.targets, is_utility)) {
+        !may_make_unseen_code(m_now.result)) {
       return;
     }
     State next = configure_with(m_now, {{Kind::list, request().requested.backend, variables[0].name,
@@ -440,7 +438,7 @@ private:
     if (!next.result.failure) accept(std::move(next));
   }
 
-  void throw_if_host_matters() const {
+  void throw_if_host_problem_matters() const {
     if (!request().host_problem) return;
     const ConfigureResult& result = m_now.result;
     for (const gpu::Vendor vendor : k_vendors) {
@@ -454,7 +452,8 @@ private:
 
   const Configurator& m_configurator;
   State m_now;
-  std::optional<State> m_with_hip_cxx;  // the failure that the host's compiler has got round
+  std::optional<State>
+      m_failure_with_hip_cxx;  // the failure that the host's compiler has got round
   Findings m_last_configured;
   std::optional<Error> m_objection;
   std::optional<Error> m_doubt;

@@ -296,9 +296,10 @@ std::optional<Error> unreached_gpu_code(const ConfigureResult& result, const std
   const cmake::LanguageSite* site = find_where(sites, [&](const cmake::LanguageSite& one) {
     return guards.empty() || contains(one.guards, guards[0].name);
   });
-  return failure(format("{}: CMake did not reach this line, and no one switch leads to it", none),
-                 format("set what the conditions around it need with --cmake-darg{}{}",
-                        guards.empty() ? "" : ", among ", join(names_of(guards), ", ")))
+  return failure(
+             format("{}: CMake did not reach this line, and no single switch leads to it", none),
+             format("set what the conditions around it need with --cmake-darg{}{}",
+                    guards.empty() ? "" : ", among ", join(names_of(guards), ", ")))
       .at(site->place);
 }
 

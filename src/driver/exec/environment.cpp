@@ -63,6 +63,7 @@ std::string mirrored_value(std::string_view variable, std::string value, Words& 
   if (contains(conventions().toolkits, variable) && Path(value).is_absolute() && is_folder(value))
     return mirrors.of_toolkit(absolute_here(value)).string();
   const std::string word = contains(conventions().compilers, variable) ? compiler_in(value) : "";
+  if (word.empty()) return value;
   if (!Path(word).has_parent_path()) {
     bare_names.push_back(word);
   } else if (!os::find_program(word, {}).empty()) {

@@ -1,10 +1,7 @@
 // Runs the command of `exec` under the scheduler, keeps its records, and judges its targets.
 #include "gpubuild/base/os/process_tree.hpp"
 #include "gpubuild/base/secrets.hpp"
-#include "gpubuild/builddir/directory.hpp"
 #include "gpubuild/compiler/context.hpp"
-#include "gpubuild/compiler/log.hpp"
-#include "gpubuild/compiler/store.hpp"
 #include "gpubuild/driver/exec/exec.hpp"
 #include "gpubuild/driver/plan.hpp"
 #include "gpubuild/model/gpu/target_spec.hpp"
@@ -17,9 +14,10 @@ namespace {
 constexpr int64_t k_descriptors_for_waiting_jobs = 1 << 16;
 
 // The scheduler of this run, or that of a gpubuild around it.
-class Turns {
+class RunScheduler {
 public:
-  Turns(const settings::Settings& settings, compiler::Context& context) : m_context(context) {
+  RunScheduler(const settings::Settings& settings, compiler::Context& context)
+      : m_context(context) {
     context.run_folder = m_folder.path();
     context.socket_file = compiler::outer_scheduler();
     context.takes_turns = !context.socket_file.empty() || settings.scheduling.enabled;
@@ -55,12 +53,6 @@ private:
   std::optional<schedule::Server> m_server;
 };
 
-void keep_records(const Path& folder, const std::string& log, const report::Outcome& outcome) {
-  if (!log.empty()) write_file(builddir::state_folder(folder) / builddir::k_compiles_file, log);
-  if (!outcome.timeline.spans.empty())
-    write_timeline(builddir::state_folder(folder) / builddir::k_timeline_file, outcome.timeline);
-}
-
 // The command may have compiled only a few files, so one target that is there is enough.
 void judge_targets(const settings::Settings& settings, const gpu::Targets& held,
                    const Streams& streams) {
@@ -82,18 +74,17 @@ os::Exit run_command(const settings::Settings& settings, const Words& argv, cons
                      report::Outcome& outcome) {
   const auto started = std::chrono::steady_clock::now();
   Mirrors mirrors(os::environment());
-  os::Command command = command_among_mirrors(settings, argv, mirrors);
+  os::Command command =
+      driver::with_credentials(command_among_mirrors(settings, argv, mirrors), settings);
 
   compiler::Context context = driver::planned_context(settings);
   context.build_dir = context.source_dir;
   context.temporary_dir = std::filesystem::temp_directory_path();
   context.cores = settings.scheduling.cores;
-  Turns turns(settings, context);
+  RunScheduler scheduler(settings, context);
   context.log_file = context.run_folder / "log";
   write_file(command.env[compiler::k_context_variable] = (context.run_folder / "context").string(),
              context_text(context));
-  if (settings.cache.remote)
-    command.env[compiler::k_remote_variable] = settings.cache.remote->secret_setting();
 
   const auto on_start = [](os::ProcessId process) {
     os::pass_signals_to(process);
@@ -101,23 +92,23 @@ os::Exit run_command(const settings::Settings& settings, const Words& argv, cons
   };
   const os::Exit exit = os::run(command, {.on_output = streams.on_output,
                                           .on_start = on_start,
-                                          .on_tick = [&] { turns.pass_notices_on(streams); },
+                                          .on_tick = [&] { scheduler.pass_notices_on(streams); },
                                           .shares_input = true});
   os::handle_stop_signals();
-  turns.pass_notices_on(streams);
-  turns.finish(exit.ok(), outcome);
+  scheduler.pass_notices_on(streams);
+  scheduler.finish(exit.ok(), outcome);
 
   const std::string log = read_file(context.log_file).value_or("");
   const Words names = split(read_file(context.run_folder / k_targets_file).value_or(""));
   const std::set<std::string> distinct(names.begin(), names.end());
   outcome.built_architectures = {distinct.begin(), distinct.end()};
-  outcome.cache.misses_for_paths = count_in_log(log, compiler::Cause::path);
   outcome.timeline.title = shell_join(redacted_arguments(argv));
   using Status = report::StepResult::Status;
   outcome.steps = {{{.name = "exec"},
                     exit.ok() ? Status::done : Status::failed,
                     os::Seconds(std::chrono::steady_clock::now() - started).count()}};
-  keep_records(settings.configuration.build_dir, log, outcome);
+  report::keep_compile_log(log, settings.configuration.build_dir, outcome);
+  report::keep_timeline(outcome, settings.configuration.build_dir);
   if (outcome.cache.remote_failed)
     streams.tell(
         {Notice::Level::warning, "the remote cache failed, so the build went on without it"});

@@ -7,6 +7,7 @@
 // 4. If the error is one that GPU builds often meet, add its known fix.
 #include "gpubuild/driver/report/cause.hpp"
 
+#include <set>
 #include <span>
 
 #include "gpubuild/base/format.hpp"
@@ -254,12 +255,11 @@ bool is_makes_failed_command(std::string_view line) {
 
 // Commands that fail together under Make have all printed before it reports the first.
 void add_causes_under_make(Lines output, std::vector<Words>& causes) {
-  Words files;
+  std::set<std::string> files;
   for (size_t at = 0; at < output.size(); ++at) {
     if (!is_own_error(output[at])) continue;
     const std::string file = parse_diagnostic(output[at]).value_or(Diagnostic()).file;
-    if (!contains(files, file)) append_new(causes, error_in(output, at));
-    files.push_back(file);
+    if (files.insert(file).second) append_new(causes, error_in(output, at));
   }
   if (files.empty()) append_new(causes, cause_in(output));
 }

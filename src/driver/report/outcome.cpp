@@ -1,5 +1,8 @@
 #include "gpubuild/driver/report/outcome.hpp"
 
+#include "gpubuild/builddir/directory.hpp"
+#include "gpubuild/compiler/log.hpp"
+
 namespace gpubuild::report {
 namespace {
 
@@ -21,6 +24,17 @@ Overview overview_of(const settings::Settings& settings) {
           .source_dir = settings.configuration.source_dir,
           .build_dir = settings.configuration.build_dir,
           .membership = {.name = settings.membership.name, .needs = settings.membership.needs}};
+}
+
+void keep_compile_log(const std::string& log, const Path& build_dir, Outcome& outcome) {
+  if (log.empty()) return;
+  outcome.cache.misses_for_paths = count_in_log(log, compiler::Cause::path);
+  write_file(builddir::state_folder(build_dir) / builddir::k_compiles_file, log);
+}
+
+void keep_timeline(const Outcome& outcome, const Path& build_dir) {
+  if (outcome.timeline.spans.empty()) return;
+  write_timeline(builddir::state_folder(build_dir) / builddir::k_timeline_file, outcome.timeline);
 }
 
 std::string describe_build(const settings::Settings& settings) {

@@ -99,16 +99,16 @@ size_t submit_deferred(const Path& folder, const settings::Settings& settings,
   if (batch.files.empty()) return 0;
   const Words array = write_tasks(folder, batch, settings);
   // Slurm refuses --mem beside its relatives.
-  const bool is_users =
+  const bool user_sets_memory =
       find_where(settings.distribution->sbatch_options,
                  [](const std::string& word) { return word.starts_with("--mem-per-"); });
   const std::string memory =
-      is_users ? "" : format("--mem={}M", batch.bytes * 5 / 4 / k_mebibyte + 256);
+      user_sets_memory ? "" : format("--mem={}M", batch.bytes * 5 / 4 / k_mebibyte + 256);
   submitter.say(format("submitting {}: sbatch {} {}", counted(batch.files.size(), "compile"),
                        array[0], memory));
 
   os::Captured answer = run_sbatch(submitter, split(memory), array);
-  if (!is_users && has_text(answer.output, "Memory specification can not be satisfied")) {
+  if (!user_sets_memory && has_text(answer.output, "Memory specification can not be satisfied")) {
     submitter.tell(
         {Notice::Level::note,
          format("no node offers {}, so the tasks ask for no particular amount", memory)});

@@ -17,10 +17,9 @@ bool check_copies(const Supplier& supplier, const Words& packages,
   using Kind = cmake::Lookup::Kind;
   bool has_taken = false;
   for (const cmake::Lookup& lookup : lookups) {
-    const bool is_concerned = lookup.kind == Kind::package ? contains(packages, lookup.name)
-                              : lookup.kind == Kind::library
-                                  ? has_library(supplier.prefix, lookup.name)
-                                  : false;
+    const bool is_concerned =
+        (lookup.kind == Kind::package && contains(packages, lookup.name)) ||
+        (lookup.kind == Kind::library && has_library(supplier.prefix, lookup.name));
     if (!is_concerned || lookup.found.empty()) continue;
     const Path own = supplier.build_dir.empty() ? supplier.prefix : supplier.build_dir;
     if (is_within(lookup.found, own) || is_within(real_path(lookup.found), real_path(own))) {

@@ -23,7 +23,7 @@ Words packages_in(const Path& prefix) {
   return names;
 }
 
-bool holds_others_code(const Path& folder) {
+bool is_third_party(const Path& folder) {
   const std::string name = lower(folder.generic_string());
   return has_text(name, "party/") || has_text(name, "/extern") || has_text(name, "/vendor") ||
          has_text(name, "deps/");
@@ -34,7 +34,7 @@ Words installed_names(const Path& build_dir, const Lookups& lookups) {
   const auto is_bundled = [&](const std::string& name) {
     return find_where(lookups, [&](const cmake::Lookup& lookup) {
       return lookup.kind == cmake::Lookup::Kind::subproject && lookup.name == name &&
-             (is_within(lookup.found, build_dir) || holds_others_code(lookup.found));
+             (is_within(lookup.found, build_dir) || is_third_party(lookup.found));
     });
   };
   Words names;
@@ -45,7 +45,7 @@ Words installed_names(const Path& build_dir, const Lookups& lookups) {
     if (!package.empty() && !is_bundled(package) && !contains(file, "include"))
       append_new(names, package);
     if (!library.empty() && !is_bundled(library) && is_within(source, build_dir) &&
-        !holds_others_code("/" / source.lexically_relative(build_dir))) {
+        !is_third_party("/" / source.lexically_relative(build_dir))) {
       append_new(names, k_library_mark + library);
     }
   }

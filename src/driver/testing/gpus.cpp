@@ -61,11 +61,11 @@ bool checks_memory(const Words& ctest) {
 
 std::optional<Sharing> ask_ctest(const Words& ctest, const Path& test_dir, const TestGpus& gpus,
                                  int64_t per_gpu, const Say& say) {
-  const auto stand_back = [&](std::string_view reason) {
+  const auto leave_to_ctest = [&](std::string_view reason) {
     if (per_gpu > 0) say(format("gpubuild: the GPUs are not shared out, because {}", reason));
     return std::nullopt;
   };
-  if (checks_memory(ctest)) return stand_back("a memory checker starts the tests");
+  if (checks_memory(ctest)) return leave_to_ctest("a memory checker starts the tests");
   hook_into(test_dir / "CTestTestfile.cmake");
   write_file(test_dir / k_script,
              script_ending_in(format("if(CTEST_RESOURCE_SPEC_FILE)\n  message(\"{}\")\nendif()\n",
@@ -76,12 +76,12 @@ std::optional<Sharing> ask_ctest(const Words& ctest, const Path& test_dir, const
           {.on_output = [&](std::string_view text) { output += text; },
            .on_error = [&](std::string_view text) { messages += text; }});
   const auto tests = parse_test_list(output);
-  if (!tests) return stand_back("CTest does not list its tests");
+  if (!tests) return leave_to_ctest("CTest does not list its tests");
   if (tests->empty()) return std::nullopt;
   const auto sharing = has_text(messages, k_has_own_file)
                            ? std::nullopt
                            : plan_sharing(*tests, std::ssize(gpus.ids), per_gpu);
-  return sharing ? sharing : stand_back("the project's own resource file does that");
+  return sharing ? sharing : leave_to_ctest("the project's own resource file does that");
 }
 
 std::string resource_spec(const Sharing& sharing, const TestGpus& gpus) {

@@ -13,14 +13,14 @@ namespace {
 
 const std::string k_group_variables = "CTEST_RESOURCE_GROUP_";
 
-std::string told(const std::string& name) {
+std::string from_script(const std::string& name) {
   return lookup(os::environment(), k_test_variables + name);
 }
 
 // In CTest's order: as it is named, in a configuration's folder, and on CTest's own PATH, which the
 // test's ENVIRONMENT does not change.
 Path find_test_program(const Path& name) {
-  const std::string configuration = told("CONFIGURATION");
+  const std::string configuration = from_script("CONFIGURATION");
   const Path folder = name.parent_path();
   std::vector<Path> candidates{name};
   for (const std::string& one :
@@ -34,7 +34,8 @@ Path find_test_program(const Path& name) {
     if (is_file(file)) return file;
     if (Path program = os::find_program(file, os::environment()); !program.empty()) return program;
   }
-  Path program = os::find_program(name, overlaid(os::environment(), {{"PATH", told("PATH")}}));
+  Path program =
+      os::find_program(name, overlaid(os::environment(), {{"PATH", from_script("PATH")}}));
   if (program.empty()) throw failure(format("cannot find the test's program, {}", name));
   return program;
 }
@@ -45,9 +46,9 @@ Words given_gpus() {
   while (true) {
     const std::string group = format("{}{}_", k_group_variables, ids.size());
     if (!os::environment().contains(group + upper(k_marker_resource))) return ids;
-    const std::string allocation = lookup(os::environment(), group + told("RESOURCE"));
+    const std::string allocation = lookup(os::environment(), group + from_script("RESOURCE"));
     ids.push_back(
-        told(format("GPU_{}", split_once(split_once(allocation, "id:").second, ",").first)));
+        from_script(format("GPU_{}", split_once(split_once(allocation, "id:").second, ",").first)));
   }
 }
 
@@ -64,7 +65,7 @@ std::vector<os::Command> test_commands(const Words& argv) {
   std::vector<os::Command> commands;
   for (const std::string& id : ids) {
     Environment& environment = commands.emplace_back(command).env;
-    environment[told("VARIABLE")] = id;
+    environment[from_script("VARIABLE")] = id;
     // HIP reads this too, and some libraries insist that the two agree.
     if (environment.contains("CUDA_VISIBLE_DEVICES")) environment["CUDA_VISIBLE_DEVICES"] = id;
   }

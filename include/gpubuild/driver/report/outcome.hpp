@@ -49,6 +49,11 @@ struct Outcome {
   int exit_status() const { return error ? error->exit_status() : 0; }
 };
 
+// These two write a run's records into the state folder, for `gpubuild why` and `gpubuild report`.
+// A run that did no work leaves the earlier ones. The log also gives the outcome a cache figure.
+void keep_compile_log(const std::string& log, const Path& build_dir, Outcome& outcome);
+void keep_timeline(const Outcome& outcome, const Path& build_dir);
+
 // "tinyblas: Release, HIP for gfx90a"
 std::string describe_build(const settings::Settings& settings);
 
