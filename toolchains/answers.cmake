@@ -18,7 +18,7 @@
 get_filename_component(gpubuild_state "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 set_property(GLOBAL PROPERTY GPUBUILD_ANSWERS "${gpubuild_state}/answers")
 
-# Left by a configure that failed.
+# Removes the stubs that a failed configure has left.
 file(GLOB gpubuild_files "${CMAKE_BINARY_DIR}/CMakeFiles/${CMAKE_VERSION}/CMake*Compiler.cmake")
 foreach(gpubuild_file IN LISTS gpubuild_files)
   file(READ "${gpubuild_file}" gpubuild_text LIMIT 15)
@@ -35,7 +35,7 @@ endif()
 set(CMAKE_PROJECT_CMAKE_TRY_COMPILE_INCLUDE "${CMAKE_CURRENT_LIST_DIR}/checks.cmake")
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CMAKE_PROJECT_CMAKE_TRY_COMPILE_INCLUDE)
 
-# Empty if the compiler does not tell what it runs.
+# Sets `result` to the digest of the jobs that the compiler would run; empty if it does not tell.
 function(gpubuild_digest_of command result)
   get_property(answers GLOBAL PROPERTY GPUBUILD_ANSWERS)
   file(READ "${answers}/../launcher" program)
@@ -133,7 +133,7 @@ macro(gpubuild_restore_answer language answer)
   file(READ "${answer}/file" gpubuild_text)
   file(WRITE "${CMAKE_PLATFORM_INFO_DIR}/CMake${language}Compiler.cmake" "${gpubuild_text}")
   include("${CMAKE_PLATFORM_INFO_DIR}/CMake${language}Compiler.cmake" NO_POLICY_SCOPE)
-  # As CMake does when it has identified one.
+  # CMake sets this variable too when it has identified a compiler.
   set(ENV{${CMAKE_${language}_COMPILER_ENV_VAR}} "${CMAKE_${language}_COMPILER}")
 endmacro()
 
@@ -150,7 +150,7 @@ function(gpubuild_note_identified language)
   set_property(GLOBAL PROPERTY GPUBUILD_${language}_CACHE "${added}")
 endfunction()
 
-# Without `compiler`, which comes last, there is no answer.
+# The file `compiler` is written last, and an answer counts only if it has that file.
 function(gpubuild_store_answer language file)
   get_property(answer GLOBAL PROPERTY GPUBUILD_${language}_ANSWER)
   get_property(added GLOBAL PROPERTY GPUBUILD_${language}_CACHE)
@@ -185,7 +185,7 @@ function(gpubuild_on_compiler_loaded variable access value reader)
   endif()
 endfunction()
 
-# With a cache, CMake keeps the files itself.
+# Where CMakeCache.txt has been kept, CMake reuses its own identification.
 if(NOT DEFINED CACHE{CMAKE_PLATFORM_INFO_INITIALIZED})
   include("${CMAKE_CURRENT_LIST_DIR}/common.cmake")
   foreach(gpubuild_language C CXX CUDA HIP)

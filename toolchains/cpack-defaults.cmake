@@ -59,7 +59,8 @@ if(gpubuild_target AND NOT gpubuild_target STREQUAL gpubuild_host)
   endforeach()
 endif()
 
-# zstd, if this system's own tools can read it. A level is meant for CPack's own choice.
+# zstd, if this system's own tools can read it. A DEB with a compression level keeps CPack's default
+# type, which that level is meant for.
 if(CPACK_GENERATOR STREQUAL "DEB" AND NOT DEFINED CPACK_COMPRESSION_LEVEL AND NOT DEFINED CPACK_DEBIAN_COMPRESSION_LEVEL)
   execute_process(COMMAND dpkg-deb --help OUTPUT_VARIABLE gpubuild_abilities ERROR_QUIET)
   if(gpubuild_abilities MATCHES zstd AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.22)
@@ -79,7 +80,7 @@ if(DEFINED ENV{SOURCE_DATE_EPOCH})
     list(PREPEND CPACK_POST_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/cpack-sort.cmake")
   endif()
 endif()
-# The project's come later, and win.
+# The project's own macros come later, and win.
 string(PREPEND CPACK_RPM_SPEC_MORE_DEFINE "${gpubuild_rpm_macros}\n")
 
 list(APPEND CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/cpack-relations.cmake")

@@ -9,10 +9,11 @@
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
-# They come with the GPU's driver, whose package differs from machine to machine.
+# These libraries come with the GPU's driver, whose package differs from machine to machine.
 set(gpubuild_driver_libraries "^lib(cuda|nvidia-[a-z]+)\\.so")
 
-# Its class, byte order and processor; empty unless it is a library or program for a host.
+# Sets gpubuild_kind to the file's ELF class, byte order and processor; empty unless it is a library
+# or program for a host.
 function(gpubuild_kind_of_binary file)
   set(kind "")
   if(EXISTS "${file}" AND NOT IS_DIRECTORY "${file}")
@@ -231,7 +232,7 @@ function(gpubuild_finish_packages)
     gpubuild_read_binaries("${top}/${component}")
     set(links_of_${component} "${gpubuild_links}")
     gpubuild_name_package("${component}")
-    # It has the files of the package without the suffix, so it stands in for that.
+    # A package with a suffix has the same files as the one without, so it stands in for that.
     if(DEFINED ENV{GPUBUILD_PACKAGE_SUFFIX})
       string(REPLACE "VERSION" "${version}${release}" this_version "${exactly}")
       gpubuild_relate(PACKAGE_PROVIDES "${name} ${this_version}")
@@ -249,7 +250,7 @@ function(gpubuild_finish_packages)
   cmake_language(EVAL CODE "${record}")
   set(siblings "${packages}")
 
-  # A member of one package is needed even if nothing links it, as one of headers is.
+  # A member that makes a single package is needed even if nothing links it: it may be all headers.
   set(members "")
   set(used "")
   foreach(prefix IN LISTS GPUBUILD_WITH)

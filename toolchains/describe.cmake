@@ -1,4 +1,4 @@
-# Writes project.cmake, which tells cpack.cmake of the project, when that has been read.
+# Once CMake has read the project, writes project.cmake, which describes it to cpack.cmake.
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 

@@ -19,7 +19,7 @@ endforeach()
 gpubuild_default_compiler(CXX CXX ${GPUBUILD_CXX_COMPILER})
 gpubuild_search_in("${GPUBUILD_ROCM_ROOT}")
 
-# FindHIP looks for it only below /opt and the environment's ROCM_PATH.
+# FindHIP looks for ROCm only below /opt and the environment's ROCM_PATH.
 if(NOT HIP_ROOT_DIR AND EXISTS "${GPUBUILD_ROCM_ROOT}/bin/hipcc" AND GPUBUILD_ROCM_ROOT)
   set(HIP_ROOT_DIR "${GPUBUILD_ROCM_ROOT}")
 endif()
@@ -30,18 +30,20 @@ if(CMAKE_VERSION VERSION_GREATER_EQUAL 4 AND NOT DEFINED CMAKE_POLICY_VERSION_MI
 endif()
 
 if(GPUBUILD_HIP_COMPILER)
-  # As arguments of the compiler they survive the user's own flags.
+  # These flags are given as arguments of the compiler, so that the user's own flags do not replace
+  # them.
   set(gpubuild_flags "")
   if(GPUBUILD_HIP_DEVICE_LIBRARIES AND NOT EXISTS "${GPUBUILD_ROCM_ROOT}/amdgcn/bitcode")
     set(gpubuild_flags "--rocm-path=${GPUBUILD_ROCM_ROOT}" "--hip-device-lib-path=${GPUBUILD_HIP_DEVICE_LIBRARIES}")
-    # An older clang does not find this either. It then assumes HIP 3.5, and leaves out its HIP headers.
+    # An older clang does not find HIP's version either. It then assumes HIP 3.5, and leaves out its
+    # HIP headers.
     if(GPUBUILD_HIP_VERSION)
       list(APPEND gpubuild_flags "--hip-version=${GPUBUILD_HIP_VERSION}")
     endif()
   endif()
   get_filename_component(gpubuild_clang "${GPUBUILD_HIP_COMPILER}" REALPATH)
 
-  # The language takes no hipcc, so that stands for the clang behind it.
+  # CMake's HIP language refuses hipcc, so a hipcc that is named is replaced by the clang behind it.
   gpubuild_named_compiler(HIP HIPCXX)
   if(NOT gpubuild_named OR gpubuild_named_file MATCHES "hipcc[^/]*$")
     set(CMAKE_HIP_COMPILER "${GPUBUILD_HIP_COMPILER}" ${gpubuild_flags})

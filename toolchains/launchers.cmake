@@ -4,7 +4,7 @@
 function(gpubuild_front scope owner)
   foreach(kind COMPILE LINK CUSTOM)
     get_property(theirs ${scope} ${owner} PROPERTY RULE_LAUNCH_${kind})
-    # A directory or target without a value of its own inherits one that has been seen to.
+    # A directory or target without a value of its own inherits one that has our launcher already.
     string(FIND "${theirs}" "${gpubuild_COMPILE}" position)
     if(position EQUAL -1)
       string(STRIP "${gpubuild_${kind}} ${theirs}" both)

@@ -8,7 +8,7 @@
 namespace gpubuild::cli {
 namespace {
 
-// The last is thrown, so that one place decides how the run ends.
+// Prints the problems but the last, which is thrown, so that one place decides how the run ends.
 void refuse(const Notices& notices, std::vector<Error> problems) {
   report::print_notices(notices);
   const Error last = problems.back();

@@ -12,7 +12,7 @@ using OnStart = std::function<void(const Path& home)>;
 // Both return the exit status.
 int carry_out(const options::Invocation& invocation, const driver::Resolve& resolve,
               const OnStart& on_start);
-// A stack's is one plan, in the order in which it can be pasted.
+// A stack is printed as one plan, in the order in which it can be pasted.
 int print_plan(const options::Invocation& invocation,
                const std::function<settings::Settings(const options::Invocation&)>& resolve);
 

@@ -79,7 +79,7 @@ int run_command(Words words) {
   for (const auto& [name, value] : os::environment()) note_secrets(name, value);
   for (const std::string& word : with(words, passed_on)) note_secrets("", word);
 
-  // Alone, it works beside a broken preset too.
+  // --version alone reads no preset, so it works beside a broken one.
   auto invocation = words == Words{"--version"}
                         ? std::nullopt
                         : std::optional(options::read_invocation(words, os::environment()));

@@ -35,7 +35,7 @@ std::vector<project::Adjustment> adjustments_of_earlier_builds(const Path& sourc
   return adjustments;
 }
 
-// In the folder or one level further down, as in projects/NAME.
+// The quoted names of the checkouts in `top` or one level further down, as in projects/NAME.
 Words checkouts_in(const Path& top) {
   Words names;
   for (const char* pattern : {"*/CMakeLists.txt", "*/*/CMakeLists.txt"}) {

@@ -53,7 +53,8 @@ Launched launch_recipe(const Words& words, const Context& context) {
   if (!shell || words.size() != 2) throw usage_error("usage: gpubuild launch --recipe PID TARGET");
   const std::string line =
       replace_all(read_file(format("/proc/{}/cmdline", *shell)).value_or(""), {"\0", 1}, " ");
-  // First, since a shell that waited for a token in its turn could hold up the Make that has it.
+  // The jobserver's token is taken before the turn: a shell that waited for a token during its turn
+  // could hold up the Make that has the token.
   os::print(os::Channel::output, driver::share_jobserver(context, line));
   if (!driver::await_shells_turn(*shell, absolute_from(context.build_dir, words[1]), context))
     return std::nullopt;

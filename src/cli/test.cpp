@@ -8,7 +8,7 @@
 namespace gpubuild::cli {
 namespace {
 
-// Empty unless the options choose one.
+// The build directory that the options choose; else empty.
 Path named_build(const options::Invocation& typed) {
   const bool names_one = typed.typed("debug") != nullptr ||
                          typed.typed("relwithdebinfo") != nullptr || typed.has("build_dir") ||
@@ -39,7 +39,7 @@ settings::Settings test_settings(const options::Invocation& project, const Words
                   "build first, as with -c; or give the -g, -k or --build_dir of that build. A "
                   "tree from another machine must keep its path and its .gpubuild folders");
   }
-  // Its list of tests would name the programs in the other place.
+  // In a build directory that has moved, CTest's list still names the programs at the old path.
   if (const Path made_in = builddir::owner_of(build_dir).build_dir;
       configured && !made_in.empty() && real_path(made_in) != real_path(build_dir)) {
     throw failure(

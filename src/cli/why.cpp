@@ -23,7 +23,7 @@ Path last_build_dir(const options::Invocation& invocation, settings::Resolver& r
   return last;
 }
 
-// By its path from here, or by the end of its path.
+// Whether `name` is the source's path from here, or the end of its path.
 bool is_meant(const Path& source, const std::string& name) {
   return is_file(name) ? real_path(source) == real_path(absolute_here(name))
                        : source.generic_string().ends_with("/" + name);

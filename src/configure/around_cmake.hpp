@@ -14,9 +14,10 @@ void note_cache_as_left(const Path& build_dir);
 // After a configure: a warning, or nothing if no value was lost.
 std::string take_lost_values(const settings::Configuration& configuration);
 
-// Of each object, from compile_commands.json.
+// Each object's command, from compile_commands.json.
 std::map<Path, std::string> read_compile_commands(const Path& build_dir);
-// Says so if these took long to compile. On a terminal it waits, if Ctrl-C can still save them.
+// Warns if the files that are about to be lost took long to compile. On a terminal it waits, if
+// Ctrl-C can still save them.
 void warn_of_loss(const std::set<Path>& files, const settings::Settings& settings,
                   const std::string& reason, bool can_be_saved, const Session& session);
 

@@ -26,7 +26,8 @@ void note_files_read(const Path& folder, const Words& files) {
   }
 }
 
-// From CompilerABI, CMake reads what the compiler says of its own set-up.
+// Whether a check's compile may go through the cache. CMake's CompilerABI test may not, since CMake
+// reads the compiler's set-up from its output.
 bool is_ordinary(const compiler::Command& command) {
   const auto is_special = [](const std::string& word) {
     return (word.starts_with("-M") && !contains(Words{"-MD", "-MT", "-MF"}, word)) ||

@@ -118,8 +118,9 @@ public:
         m_carries_checks(actions.only_comments) {}
 
   Settings run() {
-    // The project's list may have changed. Finding out changes every flag and changes it back,
-    // which Make and FindCUDA take for a reason to compile.
+    // The project's list of architectures may have changed, so its buildable part is found again.
+    // That changes every flag and changes it back, which makes Make and FindCUDA compile again, so
+    // it is left out where the list cannot have changed.
     project::Findings findings = m_settings.findings;
     if (!m_actions.only_comments && !m_actions.only_cmake_ran) findings.buildable.clear();
     if (!fit(findings)) fit(m_settings.findings);

@@ -39,7 +39,7 @@ void hide_secrets_in_cache(const settings::Configuration& configuration) {
       kept += format("{}{}={}\n", help, split_once(line, "=").first, k_hidden);
       has_secret = true;
     } else if (entry && !entry->name.starts_with("CMAKE_") && cmake::holds_secret(*entry)) {
-      has_secret = true;  // CMake's own stay: they are from an environment that may not come again
+      has_secret = true;  // CMAKE_ entries stay: their environment may not come again
     } else {
       kept += format("{}{}\n", help, line);
     }

@@ -10,10 +10,11 @@
 namespace gpubuild::configure {
 namespace {
 
-// In the state folder, for the user.
+// In the state folder: a copy of the cache, in which the user can look up lost values.
 constexpr std::string_view k_earlier_cache = "CMakeCache-before.txt";
 
-// As opposed to the result of a search, which CMake's find commands give these help texts.
+// Whether someone seems to have set the entry. The results of CMake's find commands are known by
+// their help texts.
 bool looks_chosen(const cmake::CacheEntry& entry) {
   const bool was_found =
       entry.help.starts_with("Path to a ") || entry.is_package_folder() ||

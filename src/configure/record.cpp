@@ -60,7 +60,8 @@ std::vector<Path> files_named_by(const settings::Configuration& configuration) {
   return files;
 }
 
-// A fallback that the project did not take was never asked for.
+// The targets that the binaries must hold. A fallback list that the project did not take is not
+// among them, since nobody asked for it.
 Words expected_architectures(const settings::Settings& settings, const project::Fitted& fitted) {
   if (fitted.has_other_list) return gpu::target_names(fitted.targets);
   const gpu::Targets& offered = settings.architectures.targets;

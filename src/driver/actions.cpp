@@ -20,7 +20,7 @@ struct Arguments {
   Words words;
   const Say& say;
 
-  // Empty for one that may be left out, and is.
+  // Empty for an optional argument that was not given.
   std::string operator[](size_t index) const { return index < words.size() ? words[index] : ""; }
   Path path(size_t index) const { return absolute_here(words[index]); }
   Words from(size_t index) const {
@@ -31,7 +31,8 @@ struct Arguments {
   }
 };
 
-// It checks again, because the action can be pasted into a shell long after it was planned.
+// The directory's owner is checked again, because the action can be pasted into a shell long after
+// it was planned.
 void prepare(const Arguments& arguments) {
   const Words& names = names_for(builddir::Reset());
   const auto reset = parse_name<builddir::Reset>(names, arguments[0]);

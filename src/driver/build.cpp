@@ -84,7 +84,8 @@ bool build_once(const settings::Settings& settings, const builddir::Configured& 
   return finish_and_record(settings, live, true, execution);
 }
 
-// What a generator or a nested project has made was not known before.
+// Checks the targets in what was built. Only the binaries show what a generator or a nested project
+// has made.
 void check_binaries(const settings::Settings& settings, const builddir::Configured& configured,
                     Execution& execution) {
   const Path& build_dir = settings.configuration.build_dir;
@@ -130,7 +131,7 @@ void check_binaries(const settings::Settings& settings, const builddir::Configur
 
 void run_build(const settings::Settings& settings, Execution& execution) {
   const Path& build_dir = settings.configuration.build_dir;
-  // Better now than after an hour.
+  // A prefix that cannot be written to is reported before the build, which may take an hour.
   if (settings.work.install) {
     const Path prefix = cmake::install_destination(build_dir, settings.configuration.destdir);
     if (const auto problem = settings::unwritable_destination(prefix)) throw Error(*problem);
@@ -138,7 +139,7 @@ void run_build(const settings::Settings& settings, Execution& execution) {
   const builddir::Configured configured =
       builddir::read_state(build_dir)->configured.value_or(builddir::Configured());
   const auto build = [&](const ToolRuns& runs) {
-    // A generator that runs in every build could ask for ever.
+    // A generator that runs in every build would otherwise ask for one more run for ever.
     constexpr int k_most_runs = 4;
     for (int run = 1; build_once(settings, configured, runs, execution) && run < k_most_runs; ++run)
       execution.say("gpubuild: building once more, for files that a generator does not declare");

@@ -73,7 +73,7 @@ std::string recipe_preamble(const compiler::Context& context, std::string_view l
                        has_text(marks, "-") ? "0" : "$?");
 }
 
-// Make shows commands only when it is asked for the real ones.
+// Only Ninja's prefixes are taken out: Make shows commands only when the user asks for them.
 std::string without_launchers(std::string_view line) {
   static const bool k_is_cmds = os::family() == "windows";
   const std::string_view ending = k_is_cmds ? "&& " : " launch --exports` && ";

@@ -2,7 +2,6 @@
 
 #include "gpubuild/base/json.hpp"
 #include "gpubuild/base/os/system.hpp"
-#include "gpubuild/compiler/store.hpp"
 #include "gpubuild/configure/hidden_variables.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/host/limits.hpp"
@@ -42,7 +41,7 @@ int build_width(const settings::Settings& settings, int64_t builds) {
   return static_cast<int>(std::max<int64_t>(1, (cores + waiting) / builds));
 }
 
-// As in MAKEFLAGS=k, or "-i -j4".
+// Whether MAKEFLAGS has -k or -i, as in "k" or "-i -j4".
 bool make_goes_on_after_errors(const Environment& environment) {
   const Words words = split(lookup(environment, "MAKEFLAGS"));
   return find_where(words, [](const std::string& word) {
@@ -209,7 +208,7 @@ std::string LiveBuild::cache_stamp() const {
   return os::file_stamp(m_context.build_dir / "CMakeCache.txt");
 }
 
-// Its server does the work, so the launchers cannot tell a hit.
+// sccache's server does the compiling, so only its own statistics show the hits.
 schedule::CacheFigures LiveBuild::sccache_totals() const {
   const Path& program = m_settings.cache.program;
   if (!host::is_sccache(program)) return {};

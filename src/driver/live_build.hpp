@@ -7,7 +7,7 @@
 
 namespace gpubuild::driver {
 
-// From its making to its end, the scheduler serves the build's launchers.
+// The scheduler serves the build's launchers from the constructor until `finish`.
 class LiveBuild {
 public:
   // With a `deferral_folder`, the build keeps going, and what misses the cache is only written down

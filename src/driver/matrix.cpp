@@ -19,7 +19,7 @@ std::string processor_name(const gpu::Target& target) {
   return gpu::Target{target.vendor, target.processor}.name();
 }
 
-// TheRock's for AMD, and the generation for NVIDIA.
+// An AMD GPU's family as TheRock names it, or an NVIDIA GPU's generation.
 std::string family_name(const gpu::Target& target) {
   const bool is_amd = target.vendor == gpu::Vendor::amd;
   for (const gpu::Group& group : is_amd ? gpu::table().families : gpu::table().generations) {
@@ -42,7 +42,7 @@ std::vector<Share> grouped(const gpu::Targets& targets,
 
 std::vector<Share> balanced(const std::vector<Share>& processors, size_t count,
                             const schedule::History& history) {
-  // One that was never built is taken to cost the mean of those that were.
+  // A processor that was never built is taken to cost the mean of those that were.
   std::vector<double> costs;
   for (const Share& processor : processors) {
     const auto found = history.find(schedule::processor_entry(processor.targets[0].processor));

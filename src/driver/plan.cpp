@@ -93,7 +93,8 @@ Step stage_step(const Settings& settings) {
   return action_step(settings, "stage", action, configuration.build_dir, Step::Kind::stage);
 }
 
-// Pasted, it copies every file. CMake alone would miss an edit within a second of the last install.
+// When pasted from a dry run, this step copies every file. CMake alone would miss an edit within a
+// second of the last install.
 Step install_step(const Settings& settings) {
   const settings::Configuration& configuration = settings.configuration;
   Step step{"install", Step::Kind::install,
@@ -129,7 +130,8 @@ Steps configure_steps(const Settings& settings, const builddir::Actions& actions
   if (settings.work.only_tests) return {};
   Planner planner(settings, Phase::build);
   Reset reset = actions.reset;
-  // A reset must not take away what such a step makes.
+  // The reset comes before a preset's step that prepares the configure, or it would remove what
+  // that step has made.
   const auto readies_configure = [](const settings::ExtraStep& extra) {
     return extra.anchor == "configure" && extra.runs_before;
   };

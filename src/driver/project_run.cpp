@@ -6,7 +6,7 @@
 namespace gpubuild::driver {
 namespace {
 
-// The loader looks there before it follows a program's RUNPATH.
+// The loader looks in LD_LIBRARY_PATH before it follows a program's RUNPATH.
 void warn_of_loaders_path(const Path& build_dir, Execution& execution) {
   for (const Path& library : glob(builddir::stage_of(build_dir) / "lib*" / "*.so*")) {
     for (const Path& folder : os::search_path(lookup(os::environment(), "LD_LIBRARY_PATH"))) {
@@ -56,7 +56,7 @@ void ProjectRun::start_over(settings::Settings settings) {
 void ProjectRun::run(Phase phase) {
   if (phase == Phase::prepare) {
     for (const Step& step : dependency_steps(m_settings)) run_step(step);
-    // What it has installed may be a toolchain.
+    // The settings are resolved again, since a dependency may have brought a toolchain.
     if (m_settings.work.installs_dependencies()) take(m_hooks.resolve(m_settings.findings));
     return;
   }
@@ -69,7 +69,8 @@ void ProjectRun::run(Phase phase) {
   }
 }
 
-// It is assessed only now, since what is stale depends on what other members have staged.
+// The build directory is assessed only now, since what is stale depends on what other members have
+// staged.
 void ProjectRun::configure() {
   const Path build_dir = m_settings.configuration.build_dir;
   const builddir::Assessment assessment = builddir::assess(m_settings, os::environment());

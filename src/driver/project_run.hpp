@@ -25,7 +25,8 @@ public:
   // Runs the steps of the phase, and fills in the outcome as it goes. Throws if a step fails, and
   // Stopped if the run must stop before one.
   void run(Phase phase);
-  // Has it build again, with other needs. What was asked for only once is not repeated.
+  // Readies the project to build again after the stack's order has changed. --fresh and
+  // --reconfigure are not repeated.
   void start_over(settings::Settings settings);
 
 private:

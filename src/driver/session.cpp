@@ -23,7 +23,7 @@ namespace {
 
 using options::Invocation;
 
-// Each has a build tool, and launchers that wait.
+// Each build costs a build tool and its waiting launchers.
 constexpr size_t k_most_builds_at_once = 16;
 
 struct Project {
@@ -176,7 +176,8 @@ private:
     return m_server.emplace(limits.cores, limits.memory);
   }
 
-  // Without the scheduler, only taking them in turn keeps to one -j.
+  // How many members may build at once. Without the scheduler only one may, or they would exceed
+  // -j.
   size_t most_at_once() {
     const auto is_unscheduled = [](const Project* project) {
       const settings::Settings& settings = project->run.settings();
@@ -192,7 +193,7 @@ private:
     return std::min(m_order.size(), k_most_builds_at_once);
   }
 
-  // The longest chain of members that wait for it.
+  // The expected time of the longest chain of members that wait for this one.
   double seconds_behind(Project& project) {
     constexpr double k_without_history = 600;
     if (project.seconds_behind) return *project.seconds_behind;
@@ -318,7 +319,7 @@ private:
     }
     if (files.empty() || !m_stack.has_members()) return std::nullopt;
     const std::string name(testing::k_results_file);
-    // Under --with, that is the project's own directory, and its file is one of those to merge.
+    // Under --with, m_home is the project's own directory, and its file is one of those to merge.
     if (m_stack.top().is_workspace)
       builddir::make_way_for_report(m_home, name, [&](const Notice& notice) { tell("", notice); });
     const testing::Results merged = testing::merge_results(files);

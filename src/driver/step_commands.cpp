@@ -33,8 +33,8 @@ Words test_list(const settings::Settings& settings, Environment& environment) {
   return lines;
 }
 
-// Those that can run what was built, which leaves out a processor's own graphics; else all. They
-// are of one vendor. None if the user has given CTest a resource file.
+// The GPUs that can run what was built, which leaves out integrated graphics; else all. They are of
+// one vendor. None if the user has given CTest a resource file.
 testing::TestGpus gpus_for_tests(const settings::Settings& settings) {
   const settings::Testing& testing = settings.work.testing;
   const auto names_file = [](const std::string& word) {
@@ -126,7 +126,8 @@ os::Command with_credentials(os::Command command, const settings::Settings& sett
   return command;
 }
 
-// A cache that the user has chained gets the same care, so the folders are given without one too.
+// The folders are given even without a cache of ours: a user's own launcher may be one, and needs
+// the same care.
 compiler::Context planned_context(const settings::Settings& settings) {
   compiler::Context context = builddir::context_for_objects(settings);
   context.cache = settings.cache.program;

@@ -191,7 +191,8 @@ Words found_nowhere(const std::vector<Verdict>& verdicts, const Configured& conf
     return !contains(configured.libraries, verdict.file) &&
            !contains(configured.programs, verdict.file);
   };
-  // Otherwise all that the target check has not seen comes from libraries that were linked in.
+  // Without custom objects or nested products, any code that the target check has not seen comes
+  // from libraries that were linked in.
   const bool has_unseen_code =
       configured.has_custom_objects || find_where(verdicts, is_outside_model);
   if (verdicts.empty() || !has_unseen_code || find_where(verdicts, is_unread)) return {};

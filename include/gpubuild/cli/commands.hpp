@@ -30,7 +30,7 @@ int manpage(const Words& words);
 int action(const Words& words);
 int launch(const Words& words);
 
-// With the findings that the build directory holds.
+// A resolver with the findings that the build directory holds; with none under --fresh.
 settings::Resolver resolver_for(const options::Invocation& invocation, settings::Purpose purpose);
 
 // For a command that changes nothing: what would stop a build is printed as warnings.
@@ -44,7 +44,8 @@ os::FileTime record_time(std::string_view record, const Path& build_dir);
 Path build_or_exec_folder(std::string_view record, const Path& build_dir,
                           settings::Resolver& resolver);
 
-// What --output names; empty if nothing. Only the user may aim it, so a project's is ignored.
+// What --output names; empty if nothing. Only the user may choose that file, so a project's setting
+// is ignored.
 Path output_file(settings::Resolver& resolver);
 
 // Throws a failure if standard output cannot take the text.

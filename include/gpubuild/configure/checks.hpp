@@ -9,13 +9,14 @@
 
 namespace gpubuild::configure {
 
-// The lines of a cache that holds only them.
+// The lines of a CMakeCache.txt that holds only the checks' results.
 Words check_results(const cmake::Cache& cache);
 
 // While gpubuild runs CMake, this names the file with the cache for its checks, as a Context.
 inline const std::string k_checks_variable = "GPUBUILD_CHECKS";
 
-// Stands before the compiles of try_compile. `folder` is the one for answers in the state folder.
+// The launcher for the compiles of try_compile. `folder` is the one for answers in the state
+// folder.
 std::optional<compiler::CompileResult> launch_check(const Path& folder, const Words& argv);
 
 // The files outside the build directory that checks have included.

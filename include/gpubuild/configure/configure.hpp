@@ -33,10 +33,11 @@ struct Session {
 // CMake's command line, once for each of the generator's choices. They are tried in turn.
 std::vector<os::Command> cmake_commands(const settings::Settings& settings);
 
-// Warns of a great loss, and applies the assessment. Call it also if CMake need not run.
+// Warns if much compiled work will be lost, and applies the assessment. Call it also if CMake need
+// not run.
 void ready_directory(const settings::Settings& settings, const builddir::Assessment& assessment,
                      const Session& session);
-// Call after that, with its actions. Throws CMake's failure.
+// Call after ready_directory, with the assessment's actions. Throws CMake's failure.
 settings::Settings configure(settings::Settings settings, const builddir::Actions& actions,
                              const Session& session);
 

@@ -16,11 +16,11 @@ void hide_secrets_in_cache(const settings::Configuration& configuration);
 // Removes each file or folder that holds a secret from that folder of gpubuild's own, whose
 // contents repeat command lines and are not needed again.
 void remove_with_secrets(const Path& build_dir, std::string_view folder);
-// The values, for the steps in which CMake or CPack may need them.
+// The hidden variables' values, as the environment of the steps that run CMake or CPack.
 Environment hidden_values(const settings::Configuration& configuration);
 
-// A warning if the configure that began then has put a secret into a file; else empty. `variables`
-// are those of the environment that the project reads.
+// A warning if the configure that began at `started` has put a secret into a file; else empty.
+// `variables` are those of the environment that the project reads.
 std::string describe_leaks(const settings::Configuration& configuration, os::FileTime started,
                            const Words& variables);
 

@@ -23,14 +23,14 @@ bool await_shells_turn(os::ProcessId shell, const Path& output, const compiler::
 void note_cancelled(os::ProcessId shell, const compiler::Context& context);
 bool was_cancelled(const compiler::Context& context);
 
-// For the shell to evaluate.
+// The `export` commands that give the shell those variables back.
 std::string shell_exports(const compiler::Context& context);
 
 // `line` is all that Make gave the shell to run. A nested Make runs one job without a token, so
 // this waits for one on its behalf. It returns what has the shell open the jobserver as descriptor
 // 8, and give the token back when it ends.
 std::string share_jobserver(const compiler::Context& context, std::string_view line);
-// What the shell evaluates after that, once it has its turn.
+// What the shell evaluates after share_jobserver's text, once it has its turn.
 std::string recipe_preamble(const compiler::Context& context, std::string_view line);
 
 // A line of the build tool's output, with the user's commands as they were written.

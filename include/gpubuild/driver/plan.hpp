@@ -51,9 +51,9 @@ struct Step {
 using Steps = std::vector<Step>;
 
 Steps dependency_steps(const settings::Settings& settings);
-// Up to the configure step.
+// The steps up to and including the configure step.
 Steps configure_steps(const settings::Settings& settings, const builddir::Actions& actions);
-// All that follow it.
+// The steps that follow the configure step.
 Steps build_steps(const settings::Settings& settings);
 
 struct Plan {
@@ -65,12 +65,12 @@ struct Plan {
   void add_member(const Plan& member);
 };
 
-// All three. Where the preset skips the build, so does each step.
+// The steps of all three functions above. Where the preset skips the build, so does each step.
 Plan make_plan(const settings::Settings& settings, const builddir::Actions& actions);
 
 // The build tool's command. A real run makes it wider, under the scheduler.
 os::Command build_command(const settings::Settings& settings, int jobs, bool keeps_going);
-// The command with the secrets that a plan leaves out: the remote cache's, and CMake's variables'.
+// The command with the secrets that a plan leaves out: the remote cache's and the hidden variables.
 os::Command with_credentials(os::Command command, const settings::Settings& settings);
 // What every build tells its launchers.
 compiler::Context planned_context(const settings::Settings& settings);

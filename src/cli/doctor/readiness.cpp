@@ -232,7 +232,8 @@ private:
   bool m_is_full;
 };
 
-// --cmake-darg gathers the files' values with the typed ones, under one origin.
+// Whether the project's files set the variable. --cmake-darg gives their values and the typed ones
+// the same origin, so the command line's words tell them apart.
 bool is_from_project(const Variable& variable, const options::Invocation& invocation) {
   const settings::Origin& origin = variable.origin;
   const bool is_argument =

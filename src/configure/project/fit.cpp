@@ -179,7 +179,7 @@ private:
   // The switches that are off and free to be set. The first that someone has turned off goes into
   // `conflict`.
   Switches free_switches(Switches switches, Fit fit, std::string& conflict) const {
-    // Each of the conditions around a line must hold, where other switches are alternatives.
+    // Guards must all be on, so one that is on settles nothing. Other switches are alternatives.
     std::erase_if(switches, [&](const Switch& one) {
       return one.fit != fit || (fit == Fit::guard && one.is_on);
     });
@@ -210,7 +210,8 @@ private:
     note(format("{} adds nothing to the build, so it is left as it was", best[0].name));
   }
 
-  // Where the library would enable the language; if it has the toolkit, where it names GPU sources.
+  // The lines that lead to the library's GPU code: those that enable the language or, once the
+  // toolkit is found, those that name GPU sources.
   std::vector<cmake::LanguageSite> library_sites(const cmake::Project& text) const {
     const gpu::Vendor vendor = m_now.result.vendor();
     const cmake::GpuUse& use = vendor == gpu::Vendor::amd ? text.hip : text.cuda;
@@ -271,7 +272,8 @@ private:
     const auto sign = sign_of_unbuilt_code(m_now.result);
     if (!sign) return;
     if (request().gpu_is_only_default) return warn(sign->what());
-    // Headers alone are enough for some runs, and cost nothing to build.
+    // The verdict waits for the binaries where CMake may not show all the code. It also does for a
+    // project of headers alone, which are enough for some runs and cost nothing to build.
     (may_make_unseen_code(m_now.result) || m_now.result.source_count() == 0 ? m_doubt
                                                                             : m_objection) = sign;
   }
@@ -452,8 +454,7 @@ private:
 
   const Configurator& m_configurator;
   State m_now;
-  std::optional<State>
-      m_failure_with_hip_cxx;  // the failure that the host's compiler has got round
+  std::optional<State> m_failure_with_hip_cxx;  // that the host's compiler has got round
   Findings m_last_configured;
   std::optional<Error> m_objection;
   std::optional<Error> m_doubt;

@@ -152,7 +152,7 @@ bool may_keep_to_hip_language(const ConfigureResult& result) {
          cmake::read_project_files(own_cmake_files(result)).hip.language != cmake::Use::never;
 }
 
-// Its own flags say that it takes HIP's host library, so it does not count on hipcc for that.
+// A project with -D__HIP_PLATFORM_ in its flags gets HIP's host library without hipcc's help.
 bool is_only_host_code(const ConfigureResult& result) {
   const auto takes_host_library = [](const cmake::BuildTarget& target) {
     return find_where(target.groups, [](const cmake::CompileGroup& group) {

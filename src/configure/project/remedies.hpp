@@ -44,7 +44,8 @@ bool leaves_list_to_compiler(const ConfigureResult& result);
 // says who has turned its switch off, and `sites` are the lines that lead to such code.
 std::optional<Error> unreached_gpu_code(const ConfigureResult& result, const std::string& conflict,
                                         const std::vector<cmake::LanguageSite>& sites);
-// A weaker one: it has a switch for the other vendor alone, or GPU sources that nothing compiles.
+// A weaker objection: the project has a switch for the other vendor alone, or GPU sources that
+// nothing compiles.
 std::optional<Error> sign_of_unbuilt_code(const ConfigureResult& result);
 // Whether hipcc or a custom command may still compile kernels that CMake does not show.
 bool may_make_unseen_code(const ConfigureResult& result);

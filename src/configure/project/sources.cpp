@@ -12,7 +12,8 @@ bool has_word_of(const Path& path, const Words& wanted) {
   return find_where(words, [&](const std::string& word) { return contains(wanted, word); });
 }
 
-// Sorted, and without build directories, other repositories and the folders with such words.
+// The project's files, sorted. Build directories, other repositories and the folders whose names
+// have a word of `left_out` are skipped.
 std::vector<Path> own_files(const Path& source_dir, const Words& left_out) {
   std::vector<Path> files = files_below(source_dir, [&](const Path& folder) {
     return !folder.filename().string().starts_with('.') && !has_word_of(folder, left_out) &&
@@ -23,7 +24,8 @@ std::vector<Path> own_files(const Path& source_dir, const Words& left_out) {
   return files;
 }
 
-// By its name or by a pattern, in the CMakeLists.txt of its folder or of one above.
+// Whether the CMakeLists.txt of the file's folder, or of one above, has its name or a pattern for
+// it.
 bool is_named_to_cmake(const Path& file, const Path& source_dir) {
   for (Path folder = file.parent_path(); is_within(folder, source_dir);
        folder = folder.parent_path()) {
@@ -35,7 +37,8 @@ bool is_named_to_cmake(const Path& file, const Path& source_dir) {
   return false;
 }
 
-// A project that generates kernels has such texts in its strings and comments.
+// Whether the line launches a kernel. Strings and comments do not count, since a project that
+// generates kernels has launches in those.
 bool is_launch(std::string_view line) {
   const std::string_view code = split_once(line, "//").first;
   const std::string_view plain = has_text(code, "#include") ? code : split_once(code, "\"").first;

@@ -132,7 +132,8 @@ std::string contrast(const GpuCompile& compile, const gpu::Targets& wanted) {
   return format("{}, not for {}", list_of(compile), gpu::describe_targets(missing));
 }
 
-// Of CMake's inputs, the others are templates, which the configure does not run.
+// Only CMake's scripts have calls. Its other inputs are templates, which the configure does not
+// run.
 std::vector<cmake::Call> calls_in(const Path& input) {
   if (input.filename() != "CMakeLists.txt" && input.extension() != ".cmake") return {};
   return cmake::parse_listfile(read_file(input, 4 * k_mebibyte).value_or(""));

@@ -16,7 +16,7 @@ bool is_probe(const compiler::Flags& flags) {
   return find_where(conventions().probes, [&](const auto& sign) { return has_text(files, sign); });
 }
 
-// Not so a question such as --version, a run of the preprocessor, or a compile of standard input.
+// False for a query such as --version, a run of the preprocessor, or a compile of standard input.
 bool makes_file(const compiler::Command& command) {
   bool stops_early = false;
   for_each_argument(command.arguments, [&](const compiler::Argument& argument) {
@@ -37,7 +37,8 @@ std::optional<compiler::Context> running_context() {
   }
 }
 
-// The object tells, whether the list came from a flag, a variable or the compiler's default.
+// The targets are read from the object, since they may come from a flag, a variable or the
+// compiler's default.
 void note_targets(const Path& object, const Path& run_folder) {
   try {
     const gpu::DeviceCode code = gpu::read_device_code(os::MappedFile(object).bytes());

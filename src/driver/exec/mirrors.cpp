@@ -13,13 +13,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view k_store_folder = "mirrors";
-// In the store. Every release must be able to use an earlier one's, so it does little.
+// The copy of gpubuild that each shim is a hard link to. Every release must be able to use an
+// earlier one's copy, so a shim does little.
 constexpr std::string_view k_shim_program = "gpubuild-shim";
 // In a mirror: the path of the folder that it stands for.
 constexpr std::string_view k_origin_file = ".gpubuild-origin";
 // Names the gpubuild that runs the command.
 const std::string k_exec_variable = "GPUBUILD_EXEC";
-// As the value of CCACHE_DISABLE, it goes with the mirrors.
+// The value that `exec` gives CCACHE_DISABLE. It tells that setting from the user's own, which
+// stays.
 const std::string k_disabled_by_exec = "by gpubuild exec";
 // Names the store, since the command may change HOME.
 const std::string k_store_variable = "GPUBUILD_MIRRORS";
@@ -28,7 +30,7 @@ Path origin_of(const Path& mirror) {
   return read_file(mirror / k_origin_file).value_or("");
 }
 
-// Another `exec` may be making the same one.
+// A file that exists is no error, since another `exec` may be making the same one.
 void throw_unless_there(const std::error_code& error, const Path& file) {
   if (error && error != std::errc::file_exists)
     throw host_error(format("cannot make {}: {}", file, error.message()),
@@ -41,7 +43,8 @@ void link_to_real(const Path& real, const Path& link) {
   throw_unless_there(error, link);
 }
 
-// By its size, since an archive of the cache folder may have turned the links into copies.
+// A shim is known by its size, since an archive of the cache folder may have turned the links into
+// copies.
 bool is_shim(const Path& file, const Path& shim_program) {
   std::error_code ignored;
   return fs::file_size(file, ignored) == fs::file_size(shim_program, ignored);
@@ -99,7 +102,7 @@ bool is_compiler_name(const std::string& name) {
 
 Mirrors::Mirrors(const Environment& environment) {
   const Path cache = os::cache_folder(environment);
-  // Make and PATH would take such a name apart.
+  // Make and PATH would split a path at a space or a colon.
   if (cache.empty() || real_path(cache).string().find_first_of(": \t") != std::string::npos) {
     throw host_error("exec keeps links to the compilers in your cache folder, whose path must have "
                      "no space or colon",

@@ -10,7 +10,7 @@
 namespace gpubuild::exec {
 namespace {
 
-// An unlimited `make -j` starts all its compiles at once, and each holds one.
+// An unlimited `make -j` starts all its compiles at once, and each holds a descriptor.
 constexpr int64_t k_descriptors_for_waiting_jobs = 1 << 16;
 
 // The scheduler of this run, or that of a gpubuild around it.

@@ -40,7 +40,7 @@ std::string sha256_of(const Path& file, const std::string& cmake) {
   return answer.output.substr(0, answer.output.find(' '));
 }
 
-// As apt, dnf and yum, and zypper word it.
+// The missing packages that the output of apt, dnf, yum or zypper names.
 Words unmet_dependencies(std::string_view output) {
   Words names;
   for (const std::string_view line : lines(output)) {
@@ -52,7 +52,7 @@ Words unmet_dependencies(std::string_view output) {
   return names;
 }
 
-// A file that is named after its package has it already.
+// The file's name with the suffix. A DEB or RPM that is named after its package has it already.
 std::string with_suffix(const Path& file, const std::string& suffix) {
   std::string name = file.filename().string();
   const std::string gap = file.extension() == ".deb" ? "_" : "-";

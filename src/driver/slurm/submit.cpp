@@ -98,7 +98,7 @@ size_t submit_deferred(const Path& folder, const settings::Settings& settings,
   const Batch batch = gather(folder, settings);
   if (batch.files.empty()) return 0;
   const Words array = write_tasks(folder, batch, settings);
-  // Slurm refuses --mem beside its relatives.
+  // Slurm refuses --mem beside --mem-per-cpu or --mem-per-gpu.
   const bool user_sets_memory =
       find_where(settings.distribution->sbatch_options,
                  [](const std::string& word) { return word.starts_with("--mem-per-"); });

@@ -70,7 +70,7 @@ void compile_share(const Path& list, const Say& say) {
       fill_cache(folder / name, context, say);
     } catch (const Error& error) {
       if (error.exit_status() > k_exit_signal) throw;
-      say(error.what());  // that one is compiled at home
+      say(error.what());  // the local build compiles that file
     }
   }
 }

@@ -29,7 +29,8 @@ bool is_third_party(const Path& folder) {
          has_text(name, "deps/");
 }
 
-// Its packages and libraries, but not those that it has fetched or bundles, such as GoogleTest's.
+// The packages and libraries that a member installs, but not those that it has fetched or bundles,
+// such as GoogleTest's.
 Words installed_names(const Path& build_dir, const Lookups& lookups) {
   const auto is_bundled = [&](const std::string& name) {
     return find_where(lookups, [&](const cmake::Lookup& lookup) {
@@ -52,7 +53,7 @@ Words installed_names(const Path& build_dir, const Lookups& lookups) {
   return names;
 }
 
-// It leaves nothing to build against.
+// A member that builds only a part of itself has no stage for others to build against.
 bool builds_only_part(const Invocation& member) {
   return member.has("configure_only") || member.has("file") || member.has("target");
 }
@@ -154,7 +155,8 @@ void Stack::arrange() {
   }
 }
 
-// A stage that it was given and has not used stays on its list, so that CMake need not run again.
+// Tells a member its needs and the stages to build against. A stage that it was given and has not
+// used stays on its list, so that CMake need not run again.
 void Stack::link(size_t index) {
   Member& member = m_members[index];
   options::Membership& membership = member.invocation.membership;

@@ -14,7 +14,7 @@ const std::string k_starter_variable = k_test_variables + "STARTER";
 const std::string k_script = "Testing/gpubuild/on-gpus.cmake";
 const std::string k_has_own_file = "gpubuild: the project has a resource file";
 
-// CMake writes the file anew at each configure.
+// Adds the hook to a CTestTestfile.cmake, which CMake writes anew at each configure.
 void hook_into(const Path& list) {
   const auto text = read_file(list);
   if (!text || has_text(*text, k_starter_variable)) return;
@@ -32,7 +32,8 @@ os::Command hooked(Words ctest) {
   return {std::move(ctest), {}, {{k_starter_variable, os::own_path().generic_string()}}};
 }
 
-// A dashboard's steps would run, and a results file would be written.
+// CTest's command for listing the tests, without the options that would run a dashboard's steps or
+// write a results file.
 Words listing_command(const Words& ctest) {
   static const Words k_left_out =
       split("-D -M -S -T --dashboard --script --test-action --test-model "

@@ -152,7 +152,7 @@ Results complete_results(const std::string& junit, const std::vector<Case>& case
       if (one->has_failed())
         results.failed_cases.push_back(format("{} {}", one->name, one->complaint()));
     }
-    // CTest may have been told of each case.
+    // Under gtest_discover_tests each case is a test already, and needs no suite of its own.
     if (own.size() > 1 || (failed != nullptr && !has_text(test, own[0]->name)))
       suites.push_back(suite_of(test, own));
   }

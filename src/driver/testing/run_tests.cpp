@@ -32,7 +32,7 @@ std::vector<Path> built_libraries(const settings::Settings& settings,
   return files;
 }
 
-// The loader looks in its variable before it follows a program's RUNPATH, and that may name an
+// The loader looks in LD_LIBRARY_PATH before it follows a program's RUNPATH, and either may name an
 // installed copy first. Where there is another copy, the built library's folder goes before all.
 void prefer_built_libraries(const settings::Settings& settings, os::Command& command,
                             Execution& execution) {

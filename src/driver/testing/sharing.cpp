@@ -51,7 +51,7 @@ bool chooses_own_gpus(const ListedTest& test) {
   });
 }
 
-// Another test may be the one that builds it.
+// A test that depends on others is not counted, since one of those may build its program.
 bool lacks_program(const ListedTest& test) {
   return !test.has_program && !contains(test.properties, "FIXTURES_REQUIRED") &&
          !contains(test.properties, "DEPENDS");
@@ -78,7 +78,7 @@ Assignment assign_declared(const ListedTest& test, const Supply& supply) {
       parts.push_back(format("{}:{}", request.type, std::max(request.slots, supply.least)));
     groups.push_back(join(parts, ","));
   }
-  // CTest would give it one GPU twice while the others are busy.
+  // CTest would give such a test one GPU twice while the others are busy.
   const auto leaves_room = [&](const ResourceRequest& request) {
     return std::max(request.slots, supply.least) * 2 <= supply.slots;
   };
@@ -97,7 +97,7 @@ Assignment assign(const ListedTest& test, const Supply& supply) {
 }  // namespace
 
 std::optional<std::vector<ListedTest>> parse_test_list(std::string_view output) {
-  // Messages of the project's, or of -V, stand around it.
+  // The JSON stands among the project's messages and those of -V.
   const std::string text = "\n" + replace_all(output, "\r\n", "\n");
   const size_t start = text.rfind("\n{\n");
   const size_t end = text.find("\n}", start);

@@ -17,8 +17,8 @@ std::string from_script(const std::string& name) {
   return lookup(os::environment(), k_test_variables + name);
 }
 
-// In CTest's order: as it is named, in a configuration's folder, and on CTest's own PATH, which the
-// test's ENVIRONMENT does not change.
+// Searches as CTest does: the program as it is named, in a configuration's folder, and on CTest's
+// own PATH, which the test's ENVIRONMENT does not change.
 Path find_test_program(const Path& name) {
   const std::string configuration = from_script("CONFIGURATION");
   const Path folder = name.parent_path();

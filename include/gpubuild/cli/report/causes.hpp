@@ -9,7 +9,7 @@ namespace gpubuild::report {
 using Compiles = std::vector<compiler::LoggedCompile>;
 
 // Files below `top` are named from there.
-// The compiles by the cause of their miss, the dearest cause and its dearest files first.
+// The compiles by the cause of their miss, the slowest cause and its slowest files first.
 std::string causes_text(const Compiles& compiles, const Path& top);
 // Each compile with both of its reasons.
 std::string compiles_text(const Compiles& compiles, const Path& top);

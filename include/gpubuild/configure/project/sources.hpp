@@ -10,7 +10,7 @@ namespace gpubuild::project {
 // examples. Else empty.
 Path first_gpu_source(const Path& source_dir);
 bool launches_kernel(const Path& file);
-// Whether any file of the project's own does.
+// Whether any of the project's own files launches a kernel.
 bool launches_kernels(const Path& source_dir);
 
 }  // namespace gpubuild::project

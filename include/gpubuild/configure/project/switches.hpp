@@ -40,7 +40,7 @@ Switches test_switches(const cmake::Cache& cache, const std::string& project);
 std::vector<ListVariable> list_variables(const cmake::Cache& cache, const std::string& project,
                                          gpu::Vendor vendor);
 
-// Those for the tests, examples and benchmarks.
+// The switches for the tests, examples and benchmarks.
 Switches client_switches(const cmake::Cache& cache, const std::string& project);
 
 // For a project that has one switch for each GPU: the settings that leave exactly the targets' on.
@@ -49,7 +49,8 @@ Switches processor_switches(const cmake::Cache& cache, const gpu::Targets& targe
 
 // For a project that is told its GPU by a product's name, such as A100: that entry, or null.
 const cmake::CacheEntry* product_variable(const cmake::Cache& cache, gpu::Vendor vendor);
-// Its choice for the targets, or else one whose code runs on them. Empty if it has neither.
+// The variable's choice for the targets, or else one whose code runs on them. Empty if it has
+// neither.
 std::string product_for(const cmake::CacheEntry& variable, const gpu::Targets& targets);
 
 // Whether the site is in the library itself: not in its tests or examples, nor in dead code.

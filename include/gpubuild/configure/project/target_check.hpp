@@ -39,7 +39,7 @@ struct TargetCheck {
   // The project as a whole misses the request. Otherwise the wrong files are taken to be pinned on
   // purpose.
   bool fails = false;
-  // Even so, its code runs on the requested GPUs.
+  // The project's code runs on the requested GPUs, even if the check fails.
   bool runs = false;
 
   size_t wrong_files() const;

@@ -19,7 +19,7 @@ public:
   // Throws a host error if the environment gives no usable place for them.
   explicit Mirrors(const Environment& environment);
 
-  // What the command needs, beside the mirrors' paths.
+  // The variables that the command needs, beside those that name mirrors.
   Environment variables() const;
   // For PATH: a folder with shims for these programs of `folder`.
   Path of_programs(const Path& folder, const Words& names);

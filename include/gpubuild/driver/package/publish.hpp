@@ -14,8 +14,8 @@ std::string name_suffix(const std::string& suffix);
 // Where CPack leaves the finished packages. It must be empty when CPack starts.
 Path made_folder(const Path& build_dir);
 
-// Moves them to where the project wants them, and writes the manifest and the checksums. `facts` is
-// a JSON object, for the manifest; its "suffix" goes into the files' names.
+// Moves the packages to where the project wants them, and writes the manifest and the checksums.
+// `facts` is a JSON object, for the manifest; its "suffix" goes into the files' names.
 void publish(const Path& build_dir, const std::string& cmake, const std::string& facts,
              const Say& say);
 
@@ -23,7 +23,7 @@ void publish(const Path& build_dir, const std::string& cmake, const std::string&
 void install_on_system(const Path& build_dir, const std::string& extension, const Words& installer,
                        const Say& say);
 
-// The last packaging's, and no older ones.
+// The packages of the last packaging, and no older ones.
 std::vector<Path> current_packages(const Path& build_dir);
 
 }  // namespace gpubuild::package

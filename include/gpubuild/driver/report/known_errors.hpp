@@ -5,7 +5,8 @@
 
 namespace gpubuild::report {
 
-// For the error with these lines, which stands in that output. Empty unless it is a known one.
+// The fix for the error with these lines, which are part of `output`. Empty unless it is a known
+// one.
 std::string known_fix(const Words& error, std::string_view output);
 
 }  // namespace gpubuild::report

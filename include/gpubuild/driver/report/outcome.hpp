@@ -50,7 +50,7 @@ struct Outcome {
 };
 
 // These two write a run's records into the state folder, for `gpubuild why` and `gpubuild report`.
-// A run that did no work leaves the earlier ones. The log also gives the outcome a cache figure.
+// A run that did no work leaves the earlier ones. The first also sets `misses_for_paths`.
 void keep_compile_log(const std::string& log, const Path& build_dir, Outcome& outcome);
 void keep_timeline(const Outcome& outcome, const Path& build_dir);
 

@@ -36,7 +36,7 @@ public:
   const Invocation& top() const { return m_top; }
   // False for a project that is built alone.
   bool has_members() const { return !m_members.empty(); }
-  // Each after those that it needs.
+  // The projects of the run, each after those that it needs.
   const std::vector<const Invocation*>& projects() const { return m_projects; }
   // The directory whose state folder has the run's lock, log and timeline.
   Path home() const;

@@ -19,7 +19,7 @@ struct Case {
   }
 };
 
-// Those that CTest's LastTest.log shows to have begun.
+// The cases that CTest's LastTest.log shows to have begun.
 std::vector<Case> cases_in(std::string_view log);
 
 }  // namespace gpubuild::testing

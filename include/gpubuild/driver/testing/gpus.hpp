@@ -3,8 +3,7 @@
 // 1. `run_ctest` asks CTest for its list of tests. If the project has a resource file of its own,
 //    or no test is to get a GPU, plain CTest runs.
 // 2. Otherwise it writes a resource file, and a script with the groups that sharing.hpp has
-// planned.
-//    A hook in the top CTestTestfile.cmake reads that; it does nothing for a plain ctest.
+//    planned. A hook in the top CTestTestfile.cmake reads that; it does nothing for a plain ctest.
 // 3. The script puts `start_test` before each test. A test that has declared its GPUs is told
 //    their numbers by CTest, and sees all, so that the numbers mean what it expects. Any other is
 //    shown only the GPU that it was given.
