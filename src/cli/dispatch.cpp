@@ -11,7 +11,7 @@ namespace gpubuild::cli {
 namespace {
 
 std::string usage(const Command& command) {
-  return format("  gpubuild {:<26}{}\n", format("{} {}", command.name, command.arguments),
+  return format("  gpubuild {:<27} {}\n", format("{} {}", command.name, command.arguments),
                 command.summary);
 }
 
