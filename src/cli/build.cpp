@@ -83,8 +83,8 @@ settings::Settings planned_settings(settings::Resolver& resolver) {
   return settings;
 }
 
-int build(const options::Invocation& typed) {
-  const options::Invocation invocation = with_file_flags(typed);
+int build(const options::Invocation& invocation) {
+  const options::Invocation whole = with_file_flags(invocation);
   const auto plan = [](const options::Invocation& project) {
     settings::Resolver resolver = resolver_for(project, settings::Purpose::plan);
     return planned_settings(resolver);
@@ -93,8 +93,8 @@ int build(const options::Invocation& typed) {
     return findings ? ready_settings({project, settings::Purpose::build, *findings}, true)
                     : ready_settings(resolver_for(project, settings::Purpose::build), false);
   };
-  if (invocation.has("dry_run")) return print_plan(invocation, plan);
-  return carry_out(invocation, resolve,
+  if (invocation.has("dry_run")) return print_plan(whole, plan);
+  return carry_out(whole, resolve,
                    [&](const Path& home) { options::remember_run(invocation, home); });
 }
 

@@ -7,7 +7,7 @@ namespace gpubuild::driver {
 namespace {
 
 Path beside_compiler(const std::string& name, const host::Toolchain& toolchain) {
-  const Environment environment = os::environment();
+  const Environment& environment = os::environment();
   for (const Path& compiler : {toolchain.device_compiler, toolchain.compiler}) {
     if (compiler.empty()) continue;
     Path program = os::find_program(real_path(compiler).parent_path() / name, environment);
