@@ -61,6 +61,18 @@ TEST_CASE_FIXTURE(Makefile, "exec says so if it saw no compile, and counts no pr
   CHECK(cache_of("-- cc -c conftest.c") == "0 0");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "exec checks the GPU code that the host's compiler puts into objects") {
+  env["PATH"] += format(":{}/bin", fake_cuda(*this, "cuda"));
+  // A fat binary with one image for sm_90, as nvcc hands it to the host's compiler.
+  const std::string source = R"(asm(".section .nv_fatbin, \"a\"\n"
+  ".long 0xba55ed50\n.short 1, 16\n.quad 72\n"
+  ".short 2, 0x101\n.long 64\n.quad 8\n.long 0, 0, 0, 90\n.zero 40\n.text");)";
+  for (const char* file : {"k.c", "crt/link.stub"}) write(file, source);
+  CHECK(refusal("exec -a sm_80 -- cc -c k.c", k_exit_failed) == Has{"and not for sm_80"});
+  build("exec -a sm_90 -- cc -c k.c");
+  build("exec -a sm_80 -- cc -c -x c ./crt/link.stub -o stub.o");
+}
+
 TEST_CASE_FIXTURE(Makefile, "under exec a compiler answers as it does without") {
   write("broken.c", "#error no");
   for (const char* command : {"cc --version", "cc -E m.c", "cc -c broken.c", "cc absent.o",

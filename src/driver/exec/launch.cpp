@@ -37,8 +37,16 @@ std::optional<compiler::Context> running_context() {
   }
 }
 
+// At each link, nvcc has the host's compiler make a stub. Without -arch, that names nvcc's default
+// GPU, whatever the kernels are for.
+bool is_link_stub(const compiler::Command& command) {
+  return find_where(command.compiler,
+                    [](const std::string& word) { return word.ends_with("/crt/link.stub"); });
+}
+
 // The targets are read from the object, since they may come from a flag, a variable or the
-// compiler's default.
+// compiler's default. The host's compiler counts too: it writes the object of an nvcc that the
+// build has named by a fixed path.
 void note_targets(const Path& object, const Path& run_folder) {
   try {
     const gpu::DeviceCode code = gpu::read_device_code(os::MappedFile(object).bytes());
@@ -59,7 +67,7 @@ std::optional<compiler::CompileResult> launch_from_shim(const Words& words) {
 
   auto result = flags.makes_one_object ? compiler::launch_compile(words, *context)
                                        : compiler::launch_link(words, *context);
-  if (result && result->exit.ok() && !flags.source.empty() && !command.is_plain_host_compile() &&
+  if (result && result->exit.ok() && !flags.source.empty() && !is_link_stub(command) &&
       is_file(flags.output))
     note_targets(flags.output, context->run_folder);
   return result;

@@ -7,7 +7,8 @@
 // A shim is a hard link to a copy of gpubuild, so a path that the build has recorded works for as
 // long as the mirror is there. Outside `exec` it becomes the real compiler at once. Inside, it
 // becomes the running gpubuild, which first gives every mirrored path in its arguments and its
-// environment the real name. So no compiler sees a mirror, and no key or object holds one.
+// environment the real name. So no compiler is given a mirror, unless the build has written its
+// path into a source file.
 #pragma once
 
 #include "gpubuild/base/os/process.hpp"
