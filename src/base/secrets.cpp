@@ -14,6 +14,7 @@ struct NotedSecret {
   std::string text;
   std::string unescaped;  // empty if too little of it is left
   std::string anchor;     // its longest run of letters and digits, which no escaping changes
+  bool is_word = false;   // it is hidden only where it is no part of a longer name
 
   bool operator==(const NotedSecret&) const = default;
 };
@@ -35,32 +36,57 @@ Words words_of_name(std::string_view name) {
   return split(upper(spaced));
 }
 
-// A name such as CACHE_KEY is only likely to be a secret's, and its value may be a common word.
-enum class Secrecy { none, likely, certain };
+// How surely a name is a secret's. The surer it is, the shorter a value is looked for.
+enum class Secrecy {
+  none,
+  likely,     // UPLOAD_KEY and OPT_PASS, whose value may be a common word
+  mentioned,  // TOKEN_FOR_UPLOAD, but also TOKEN_TIMEOUT
+  certain     // UPLOAD_TOKEN
+};
+
+// From this length on, no value is taken for a word or a label, whatever its name.
+constexpr size_t k_longer_than_labels = 20;
 
 Secrecy secrecy_of(std::string_view name) {
-  constexpr std::array k_endings{"TOKEN",  "SECRET",     "SECRETS",    "PASSWORD",
-                                 "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS",
-                                 "APIKEY", "ACCESSKEY",  "PRIVATEKEY"};
+  constexpr std::array k_endings{"TOKEN",      "SECRET",     "SECRETS",     "PASSWORD", "PASSWD",
+                                 "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "APIKEY",   "ACCESSKEY",
+                                 "PRIVATEKEY", "DEPLOYKEY",  "DBPASS"};
   constexpr std::array k_last_words{"KEY", "PASS", "PAT", "AUTH", "AUTHORIZATION", "PWD", "CREDS"};
   constexpr std::array k_describes_secret{"FILE",   "PATH",  "DIR",   "NAME", "TYPE", "SIZE",
                                           "LENGTH", "COUNT", "LIMIT", "SOCK", "URL"};
   const Words words = words_of_name(name);
   if (words.empty() || contains(k_describes_secret, words.back())) return Secrecy::none;
+  // KEY, PASS and the like are ordinary words when they stand alone.
+  const bool is_likely = words.size() > 1 && contains(k_last_words, words.back());
+  Secrecy secrecy = is_likely ? Secrecy::likely : Secrecy::none;
   std::string start;
   for (const std::string& word : words) {
     start += word;
     if (find_where(k_endings, [&](const char* ending) { return start.ends_with(ending); }))
-      return Secrecy::certain;
+      secrecy = is_likely || &word == &words.back() ? Secrecy::certain : Secrecy::mentioned;
   }
-  // KEY, PASS and the like are ordinary words when they stand alone.
-  return words.size() > 1 && contains(k_last_words, words.back()) ? Secrecy::likely : Secrecy::none;
+  return secrecy;
 }
 
 // A value such as that of USE_TOKEN=ON is no secret.
 bool is_on_off_value(std::string_view value) {
   constexpr std::array k_switches{"", "0", "1", "ON", "OFF", "TRUE", "FALSE", "YES", "NO"};
   return contains(k_switches, upper(value));
+}
+
+// What the name suggests, unless the value shows it to be an ordinary setting.
+Secrecy secrecy_of(std::string_view name, std::string_view value) {
+  constexpr std::array k_ordinary_keys{"ARCH",   "CACHE",  "GROUP",     "INDEX",
+                                       "LOOKUP", "MATRIX", "PARTITION", "PRIMARY",
+                                       "PUBLIC", "SORT",   "STEP"};
+  const Secrecy secrecy = secrecy_of(name);
+  if (secrecy == Secrecy::none || is_on_off_value(value)) return Secrecy::none;
+  const Words words = words_of_name(name);
+  if (secrecy == Secrecy::likely && words.back() == "KEY" && value.size() < k_longer_than_labels &&
+      contains(k_ordinary_keys, words[words.size() - 2]))
+    return Secrecy::none;
+  // A parser's or a model's token is a number, as in EOS_TOKEN=50256.
+  return words.back() == "TOKEN" && parse_integer(value) ? Secrecy::mentioned : secrecy;
 }
 
 // The name before an '=', without the type that CMake allows after it.
@@ -109,17 +135,16 @@ void find_pairs(std::string_view text, bool is_one_argument, std::vector<PlacedS
     // Any other NAME=VALUE may be source code that a compiler quotes.
     const bool is_setting = is_one_argument || is_in_query || is_attribute || has_text(name, "-") ||
                             before.ends_with("-D") || name == upper(name);
-    const Secrecy secrecy = signs_address ? Secrecy::certain
-                            : is_setting  ? secrecy_of(name)
-                                          : Secrecy::none;
-    if (secrecy == Secrecy::none) continue;
+    if (!signs_address && !(is_setting && is_secret_name(name))) continue;
     const std::string_view ends = is_in_query    ? " \t\r\n\x1b|&"
                                   : is_attribute ? " \t\r\n\x1b|"
                                                  : " \t\r\n\x1b";
     const bool takes_rest = is_one_argument && !is_in_query && !is_attribute && first_space > sign;
     const size_t end = takes_rest ? text.size() : end_of_value(text, sign + 1, ends);
     const std::string_view value = split_once(text.substr(sign + 1, end - sign - 1), " -").first;
-    if (is_on_off_value(trim(value, "\\\"',;)"))) continue;
+    const std::string_view bare = trim(value, "\\\"',;)");
+    const Secrecy secrecy = signs_address ? Secrecy::certain : secrecy_of(name, bare);
+    if (secrecy == Secrecy::none || is_on_off_value(bare)) continue;
     found.push_back({{sign + 1, end}, secrecy});
     sign = end - 1;
   }
@@ -159,17 +184,37 @@ std::vector<PlacedSecret> find_placed(std::string_view text, bool is_one_argumen
   return found;
 }
 
+// Whether the range is no part of a name, a path or an option, as "test" is of "tests", "a/test",
+// "test.xml" and "--test".
+bool stands_alone(std::string_view text, const TextRange& range) {
+  constexpr size_t k_longest_colour = 32;
+  const size_t start = range.begin - std::min(range.begin, k_longest_colour);
+  const std::string before = strip_escapes(text.substr(start, range.begin - start));
+  std::string_view after = text.substr(range.end);
+  if (after.starts_with('.') || after.starts_with('-')) after.remove_prefix(1);
+  const auto joins = [](char c) { return is_name_character(c) || c == '/'; };
+  const bool is_joined_before =
+      !before.empty() && !before.ends_with("..") &&
+      (joins(before.back()) || before.back() == '-' || before.back() == '.');
+  return !is_joined_before && (after.empty() || !joins(after[0]));
+}
+
 TextRanges find_noted(std::string_view text) {
   Unescaped plain;
   TextRanges found;
-  for (const auto& [secret, bare, anchor] : noted_secrets()) {
-    if (!has_text(text, anchor)) continue;
-    if (plain.text.empty()) plain = unescaped(text);
+  for (const NotedSecret& noted : noted_secrets()) {
+    if (!has_text(text, noted.anchor)) continue;
+    const auto add = [&](const TextRange& range) {
+      if (!noted.is_word || stands_alone(text, range)) found.push_back(range);
+    };
+    const std::string& secret = noted.text;
     for (size_t at = 0; (at = text.find(secret, at)) != std::string_view::npos; at += secret.size())
-      found.push_back({at, at + secret.size()});
+      add({at, at + secret.size()});
+    const std::string& bare = noted.unescaped;
     if (bare.empty()) continue;
+    if (plain.text.empty()) plain = unescaped(text);
     for (size_t at = 0; (at = plain.text.find(bare, at)) != std::string::npos; at += bare.size())
-      found.push_back({plain.origins[at].begin, plain.origins[at + bare.size() - 1].end});
+      add({plain.origins[at].begin, plain.origins[at + bare.size() - 1].end});
   }
   return found;
 }
@@ -200,18 +245,41 @@ std::string longest_run(std::string_view text) {
   return std::string(longest);
 }
 
+bool mixes_letters_and_digits(std::string_view value) {
+  return find_where(value, is_letter) && find_where(value, is_digit);
+}
+
+// Where a value can be hidden without garbling ordinary text.
+enum class Hiding { nowhere, as_word, anywhere };
+
+Hiding hiding_of(std::string_view value, Secrecy secrecy) {
+  const bool is_mixed = mixes_letters_and_digits(value);
+  const auto by_length = [&](size_t as_word, size_t anywhere) {
+    return value.size() >= anywhere  ? Hiding::anywhere
+           : value.size() >= as_word ? Hiding::as_word
+                                     : Hiding::nowhere;
+  };
+  if (secrecy == Secrecy::certain) return by_length(4, is_mixed ? 6 : 7);
+  if (secrecy == Secrecy::mentioned) return by_length(is_mixed ? 4 : 7, 7);
+  if (secrecy == Secrecy::none) return Hiding::nowhere;
+  // A label such as gfx1100 or release is shorter than these.
+  return is_mixed ? by_length(8, 12) : by_length(12, k_longer_than_labels);
+}
+
 void note_value(std::string_view value, Secrecy secrecy) {
-  constexpr size_t k_shortest = 7;
-  constexpr size_t k_shortest_if_unsure = 20;
-  constexpr size_t k_shortest_unescaped = 5;
-  if (secrecy < (value.size() < k_shortest_if_unsure ? Secrecy::certain : Secrecy::likely)) return;
+  if (hiding_of(value, secrecy) == Hiding::nowhere || is_on_off_value(value)) return;
   if (Path(value).is_absolute() && path_exists(value)) return;
-  // Output is redacted line by line, so each line of the value is noted.
-  for (const std::string_view line : lines(value)) {
-    if (line.size() < k_shortest) continue;
+  // Output is redacted line by line, so each line of the value is noted. A short one among several
+  // may be mere punctuation.
+  const std::vector<std::string_view> all = lines(value);
+  for (const std::string_view line : all) {
+    const Hiding hiding = hiding_of(line, all.size() > 1 ? Secrecy::mentioned : secrecy);
+    if (hiding == Hiding::nowhere) continue;
+    const bool is_word = hiding == Hiding::as_word;
     const std::string bare = unescaped(line).text;
-    append_new(noted_secrets(), {std::string(line), bare.size() < k_shortest_unescaped ? "" : bare,
-                                 longest_run(line)});
+    const size_t shortest_unescaped = is_word ? 3 : 5;
+    append_new(noted_secrets(), {std::string(line), bare.size() < shortest_unescaped ? "" : bare,
+                                 longest_run(line), is_word});
   }
 }
 
@@ -222,12 +290,19 @@ bool is_secret_name(std::string_view name) {
 }
 
 void note_secrets(std::string_view name, std::string_view value) {
-  note_value(value, secrecy_of(name));
+  note_value(value, secrecy_of(name, value));
   // The value may be a list of flags, or a single one with spaces in it.
   for (const bool is_one_argument : {false, true}) {
     for (const auto& [range, secrecy] : find_placed(value, is_one_argument))
       note_value(value.substr(range.begin, range.end - range.begin), secrecy);
   }
+}
+
+bool is_too_short_to_hide(std::string_view name, std::string_view value) {
+  const Secrecy secrecy = secrecy_of(name, value);
+  const bool seems_secret =
+      secrecy == Secrecy::certain || (secrecy != Secrecy::none && mixes_letters_and_digits(value));
+  return seems_secret && hiding_of(value, secrecy) == Hiding::nowhere;
 }
 
 bool has_noted_secrets() {
@@ -252,8 +327,8 @@ Words redacted_arguments(Words arguments) {
 }
 
 std::string redacted_value(std::string_view name, std::string_view value) {
-  return is_secret_name(name) && !is_on_off_value(value) ? std::string(k_hidden)
-                                                         : redacted_argument(value);
+  return secrecy_of(name, value) != Secrecy::none ? std::string(k_hidden)
+                                                  : redacted_argument(value);
 }
 
 }  // namespace gpubuild

@@ -19,6 +19,44 @@ bool is_text_with_secret(const Path& file) {
   return std::any_of(all.begin(), all.end(), holds_noted_secret);
 }
 
+std::string describe_written_secrets(const settings::Configuration& configuration,
+                                     os::FileTime started, const Words& variables,
+                                     const Environment& environment) {
+  constexpr size_t k_most_named = 5;
+  const auto reaches_project = [&](const auto& entry) {
+    return (entry.first.ends_with("FLAGS") || names_variable(variables, entry.first)) &&
+           holds_noted_secret(entry.second);
+  };
+  if (hidden_names(configuration).empty() && !find_where(environment, reaches_project)) return {};
+  Words names;
+  for (const Path& file : files_below(configuration.build_dir)) {
+    const auto status = os::status_of(file.string(), os::Links::keep);
+    if (status && status->kind == os::FileStatus::Kind::file && status->modified >= started &&
+        is_text_with_secret(file))
+      names.push_back(file.lexically_relative(configuration.build_dir).generic_string());
+  }
+  std::sort(names.begin(), names.end());
+  if (names.empty()) return {};
+  return format("the project has written a secret into {}; leave such files out if you upload the "
+                "build directory",
+                first_few(names, k_most_named));
+}
+
+std::string describe_short_secrets(const settings::Configuration& configuration,
+                                   const Environment& environment) {
+  Words names;
+  for (const settings::Variable& variable : configuration.variables) {
+    if (is_too_short_to_hide(variable.name, variable.value)) append_new(names, variable.name);
+  }
+  for (const auto& [name, value] : environment) {
+    if (is_too_short_to_hide(name, value)) append_new(names, name);
+  }
+  if (names.empty()) return {};
+  return format("the value of {} is too short to hide where the build prints it; if it is a "
+                "secret, use a longer one",
+                join(names, " and of "));
+}
+
 }  // namespace
 
 void hide_secrets_in_cache(const settings::Configuration& configuration) {
@@ -72,25 +110,11 @@ Environment hidden_values(const settings::Configuration& configuration) {
 
 std::string describe_leaks(const settings::Configuration& configuration, os::FileTime started,
                            const Words& variables) {
-  constexpr size_t k_most_named = 5;
   const Environment environment = overlaid(os::environment(), configuration.environment_changes());
-  const auto reaches_project = [&](const auto& entry) {
-    return (entry.first.ends_with("FLAGS") || names_variable(variables, entry.first)) &&
-           holds_noted_secret(entry.second);
-  };
-  if (hidden_names(configuration).empty() && !find_where(environment, reaches_project)) return {};
-  Words names;
-  for (const Path& file : files_below(configuration.build_dir)) {
-    const auto status = os::status_of(file.string(), os::Links::keep);
-    if (status && status->kind == os::FileStatus::Kind::file && status->modified >= started &&
-        is_text_with_secret(file))
-      names.push_back(file.lexically_relative(configuration.build_dir).generic_string());
-  }
-  std::sort(names.begin(), names.end());
-  if (names.empty()) return {};
-  return format("the project has written a secret into {}; leave such files out if you upload the "
-                "build directory",
-                first_few(names, k_most_named));
+  Words warnings{describe_written_secrets(configuration, started, variables, environment),
+                 describe_short_secrets(configuration, environment)};
+  std::erase(warnings, "");
+  return join(warnings, "\n  and ");
 }
 
 }  // namespace gpubuild::configure

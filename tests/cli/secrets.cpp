@@ -76,4 +76,17 @@ TEST_CASE_FIXTURE(Sandbox, "a secret that the project writes into the tree is po
   CHECK(build().err == Has{"has written a secret into CTestTestfile.cmake;"});
 }
 
+TEST_CASE_FIXTURE(Sandbox, "short secrets stay out of the logs, and ordinary values stay usable") {
+  project("p NONE", R"(message(STATUS "with ${DB_PASSWORD} for ${CACHE_KEY}")
+enable_testing()
+add_test(NAME t COMMAND sh -c "echo $DEPLOY_KEY"))");
+  env["DEPLOY_KEY"] = "a1b2c3d4e5f6a7b8";
+  const Result first =
+      build("--ninja --test -D DB_PASSWORD=hunt3r -D CACHE_KEY=gfx90a -D PIN_SECRET=42");
+  CHECK(first.all() == Has{"with *** for gfx90a"});
+  CHECK(first.err == Has{"the value of PIN_SECRET is too short to hide"});
+  CHECK(shell("grep -rl -e hunt3r -e a1b2c3d4 build ../home").out == "");
+  CHECK(plan("--again").variable("CACHE_KEY") == "gfx90a");
+}
+
 }  // namespace gpubuild::test

@@ -82,4 +82,41 @@ TEST_CASE("the secrets inside a value are noted too") {
   CHECK(redacted("inner-one, inner-two, inner-three, some-user") == "***, ***, ***, some-user");
 }
 
+TEST_CASE("a short secret is hidden as far as that garbles nothing else") {
+  note_secrets("UPLOAD_KEY", "a1b2c3d4e5f6a7b8");
+  note_secrets("DB_PASSWORD", "hunt3r");
+  note_secrets("DB_PASS", "wren");
+  note_secrets("", "-DPIN_SECRET=q&\"z");
+  note_secrets("SIGNING_KEY", "correcthorse");
+  const TextMap hidden{{"x/a1b2c3d4e5f6a7b8y -phunt3r", "x/***y -p***"},
+                       {"wren, 'wren' is...wren.", "***, '***' is...***."},
+                       {"\x1b[1mwren\x1b[0m", "\x1b[1m***\x1b[0m"},
+                       {"<a>q&amp;&quot;z</a> correcthorse", "<a>***</a> ***"}};
+  for (const auto& [text, shown] : hidden) CHECK(redacted(text) == shown);
+  for (const char* text : {"wrench", "/wren/a", "wren.xml", "--wren", "a_wren", "wren-2"})
+    CHECK(redacted(text) == text);
+  CHECK(is_too_short_to_hide("DB_PASSWORD", "abc"));
+  CHECK(is_too_short_to_hide("UPLOAD_KEY", "a1b2c3"));
+  CHECK_FALSE(is_too_short_to_hide("DB_PASSWORD", "wren"));
+}
+
+TEST_CASE("an ordinary value under a name like a secret's stays as it is") {
+  const TextMap settings{{"SORT_KEY", "name"},
+                         {"USE_TOKEN", "false"},
+                         {"CACHE_KEY", "gfx90a"},
+                         {"MY_CACHE_KEY", "ubuntu2204-gfx90a"}};
+  const TextMap doubtful{{"OPT_PASS", "inline"}, {"TOKEN_TIMEOUT", "3600"}, {"EOS_TOKEN", "50256"}};
+  for (const auto& [name, value] : overlaid(settings, doubtful)) {
+    note_secrets(name, value);
+    CHECK(redacted(value) == value);
+    CHECK_FALSE(is_too_short_to_hide(name, value));
+  }
+  for (const auto& [name, value] : settings) {
+    const std::string word = format("-D{}={}", name, value);
+    CHECK(redacted_argument(word) == word);
+    CHECK(redacted_value(name, value) == value);
+  }
+  CHECK(redacted_value("CACHE_KEY", "0123456789abcdef0123") == "***");
+}
+
 }  // namespace gpubuild::test

@@ -15,9 +15,11 @@ inline constexpr std::string_view k_hidden = "***";
 // Whether the name is that of a secret, as UPLOAD_TOKEN and apiKey are, and TOKENIZER, AUTHOR and
 // TOKEN_FILE are not.
 bool is_secret_name(std::string_view name);
-// Notes the variable's value if its name is a secret's, and the secrets inside any value. One that
-// is too short to be told from other text is left out.
+// Notes the variable's value if its name is a secret's, and the secrets inside any value. A short
+// one is looked for only as a whole word, and one that cannot be told from other text is left out.
 void note_secrets(std::string_view name, std::string_view value);
+// Whether the variable seems to hold a secret that `note_secrets` leaves out.
+bool is_too_short_to_hide(std::string_view name, std::string_view value);
 bool has_noted_secrets();
 bool holds_noted_secret(std::string_view text);
 

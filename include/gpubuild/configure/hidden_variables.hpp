@@ -19,8 +19,9 @@ void remove_with_secrets(const Path& build_dir, std::string_view folder);
 // The hidden variables' values, as the environment of the steps that run CMake or CPack.
 Environment hidden_values(const settings::Configuration& configuration);
 
-// A warning if the configure that began at `started` has put a secret into a file; else empty.
-// `variables` are those of the environment that the project reads.
+// A warning if the configure that began at `started` has put a secret into a file, or if a secret
+// is too short to hide; else empty. `variables` are those of the environment that the project
+// reads.
 std::string describe_leaks(const settings::Configuration& configuration, os::FileTime started,
                            const Words& variables);
 
