@@ -146,6 +146,11 @@ TEST_CASE_FIXTURE(Presets, "a configure preset that cannot be used says where an
       {R"("installDir": "$vendor{a}")", "only an IDE knows"},
       {R"("environment": {"A": "$env{A}"})", "expand without end"},
       {R"("installDir": 3)", "CMakePresets.json: type must be string"},
+      {R"("cacheVariable": {})", "did you mean 'cacheVariables'?"},
+      {R"("cacheVariables": {"V": {"typ": "PATH", "value": "a"}})", "unknown field 'typ'"},
+      {R"("errors": {"deprecate": true})", "'deprecate' in `errors` of the configure preset 'x'"},
+      {R"("condition": {"type": "anyOf", "conditions": [{"type": "const", "valeu": true}]})",
+       "unknown field 'valeu'"},
   };
   const std::string others =
       R"({"name": "debug"}, {"name": "off", "condition": false}, {"name": "release"},)";
@@ -157,6 +162,18 @@ TEST_CASE_FIXTURE(Presets, "a configure preset that cannot be used says where an
   declare(R"("hidden": false)", others);
   CHECK(refusal("--cmake-preset relase") ==
         Has{"did you mean 'release'? If not, the choices are: debug, release, x"});
+}
+
+TEST_CASE_FIXTURE(Presets, "fields are checked in the presets that are used, of known versions") {
+  const std::string base = R"(, "configurePresets": [
+    {"name": "base", "$comment": "", "vendor": {"debug": {"a": 1}}, "enviroment": {}}]})";
+  write("sub/more.json", R"({"version": 12)" + base);
+  declare(R"("hidden": false)");
+  plan("--cmake-preset x");
+  declare(R"("inherits": "base")");
+  CHECK(refusal("--cmake-preset x") == Has{"sub/more.json: unknown field 'enviroment'"});
+  write("sub/more.json", R"({"version": 13)" + base);
+  plan("--cmake-preset x");
 }
 
 }  // namespace gpubuild::test

@@ -4,7 +4,7 @@
 // 2. Merge the chosen one with its ancestors. The first to give a field wins.
 // 3. Expand macros in the result, so that an inherited one means the chosen preset.
 //
-// Only what is used is checked: CMake also refuses unknown fields, and faults in other presets.
+// Only what is used is checked: CMake also refuses faults in other presets.
 #include "gpubuild/model/cmake/presets.hpp"
 
 #include <regex>
@@ -27,6 +27,45 @@ auto in_file(const Path& file, Function function) {
   } catch (const Json::exception& error) {
     throw usage_error(complaint_of(error), "`cmake --list-presets` says more")
         .at(file.generic_string());
+  }
+}
+
+// The newest version of the files whose fields are listed below, from CMake 4.4's schema.json.
+constexpr int k_newest_presets_version = 12;
+
+// `kind` is the name of the field that holds the object, or empty for the preset itself.
+void check_preset_fields(const Json& object, const std::string& kind, const std::string& preset) {
+  constexpr std::string_view k_diagnostics =
+      "author deprecated dev experimental installAbsoluteDestination policy uninitialized "
+      "unusedCli";
+  static const TextMap k_fields{
+      {"", "name hidden inherits condition vendor displayName description generator architecture "
+           "toolset toolchainFile graphviz binaryDir installDir cmakeExecutable cacheVariables "
+           "environment warnings errors debug trace"},
+      {"architecture", "value strategy"},
+      {"toolset", "value strategy"},
+      {"cacheVariables", "type value"},
+      {"condition", "type value lhs rhs string list regex conditions condition"},
+      {"warnings", format("{} systemVars", k_diagnostics)},
+      {"errors", std::string(k_diagnostics)},
+      {"debug", "output tryCompile find"},
+      {"trace", "mode format source redirect"}};
+  if (!object.is_object() || !k_fields.contains(kind)) return;
+  const Words known = split(k_fields.at(kind));
+  for (const auto& field : object.items()) {
+    const std::string& key = field.key();
+    if (key == "$comment") continue;
+    if (!contains(known, key)) {
+      throw usage_error(format("unknown field '{}' in {}the configure preset '{}'", key,
+                               kind.empty() ? "" : format("`{}` of ", kind), preset),
+                        did_you_mean(key, known));
+    }
+    if (key == "cacheVariables" || key == "conditions") {
+      for (const Json& item : field.value())
+        check_preset_fields(item, key == "conditions" ? "condition" : key, preset);
+    } else {
+      check_preset_fields(field.value(), key, preset);
+    }
   }
 }
 
@@ -223,6 +262,19 @@ public:
     return in_file(chosen->file, [&] { return evaluate(*chosen); });
   }
 
+  // Refuses an unknown field in that preset or its ancestors, since what it means would be left
+  // out.
+  void check_fields(const std::string& name) const {
+    const Declared* chosen = find_named(m_presets, name);
+    if (chosen == nullptr) return;
+    std::vector<const Declared*> lineage;
+    in_file(chosen->file, [&] { add_lineage(*chosen, {}, lineage); });
+    for (const Declared* preset : lineage) {
+      if (preset->version <= k_newest_presets_version)
+        in_file(preset->file, [&] { check_preset_fields(preset->fields, "", preset->name); });
+    }
+  }
+
   Words usable_names() const {
     Words names;
     for (const Declared& preset : m_presets) {
@@ -243,6 +295,7 @@ private:
     std::string name;
     Path file;
     Json fields;
+    int version = 0;  // of the file
   };
 
   void add_file(const Path& file) {
@@ -252,8 +305,9 @@ private:
     if (!text) throw usage_error(format("cannot read {}", file));
     in_file(file, [&] {
       const Json root = parse_json_file(plain_utf8(*text), file.generic_string());
+      const int version = root.value("version", 0);
       for (const Json& preset : root.value(m_kind + "Presets", Json::array()))
-        add_preset(root.value("version", 0) >= 12 ? with_own_folder(preset, file) : preset, file);
+        add_preset(version >= 12 ? with_own_folder(preset, file) : preset, file, version);
       Macros expand(m_source_dir, file, Json::object(), m_environment);
       for (const Json& name : root.value("include", Json::array()))
         add_file(absolute_from(file.parent_path(), expand(name)));
@@ -267,12 +321,12 @@ private:
         replace_all(json_line(preset), "${fileDir}", folder.substr(1, folder.size() - 2)));
   }
 
-  void add_preset(const Json& fields, const Path& file) {
+  void add_preset(const Json& fields, const Path& file, int version) {
     const std::string name = fields.at("name");
     if (find_named(m_presets, name) != nullptr)
       throw usage_error(format("there are two {} presets named '{}'", m_kind, name),
                         "rename one of them");
-    m_presets.push_back({name, file, fields});
+    m_presets.push_back({name, file, fields, version});
   }
 
   // The preset, then each parent with its own ancestors. `descendants` led here.
@@ -368,7 +422,9 @@ private:
 
 ConfigurePreset read_configure_preset(const Path& source_dir, const std::string& name,
                                       const Environment& environment) {
-  return PresetFiles(source_dir, environment).read(name);
+  const PresetFiles files(source_dir, environment);
+  files.check_fields(name);
+  return files.read(name);
 }
 
 Words test_presets_of(const Path& source_dir, const std::string& configure_preset,
