@@ -61,6 +61,14 @@ Path own_path() {
 #endif
 }
 
+Path lasting_path() {
+  constexpr std::string_view k_added_by_linux = " (deleted)";
+  std::string path = own_path().string();
+  if (path.ends_with(k_added_by_linux) && !is_file(path))
+    path.resize(path.size() - k_added_by_linux.size());
+  return path;
+}
+
 std::string family() {
   const std::string name = lower(system_names().sysname);
   if (name == "darwin") return "macos";

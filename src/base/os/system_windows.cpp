@@ -68,6 +68,10 @@ Path own_path() {
   return path;
 }
 
+Path lasting_path() {
+  return own_path();
+}
+
 std::string family() {
   return "windows";
 }

@@ -115,7 +115,7 @@ Mirrors::Mirrors(const Environment& environment) {
   make_folder(m_store);
   const Path copy = format("{}-{}", program, os::current_process());
   std::error_code error;
-  if (fs::copy_file(os::own_path(), copy, fs::copy_options::overwrite_existing, error))
+  if (fs::copy_file(os::lasting_path(), copy, fs::copy_options::overwrite_existing, error))
     fs::create_hard_link(copy, program, error);
   remove_tree(copy);
   throw_unless_there(error, program);
@@ -124,7 +124,7 @@ Mirrors::Mirrors(const Environment& environment) {
 Environment Mirrors::variables() const {
   // A ccache in front of a shim would take that for the compiler, and miss a change of the real
   // one.
-  Environment variables{{k_exec_variable, os::own_path().string()},
+  Environment variables{{k_exec_variable, os::lasting_path().string()},
                         {k_store_variable, m_store.string()}};
   if (!os::environment().contains("CCACHE_DISABLE"))
     variables["CCACHE_DISABLE"] = k_disabled_by_exec;
@@ -201,7 +201,7 @@ std::vector<Path> Mirrors::foreign_files() const {
 }
 
 std::optional<os::Command> command_without_mirrors(const Words& arguments) {
-  const Path own = os::own_path();
+  const Path own = os::lasting_path();
   const std::string running = lookup(os::environment(), k_exec_variable);
   const Path compiler =
       own.filename().string().starts_with("gpubuild") ? Path() : program_behind(own);

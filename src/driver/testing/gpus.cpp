@@ -29,7 +29,7 @@ std::string script_ending_in(const std::string& commands) {
 }
 
 os::Command hooked(Words ctest) {
-  return {std::move(ctest), {}, {{k_starter_variable, os::own_path().generic_string()}}};
+  return {std::move(ctest), {}, {{k_starter_variable, os::lasting_path().generic_string()}}};
 }
 
 // CTest's command for listing the tests, without the options that would run a dashboard's steps or

@@ -12,8 +12,11 @@ namespace gpubuild::os {
 Words arguments(int count, char** values);
 // The environment that gpubuild started with. On Windows the names are in capitals.
 const Environment& environment();
-// The running binary.
+// The running binary. Once its file has been replaced or removed, no file has this path.
 Path own_path();
+// Where the running binary was started from, and an upgrade may since have put another. This is the
+// path to store, or to give to other programs.
+Path lasting_path();
 
 // "linux", "windows", "macos", "solaris".
 std::string family();
