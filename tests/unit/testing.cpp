@@ -1,4 +1,5 @@
 #include "gpubuild/base/secrets.hpp"
+#include "gpubuild/driver/testing/googletest.hpp"
 #include "gpubuild/driver/testing/results.hpp"
 #include "gpubuild/driver/testing/sharing.hpp"
 #include "sandbox.hpp"
@@ -99,6 +100,17 @@ also kept</system-out></testcase>)"),
   CHECK(xml != Has{"half"});
   CHECK(xml == Has{">kept\n...\n[This part"});
   CHECK(xml == Has{"\n...\nalso kept<"});
+}
+
+TEST_CASE("a case's own line is not taken for a shard's") {
+  for (const char* label : {"", "shard 1: "}) {
+    const auto cases = testing::cases_in(
+        format("1/1 Test: t\nOutput:\n{0}[ RUN      ] A.b\n{0}shard 3: differs\n{0}shard is lost\n"
+               "{0}[  FAILED  ] A.b (3 ms)\n<end of output>\n",
+               label));
+    REQUIRE(cases.size() == 1);
+    CHECK(cases[0].output == "shard 3: differs\nshard is lost\n");
+  }
 }
 
 }  // namespace gpubuild::test

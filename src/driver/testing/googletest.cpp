@@ -29,6 +29,15 @@ bool take_verdict(std::string_view line, Case& running) {
   return false;
 }
 
+// The "shard 3: " that the line starts with, if any.
+std::string shard_label_of(std::string_view line) {
+  const size_t end = line.find(": ");
+  const bool has_label =
+      line.starts_with(k_shard_label) && end != std::string_view::npos &&
+      parse_integer(line.substr(k_shard_label.size(), end - k_shard_label.size()));
+  return has_label ? std::string(line.substr(0, end + 2)) : "";
+}
+
 }  // namespace
 
 std::vector<Case> cases_in(std::string_view log) {
@@ -45,9 +54,9 @@ std::vector<Case> cases_in(std::string_view log) {
       continue;
     }
     is_output = !whole.ends_with("<end of output>");
-    const size_t label = whole.starts_with(k_shard_label) ? whole.find(": ") + 2 : 0;
-    const std::string shard = whole.substr(0, label);
-    const std::string_view line = std::string_view(whole).substr(label);
+    // A case that has begun without a label runs in no shard, so all of each line is its own.
+    const std::string shard = running.contains("") ? "" : shard_label_of(whole);
+    const std::string_view line = std::string_view(whole).substr(shard.size());
     if (const std::string_view name = split_once(line, "[ RUN      ] ").second; !name.empty()) {
       running[shard] = cases.size();
       cases.push_back({test, std::string(name)});
