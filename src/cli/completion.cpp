@@ -29,7 +29,8 @@ complete -c gpubuild -a '(__gpubuild_words)'
 
 Words values_of(const preset::Option& option, const preset::Preset& preset) {
   const auto is = [&](preset::Key key) { return option.key == key.text(); };
-  if (is("core.architecture") || is("core.ci_gfx")) return gpu::known_spellings();
+  if (is("core.architecture") || is("core.ci_gfx") || is("core.slice_of"))
+    return gpu::known_spellings();
   if (is("core.preset")) return preset::built_in_presets();
   if (is("core.test_set")) return preset.test_set_names();
   return is("core.profile") ? preset.profiles : option.choices;
@@ -37,8 +38,13 @@ Words values_of(const preset::Option& option, const preset::Preset& preset) {
 
 Words candidates(const Words& before, const std::string& current) {
   if (before.empty() && !current.starts_with('-')) return names_of(k_commands);
-  if (before == Words{"presets"}) return preset::built_in_presets();
+  if (before == Words{"presets"})
+    return current.starts_with('-') ? Words{"--schema"} : preset::built_in_presets();
+  if (before == Words{"init"}) return {"--workspace"};
+  if (before == Words{"detect"}) return {"--json"};
   if (before == Words{"completion"}) return {"bash", "fish", "zsh"};
+  const Command* command = before.empty() ? nullptr : find_named(k_commands, before[0]);
+  if (command != nullptr && command->with_options == nullptr) return {};
 
   // The last word may be an option that still lacks its value.
   const std::string last = before.empty() ? "" : before.back();

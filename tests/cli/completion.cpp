@@ -11,6 +11,10 @@ TEST_CASE_FIXTURE(Sandbox, "completion knows the active preset") {
   CHECK(completed("-c --no_") == "--no_tensile --no_hipblaslt");
   CHECK(completed("--preset cmake --no_").empty());
   CHECK(completed("-a gfx120") == "gfx1200 gfx1201 gfx120X-all");
+  CHECK(completed("--slice-of gfx120") == completed("-a gfx120"));
+  CHECK(completed("presets --") == "--schema");
+  CHECK(completed("init --") == "--workspace");
+  CHECK(completed("manpage --").empty());
   CHECK(completed("--preset rocs") == "rocsolver rocsparse");
   CHECK(completed("doctor --backend ''") == "hip cuda cpu");
   CHECK(completed("--build_dir ''").empty());
