@@ -65,8 +65,7 @@ Words notes_on(const NamedImages& images, const settings::Work& work) {
                   "add a GPU such as sm_90 to -a");
   note(Form::intermediate,
        "becomes machine code only at the link or when it is loaded, so it has no figures or "
-       "assembly "
-       "yet; if it is relocatable, `-- -fno-gpu-rdc` compiles a HIP file by itself");
+       "assembly yet; if it is relocatable, `-- -fno-gpu-rdc` compiles a HIP file by itself");
   return notes;
 }
 
