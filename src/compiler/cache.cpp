@@ -121,6 +121,26 @@ Words programs_of(const Jobs& jobs) {
   return programs;
 }
 
+// The assembler looks in the working directory first, so a file that is there is the one it reads.
+// Which file any other name leads to is not known.
+Words paths_of_embedded(std::vector<EmbeddedFile> files) {
+  Words paths;
+  std::set<Path> assembled;
+  while (!files.empty()) {
+    const EmbeddedFile file = std::move(files.back());
+    files.pop_back();
+    const Path path = absolute_here(".") / file.name;
+    if (!is_file(path)) {
+      append_new(paths, k_unknown_input);
+      continue;
+    }
+    append_new(paths, path.generic_string());
+    if (file.is_assembled && assembled.insert(path).second)
+      append(files, embedded_files_in(read_file(path).value_or("")));
+  }
+  return paths;
+}
+
 StepResult uncached(const CompileResult& result, Reads reads, const std::string& reason) {
   reads.uncacheable_reason = reason;
   return {result, std::move(reads)};
@@ -266,8 +286,10 @@ Cache::Text Cache::read_text(const Step& step, const RunConditions& conditions) 
     }
   }
   if (!step.compiles_text) text.facts.digest += m_compile.roots.marked(text.run.err);
-  if (text.facts.embeds_file)
-    text.run.reads.uncacheable_reason = "it embeds a file through the assembler";
+  if (!text.facts.embedded_files.empty()) {
+    append_distinct(text.run.reads.files, paths_of_embedded(text.facts.embedded_files));
+    text.run.reads.uncacheable_reason = k_embeds_file;
+  }
   return text;
 }
 

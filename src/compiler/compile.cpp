@@ -160,6 +160,8 @@ CompileResult run_whole(Prepared& prepared, Cache& cache, const Step& step, cons
     return run_plainly(plain_command(prepared.compile), conditions.held());
   });
   cache.add_to_manifest(step, result);
+  if (result.exit.ok() && result.reads.uncacheable_reason == k_embeds_file)
+    write_depfile(prepared.compile.command, result.reads.files);
   return result.is_hit() ? deliver(prepared, result, conditions)
                          : with_cache_result(prepared, result);
 }

@@ -78,6 +78,7 @@ bool may_exist(const Path& file) {
 std::string resolve(const std::string& name, const Flags& flags) {
   // Nine names in ten are system headers, and checking each would double the launcher's cost.
   if (name.starts_with("/usr/") || may_exist(name) || flags.lists_missing_headers) return name;
+  if (name == k_unknown_input) return name;
   if (has_drive_letter(name) && !Path(name).is_absolute())
     return name;  // not for this system to judge
   // nvcc does not double a dollar sign, so two of them may have been meant.
@@ -177,7 +178,7 @@ void write_depfile(const Command& command, const Words& files_read) {
                                                : flags.depfile_targets}};
   for (const std::string& file : files_read) {
     rules[0].prerequisites.push_back(name_for_build_tool(file, command));
-    if (flags.adds_phony_targets && file != flags.source)
+    if ((flags.adds_phony_targets && file != flags.source) || file == k_unknown_input)
       rules.push_back({{rules[0].prerequisites.back()}});
   }
   // A file system may flush a file that replaces another, and nothing reads this one meanwhile.

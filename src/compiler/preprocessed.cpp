@@ -33,16 +33,35 @@ bool asks_for_location(std::string_view text, Driver compiler) {
            has_any_word(text, {"__func__", "__FUNCTION__", "__builtin_FUNCTION"})));
 }
 
-bool embeds_file(std::string_view text) {
-  for (size_t at = 0; (at = text.find('.', at)) != k_none;) {
-    const std::string_view rest = text.substr(++at);
-    if (!rest.starts_with('i') && !rest.starts_with('I')) continue;
-    const std::string word = lower(rest.substr(0, 7));
-    const size_t next = rest.find_first_not_of(" \t\\t", word.size());
-    if (word.starts_with("incbin") || (word == "include" && next != k_none && rest[next] == '"'))
-      return true;
+// The text with adjacent string literals joined, as the compiler joins them.
+std::string with_literals_joined(std::string_view text) {
+  std::string joined;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const size_t next = text[at] == '"' ? text.find_first_not_of(" \t\n", at + 1) : k_none;
+    if (next != k_none && text[next] == '"') {
+      at = next;
+    } else {
+      joined += text[at];
+      if (text[at] == '\\') joined += text.substr(++at, 1);
+    }
   }
-  return false;
+  return joined;
+}
+
+// The quoted name at the start of a directive's operands. Empty if there is none, or if it has an
+// escape or what an assembler's macro or an asm statement would replace.
+std::string quoted_file_name(std::string_view operands) {
+  constexpr size_t k_longest_operand = 4096;
+  const std::string joined = with_literals_joined(operands.substr(0, k_longest_operand));
+  std::string_view rest = joined;
+  while (rest.starts_with(' ') || rest.starts_with('\t') || rest.starts_with("\\t"))
+    rest.remove_prefix(rest[0] == '\\' ? 2 : 1);
+  const std::string_view quote = rest.starts_with('\\') ? "\\\"" : "\"";
+  if (!rest.starts_with(quote)) return {};
+  rest.remove_prefix(quote.size());
+  const size_t end = rest.find_first_of("\"\\\n%${&");
+  return std::string(end != k_none && rest.substr(end).starts_with(quote) ? rest.substr(0, end)
+                                                                          : "");
 }
 
 // Whether the text starts like a value of __TIME__, __DATE__ or __TIMESTAMP__. In a shape, 0 is a
@@ -126,20 +145,37 @@ size_t end_of_literal(std::string_view text, size_t quote) {
 
 }  // namespace
 
+std::vector<EmbeddedFile> embedded_files_in(std::string_view text) {
+  std::vector<EmbeddedFile> files;
+  for (size_t at = 0; (at = text.find('.', at)) != k_none;) {
+    const std::string_view rest = text.substr(++at);
+    if (!rest.starts_with('i') && !rest.starts_with('I')) continue;
+    const std::string word = lower(std::string_view(
+        rest.begin(), std::find_if_not(rest.begin(), rest.end(), is_name_character)));
+    if (word != "incbin" && word != "include") continue;
+    const std::string_view operands = rest.substr(word.size());
+    // Unlike incbin, include is a common name for a member. A backslash starts a macro's parameter.
+    const size_t next = operands.find_first_not_of(" \t");
+    if (word == "incbin" || (next != k_none && (operands[next] == '"' || operands[next] == '\\')))
+      files.push_back({quoted_file_name(operands), word == "include"});
+  }
+  return files;
+}
+
 void Preprocessed::add(const Preprocessed& more) {
   digest += more.digest;
   names_root = names_root || more.names_root;
   marks_root = marks_root || more.marks_root;
   names_time = names_time || more.names_time;
   asks_for_location = asks_for_location || more.asks_for_location;
-  embeds_file = embeds_file || more.embeds_file;
+  append(embedded_files, more.embedded_files);
   changes_macros = changes_macros || more.changes_macros;
   words_in_pragmas.insert(more.words_in_pragmas.begin(), more.words_in_pragmas.end());
 }
 
 Preprocessed read_preprocessed(std::string_view text, const Roots& roots, Driver compiler) {
   Preprocessed result{.asks_for_location = asks_for_location(text, compiler),
-                      .embeds_file = embeds_file(text)};
+                      .embedded_files = embedded_files_in(text)};
   Hasher hasher;
   while (!text.empty()) {
     if (const std::string_view marker = take_marker(text); !marker.empty()) {

@@ -10,8 +10,32 @@ extern const char TEXT[];)",
                 path("blob")));
   write("blob", "old");
   CHECK(cache()["bypass_reasons"] == Json{{"it embeds a file through the assembler", 1}});
+  CHECK(build("--ninja").out == Has{"no work to do"});
   write("blob", "new");
-  CHECK(freshly_says() == "new");
+  build("--ninja");
+  CHECK(says() == "new");
+}
+
+TEST_CASE_FIXTURE(Printing, "a file that included assembly embeds is never stale") {
+  NEEDS("ccache");
+  source(format(R"(__asm__(".include \"{}\""); extern const char TEXT[];)", path("part.s")));
+  std::string name = path("blob").string();
+  std::string generator = "--ninja";
+  SUBCASE("by its path") {}
+  SUBCASE("through the search path") {
+    name = "blob";
+  }
+  SUBCASE("through the search path, under Make") {
+    name = "blob";
+    generator = "";
+  }
+  env["CFLAGS"] = format("-I{}", dir);
+  write("part.s", format(".section .rodata\nTEXT: .incbin \"{}\"\n.byte 0\n.text\n", name));
+  for (const char* text : {"old", "new"}) {
+    write("blob", text);
+    build(generator);
+    CHECK(says() == text);
+  }
 }
 
 TEST_CASE_FIXTURE(Printing, "a generator's assembly is cached, unless it includes a file") {

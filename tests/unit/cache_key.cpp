@@ -15,8 +15,8 @@ const Roots k_there({"/b", "/elsewhere"});
 std::string described_text(std::string_view text, Driver driver = Driver::gcc) {
   const compiler::Preprocessed facts = read_preprocessed(text, k_here, driver);
   return format("{}{}{}{}{}", facts.names_root ? "root" : "", facts.names_time ? "time" : "",
-                facts.asks_for_location ? "location" : "", facts.embeds_file ? "embeds" : "",
-                facts.changes_macros ? "macros" : "");
+                facts.asks_for_location ? "location" : "",
+                facts.embedded_files.empty() ? "" : "embeds", facts.changes_macros ? "macros" : "");
 }
 
 // "FOLDER/NAME" for each, or "unknown". The text is that of /s/a.h, and /i is the search path.
@@ -153,6 +153,21 @@ TEST_CASE("a preprocessed text tells what else its result depends on") {
   CHECK(described_text("void f() { puts(__func__); }", Driver::clang).empty());
   CHECK(read_preprocessed("int a;\n#pragma unroll N\n", k_here, Driver::clang)
             .words_in_pragmas.contains("N"));
+}
+
+TEST_CASE("an embedded file's name is known only where the text spells it out") {
+  for (const auto& row : TextMap{{R"x(.incbin "a b.co", 4)x", "a b.co"},
+                                 {R"x(asm(".incbin\t\"a\"\n");)x", "a"},
+                                 {R"x(asm(".incbin " "\"" "/d" "/a" "\"");)x", "/d/a"},
+                                 {R"x(.incbin "\name")x", ""},
+                                 {R"x(.include \name)x", ""},
+                                 {R"x(asm(".incbin \"%c0\"" :: "i"(1));)x", ""},
+                                 {R"x(.incbin "a\)x", ""}}) {
+    const auto files = compiler::embedded_files_in(row.first);
+    REQUIRE_MESSAGE(files.size() == 1, row.first);
+    CHECK_MESSAGE(files[0].name == row.second, row.first);
+  }
+  CHECK(compiler::embedded_files_in("a.incbin_size = b.include;").empty());
 }
 
 TEST_CASE("two checkouts have one text, unless it is the code that names them") {

@@ -12,6 +12,9 @@
 
 namespace gpubuild::compiler {
 
+// The uncacheable_reason of a compile whose Reads have files that the compiler's depfile lacks.
+inline const std::string k_embeds_file = "it embeds a file through the assembler";
+
 // What some passes read, and what else their text depends on.
 struct Reads {
   Words files;  // the source first

@@ -21,6 +21,9 @@ std::string depfile_text(const Depfile& depfile);
 // The prerequisites of the file's first rule; empty if there is none.
 Words read_prerequisites(const Path& file);
 
+// A prerequisite that never exists, so that the build tool runs the compile every time.
+inline const std::string k_unknown_input = "gpubuild-unknown-input";
+
 // Writes the command's depfile, if it asks for one, in place of its compiler.
 void write_depfile(const Command& command, const Words& files_read);
 

@@ -8,6 +8,15 @@
 
 namespace gpubuild::compiler {
 
+// A file that the assembler is to read, which no compiler puts into its depfile.
+struct EmbeddedFile {
+  std::string name;           // empty unless the text spells it out
+  bool is_assembled = false;  // by .include, so it may embed further files
+};
+
+// The files of each .incbin and .include, in assembly or in the string literals of C.
+std::vector<EmbeddedFile> embedded_files_in(std::string_view text);
+
 struct Preprocessed {
   // The text's digest, with the roots marked in its line markers and nowhere else.
   std::string digest;
@@ -19,8 +28,7 @@ struct Preprocessed {
   bool names_time = false;
   // The code asks the compiler for a file name or a column, as __builtin_FILE does.
   bool asks_for_location = false;
-  // The assembler is to read a file, which no depfile lists.
-  bool embeds_file = false;
+  std::vector<EmbeddedFile> embedded_files;
   // The code has a pragma that defines macros, which the preprocessor alone does not heed.
   bool changes_macros = false;
   // The compiler may expand macros in a pragma, and the preprocessor alone does not.
