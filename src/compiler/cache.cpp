@@ -183,7 +183,8 @@ Needs needs_of(const Traits& traits, const Preprocessed& text, Driver compiler, 
                    : traits.records_locations && compiler == Driver::clang      ? code
                    : is_located                                                 ? layout
                                                                                 : none,
-          .place = is_located && !traits.is_portable};
+          .place = is_located && !traits.is_portable,
+          .spelling = traits.has_fatal_warnings || text.has_fatal_warnings};
 }
 
 Cache::Cache(const Compile& compile, const CcacheSettings& settings)
@@ -343,8 +344,11 @@ StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
   const bool has_precompiled_header = inputs.files.size() > reads.files.size();
   if (!reads_sources) {
     needs.files = Needs::Files::none;
-  } else if (has_precompiled_header || m_reader.has_seen_definition(text.facts.words_in_pragmas)) {
+  } else if (has_precompiled_header || text.facts.reads_comments ||
+             m_reader.has_seen_definition(text.facts.words_in_pragmas)) {
     needs.files = Needs::Files::all;
+  } else if (needs.spelling) {
+    needs.files = std::max(needs.files, Needs::Files::layout);
   }
 
   KeyParts parts = key_parts(
@@ -352,6 +356,7 @@ StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
   parts.text = text.facts.digest;
   if (traits.reads_comments && reads_sources && m_compile.identity.list.driver == Driver::gcc)
     parts.text += m_reader.fall_through_lines(reads.files);
+  if (needs.spelling && reads_sources) parts.text += m_reader.macros_in_use(reads.files);
   parts.files =
       step.copies_markers && !traits.is_portable ? reads.files : files_for_key(inputs, needs.files);
   if (is_located) parts.place = path_mapping_of(m_compile, needs);

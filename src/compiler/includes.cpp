@@ -1,6 +1,7 @@
 #include "gpubuild/compiler/includes.hpp"
 
 #include "gpubuild/base/format.hpp"
+#include "gpubuild/compiler/preprocessed.hpp"
 
 namespace gpubuild::compiler {
 namespace {
@@ -171,9 +172,9 @@ private:
   HeaderSearch m_search;
 };
 
-}  // namespace
-
-std::vector<std::string_view> directives_in(std::string_view text) {
+// The directives whose keyword is wanted, without their '#'.
+std::vector<std::string_view> directives_where(std::string_view text,
+                                               bool (*is_wanted)(std::string_view)) {
   std::vector<std::string_view> directives;
   size_t end = 0;
   for (size_t at = 0; (at = text.find('#', at)) != k_nowhere;) {
@@ -190,11 +191,56 @@ std::vector<std::string_view> directives_in(std::string_view text) {
     while (after_blanks(directive).starts_with("/*"))
       directive = split_once(directive, "*/").second;
     std::string_view rest = directive;
-    const std::string_view keyword = take_identifier(rest);
-    if (is_include(keyword) || keyword == "define" || keyword == "if" || keyword == "elif")
-      directives.push_back(directive);
+    if (is_wanted(take_identifier(rest))) directives.push_back(directive);
   }
   return directives;
+}
+
+void add_identifiers(std::string_view text, std::set<std::string, std::less<>>& names) {
+  for (auto at = text.begin();
+       (at = std::find_if(at, text.end(), is_name_character)) != text.end();) {
+    const auto end = std::find_if_not(at, text.end(), is_name_character);
+    names.emplace(std::exchange(at, end), end);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string_view> directives_in(std::string_view text) {
+  return directives_where(text, [](std::string_view keyword) {
+    return is_include(keyword) || keyword == "define" || keyword == "if" || keyword == "elif";
+  });
+}
+
+std::string directives_in_use(const std::vector<std::string_view>& texts) {
+  const auto is_about_macros = [](std::string_view keyword) {
+    return keyword == "define" || keyword == "undef" || keyword.starts_with("if") ||
+           keyword.starts_with("el");
+  };
+  std::set<std::string, std::less<>> names;
+  std::vector<std::string_view> pending;
+  for (const std::string_view text : texts) {
+    add_identifiers(layout_of(text), names);
+    append(pending, directives_where(text, is_about_macros));
+  }
+  std::string used;
+  for (size_t count = 0; std::exchange(count, pending.size()) != pending.size();) {
+    std::vector<std::string_view> unused;
+    for (const std::string_view directive : pending) {
+      std::string_view rest = directive;
+      if (take_identifier(rest) == "define" && !names.contains(take_identifier(rest))) {
+        unused.push_back(directive);
+        continue;
+      }
+      // In a string, "//" starts no comment.
+      const std::string plain =
+          has_text(directive, "\"") ? std::string(directive) : without_comments(directive);
+      add_identifiers(plain, names);
+      used += format("{}\n", trim(plain));
+    }
+    pending = std::move(unused);
+  }
+  return used;
 }
 
 std::string directives_of_options(const Jobs& jobs) {

@@ -236,6 +236,15 @@ bool InputReader::has_seen_definition(const std::set<std::string>& macros) const
                     [&](const auto& source) { return defines_any(source.second, macros); });
 }
 
+std::string InputReader::macros_in_use(const Words& files) const {
+  std::vector<std::string_view> texts{m_texts.at("")};
+  for (const std::string& name : files) {
+    if (&name == files.data() || !m_files.at(name).path.starts_with('/'))
+      texts.emplace_back(m_texts.at(name));
+  }
+  return m_roots.marked(directives_in_use(texts));
+}
+
 std::string InputReader::fall_through_lines(const Words& files) const {
   std::string found;
   for (const std::string& name : files) {

@@ -103,7 +103,17 @@ std::string_view take_code(std::string_view& text, Preprocessed& result) {
 }
 
 void note_pragma(std::string_view pragma, Driver compiler, Preprocessed& result) {
-  if (pragma.starts_with("GCC diagnostic") || pragma.starts_with("clang diagnostic")) return;
+  if (pragma.starts_with("GCC diagnostic") || pragma.starts_with("clang diagnostic")) {
+    const std::string_view level = trim(split_once(pragma, "diagnostic").second);
+    const bool is_fatal = level.starts_with("error") || level.starts_with("fatal");
+    const auto names = [&](const char* warning) { return has_text(level, warning); };
+    result.has_fatal_warnings = result.has_fatal_warnings || is_fatal;
+    if ((is_fatal || level.starts_with("warning")) &&
+        (names("fallthrough") || names("-Wextra\"") || names("-Wdocumentation") ||
+         names("-Weverything")))
+      result.reads_comments = true;
+    return;
+  }
   if (pragma.starts_with("GCC target") || pragma.starts_with("GCC optimize"))
     result.changes_macros = result.changes_macros || compiler != Driver::clang;
   if (pragma.starts_with("omp") && (has_text(pragma, "target") || has_text(pragma, "error")))
@@ -170,6 +180,8 @@ void Preprocessed::add(const Preprocessed& more) {
   asks_for_location = asks_for_location || more.asks_for_location;
   append(embedded_files, more.embedded_files);
   changes_macros = changes_macros || more.changes_macros;
+  has_fatal_warnings = has_fatal_warnings || more.has_fatal_warnings;
+  reads_comments = reads_comments || more.reads_comments;
   words_in_pragmas.insert(more.words_in_pragmas.begin(), more.words_in_pragmas.end());
 }
 
@@ -237,6 +249,9 @@ std::string layout_of(std::string_view source) {
                 ? end_of_literal(source, at)
                 : std::min(source.find_first_of("/\"'\n", at + 1), source.size());
       const std::string_view code = trim(source.substr(at, end - at));
+      // A tab is wider than a space to -Wmisleading-indentation.
+      const std::string_view indentation = source.substr(line_start, at - line_start);
+      if (is_first_in_line && has_text(indentation, "\t")) layout += indentation;
       layout += format("{}:{}:{}\n", line, at - line_start, code);
       is_first_in_line = false;
     }

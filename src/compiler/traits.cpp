@@ -78,6 +78,8 @@ void note_option(OptionClass known, const std::string& option, Traits& traits) {
   }
   traits.reads_comments = traits.reads_comments || option == "-W" || option.ends_with("extra") ||
                           has_text(option, "implicit-fallthrough");
+  traits.has_fatal_warnings =
+      traits.has_fatal_warnings || option.starts_with("-Werror") || option == "-pedantic-errors";
   traits.can_split = traits.can_split && known < whole;
   traits.writes_side_files = traits.writes_side_files || known == side_files;
 }

@@ -321,6 +321,49 @@ TEST_CASE_FIXTURE(Printing, "a comment that gcc reads counts") {
   CHECK(status_with("Goes on.") == 1);
 }
 
+TEST_CASE_FIXTURE(Printing, "a hit never passes where a warning would fail the compile") {
+  NEEDS("ccache gcc");
+  std::string flags = "-Wall -Werror";
+  std::string head = "#define EQ(a,b) a==b\n";
+  const auto status_with = [&](const std::string& body) {
+    write("m.c", format("{}int f(int x) {{\n{}\n}}\n", head, body));
+    return gpubuild("launch ccache gcc -c m.c " + flags).status;
+  };
+  SUBCASE("a macro is written out") {
+    CHECK(status_with("return EQ(x,x);") == 0);
+    CHECK(status_with("return x==x;") == 1);
+  }
+  SUBCASE("a pragma makes the error") {
+    flags = "";
+    head += "#pragma GCC diagnostic error \"-Wtautological-compare\"\n";
+    CHECK(status_with("return EQ(x,x);") == 0);
+    CHECK(status_with("return x==x;") == 1);
+  }
+  SUBCASE("only the macros change") {
+    head = "#define x x\n";
+    CHECK(status_with("return x==x;") == 0);
+    head = "#define y y\n";
+    CHECK(status_with("return x==x;") == 1);
+  }
+  SUBCASE("a pragma has comments read") {
+    head = "#pragma GCC diagnostic warning \"-Wimplicit-fallthrough\"\n";
+    CHECK(status_with("switch (x) { case 1: ++x;\n// Falls through.\ncase 2: ++x; } return x;") ==
+          0);
+    CHECK(status_with("switch (x) { case 1: ++x;\n// Goes on.\ncase 2: ++x; } return x;") == 1);
+  }
+}
+
+TEST_CASE_FIXTURE(Printing, "a comment and an unused macro still hit under -Werror") {
+  NEEDS("ccache");
+  env["CFLAGS"] = "-Wall -Werror";
+  source("#include \"version.h\"");
+  for (const int hits : {0, 1}) {
+    write("version.h",
+          format("// {0}\n#define TEXT \"a\"\n#define COMMIT \"{0}\"\nint a;\n", hits));
+    CHECK(cache()["hits"] == hits);
+  }
+}
+
 TEST_CASE_FIXTURE(Printing, "the time is never an earlier compile's, wherever it is expanded") {
   NEEDS("ccache");
   write("../include/built.h", "#define JOIN(a, b) a##b\n#define TEXT JOIN(__TI, ME__)\n");

@@ -189,12 +189,20 @@ TEST_CASE("the text decides alone only where nothing else can reach the result")
   };
   CHECK(needs({}, {.names_root = true, .names_time = true}) == Needs{});
   CHECK(compiler::needs_of({}, {}, Driver::gcc, true) == Needs{all});
+  CHECK(needs(compiler::traits_of({{"cc1", "-Werror=all"}}), {}) == Needs{.spelling = true});
   CHECK(needs({}, {.changes_macros = true}) == Needs{all});
   CHECK(needs({}, {.asks_for_location = true}, Driver::clang) == Needs{layout, true});
   CHECK(needs({.records_locations = true}, {}) == Needs{layout, true});
   CHECK(needs({.records_locations = true}, {}, Driver::clang) == Needs{code, true});
   CHECK(needs({.records_locations = true, .reads_every_byte = true}, {}) == Needs{all, true});
   CHECK(needs({.records_locations = true, .is_portable = true}, {}) == Needs{layout, false});
+}
+
+TEST_CASE("a macro is in use if the code leads to its name") {
+  CHECK(
+      compiler::directives_in_use({"#define B 1\n#define TIME 2\n#define STAMP TIME\n",
+                                   "#ifdef C // why\n#define A B\n#endif\nint a = A; // STAMP"}) ==
+      "ifdef C\ndefine A B\ndefine B 1\n");
 }
 
 TEST_CASE("a source's layout has every column of its code, and no comment or macro") {
@@ -208,6 +216,7 @@ TEST_CASE("a source's layout has every column of its code, and no comment or mac
     CHECK_MESSAGE(layout_of(pair.first) == layout_of(pair.second), pair.first);
   const std::vector<std::pair<std::string, std::string>> unlike{
       {"int a;", " int a;"},
+      {"\tint a;", " int a;"},
       {"int a;", "int  a;"},
       {"int a;", "\nint a;"},
       {"/* a */ int a;", "/* ab */ int a;"},

@@ -50,6 +50,9 @@ struct Needs {
 
   Files files = Files::none;
   bool place = false;
+  // A warning decides the status. Compilers hold some back by a token's column or by the macro that
+  // it came from, so the layout counts too, and so do the macros that the code uses.
+  bool spelling = false;
 
   bool operator==(const Needs&) const = default;
 };

@@ -19,6 +19,9 @@ struct SourceFile {
 
 // The #include, #define and #if lines of a file, without their '#'.
 std::vector<std::string_view> directives_in(std::string_view text);
+// The directives that decide which macros the files' code expands: each condition and #undef, and
+// each #define whose name is in the code or in another of these. Comments are left out.
+std::string directives_in_use(const std::vector<std::string_view>& texts);
 // The jobs' -include and -D options, as the text of a file.
 std::string directives_of_options(const Jobs& jobs);
 

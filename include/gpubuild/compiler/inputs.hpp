@@ -53,6 +53,10 @@ public:
   // The lines of those examined files that may say "fall through", with their numbers.
   std::string fall_through_lines(const Words& files) const;
 
+  // The directives_in_use of the options and of those examined files that are not a system's or
+  // another package's.
+  std::string macros_in_use(const Words& files) const;
+
   // The layout of an examined file, as preprocessed.hpp defines it.
   std::string layout(const std::string& file) const { return layout_of(m_texts.at(file)); }
 

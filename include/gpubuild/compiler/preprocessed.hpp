@@ -31,6 +31,10 @@ struct Preprocessed {
   std::vector<EmbeddedFile> embedded_files;
   // The code has a pragma that defines macros, which the preprocessor alone does not heed.
   bool changes_macros = false;
+  // A pragma makes a warning an error.
+  bool has_fatal_warnings = false;
+  // A pragma turns on a warning that depends on comments.
+  bool reads_comments = false;
   // The compiler may expand macros in a pragma, and the preprocessor alone does not.
   std::set<std::string> words_in_pragmas;
 

@@ -19,6 +19,8 @@ struct Traits {
   bool is_portable = false;
   // gcc warns of a case that falls through, unless a comment says that it does.
   bool reads_comments = false;
+  // A warning fails the compile.
+  bool has_fatal_warnings = false;
   bool can_split = true;
   // Whether clang's pass for a GPU may stop at bitcode, and go on from there.
   bool can_halve = true;
