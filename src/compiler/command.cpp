@@ -100,6 +100,13 @@ Flags flags_of(const Arguments& arguments) {
   return flags;
 }
 
+// Also if it is given a choice of compilers.
+bool launcher_takes_arguments(const Command& command) {
+  const std::string first = command.compiler.size() > 1 ? command.compiler[1] : "";
+  return command.launchers.size() > 1 ||
+         (kind_by_name(first) != CompilerKind::unknown && !is_source_name(first));
+}
+
 }  // namespace
 
 Words flags_from_environment(CompilerKind kind, const Environment& environment) {
@@ -167,16 +174,21 @@ Command with_arguments(const Command& command, const Words& arguments,
   return changed;
 }
 
+bool is_transparent_launcher(const std::string& program) {
+  return contains(Words{"distcc", "pump", "icecc", "icerun", "buildcache", "cachepot", "gomacc",
+                        "recc", "rewrapper"},
+                  program_name(program));
+}
+
 bool has_active_launcher(const Command& command) {
-  const std::string first = command.compiler.size() > 1 ? command.compiler[1] : "";
-  return command.launchers.size() > 1 ||
-         (kind_by_name(first) != CompilerKind::unknown && !is_source_name(first));
+  return launcher_takes_arguments(command) ||
+         !std::all_of(command.launchers.begin(), command.launchers.end(), is_transparent_launcher);
 }
 
 std::string uncacheable_form(const Command& command) {
   if (command.kind == CompilerKind::msvc) return "its compiler is MSVC";
   if (!command.flags.makes_one_object) return "it does not compile one source to one object";
-  return has_active_launcher(command) ? "its launcher has to see the real compiler" : "";
+  return launcher_takes_arguments(command) ? "its launcher has to see the real compiler" : "";
 }
 
 }  // namespace gpubuild::compiler

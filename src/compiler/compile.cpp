@@ -22,6 +22,9 @@ bool is_no_regular_file(const Path& file) {
 std::string uncacheable_request(const Request& request) {
   const Flags& flags = request.command.flags;
   if (std::string reason = uncacheable_form(request.command); !reason.empty()) return reason;
+  // Only where there are no shims does such a launcher get this far.
+  if (!request.cache.empty() && has_active_launcher(request.command))
+    return "its launcher has to see the real compiler";
   if (!is_file(flags.source) || is_no_regular_file(flags.output) ||
       is_no_regular_file(flags.depfile))
     return "it reads or writes something other than a file";

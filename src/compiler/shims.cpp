@@ -27,7 +27,7 @@ bool names_compiler(const std::string& word) {
 bool may_use_shims(const Command& command) {
   const auto needs_real_compiler = [&](const std::string& word) {
     return word == "--" || has_text(word, command.flags.source.string()) ||
-           contains(Words{"distcc", "pump", "icecc"}, program_name(word));
+           is_transparent_launcher(word);
   };
   const bool may_be_wrapper = command.kind != CompilerKind::gcc &&
                               command.kind != CompilerKind::clang &&

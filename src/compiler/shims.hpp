@@ -1,4 +1,4 @@
-// A launcher that takes arguments may do work of its own, set variables or choose another compiler.
+// A launcher of the user's may do work of its own, set variables or choose another compiler.
 // No key can cover that, so it runs every time, and gpubuild stands behind it: each compiler that
 // it is given, and the nvcc and hipcc on its PATH, is a link to gpubuild of the same name.
 // Whichever it starts is an ordinary compile, with the real arguments and variables.

@@ -86,7 +86,7 @@ schedule::JobSpec job_for(const Request& request, const Context& context) {
           .architectures = architectures,
           .size_hint = size_hint_of(flags),
           .may_hit = request.uses_ccache() && request.audit_folder.empty() &&
-                     uncacheable_form(command).empty()};
+                     uncacheable_form(command).empty() && !has_active_launcher(command)};
 }
 
 schedule::JobSpec part_job(const schedule::JobSpec& whole, std::string_view part) {

@@ -77,13 +77,13 @@ TEST_CASE_FIXTURE(Cached,
 }
 
 TEST_CASE_FIXTURE(Cached,
-                  "the user's launcher runs on a miss, and counts as part of the compiler") {
+                  "a transparent launcher runs on a miss, and counts as part of the compiler") {
   NEEDS("ccache");
   env["CMAKE_C_COMPILER_LAUNCHER"] =
-      tool("wrap", R"(compiler=$1; shift; exec $compiler -O0 "$@")").string();
+      tool("distcc", R"(compiler=$1; shift; exec $compiler -O0 "$@")").string();
   build("--ninja");
   CHECK(figures("--ninja --fresh") == "2 hits, 0 misses, 0 bypassed");
-  tool("wrap", R"(exec "$@")");
+  tool("distcc", R"(exec "$@")");
   CHECK(figures("--ninja --fresh") == "0 hits, 2 misses, 0 bypassed");
 }
 

@@ -158,6 +158,18 @@ TEST_CASE_FIXTURE(Printing,
   CHECK(gpubuild("--ninja").all() == Has{"#error wrong"});
 }
 
+TEST_CASE_FIXTURE(Printing, "a launcher of one word does its own work after a hit too") {
+  NEEDS("ccache");
+  source("#define TEXT \"a\"");
+  tool("stamp", format(R"("$@" && cat {}/version >>CMakeFiles/p.dir/m.c.o)", dir));
+  project("p C", "set(CMAKE_C_COMPILER_LAUNCHER stamp)\nadd_executable(p m.c)");
+  for (const int hits : {0, 1}) {
+    write("version", format("version {}", hits));
+    CHECK(cache()["hits"] == hits);
+    CHECK(read("build/release/CMakeFiles/p.dir/m.c.o").ends_with(read("version")));
+  }
+}
+
 TEST_CASE_FIXTURE(Printing, "a module's importer is compiled again") {
   NEEDS("ccache");
   write("use.cpp", "import m;\nint main() { return answer; }");

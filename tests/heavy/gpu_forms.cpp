@@ -115,11 +115,11 @@ TEST_CASE_FIXTURE(Forms, "each form of CUDA compile gives the plain command's ob
 TEST_CASE_FIXTURE(Forms, "portable paths do not reach the local symbols of a whole CUDA compile") {
   NEEDS("ccache nvcc");
   context.has_portable_paths = true;
-  tool("pass-on", R"(exec "$@")");
+  tool("icecc", R"(exec "$@")");
   for (const char* checkout : {"first", "second"}) {
     check_out(checkout, 2);
     write("../k.cu", "namespace { __global__ void k() {} }\nvoid f() { k<<<1, 1>>>(); }\n");
-    build(format("launch pass-on nvcc -c {} -o k.o", path("../k.cu")));
+    build(format("launch icecc nvcc -c {} -o k.o", path("../k.cu")));
     CHECK(take_file(context.log_file) != Has{R"("kind":"hit")"});
   }
 }

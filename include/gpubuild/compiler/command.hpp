@@ -59,8 +59,10 @@ Command read_command(Words words, const Environment& environment);
 Command with_arguments(const Command& command, const Words& arguments,
                        const Environment& environment);
 
-// Whether the compiler is started by a launcher that takes arguments, or that is given a choice of
-// compilers. Such a launcher may do any work of its own, so it has to run every time.
+// Whether the program is known only to run its command elsewhere or to cache it, as distcc does.
+bool is_transparent_launcher(const std::string& program);
+// Whether the compiler is started by anything but one transparent launcher. Such a launcher may do
+// any work of its own, so it has to run every time.
 bool has_active_launcher(const Command& command);
 
 // Why the words alone rule out the cache and splitting; empty if they do not.
