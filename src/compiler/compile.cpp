@@ -107,14 +107,6 @@ std::optional<Identity> identify_portably(const Compile& compile) {
   return identity ? identity : plain;
 }
 
-// Whether ccache's base_dir covers the sources, so that ccache would make their paths relative.
-bool covers_checkout(const std::string& base_dir, const Request& request) {
-  const std::vector<Path> folders = os::search_path(base_dir);
-  return !request.source_dir.empty() && find_where(folders, [&](const Path& folder) {
-    return is_within(request.source_dir, real_path(folder));
-  });
-}
-
 // Whether the result is the same in every checkout. It is not under options that rule out a split,
 // which write paths that no prefix map reaches; nor if the project maps a folder above the
 // checkout, which leaves the checkout's own name in the paths.
@@ -192,10 +184,6 @@ Preparation prepare(const Request& request, const Folders& folders, std::optiona
   if (settings && compile.command.launchers.empty() && !settings->prefix_command.empty()) {
     compile.command.launchers = settings->prefix_command;
     has_asked = false;
-  }
-  if (settings && !compile.wants_portable_paths && covers_checkout(settings->base_dir, request)) {
-    compile.wants_portable_paths = true;
-    has_asked = known && known->maps_roots;
   }
   if (!reason.empty() && !request.wants_portable_paths && request.slice_of.empty())
     return {nullptr, reason};

@@ -3,6 +3,7 @@
 #include "gpubuild/base/format.hpp"
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/compiler/preprocessed.hpp"
+#include "gpubuild/config/settings/base_dir.hpp"
 
 namespace gpubuild::compiler {
 namespace {
@@ -55,7 +56,7 @@ Words with_relative_path(const Argument& argument, const Roots& roots) {
 }  // namespace
 
 bool can_be_mapped(std::string_view folder) {
-  return folder.find_first_of("=\"$`\\\n") == std::string_view::npos;
+  return settings::can_be_mapped(folder);
 }
 
 // The maps come first, so that those of the project's own win.

@@ -33,7 +33,6 @@ CcacheSettings parse_ccache_settings(std::string_view text) {
     if (name == "disable") settings.is_disabled = value == "true";
     if (name == "remote_storage" || name == "secondary_storage")
       settings.has_remote = !value.empty();
-    if (name == "base_dir") settings.base_dir = value;
     if (name == "prefix_command") settings.prefix_command = split(value);
     if (name == "compiler_check" && value.starts_with("string:")) settings.compiler_check = value;
   }
@@ -43,9 +42,9 @@ CcacheSettings parse_ccache_settings(std::string_view text) {
 std::optional<CcacheSettings> ask_ccache(const Words& ccache, const Environment& environment,
                                          const Memo& memo, const std::function<void()>& meanwhile) {
   const std::string key = command_memo_key(ccache, environment);
-  if (const auto known = memo.recall(key); known && known->size() == 5)
+  if (const auto known = memo.recall(key); known && known->size() == 4)
     return CcacheSettings{!(*known)[0].empty(), !(*known)[1].empty(), unpacked((*known)[2]),
-                          (*known)[3], (*known)[4]};
+                          (*known)[3]};
 
   std::string text;
   const os::Child child({{ccache[0], "--show-config"}, {}, environment, false},
@@ -57,7 +56,7 @@ std::optional<CcacheSettings> ask_ccache(const Words& ccache, const Environment&
     text += format("{} ={}\n", split_once(*word, "=").first, split_once(*word, "=").second);
   CcacheSettings settings = parse_ccache_settings(text);
   memo.remember(key, {settings.is_disabled ? "disabled" : "", settings.has_remote ? "remote" : "",
-                      pack(settings.prefix_command), settings.compiler_check, settings.base_dir});
+                      pack(settings.prefix_command), settings.compiler_check});
   return settings;
 }
 

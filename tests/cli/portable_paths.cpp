@@ -129,6 +129,24 @@ TEST_CASE_FIXTURE(Checkouts,
   CHECK(says() == "./src/m.cpp ./include/h.hpp ./made.cpp");
 }
 
+TEST_CASE_FIXTURE(Checkouts, "a base_dir that comes or goes compiles everything again") {
+  NEEDS("ccache");
+  const auto is_portable = [&](const std::string& arguments = "") {
+    build("--ninja " + arguments);
+    return says().starts_with("./");
+  };
+  env["CCACHE_CONFIGPATH"] = (root / "ccache.conf").string();
+  env["CCACHE_BASEDIR"] = root.string();
+  CHECK(is_portable());
+  env.erase("CCACHE_BASEDIR");
+  CHECK_FALSE(is_portable());
+  write_file(root / "ccache.conf", format("base_dir = {}\n", root));
+  CHECK(is_portable());
+  CHECK_FALSE(is_portable("--cache off"));
+  write_file(root / "ccache.conf", "base_dir = /elsewhere\n");
+  CHECK_FALSE(is_portable());
+}
+
 TEST_CASE_FIXTURE(Checkouts, "`why` names what was newer, and what differed") {
   NEEDS("ccache");
   CHECK(refusal("why", k_exit_failed) == Has{"no compile has been recorded"});

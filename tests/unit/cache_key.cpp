@@ -311,8 +311,7 @@ TEST_CASE("ccache's settings are read as it shows them") {
   const auto settings = compiler::parse_ccache_settings(
       "(/a b/ccache.conf) disable = true\n(default) remote_storage = \n"
       "(environment) prefix_command = icecc -x\n(default) prefix_command_cpp = y\n"
-      "(default) compiler_check = string:a = b\n(environment) base_dir = /a b\n");
-  CHECK(settings.base_dir == "/a b");
+      "(default) compiler_check = string:a = b\n");
   CHECK(settings.is_disabled);
   CHECK_FALSE(settings.has_remote);
   CHECK(settings.prefix_command == Words{"icecc", "-x"});

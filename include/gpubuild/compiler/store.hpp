@@ -19,7 +19,6 @@ struct CcacheSettings {
   bool has_remote = false;
   Words prefix_command;
   std::string compiler_check;  // empty unless it gives a string of the user's
-  std::string base_dir;        // newer releases take a list
 };
 
 // Parses the output of `ccache --show-config`.

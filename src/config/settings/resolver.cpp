@@ -2,6 +2,7 @@
 
 #include "gpubuild/base/hash.hpp"
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/config/settings/base_dir.hpp"
 #include "gpubuild/model/host/host.hpp"
 #include "gpubuild/model/host/toolchain.hpp"
 #include "inspection.hpp"
@@ -239,6 +240,8 @@ Settings Resolver::resolve() {
   }
 
   settings.cache = choose_cache(m_scope, host(), backend(), m_diagnostics.notices);
+  settings.cache.has_portable_paths =
+      settings.cache.has_portable_paths || base_dir_covers_checkout(settings, host());
   settings.scheduling = choose_scheduling(m_scope, host().limits(), settings.jobs, settings.cache,
                                           m_diagnostics.notices);
   settings.scheduling.history_file = history_file(
@@ -299,6 +302,8 @@ Settings Resolver::resolve_for_exec() {
   }
   settings.cache = choose_cache(m_scope, host(), settings.toolchain.backend, m_diagnostics.notices);
   if (settings.cache.problem) throw Error(*settings.cache.problem);
+  settings.cache.has_portable_paths =
+      settings.cache.has_portable_paths || base_dir_covers_checkout(settings, host());
   settings.scheduling = choose_scheduling(m_scope, host().limits(), settings.jobs, settings.cache,
                                           m_diagnostics.notices);
   settings.scheduling.history_file =
