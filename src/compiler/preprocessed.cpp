@@ -33,6 +33,15 @@ bool asks_for_location(std::string_view text, Driver compiler) {
            has_any_word(text, {"__func__", "__FUNCTION__", "__builtin_FUNCTION"})));
 }
 
+// Whether the text ends in a name, as "build" in "build.include" does. An escape such as \n is
+// none.
+bool ends_in_name(std::string_view text) {
+  constexpr ptrdiff_t k_longest_escape = 3;
+  const auto start = std::find_if_not(text.rbegin(), text.rend(), is_name_character);
+  const ptrdiff_t length = start - text.rbegin();
+  return length > k_longest_escape || (length > 0 && (start == text.rend() || *start != '\\'));
+}
+
 // The text with adjacent string literals joined, as the compiler joins them.
 std::string with_literals_joined(std::string_view text) {
   std::string joined;
@@ -162,7 +171,7 @@ std::vector<EmbeddedFile> embedded_files_in(std::string_view text) {
     if (!rest.starts_with('i') && !rest.starts_with('I')) continue;
     const std::string word = lower(std::string_view(
         rest.begin(), std::find_if_not(rest.begin(), rest.end(), is_name_character)));
-    if (word != "incbin" && word != "include") continue;
+    if ((word != "incbin" && word != "include") || ends_in_name(text.substr(0, at - 1))) continue;
     const std::string_view operands = rest.substr(word.size());
     // Unlike incbin, include is a common name for a member. A backslash starts a macro's parameter.
     const size_t next = operands.find_first_not_of(" \t");

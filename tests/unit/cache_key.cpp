@@ -157,7 +157,7 @@ TEST_CASE("a preprocessed text tells what else its result depends on") {
 
 TEST_CASE("an embedded file's name is known only where the text spells it out") {
   for (const auto& row : TextMap{{R"x(.incbin "a b.co", 4)x", "a b.co"},
-                                 {R"x(asm(".incbin\t\"a\"\n");)x", "a"},
+                                 {R"x(asm("a:\n.incbin\t\"a\"\n");)x", "a"},
                                  {R"x(asm(".incbin " "\"" "/d" "/a" "\"");)x", "/d/a"},
                                  {R"x(.incbin "\name")x", ""},
                                  {R"x(.include \name)x", ""},
@@ -167,7 +167,8 @@ TEST_CASE("an embedded file's name is known only where the text spells it out") 
     REQUIRE_MESSAGE(files.size() == 1, row.first);
     CHECK_MESSAGE(files[0].name == row.second, row.first);
   }
-  CHECK(compiler::embedded_files_in("a.incbin_size = b.include;").empty());
+  CHECK(
+      compiler::embedded_files_in(R"(a().incbin_size = b().include + get("c.include");)").empty());
 }
 
 TEST_CASE("two checkouts have one text, unless it is the code that names them") {
