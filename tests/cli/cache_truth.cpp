@@ -351,17 +351,11 @@ TEST_CASE_FIXTURE(Printing, "a hit never passes where a warning would fail the c
     CHECK(status_with("return EQ(x,x);") == 0);
     CHECK(status_with("return x==x;") == 1);
   }
-  SUBCASE("only the macros change") {
-    head = "#define x x\n";
-    CHECK(status_with("return x==x;") == 0);
-    head = "#define y y\n";
-    CHECK(status_with("return x==x;") == 1);
-  }
-  SUBCASE("a pragma has comments read") {
-    head = "#pragma GCC diagnostic warning \"-Wimplicit-fallthrough\"\n";
-    CHECK(status_with("switch (x) { case 1: ++x;\n// Falls through.\ncase 2: ++x; } return x;") ==
-          0);
-    CHECK(status_with("switch (x) { case 1: ++x;\n// Goes on.\ncase 2: ++x; } return x;") == 1);
+  SUBCASE("only a macro's definition changes") {
+    head = "#define TWICE ++x; ++x\n#define STEP if (x) ++x; ++x\n";
+    CHECK(status_with("STEP; return x;") == 0);
+    head = "#define TWICE ++x; ++x\n#define STEP if (x) TWICE\n";
+    CHECK(status_with("STEP; return x;") == 1);
   }
 }
 

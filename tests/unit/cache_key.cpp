@@ -155,6 +155,15 @@ TEST_CASE("a preprocessed text tells what else its result depends on") {
             .words_in_pragmas.contains("N"));
 }
 
+TEST_CASE("comments count once a pragma turns on a warning that reads them") {
+  for (const std::string level : {"ignored", "warning", "error"}) {
+    const auto facts = read_preprocessed(
+        format("#pragma clang diagnostic {} \"-Wdocumentation\"\n", level), k_here, Driver::clang);
+    CHECK(facts.reads_comments == (level != "ignored"));
+    CHECK(facts.has_fatal_warnings == (level == "error"));
+  }
+}
+
 TEST_CASE("an embedded file's name is known only where the text spells it out") {
   for (const auto& row : TextMap{{R"x(.incbin "a b.co", 4)x", "a b.co"},
                                  {R"x(asm("a:\n.incbin\t\"a\"\n");)x", "a"},
