@@ -14,13 +14,13 @@ bool needs_escapes(const Path& path) {
 
 // `earlier` stays if it is this binary, since another name would compile everything again.
 Path choose_launcher(const Path& build_dir, const Path& earlier) {
-  if (os::family() == "windows") return os::own_path();
+  if (os::family() == "windows") return os::lasting_path();
   const Path link = state_folder(build_dir) / settings::k_launcher_link;
   remove_state(build_dir, settings::k_launcher_link);
   std::error_code error;
-  std::filesystem::create_symlink(os::own_path(), link, error);
-  const bool keeps_earlier = earlier == os::own_path() && !needs_escapes(earlier);
-  return error || keeps_earlier || needs_escapes(link) ? os::own_path() : link;
+  std::filesystem::create_symlink(os::lasting_path(), link, error);
+  const bool keeps_earlier = earlier == os::lasting_path() && !needs_escapes(earlier);
+  return error || keeps_earlier || needs_escapes(link) ? os::lasting_path() : link;
 }
 
 // Objects depend on some toolchain files, so an unchanged file must keep its time.

@@ -8,7 +8,7 @@
 // 3. The object is dated to the start of the compile, so that a file saved meanwhile is newer.
 // 4. The build's log gets the reasons for the compile and for a miss.
 //
-// A launcher of the user's that takes arguments runs first, and calls this one again: see
+// A launcher of the user's that may do work of its own runs first, and calls this one again: see
 // shims.hpp. Outside a build by gpubuild there are no turns, and a cache only if the command names
 // one.
 #pragma once

@@ -296,7 +296,7 @@ private:
     if (Variable* theirs = find_named(m_result.variables, hook))
       theirs->name = "GPUBUILD_CHAINED_INCLUDE";
     set_default(m_result.variables, hook, m_result.our_file("hooks"), "gpubuild");
-    set_default(m_result.variables, "GPUBUILD_LAUNCHER", os::own_path(), "gpubuild");
+    set_default(m_result.variables, "GPUBUILD_LAUNCHER", os::lasting_path(), "gpubuild");
     set_default(m_result.variables, "GPUBUILD_BACKEND", backend_name(m_build.backend.backend),
                 m_build.backend.origin.text);
     if (m_scope.text("core.backend") == "cpu")

@@ -272,7 +272,7 @@ Settings Resolver::resolve() {
   settings.notices = m_diagnostics.notices;
   settings.notices.add(settings.toolchain.notices);
   settings.notices.add(m_invocation.notices);
-  settings.gpubuild = os::own_path();
+  settings.gpubuild = os::lasting_path();
   return settings;
 }
 
