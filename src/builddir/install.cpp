@@ -12,6 +12,14 @@ Path manifest_of(const Path& build_dir) {
   return build_dir / "install_manifest.txt";
 }
 
+// The files of the directory's last install, whoever ran it.
+std::set<std::string> files_in_manifest(const Path& build_dir, const std::string& destdir) {
+  std::set<std::string> files;
+  for (const std::string& name : split(read_file(manifest_of(build_dir)).value_or(""), "\n"))
+    files.insert(cmake::staged(destdir, Path(name).lexically_normal().generic_string()));
+  return files;
+}
+
 bool is_same_time_to_cmake(os::FileTime a, os::FileTime b) {
   return std::chrono::abs(a - b) < std::chrono::seconds(1);
 }
@@ -119,6 +127,7 @@ Installation::Installation(const Path& build_dir, const std::string& destdir)
     : m_build_dir(build_dir),
       m_destdir(destdir),
       m_destination(cmake::install_destination(build_dir, destdir)),
+      m_is_shared(!is_within(real_path(m_destination), real_path(build_dir))),
       m_last(read_outputs(build_dir).installed[digest(m_destination.string())]) {
   const cmake::InstallRules rules = cmake::read_install_rules(build_dir);
   m_next.scripts = rules.digest;
@@ -126,6 +135,7 @@ Installation::Installation(const Path& build_dir, const std::string& destdir)
   for (const auto& [file, stamp] : m_last.stamps) sources[file] = Path();
   for (const auto& [file, source] : rules.sources)
     sources[cmake::staged(destdir, file.generic_string())] = source;
+  if (m_is_shared) note_foreign(sources);
 
   for (const auto& [file, source] : sources) {
     const std::string source_stamp = m_next.source_stamps[file] = os::file_stamp(source);
@@ -166,6 +176,51 @@ std::string Installation::own_stamp(const std::string& file) const {
   return is_own ? stamp_of(file) : "";
 }
 
+const std::vector<Installed>& Installation::neighbours() {
+  if (m_neighbours) return *m_neighbours;
+  std::vector<Installed>& records = m_neighbours.emplace();
+  for (const Path& folder : list_folder(m_build_dir.parent_path())) {
+    if (is_plain_folder(folder) && is_folder(state_folder(folder)) && folder != m_build_dir)
+      records.push_back(read_outputs(folder).installed[digest(m_destination.string())]);
+  }
+  return records;
+}
+
+void Installation::note_foreign(const std::map<std::string, Path>& sources) {
+  const std::set<std::string> listed = files_in_manifest(m_build_dir, m_destdir);
+  for (const auto& entry : sources) {
+    const std::string& file = entry.first;
+    const auto has_made = [&](const Installed& one) {
+      return (one.stamps.contains(file) || one.copies.contains(file)) &&
+             !one.foreign.contains(file);
+    };
+    if (!os::times_of(file)) {
+      m_last.foreign.erase(file);
+    } else if (m_last.foreign.contains(file) ||
+               !(has_made(m_last) || listed.contains(file) || find_where(neighbours(), has_made))) {
+      m_last.foreign.insert(file);
+      m_foreign[file] = stamp_of(file);
+    }
+  }
+}
+
+void Installation::drop(const Path& file, const std::string& stamp, const Say& say) {
+  const std::string name = file.generic_string();
+  const auto lists_it = [&](const Installed& other) { return other.stamps.contains(name); };
+  if (!os::times_of(file) || is_plain_folder(file) || !has_stamp(file, stamp)) return;
+  Remover remover(m_destination);
+  if (!m_is_shared) {
+    if (!remover.remove_unchanged(file, stamp)) return;
+    say(format("-- No longer installed: {}", file));
+  } else {
+    if (m_last.foreign.contains(name) || find_where(neighbours(), lists_it)) return;
+    const Path aside = remover.set_aside(file, m_build_dir);
+    if (aside.empty()) return;
+    say(format("-- No longer installed: {} (moved to {})", file, aside));
+  }
+  remover.remove_empty_folders(file.parent_path(), [](const Path&) { return true; });
+}
+
 void Installation::retime(const std::string& file, os::FileTime time) {
   const bool is_own = !own_stamp(file).empty();
   os::set_modified(file, time);
@@ -196,25 +251,19 @@ void Installation::restore_times() {
 void Installation::finish(const Say& say) {
   restore_times();
   const TextMap source_stamps = std::exchange(m_next.source_stamps, {});
-  for (const std::string& name : split(read_file(manifest_of(m_build_dir)).value_or(""), "\n")) {
-    const std::string file =
-        cmake::staged(m_destdir, Path(name).lexically_normal().generic_string());
+  for (const std::string& file : files_in_manifest(m_build_dir, m_destdir)) {
     m_next.stamps[file] = stamp_of(file);
+    // A file whose bytes are the same has its own time back.
+    if (has_stamp(file, lookup(m_foreign, file))) m_next.foreign.insert(file);
     m_next.source_stamps[file] = lookup(source_stamps, file);
   }
   // A rule may have been passed over, as one for another build type is.
   std::erase_if(m_last.copies, [&](const auto& copy) {
     return source_stamps.contains(copy.first) && !m_last.stamps.contains(copy.first);
   });
-  Remover remover(m_destination);
   for (const auto& [name, stamp] : overlaid(m_last.stamps, m_last.copies)) {
     const Path file = Path(name).lexically_normal();
-    if (m_next.stamps.contains(file.generic_string()) || !os::times_of(file) ||
-        !remover.remove_unchanged(file, own_stamp(name))) {
-      continue;
-    }
-    remover.remove_empty_folders(file.parent_path(), [](const Path&) { return true; });
-    say(format("-- No longer installed: {}", file));
+    if (!m_next.stamps.contains(file.generic_string())) drop(file, own_stamp(name), say);
   }
   record(m_next);
 }

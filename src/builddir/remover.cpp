@@ -57,16 +57,22 @@ bool Remover::remove_unchanged(const Path& file, std::string_view stamp) {
   return true;
 }
 
-Path Remover::set_aside(const Path& path) {
+Path Remover::set_aside(const Path& path, const Path& build_dir) {
   if (!is_there(path) || !reaches(path)) return {};
-  const Path top = state_folder(m_folder) / k_aside_folder;
+  const Path top = state_folder(build_dir) / k_aside_folder;
   const Path name = path.lexically_relative(m_folder);
   Path target = top / name;
   for (int copy = 2; is_there(target) || !is_folder(nearest_existing(target)); ++copy)
     target = top / format("copy-{}", copy) / name;
   if (only_lists()) return target;
   make_folder(target.parent_path());
-  std::filesystem::rename(path, target);
+  std::error_code error;
+  std::filesystem::rename(path, target, error);
+  if (!error) return target;
+  if (is_plain_folder(path)) throw std::filesystem::filesystem_error("cannot move", path, error);
+  // A prefix may be on another file system.
+  std::filesystem::copy(path, target, std::filesystem::copy_options::copy_symlinks);
+  remove_tree(path);
   return target;
 }
 

@@ -180,4 +180,20 @@ TEST_CASE("no temporary folder stays, and the next run removes that of a killed 
   CHECK(list_folder(box.root / "tmp").empty());
 }
 
+TEST_CASE_FIXTURE(PrintsV, "an install takes no file out of a prefix that others have put there") {
+  project("p NONE", "if(DOCS)\ninstall(FILES a b DESTINATION share)\nendif()");
+  write("a", "1");
+  write("b", "2");
+  write("../prefix/share/a", "1");
+  const std::string flags = "--ninja --install --prefix ../prefix";
+  build(flags + " -DDOCS=ON");
+  build(flags + " -DDOCS=ON");
+  build(flags + " -DDOCS=ON -g");
+  build(flags);
+  CHECK(listing("../prefix/share") == "a=1 b=2");
+  CHECK(build(flags + " -g").out == Has{"share/b (moved to "});
+  CHECK(listing("../prefix/share") == "a=1");
+  CHECK(listing("build/debug/.gpubuild/aside") == "share/b=2");
+}
+
 }  // namespace gpubuild::test

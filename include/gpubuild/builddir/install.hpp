@@ -10,6 +10,10 @@
 // Only times are changed, and CMake copies every file that is not known to be right. So a run that
 // is killed in between costs the next one some copies, and no more. The record follows each change
 // of a time, so that the next one still knows the files that it may remove.
+//
+// A prefix outside the build directory is shared, and nobody knows all who rely on a file there. So
+// a file that is no longer installed is only set aside, and only if an install made or changed it.
+// The directories of the other build types are known: the last one to drop a file takes it out.
 #pragma once
 
 #include "gpubuild/base/error.hpp"
@@ -23,8 +27,8 @@ public:
   Installation(const Installation&) = delete;
   ~Installation();
 
-  // Call after CMake has succeeded. It removes what the last install into this place had and this
-  // one has not, if that is unchanged since.
+  // Call after CMake has succeeded. It takes out what the last install into this place had and
+  // this one has not, if that is unchanged since.
   void finish(const Say& say);
 
 private:
@@ -37,6 +41,10 @@ private:
 
   // The file's stamp if it is as an install left it; else empty.
   std::string own_stamp(const std::string& file) const;
+  // What the other build types' directories have installed in the same place.
+  const std::vector<Installed>& neighbours();
+  void note_foreign(const std::map<std::string, Path>& sources);
+  void drop(const Path& file, const std::string& stamp, const Say& say);
   void retime(const std::string& file, os::FileTime time);
   void restore_times();
   void record(const Installed& installed) const;
@@ -44,6 +52,9 @@ private:
   Path m_build_dir;
   std::string m_destdir;
   Path m_destination;
+  bool m_is_shared;  // the destination is outside the build directory
+  std::optional<std::vector<Installed>> m_neighbours;
+  TextMap m_foreign;  // the stamps, before this install, of the files that no install has made
   Installed m_last;
   Installed m_next;
   std::vector<Retimed> m_retimed;

@@ -30,7 +30,9 @@ public:
   bool remove_unchanged(const Path& file, std::string_view stamp);
   // For a file or a folder that is in the way: it moves into the state folder, where it replaces
   // nothing. Returns its new name, or nothing if it is out of reach.
-  Path set_aside(const Path& path);
+  Path set_aside(const Path& path) { return set_aside(path, m_folder); }
+  // For a folder that is no build directory: the state folder is that of `build_dir`.
+  Path set_aside(const Path& path, const Path& build_dir);
   // Removes this folder and its parents, as far as they are empty and pass `may_go`.
   void remove_empty_folders(Path folder, const std::function<bool(const Path&)>& may_go) const;
 

@@ -180,12 +180,14 @@ struct Installed {
   TextMap stamps;
   TextMap source_stamps;
   TextMap copies;  // the stamps that an install which has not ended may have given them
+  std::set<std::string> foreign;  // were there, with the same bytes, before an install listed them
 
   static void fields(auto& self, auto&& field) {
     field("scripts", self.scripts);
     field("stamps", self.stamps);
     field("source_stamps", self.source_stamps);
     field("copies", self.copies);
+    field("foreign", self.foreign);
   }
 };
 
