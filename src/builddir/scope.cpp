@@ -59,11 +59,17 @@ void widen_to_configure(const Path& build_dir, const cmake::Reply& reply,
                         const cmake::BuildGraph& graph, const ConfigureRecord& record,
                         Snapshot& snapshot) {
   for (const auto& [file, digest] : record.inputs.scripts) snapshot.add_file(file);
-  for (const std::string& file : record.inputs.files) snapshot.add_file(file);
+  for (const std::string& file : record.inputs.files) {
+    if (!file.ends_with('/')) snapshot.add_file(file);
+  }
   for (const std::string& folder : record.inputs.include_folders)
     snapshot.add_include_folder(folder);
   snapshot.search_folders.clear();
   for (const std::string& folder : record.search_folders) snapshot.add_search_folder(folder);
+  for (const std::string& folder : record.listed_folders) {
+    if (!snapshot.left_out.contains(folder) && !is_within(folder, build_dir))
+      snapshot.add_listed_folder(folder);
+  }
   for (const cmake::BuildTarget& target : reply.targets) {
     if (!is_within(target.source_dir, build_dir))
       snapshot.add_search_folder(target.source_dir.generic_string());

@@ -102,7 +102,15 @@ bool is_build_or_environment(const Words& names) {
   return has("CMakeCache.txt") || has(os::k_state_folder) || has("pyvenv.cfg");
 }
 
-// Links to folders are followed only among a generator's inputs, since one may lead anywhere.
+// For a folder that may be too large to list.
+bool is_build_or_environment(const Path& folder) {
+  return path_exists(folder / "CMakeCache.txt") || path_exists(folder / os::k_state_folder) ||
+         path_exists(folder / "pyvenv.cfg");
+}
+
+// Links to folders are followed only among a generator's inputs, since one may lead anywhere. Such
+// a link, or a hidden folder, is otherwise only a name: what is read in it is added as that is
+// seen.
 class Walker {
 public:
   Walker(const Snapshot& last, Snapshot& now) : m_last(last), m_now(now) {}
@@ -125,7 +133,8 @@ public:
       if (!status || status->kind != FileKind::folder) {
         listing.entries.push_back(
             file_entry(folder, name, status, entry_in(m_last.sources, folder, name), is_input));
-      } else if (!name.starts_with('.') && ((!is_input && is_link(path)) || walk(path, is_input))) {
+      } else if (name.starts_with('.') ? !is_input && !is_build_or_environment(path)
+                                       : (!is_input && is_link(path)) || walk(path, is_input)) {
         listing.entries.push_back({name, k_folder_stamp});
       }
     }
@@ -146,12 +155,18 @@ void restat(const std::string& folder, Listing& listing) {
   }
 }
 
-void relist(const std::string& folder, Names& names, bool keeps_names) {
+// `searcher` is the snapshot whose search folder this is; null for an include folder.
+void relist(const std::string& folder, Names& names, const Snapshot* searcher) {
   const auto status = os::status_of(folder);
   if (stamp_number(status) == names.stamp && !names.text.empty()) return;
   names = {status && is_racy(*status) ? k_racy_stamp : stamp_number(status), "/"};
-  for (const std::string& name : names_in(folder)) names.text.append(name) += '/';
-  if (!keeps_names) names.text = digest(names.text);
+  const bool is_walked = searcher != nullptr && searcher->sources.contains(folder);
+  for (const std::string& name : names_in(folder)) {
+    if (!is_walked || ((name.starts_with('.') || is_litter(name, true)) &&
+                       !searcher->left_out.contains(format("{}/{}", folder, name))))
+      names.text.append(name) += '/';
+  }
+  if (searcher != nullptr) names.text = digest(names.text);
 }
 
 std::string commit_digest(const Path& source_dir) {
@@ -229,12 +244,15 @@ void Snapshot::add_file(const std::string& file) {
 
 void Snapshot::add_include_folder(const std::string& folder) {
   if (!sources.contains(folder) && !include_folders.contains(folder))
-    relist(folder, include_folders[folder], true);
+    relist(folder, include_folders[folder], nullptr);
 }
 
 void Snapshot::add_search_folder(const std::string& folder) {
-  if (!sources.contains(folder) && !search_folders.contains(folder))
-    relist(folder, search_folders[folder], false);
+  if (!sources.contains(folder)) add_listed_folder(folder);
+}
+
+void Snapshot::add_listed_folder(const std::string& folder) {
+  if (!search_folders.contains(folder)) relist(folder, search_folders[folder], this);
 }
 
 void Snapshot::take_scope_from(const Snapshot& other) {
@@ -244,6 +262,32 @@ void Snapshot::take_scope_from(const Snapshot& other) {
     }
   }
   for (const auto& [folder, names] : other.include_folders) add_include_folder(folder);
+}
+
+Words folders_to_watch(const Snapshot& snapshot) {
+  constexpr size_t k_most_unwalked = 4096;
+  Words folders;
+  for (const auto& [folder, listing] : snapshot.sources) {
+    for (const Entry& entry : listing.entries) {
+      if (entry.stamp != k_folder_stamp) continue;
+      std::string path = format("{}/{}", folder, entry.name);
+      if (!snapshot.sources.contains(path)) folders.push_back(std::move(path));
+    }
+  }
+  std::set<Path> entered;  // links may form a loop
+  for (size_t at = 0; at < folders.size() && folders.size() < k_most_unwalked; ++at) {
+    const Path real = real_path(folders[at]);
+    if (!entered.insert(real).second || is_build_or_environment(real)) continue;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folders[at], error), end;
+         !error && entry != end && folders.size() < k_most_unwalked; entry.increment(error)) {
+      std::error_code ignored;
+      if (entry->is_directory(ignored) && !is_litter(entry->path().filename().string(), false))
+        folders.push_back(entry->path().generic_string());
+    }
+  }
+  for (const auto& [folder, listing] : snapshot.sources) folders.push_back(folder);
+  return folders;
 }
 
 // Git changes a reference by renaming a lock file, which gives the folder a new time.
@@ -278,8 +322,8 @@ Snapshot take_snapshot(const Snapshot& last, AskGit ask) {
     if (!now.sources.contains(folder)) walker.walk(folder, true);
   }
   for (auto& [folder, listing] : now.others) restat(folder, listing);
-  for (auto& [folder, names] : now.include_folders) relist(folder, names, true);
-  for (auto& [folder, names] : now.search_folders) relist(folder, names, false);
+  for (auto& [folder, names] : now.include_folders) relist(folder, names, nullptr);
+  for (auto& [folder, names] : now.search_folders) relist(folder, names, &now);
 
   for (const std::string& folder : git_folders(now.source_dir)) {
     const auto status = os::status_of(folder);
@@ -300,7 +344,7 @@ void accept_changes_below(const Path& folder, Snapshot& snapshot) {
     if (lies_in(name, top)) restat(name, listing);
   }
   for (auto& [name, names] : snapshot.include_folders) {
-    if (lies_in(name, top)) relist(name, names, true);
+    if (lies_in(name, top)) relist(name, names, nullptr);
   }
 }
 

@@ -102,9 +102,8 @@ Words ineffective_variables(const Settings& settings, const project::ConfigureRe
 
 Words folders_to_watch(const Settings& settings) {
   const auto state = builddir::read_state(settings.configuration.build_dir);
-  Words folders = builddir::git_folders(settings.configuration.source_dir);
-  for (const auto& [folder, listing] : state->snapshot.sources) folders.push_back(folder);
-  return folders;
+  return with(builddir::git_folders(settings.configuration.source_dir),
+              builddir::folders_to_watch(state->snapshot));
 }
 
 class Phase {

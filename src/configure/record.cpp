@@ -130,6 +130,30 @@ Words search_folders(const settings::Settings& settings, const Words& variables)
   return names;
 }
 
+// The folders that a script's globs spell out. No watch sees a glob look for a folder that is
+// missing, or list one outside the sources.
+Words folders_in_globs(const Path& script, const Path& source_dir) {
+  const std::string text = read_file(script).value_or("");
+  Words folders;
+  if (!has_text(text, "GLOB")) return folders;
+  const Path here = script.parent_path();
+  for (const cmake::Call& call : cmake::parse_listfile(text)) {
+    if (call.name != "file" || call.arguments.empty() || !call.arguments[0].starts_with("GLOB"))
+      continue;
+    for (std::string pattern : call.arguments) {
+      for (const char* name : {"${CMAKE_CURRENT_SOURCE_DIR}", "${CMAKE_CURRENT_LIST_DIR}"})
+        pattern = replace_all(pattern, name, here.generic_string());
+      for (const char* name : {"${CMAKE_SOURCE_DIR}", "${PROJECT_SOURCE_DIR}"})
+        pattern = replace_all(pattern, name, source_dir.generic_string());
+      const size_t wildcard = pattern.find_first_of("*?[$");
+      if (wildcard == std::string::npos || pattern[wildcard] == '$') continue;
+      const Path first = absolute_from(here, pattern.substr(0, wildcard) + "x");
+      folders.push_back(first.parent_path().generic_string());
+    }
+  }
+  return folders;
+}
+
 builddir::Configured configured_by(const settings::Settings& settings,
                                    const project::Fitted& fitted) {
   using Kind = cmake::BuildTarget::Kind;
@@ -176,14 +200,20 @@ builddir::ConfigureRecord record_of(const settings::Settings& settings,
                                    .wrappers = last->inputs.wrappers,
                                    .reply_index = reply.index};
   for (const std::string& folder : builddir::git_folders(configuration.source_dir)) {
-    if (std::erase_if(inputs.files,
-                      [&](const auto& file) { return builddir::lies_in(file, folder); }) > 0)
-      inputs.may_read_commit = true;
+    std::erase_if(inputs.files, [&](const std::string& file) {
+      if (!builddir::lies_in(file, folder)) return false;
+      inputs.may_read_commit = inputs.may_read_commit || !file.ends_with('/');
+      return true;
+    });
   }
   if (!has_run_checks) {
     inputs.files.insert(last->inputs.files.begin(), last->inputs.files.end());
     inputs.are_files_known = inputs.are_files_known && last->inputs.are_files_known;
     inputs.may_read_commit = inputs.may_read_commit || last->inputs.may_read_commit;
+  }
+  Words listed;
+  for (const std::string& name : inputs.files) {
+    if (name.ends_with('/')) listed.push_back(name.substr(0, name.size() - 1));
   }
   std::vector<Path> data = files_named_by(configuration);
   append(data, headers_read_by_checks(configuration.build_dir));
@@ -194,6 +224,7 @@ builddir::ConfigureRecord record_of(const settings::Settings& settings,
     const bool is_own = cmake::is_script(file) && is_within(file, configuration.source_dir) &&
                         !contains(data, file);
     inputs.scripts[file.generic_string()] = is_own ? builddir::script_digest(file) : "";
+    if (is_own) append(listed, folders_in_globs(file, configuration.source_dir));
   }
   for (const Path& folder : reply.include_folders)
     inputs.include_folders.push_back(folder.generic_string());
@@ -203,8 +234,14 @@ builddir::ConfigureRecord record_of(const settings::Settings& settings,
     if (!builddir::wrapper_digest(compiler.generic_string(), settings, os::environment()).empty())
       append_new(inputs.wrappers, compiler.generic_string());
   }
+  // A build or an install fills these, and a recursive glob that passes them must not see that.
+  std::erase_if(listed, [&](const std::string& folder) {
+    return (is_within(folder, configuration.build_root) &&
+            !is_within(configuration.source_dir, configuration.build_root)) ||
+           contains(Path(folder), ".git");
+  });
   return {configured_by(settings, fitted), inputs, fitted.findings,
-          search_folders(settings, inputs.variables)};
+          search_folders(settings, inputs.variables), listed};
 }
 
 }  // namespace gpubuild::configure

@@ -119,4 +119,29 @@ TEST_CASE("install_dir cannot be read before the variables are known") {
   CHECK(box.refusal("--dry-run") == Has{"gpubuild.toml:3: install_dir is not known yet"});
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a glob sees hidden folders, linked folders and a run's output") {
+  // Only the watch can tell where a pattern from a variable looks.
+  project("p NONE", R"(set(patterns .gen/deep/* linked/* .later/* *.out)
+file(GLOB files RELATIVE ${CMAKE_SOURCE_DIR} ${patterns} ../beside/* .gen/missing/*)
+file(WRITE ${CMAKE_BINARY_DIR}/seen "${files}"))");
+  REQUIRE(shell("mkdir -p .gen/deep ../far; ln -s ../far linked").status == 0);
+  build("--ninja");
+  for (const char* name :
+       {".gen/deep/a", "linked/b", ".later/c", "d.out", "../beside/e", ".gen/missing/f"}) {
+    CHECK(build("--ninja").out != Has{"==> configure"});
+    write(name, "");
+    build("--ninja");
+    CHECK(read("build/release/seen") == Has{name});
+  }
+}
+
+TEST_CASE_FIXTURE(PrintsV, "what no glob lists causes no configure") {
+  project("p C", "file(GLOB sources src/*.c)\nadd_executable(p ${sources})");
+  write("src/m.c", "int main(void) { return 0; }");
+  write(".cache/index/one", "");
+  build("--ninja");
+  for (const char* name : {"build.log", "CMakeLists.txt~", ".cache/index/two"}) write(name, "");
+  CHECK(build("--ninja").out != Has{"==> configure"});
+}
+
 }  // namespace gpubuild::test

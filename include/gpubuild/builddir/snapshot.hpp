@@ -66,6 +66,9 @@ struct Snapshot {
   void add_file(const std::string& file);
   void add_include_folder(const std::string& folder);
   void add_search_folder(const std::string& folder);
+  // For a folder that a glob lists. Of a walked one, that adds the names which the walk passes
+  // over.
+  void add_listed_folder(const std::string& folder);
   // Adds the single files and include folders that only `other` has.
   void take_scope_from(const Snapshot& other);
 
@@ -88,6 +91,9 @@ enum class AskGit { if_changed, always };
 Snapshot take_snapshot(const Snapshot& last, AskGit ask = AskGit::if_changed);
 // Takes what has happened below the folder as seen.
 void accept_changes_below(const Path& folder, Snapshot& snapshot);
+// Where a read of the sources can be seen: the walked folders, and the hidden and linked ones below
+// them. Those may be of any size, so only the nearest thousands are taken.
+Words folders_to_watch(const Snapshot& snapshot);
 // The repository's folders that hold HEAD and the tags. Empty outside a repository.
 Words git_folders(const Path& source_dir);
 

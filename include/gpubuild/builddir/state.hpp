@@ -45,7 +45,8 @@ struct Configured {
 struct ConfigureInputs {
   Words variables;  // of the environment, that the project's files name
   TextMap scripts;  // all that CMake lists; for the project's own, a digest without the comments
-  // What was seen to be opened in the sources, or is otherwise known to be read.
+  // What was seen to be opened in the sources, or is otherwise known to be read. The name of a
+  // folder that was listed ends in a slash.
   std::set<std::string> files;
   bool are_files_known = false;  // else any but a source may have been read
   bool may_read_commit = true;

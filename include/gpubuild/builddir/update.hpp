@@ -48,6 +48,7 @@ struct ConfigureRecord {
   ConfigureInputs inputs;
   project::Findings findings;
   Words search_folders;
+  Words listed_folders;  // by a glob, or by a program that CMake ran
   os::FileTime started;
 };
 

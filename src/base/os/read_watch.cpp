@@ -2,6 +2,7 @@
 
 #ifdef __linux__
 #include <map>
+#include <utility>
 
 #include <sys/inotify.h>
 
@@ -15,7 +16,8 @@ namespace gpubuild::os {
 struct ReadWatch::State {
   Descriptor queue{inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
   std::multimap<int, std::string> folders;  // by watch descriptor, which two names may share
-  std::set<std::string> opened;
+  FileTime polled_at = std::chrono::system_clock::now();
+  std::vector<Batch> batches;
 };
 
 ReadWatch::ReadWatch(const Words& folders) : m_state(std::make_unique<State>()) {
@@ -30,23 +32,29 @@ ReadWatch::ReadWatch(const Words& folders) : m_state(std::make_unique<State>()) 
 }
 
 void ReadWatch::poll() {
+  if (!m_state) return;
+  Batch batch{.from = std::exchange(m_state->polled_at, std::chrono::system_clock::now())};
   alignas(inotify_event) char block[1 << 14];
-  for (ssize_t size = 0; m_state && (size = read(m_state->queue.get(), block, sizeof block)) > 0;) {
+  for (ssize_t size = 0; (size = read(m_state->queue.get(), block, sizeof block)) > 0;) {
     for (const char* next = block; next < block + size;) {
       const auto* event = reinterpret_cast<const inotify_event*>(next);
       next += sizeof *event + event->len;
       if ((event->mask & IN_Q_OVERFLOW) != 0) return m_state.reset();
-      if (event->len == 0 || (event->mask & IN_ISDIR) != 0) continue;
+      if ((event->mask & IN_OPEN) == 0) continue;
+      std::string name = event->len == 0 ? "" : "/" + std::string(event->name);
+      if ((event->mask & IN_ISDIR) != 0) name += '/';
       for (auto [folder, end] = m_state->folders.equal_range(event->wd); folder != end; ++folder)
-        m_state->opened.insert(folder->second + "/" + event->name);
+        batch.names.insert(folder->second + name);
     }
   }
+  batch.until = std::chrono::system_clock::now();
+  if (!batch.names.empty()) m_state->batches.push_back(std::move(batch));
 }
 
 #else
 
 struct ReadWatch::State {
-  std::set<std::string> opened;
+  std::vector<Batch> batches;
 };
 
 ReadWatch::ReadWatch(const Words& /*folders*/) {}
@@ -58,7 +66,15 @@ ReadWatch::~ReadWatch() = default;
 
 std::optional<std::set<std::string>> ReadWatch::opened() {
   poll();
-  return m_state ? std::optional(m_state->opened) : std::nullopt;
+  if (!m_state) return std::nullopt;
+  std::set<std::string> names;
+  for (const Batch& batch : m_state->batches) names.insert(batch.names.begin(), batch.names.end());
+  return names;
+}
+
+std::optional<std::vector<ReadWatch::Batch>> ReadWatch::batches() {
+  poll();
+  return m_state ? std::optional(m_state->batches) : std::nullopt;
 }
 
 }  // namespace gpubuild::os

@@ -1,9 +1,11 @@
-// Which files are opened while a command runs, as the kernel tells it.
+// Which files are opened, and which folders are listed, while a command runs, as the kernel tells
+// it.
 #pragma once
 
 #include <memory>
 #include <set>
 
+#include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/text.hpp"
 
 namespace gpubuild::os {
@@ -11,7 +13,14 @@ namespace gpubuild::os {
 // The kernel reports every process's opens, so too many files may be listed, but never too few.
 class ReadWatch {
 public:
-  // Only the files that lie directly in these folders are watched.
+  // What was opened between two polls. A folder's name ends in a slash.
+  struct Batch {
+    FileTime from;
+    FileTime until;
+    std::set<std::string> names;
+  };
+
+  // Only these folders, and what lies directly in them, are watched.
   explicit ReadWatch(const Words& folders);
   ~ReadWatch();
 
@@ -19,6 +28,7 @@ public:
   void poll();
   // Nothing if the system cannot watch so many folders, or has lost events.
   std::optional<std::set<std::string>> opened();
+  std::optional<std::vector<Batch>> batches();
 
 private:
   struct State;
