@@ -39,6 +39,7 @@ public:
     find_writers();
     if (is_watched) note_outputs();
     if (!m_writers.empty()) note_other_files();
+    note_reads();
     const bool runs_again = finish_commands(is_watched) ||
                             (is_watched && m_end.has_succeeded && has_outdated_compiles());
     if (is_watched && m_end.has_succeeded && !runs_again && !m_writers.empty()) drop_superseded();
@@ -182,6 +183,77 @@ private:
     }
   }
 
+  // The sources of the graph's compiles and what those include; and each command's declared inputs.
+  struct Declared {
+    std::set<std::string> by_compiles;
+    std::map<std::string, std::set<std::string>> by_commands;
+
+    bool has(const Command& command, const std::string& name) const {
+      const auto inputs = by_commands.find(command.id());
+      const auto holds = [&](const std::string& place) { return lies_in(name, place); };
+      return (inputs != by_commands.end() && inputs->second.contains(name)) ||
+             find_where(command.depends_on, holds) || find_where(command.names, holds);
+    }
+  };
+
+  Declared read_declared() const {
+    const Words included = files_read_by_compiles(m_build_dir, m_outputs, m_outputs.objects);
+    Declared declared;
+    for (const std::string& file : included)
+      declared.by_compiles.insert(absolute_from(m_build_dir, file).generic_string());
+    for (const cmake::Edge& edge :
+         cmake::read_build_graph(m_build_dir, read_state(m_build_dir)->build_type)) {
+      auto& inputs = edge.kind == cmake::Edge::Kind::compile
+                         ? declared.by_compiles
+                         : declared.by_commands[cmake::name_in_graph(m_build_dir, edge.outputs[0])];
+      for (const Path& input : edge.inputs) inputs.insert(input.generic_string());
+    }
+    return declared;
+  }
+
+  bool is_undeclared_input(const std::string& name, const Writer& reader,
+                           const Declared& declared) const {
+    const Command& command = *reader.command;
+    if (declared.by_compiles.contains(name) || declared.has(command, name) ||
+        is_within(name, m_build_dir) || contains(Path(name), ".git"))
+      return false;
+    if (name.ends_with('/') || contains(command.reads, name)) return true;
+    // A compile that failed has not said what it included. And what a generator writes among the
+    // sources would have it run for ever.
+    if ((!m_end.has_succeeded && cmake::is_header(name)) || !is_file(name) ||
+        (is_changed_since(name, reader.from) && last_change(name) <= reader.until))
+      return false;
+    const auto declares_it = [&](const Writer& other) {
+      return other.from <= reader.until && other.until >= reader.from &&
+             declared.has(*other.command, name);
+    };
+    return (command.has_script_above(name) && !cmake::is_source(name)) ||
+           !find_where(m_writers, declares_it);
+  }
+
+  void note_reads() {
+    std::optional<Declared> declared;
+    for (const Writer& writer : m_writers) {
+      Command& command = *writer.command;
+      if (!command.is_generator()) continue;
+      command.are_reads_known = m_end.reads && m_end.runs;
+      if (!m_end.reads || !m_end.runs) continue;
+      std::set<std::string> opened;
+      for (const os::ReadWatch::Batch& batch : *m_end.reads) {
+        if (batch.from <= writer.until && batch.until >= writer.from)
+          opened.insert(batch.names.begin(), batch.names.end());
+      }
+      if (!declared) declared = read_declared();
+      std::erase_if(opened, [&](const std::string& name) {
+        return !is_undeclared_input(name, writer, *declared);
+      });
+      // A run that failed, or that skips what is up to date, has not opened all of its inputs.
+      if (command.is_incremental || !has_finished(command))
+        opened.insert(command.reads.begin(), command.reads.end());
+      command.reads.assign(opened.begin(), opened.end());
+    }
+  }
+
   static bool is_build_tool_file(const Path& name) {
     static const Words k_names =
         split("build.ninja Makefile CMakeCache.txt cmake_install.cmake "
@@ -286,6 +358,8 @@ std::vector<Command> reread_graph(const Path& build_dir, Outputs& outputs, int j
     command.clones = known->second->clones;
     command.is_incremental = known->second->is_incremental;
     command.unconfirmed = known->second->unconfirmed;
+    command.reads = known->second->reads;
+    command.are_reads_known = known->second->are_reads_known;
   }
   std::erase_if(outputs.objects,
                 [&](const std::string& name) { return !path_exists(build_dir / name); });
@@ -302,6 +376,23 @@ Outputs outputs_or_graph(const Path& build_dir) {
                  cmake::read_build_graph(build_dir, state->build_type));
   }
   return outputs;
+}
+
+Words folders_for_generators(const Path& build_dir, bool is_whole) {
+  const auto state = read_state(build_dir);
+  if (is_whole && state->is_settled) return {};
+  const std::vector<Command> commands = read_outputs(build_dir).commands;
+  if (!find_where(commands, [](const Command& one) { return one.is_generator(); })) return {};
+  Words folders = folders_to_watch(state->snapshot);
+  std::set<std::string> others;  // a script may lie outside the sources
+  for (const Command& command : commands) {
+    for (const std::string& name : with(command.scripts, command.reads)) {
+      const std::string folder = name.substr(0, name.rfind('/'));
+      if (!state->snapshot.sources.contains(folder) && others.insert(folder).second)
+        folders.push_back(folder);
+    }
+  }
+  return folders;
 }
 
 void begin_build(const Path& build_dir) {
@@ -321,7 +412,10 @@ bool end_build(const Path& build_dir, const BuildEnd& end, const Tell& tell) {
     update_state(build_dir, [&](State& state) {
       widen_to_build(build_dir, recorder.outputs(), started->modified, state);
       state.built_at = now;
+      state.is_settled = end.is_whole && end.has_succeeded && !runs_again;
     });
+  } else if (was_idle && end.is_whole && !read_state(build_dir)->is_settled) {
+    update_state(build_dir, [](State& state) { state.is_settled = true; });
   }
   remove_state(build_dir, k_building_marker);
   return runs_again;
@@ -346,6 +440,7 @@ void catch_up(const Path& build_dir, const Tell& tell) {
   update_state(build_dir, [&](State& changed) {
     widen_to_build(build_dir, recorder.outputs(), is_new ? os::FileTime() : from, changed);
     changed.built_at = until;
+    changed.is_settled = false;
   });
   remove_state(build_dir, k_building_marker);
 }

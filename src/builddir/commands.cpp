@@ -152,6 +152,12 @@ private:
 
 }  // namespace
 
+bool Command::has_script_above(const std::string& file) const {
+  return find_where(scripts, [&](const std::string& script) {
+    return file.starts_with(std::string_view(script).substr(0, script.rfind('/') + 1));
+  });
+}
+
 const Words& names_for(Command::Kind /*kind*/) {
   static const Words k_names =
       split("program file-tools utility download nested-build link byproducts");

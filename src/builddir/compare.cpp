@@ -147,16 +147,26 @@ void decide_on_compiles(const State& last, const Present& now, Actions& actions)
   }
 }
 
-bool may_read(const Command& command, const FileChange& change) {
+bool may_read(const Command& command, const FileChange& change, const State& last) {
   const auto holds = [&](const std::string& place) {
     return lies_in(change.path, place) || lies_in(place, change.path);
   };
-  const auto may_import = [&](const std::string& script) {
-    return change.path.ends_with(".py") &&
-           lies_in(change.path, std::string_view(script).substr(0, script.rfind('/')));
+  const std::string folder = change.path.substr(0, change.path.rfind('/') + 1);
+  const auto is_read = [&](const std::string& name) { return lies_in(name, change.path); };
+  if (find_where(command.depends_on, holds) || find_where(command.names, holds) ||
+      find_where(command.reads, is_read))
+    return true;
+  const bool is_listed = change.kind != Change::edited && contains(command.reads, folder);
+  if (!command.has_script_above(change.path)) return is_listed;
+  // Python does not open a module that it has compiled before. It lists its script's folder for
+  // any import, so there a new source is no sign of an input.
+  const bool is_data = !cmake::is_source(change.path) && !cmake::is_header(change.path) &&
+                       !last.inputs.scripts.contains(change.path);
+  const auto is_beside = [&](const Path& script) {
+    return script.parent_path() == Path(change.path).parent_path();
   };
-  return find_where(command.depends_on, holds) || find_where(command.names, holds) ||
-         find_where(command.scripts, may_import);
+  return change.path.ends_with(".py") || (is_data && !command.are_reads_known) ||
+         (is_listed && (is_data || !find_where(command.scripts, is_beside)));
 }
 
 void decide_on_commands(const State& last, const Present& now, const std::vector<Command>& commands,
@@ -169,11 +179,18 @@ void decide_on_commands(const State& last, const Present& now, const std::vector
       find_where(differences.files, [&](const auto& one) { return is_presets_input(one, now); });
   for (const Command& command : commands) {
     if (has_new_inputs && command.is_generator()) actions.restart.insert(command.id());
+    // A generator may read what nobody can see, such as a variable of the environment.
+    if (now.reconfigure && command.is_generator()) actions.rerun.insert(command.id());
     if (has_new_inputs && command.installs_packages) actions.rerun.insert(command.id());
     if (!command.is_generator() && command.kind != Command::Kind::nested_build) continue;
     if (differences.commit && command.runs_git) actions.rerun.insert(command.id());
+    for (const std::string& folder : differences.search_folders) {
+      // In a walked folder, only a log or the like has come or gone.
+      if (contains(command.reads, folder + "/") && !last.snapshot.sources.contains(folder))
+        actions.rerun.insert(command.id());
+    }
     for (const FileChange& change : differences.files) {
-      if (change.kind == Change::touched || !may_read(command, change)) continue;
+      if (change.kind == Change::touched || !may_read(command, change, last)) continue;
       // No generator is expected to remove what it made from an input that is gone.
       const bool is_gone = change.kind == Change::removed && command.is_generator();
       (is_gone ? actions.restart : actions.rerun).insert(command.id());

@@ -27,6 +27,17 @@ void add_include_subfolders(const Words& files, Snapshot& snapshot, const Words&
   }
 }
 
+void add_reads(const Command& command, Snapshot& snapshot) {
+  for (const std::string& name : command.reads) {
+    if (!name.ends_with('/')) {
+      snapshot.add_file(name);
+    } else if (const std::string folder = name.substr(0, name.size() - 1);
+               !snapshot.left_out.contains(folder)) {
+      snapshot.add_search_folder(folder);
+    }
+  }
+}
+
 }  // namespace
 
 void widen_to_commands(const Path& build_dir, const std::vector<Command>& commands,
@@ -40,6 +51,7 @@ void widen_to_commands(const Path& build_dir, const std::vector<Command>& comman
       if (is_folder(path)) snapshot.input_folders.insert(path);
       snapshot.add_file(path);
     }
+    add_reads(command, snapshot);
   }
 }
 
@@ -64,7 +76,6 @@ void widen_to_configure(const Path& build_dir, const cmake::Reply& reply,
   }
   for (const std::string& folder : record.inputs.include_folders)
     snapshot.add_include_folder(folder);
-  snapshot.search_folders.clear();
   for (const std::string& folder : record.search_folders) snapshot.add_search_folder(folder);
   for (const std::string& folder : record.listed_folders) {
     if (!snapshot.left_out.contains(folder) && !is_within(folder, build_dir))
@@ -85,6 +96,18 @@ void widen_to_configure(const Path& build_dir, const cmake::Reply& reply,
   }
 }
 
+Words files_read_by_compiles(const Path& build_dir, const Outputs& outputs,
+                             const std::set<std::string>& objects) {
+  Words files = read_dependencies(build_dir, objects, cmake::Detail::files_only).files;
+  if (outputs.has_nested_builds()) {
+    for (const Path& folder : list_contents(build_dir).nested_builds) {
+      const auto nested = objects_of(folder, cmake::read_build_graph(folder));
+      append(files, read_dependencies(folder, nested, cmake::Detail::files_only).files);
+    }
+  }
+  return files;
+}
+
 void widen_to_build(const Path& build_dir, const Outputs& outputs, os::FileTime from,
                     State& state) {
   std::set<std::string> objects = outputs.objects;
@@ -93,17 +116,12 @@ void widen_to_build(const Path& build_dir, const Outputs& outputs, os::FileTime 
       return !is_changed_since(build_dir / name, from);
     });
   }
-  Words files = read_dependencies(build_dir, objects, cmake::Detail::files_only).files;
-  if (outputs.has_nested_builds()) {
-    for (const Path& folder : list_contents(build_dir).nested_builds) {
-      const auto nested = objects_of(folder, cmake::read_build_graph(folder));
-      append(files, read_dependencies(folder, nested, cmake::Detail::files_only).files);
-    }
-  }
+  Words files = files_read_by_compiles(build_dir, outputs, objects);
   std::erase_if(files, [](const std::string& file) {
     return file.ends_with(".o") || file.ends_with(".obj") || !has_text(file, "/");
   });
   for (const std::string& file : files) state.snapshot.add_file(file);
+  for (const Command& command : outputs.commands) add_reads(command, state.snapshot);
   add_include_subfolders(files, state.snapshot, state.inputs.include_folders);
   accept_changes_below(build_dir, state.snapshot);
   state.ninja_log = os::file_stamp(cmake::ninja_log(build_dir));

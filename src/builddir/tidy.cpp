@@ -34,6 +34,7 @@ Cleaned clean(Remover& remover) {
     write_outputs(build_dir, outputs);
     update_state(build_dir, [&](State& state) {
       state.ninja_log = os::file_stamp(cmake::ninja_log(build_dir));
+      state.is_settled = false;
     });
   }
   return {invalidator.spared(), invalidator.set_aside()};

@@ -192,7 +192,8 @@ Assessment assess(const settings::Settings& settings, const Environment& environ
   now.fresh = work.fresh;
   now.reconfigure = work.reconfigure;
   now.checks_targets = work.checks_targets;
-  const bool is_same = now.differences.empty() && now.fingerprints == last->fingerprints;
+  const bool is_same =
+      now.differences.empty() && now.fingerprints == last->fingerprints && !now.reconfigure;
   assessment.actions =
       compare(*last, now,
               is_same ? std::vector<Command>() : read_outputs(configuration.build_dir).commands);
@@ -232,6 +233,7 @@ void apply(const settings::Settings& settings, const Assessment& assessment, con
       });
     }
     state.ninja_log = os::file_stamp(cmake::ninja_log(build_dir));
+    state.is_settled = false;
     state.build_type = settings.configuration.build_type;
     if (actions.reset == Reset::none) return;
     state.is_repeating = state.is_repeating && actions.reason == state.pending;
@@ -282,6 +284,7 @@ void refresh(const Path& build_dir, const Tell& tell) {
   update_state(build_dir, [&](State& state) {
     state.snapshot = snapshot;
     state.taken_at = time;
+    state.is_settled = false;
     if (actions.reset != Reset::none) state.pending = actions.reason;
   });
 }
@@ -307,6 +310,7 @@ bool record_configure(const settings::Settings& settings, const cmake::Reply& re
 
     Snapshot scope = state.snapshot;
     scope.input_folders.clear();
+    scope.search_folders.clear();
     widen_to_settings(configuration, record.configured.prefix, scope);
     widen_to_commands(build_dir, outputs.commands, scope);
     widen_to_configure(build_dir, reply, graph, record, scope);

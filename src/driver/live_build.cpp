@@ -91,7 +91,8 @@ LiveBuild::LiveBuild(const settings::Settings& settings, Execution& execution,
       m_context(planned_context(settings)),
       m_context_file(compiler::context_file(m_context.build_dir)),
       m_sccache_totals(sccache_totals()),
-      m_cache_stamp(cache_stamp()) {
+      m_cache_stamp(cache_stamp()),
+      m_is_whole(settings.work.targets.empty() && settings.work.files.empty()) {
   const bool keeps_going = settings.work.keep_going || !deferral_folder.empty();
   const auto state = builddir::read_state(m_context.build_dir);
   if (state->configured) m_context.project = state->configured->project;
@@ -116,6 +117,20 @@ LiveBuild::LiveBuild(const settings::Settings& settings, Execution& execution,
   }
   write_file(m_context_file, context_text(m_context));
   builddir::begin_build(m_context.build_dir);
+  // Only the scheduler knows when each generator ran.
+  if (scheduler() == nullptr) return;
+  const Words folders = builddir::folders_for_generators(m_context.build_dir, m_is_whole);
+  if (folders.empty()) return;
+  m_watch.emplace(folders);
+  poll_watch();
+}
+
+// The polls date the reads, which tells one generator's from the next one's.
+void LiveBuild::poll_watch() {
+  constexpr os::Seconds k_between_polls{0.02};
+  if (!m_watch) return;
+  m_watch->poll();
+  m_watch_timer.start(k_between_polls);
 }
 
 void LiveBuild::connect(bool keeps_going) {
@@ -194,7 +209,11 @@ bool LiveBuild::finish(bool has_succeeded) {
   report::keep_compile_log(read_file(m_context.log_file).value_or(""), m_context.build_dir,
                            m_execution.outcome());
   if (cache_stamp() != m_cache_stamp) configure::hide_secrets_in_cache(m_settings.configuration);
-  builddir::BuildEnd end{has_succeeded, m_finished_targets};
+  builddir::BuildEnd end{.has_succeeded = has_succeeded,
+                         .finished_targets = m_finished_targets,
+                         .reads = m_watch ? m_watch->batches() : std::nullopt,
+                         .is_whole = m_is_whole};
+  m_watch.reset();
   if (m_scheduler != nullptr) {
     const schedule::Timeline timeline = m_scheduler->finish_build(
         m_context.build_dir, has_succeeded && m_context.deferral_folder.empty());

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "execution.hpp"
+#include "gpubuild/base/os/loop.hpp"
 #include "gpubuild/builddir/builds.hpp"
 
 namespace gpubuild::driver {
@@ -29,6 +30,7 @@ public:
 private:
   void connect(bool keeps_going);
   void put_under_scheduler();
+  void poll_watch();
   std::string cache_stamp() const;
   schedule::CacheFigures sccache_totals() const;
 
@@ -40,7 +42,10 @@ private:
   os::Command m_command;
   Words m_finished_targets;
   schedule::CacheFigures m_sccache_totals;
-  std::string m_cache_stamp;  // changes if the build tool runs CMake
+  std::string m_cache_stamp;             // changes if the build tool runs CMake
+  bool m_is_whole;                       // the default target is built, and no other
+  std::optional<os::ReadWatch> m_watch;  // for what generators read
+  os::Timer m_watch_timer{[this] { poll_watch(); }};
 };
 
 }  // namespace gpubuild::driver

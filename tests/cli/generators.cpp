@@ -220,4 +220,32 @@ TEST_CASE_FIXTURE(KernelGenerator, "after a pasted dry run the generator's work 
   }
 }
 
+TEST_CASE("a generator runs again for the files that it has read, and for no others") {
+  for (const std::string& generator : k_generator_flags) {
+    CAPTURE(generator);
+    PrintsV box;
+    box.write("gen.sh", R"sh(cd "$(dirname "$0")"; echo run >>../runs
+echo "#define V $(cat table .more/*)$DIGIT" | tr -d '\n' >build/release/v.h)sh");
+    box.project("p C", R"(add_custom_command(OUTPUT v.h DEPENDS gen.sh
+  COMMAND sh ${CMAKE_SOURCE_DIR}/gen.sh)
+add_executable(p m.c v.h)
+target_include_directories(p PRIVATE ${CMAKE_BINARY_DIR}))");
+    box.source("#include <v.h>");
+    box.write("table", "1");
+    box.write(".more/a", "");
+    box.write("README", "");
+    CHECK(box.value_after(generator) == "1");
+    box.write("README", "more");
+    box.source("#include <v.h>\n// more");
+    CHECK(box.value_after(generator) == "1");
+    CHECK(box.read("../runs") == "run\n");
+    box.write("table", "2");
+    CHECK(box.value_after(generator) == "2");
+    box.write(".more/b", "3");
+    CHECK(box.value_after(generator) == "23");
+    box.env["DIGIT"] = "4";
+    CHECK(box.value_after(generator + " --reconfigure") == "234");
+  }
+}
+
 }  // namespace gpubuild::test

@@ -151,6 +151,8 @@ TEST_CASE("each difference in the files has its actions") {
       {{{changed("/s/logic/a.yaml", Change::removed)}}, "cache, name a.yaml, restart kernels"},
       {{{changed("/s/logical.yaml")}}, "none"},
       {{{changed("/s/tool/lib/module.py")}}, "none, rerun kernels"},
+      {{{changed("/s/tool/table.csv")}}, "none, rerun kernels"},
+      {{{changed("/s/tool/main.c")}}, "none"},
       {{{changed("/s/data/table")}}, "none, rerun copy"},
       {{{changed("/s/e/m.c", Change::removed)}}, "cache, name m.c, rerun e-configure"},
       {{{changed("/input/writer.py")}},

@@ -7,8 +7,13 @@
 // A generator first runs again over its own files, as under plain Ninja. A file that it does not
 // write then is either up to date or no longer made. One run without those files tells which, and
 // the answer is recorded.
+//
+// The kernel tells which files of the sources are opened while a generator runs, but not by whom.
+// Each is taken for an input of that generator, unless a compile reads it, or another command that
+// ran then declares it. A wrong guess costs one more run, which replaces the list.
 #pragma once
 
+#include "gpubuild/base/os/read_watch.hpp"
 #include "gpubuild/builddir/update.hpp"
 
 namespace gpubuild::builddir {
@@ -23,7 +28,12 @@ struct BuildEnd {
   bool has_succeeded = false;
   Words finished_targets;                // as Make has printed them
   std::optional<std::vector<Run>> runs;  // of the custom commands, if a scheduler has seen them
+  std::optional<std::vector<os::ReadWatch::Batch>> reads;  // if a watch has seen them
+  bool is_whole = false;                                   // the default target was asked for
 };
+
+// Where generators may read. Empty if none is expected to run, since a watch takes time to set up.
+Words folders_for_generators(const Path& build_dir, bool is_whole);
 
 void begin_build(const Path& build_dir);
 // True if the build tool has to run once more: for a generator that is to start without its files,

@@ -35,9 +35,13 @@ struct Command {
   bool clones = false;
   bool is_incremental = false;  // it leaves its files alone that are up to date
   Words unconfirmed;            // its files that a run did not write, until a clean run tells why
+  Words reads;  // what it opened without declaring it; a folder that it listed ends in a slash
+  bool are_reads_known = false;  // its last run was watched
 
   const std::string& id() const { return outputs[0]; }
   bool is_generator() const { return kind == Kind::program || kind == Kind::file_tools; }
+  // Whether the file is in the folder of one of `scripts`, or below it.
+  bool has_script_above(const std::string& file) const;
 
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);
@@ -55,6 +59,8 @@ struct Command {
     field("clones", self.clones);
     field("is_incremental", self.is_incremental);
     field("unconfirmed", self.unconfirmed);
+    field("reads", self.reads);
+    field("are_reads_known", self.are_reads_known);
   }
 };
 

@@ -120,6 +120,7 @@ struct State {
   os::FileTime built_at;  // the end of the last build that did any work
   std::string ninja_log;  // its stamp then
   Built built;
+  bool is_settled = false;  // the default target was built, and nothing has changed since
 
   std::optional<MemberState> member;
   Words members;  // of a workspace, in its top build folder
@@ -145,6 +146,7 @@ struct State {
     field("built_at", self.built_at);
     field("ninja_log", self.ninja_log);
     field("built", self.built);
+    field("is_settled", self.is_settled);
     field("member", self.member);
     field("members", self.members);
     field("staged", self.staged);
