@@ -123,6 +123,9 @@ void decide_on_configure(const State& last, const Present& now, Actions& actions
   } else if (!last.configured->objection.empty() && now.checks_targets) {
     // The objection's cause may have gone in a way that no snapshot shows.
     actions.reason = "the last configure did not give what was asked for";
+  } else if (!last.snapshot.sources.empty() && !last.snapshot.has_hidden_folders) {
+    // Those releases did not record which folders the globs list.
+    actions.reason = "an earlier release configured this directory";
   } else {
     actions.reset = Reset::none;
   }

@@ -1,6 +1,7 @@
 #include "gpubuild/builddir/install.hpp"
 
 #include "gpubuild/builddir/remover.hpp"
+#include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/file_api.hpp"
 #include "gpubuild/model/cmake/install_script.hpp"
 #include "gpubuild/model/cmake/ninja_files.hpp"

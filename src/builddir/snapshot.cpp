@@ -315,7 +315,8 @@ Snapshot take_snapshot(const Snapshot& last, AskGit ask) {
                .others = last.others,
                .include_folders = last.include_folders,
                .search_folders = last.search_folders,
-               .commit = last.commit};
+               .commit = last.commit,
+               .has_hidden_folders = true};
   Walker walker(last, now);
   walker.walk(now.source_dir.generic_string(), false);
   for (const std::string& folder : now.input_folders) {
@@ -361,7 +362,14 @@ Differences differences(const Snapshot& last, const Snapshot& now) {
     for (size_t at = before; at < found.files.size(); ++at) new_paths.insert(found.files[at].path);
   }
   std::erase_if(found.files, [&](const FileChange& change) {
-    return last.left_out.contains(change.path) || now.left_out.contains(change.path);
+    const size_t slash = change.path.rfind('/');
+    const auto is_hidden_folder = [&] {
+      const Entry* entry =
+          entry_in(now.sources, change.path.substr(0, slash), change.path.substr(slash + 1));
+      return entry != nullptr && entry->stamp == k_folder_stamp && entry->name.starts_with('.');
+    };
+    return last.left_out.contains(change.path) || now.left_out.contains(change.path) ||
+           (!last.has_hidden_folders && is_hidden_folder());
   });
   for (const auto& [folder, listing] : now.others) {
     if (const auto old = last.others.find(folder); old != last.others.end())

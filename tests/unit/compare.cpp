@@ -66,6 +66,17 @@ std::string told(const builddir::Differences& found) {
 
 }  // namespace
 
+TEST_CASE("an earlier release's snapshot asks for a configure, and has no new hidden folder") {
+  builddir::State last = built_state();
+  last.snapshot.sources = {{"/s/tool", {}}};
+  const builddir::Snapshot now{.sources = {{"/s/tool", {{{".github", 1}}}}}};
+  const builddir::Present present{.fingerprints = last.fingerprints,
+                                  .differences = differences(last.snapshot, now)};
+  CHECK(told(compare(last, present, some_commands())) == "cache");
+  last.snapshot.has_hidden_folders = true;
+  CHECK(told(differences(last.snapshot, now)) == "added /s/tool/.github");
+}
+
 TEST_CASE("two snapshots differ in what a clean build would see") {
   using Edit = std::function<void(builddir::Snapshot&)>;
   builddir::Snapshot last{

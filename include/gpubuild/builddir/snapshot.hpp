@@ -61,6 +61,7 @@ struct Snapshot {
   std::map<std::string, Names> search_folders;  // of CMake's find commands and globs
   std::string git_stamp;                        // changes whenever git moves HEAD or a tag
   std::string commit;                           // a digest, with the tags and whether it is dirty
+  bool has_hidden_folders = false;              // earlier releases left out even their names
 
   // Each of these widens the scope, and takes what is there now as unchanged.
   void add_file(const std::string& file);
@@ -83,6 +84,7 @@ struct Snapshot {
     field("search_folders", self.search_folders);
     field("git_stamp", self.git_stamp);
     field("commit", self.commit);
+    field("has_hidden_folders", self.has_hidden_folders);
   }
 };
 
