@@ -182,8 +182,6 @@ void decide_on_commands(const State& last, const Present& now, const std::vector
       find_where(differences.files, [&](const auto& one) { return is_presets_input(one, now); });
   for (const Command& command : commands) {
     if (has_new_inputs && command.is_generator()) actions.restart.insert(command.id());
-    // A generator may read what nobody can see, such as a variable of the environment.
-    if (now.reconfigure && command.is_generator()) actions.rerun.insert(command.id());
     if (has_new_inputs && command.installs_packages) actions.rerun.insert(command.id());
     if (!command.is_generator() && command.kind != Command::Kind::nested_build) continue;
     if (differences.commit && command.runs_git) actions.rerun.insert(command.id());

@@ -244,7 +244,7 @@ target_include_directories(p PRIVATE ${CMAKE_BINARY_DIR}))");
     box.write(".more/b", "3");
     CHECK(box.value_after(generator) == "23");
     box.env["DIGIT"] = "4";
-    CHECK(box.value_after(generator + " --reconfigure") == "234");
+    CHECK(box.value_after(generator + " --fresh") == "234");
   }
 }
 
