@@ -16,17 +16,10 @@ ours() { seconds gpubuild --again --file "few.$extension" --resources; }
 
 for list in 'gfx90a;gfx1030' '80-real;90-real'; do
   rm -rf ./*
-  if [[ $list = gfx* ]]; then
-    extension=cpp options=(-DCMAKE_CXX_COMPILER=hipcc "-DGPU_TARGETS=$list")
-    project='project(k CXX)\nfind_package(hip REQUIRED)\nlink_libraries(hip::device)'
-  else
-    extension=cu options=("-DCMAKE_CUDA_ARCHITECTURES=$list")
-    project='project(k CUDA)'
-  fi
+  extension=$(extension_for "$list")
   kernels 500 0 >"few.$extension"
   kernels 5000 0 >"many.$extension"
-  printf "cmake_minimum_required(VERSION 3.21)\n$project\nadd_library(k OBJECT %s)\n" "$(echo ./*."$extension")" >CMakeLists.txt
-  HCC_AMDGPU_TARGET=${list//;/,} cmake -B plain -G Ninja -DCMAKE_BUILD_TYPE=Release "${options[@]}" >/dev/null
+  gpu_project k "$list"
   gpubuild --ninja -a "$list" >/dev/null
   for file in {few,many}."$extension"; do
     run="gpubuild --again --file $file"

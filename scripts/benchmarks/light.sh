@@ -14,19 +14,12 @@ ours() {
 
 for list in gfx90a 'gfx906;gfx908;gfx90a;gfx1030' 80-real '80-real;86-real;89-real;90-real'; do
   rm -rf ./*
-  if [[ $list = gfx* ]]; then
-    extension=cpp options=(-DCMAKE_CXX_COMPILER=hipcc "-DGPU_TARGETS=$list")
-    project='project(light CXX)\nfind_package(hip REQUIRED)\nlink_libraries(hip::device)'
-  else
-    extension=cu options=("-DCMAKE_CUDA_ARCHITECTURES=$list")
-    project='project(light CUDA)'
-  fi
+  extension=$(extension_for "$list")
   for number in 1 2 3 4; do
     printf '%s\n' '#ifdef __HIPCC__' '#include <hip/hip_runtime.h>' '#endif' \
-      "__global__ void times_$number(float* x) { *x *= $number; }" >$number.$extension
+      "__global__ void times_$number(float* x) { *x *= $number; }" >"$number.$extension"
   done
-  printf "cmake_minimum_required(VERSION 3.21)\n$project\nadd_library(light OBJECT %s)\n" "$(echo ./*."$extension")" >CMakeLists.txt
-  HCC_AMDGPU_TARGET=${list//;/,} cmake -B plain -G Ninja -DCMAKE_BUILD_TYPE=Release "${options[@]}" >/dev/null
+  gpu_project light "$list"
   side_by_side "$(rounds 5)" plain ours
   echo "light files for $list, cold: plain $first s, gpubuild $second s: $(calc "1 / $ratio" 2)x"
 done
