@@ -339,8 +339,8 @@ TEST_CASE_FIXTURE(Sandbox, "a launcher whose binary has been removed can still s
     cp "$(command -v gpubuild)" old && exec 3<old && rm old &&
     /proc/self/fd/3 launch ccache cc -c a.c -o a.o && ccache --print-stats)sh");
   REQUIRE(result.status == 0);
-  CHECK(result.out == Has{"files_in_cache"});
-  CHECK_FALSE(has_text(result.out, "files_in_cache\t0"));
+  CHECK(result.out == Has{"\nfiles_in_cache"});
+  CHECK_FALSE(has_text(result.out, "\nfiles_in_cache\t0"));
 }
 
 }  // namespace gpubuild::test
