@@ -9,7 +9,7 @@ for folder in few many macros; do echo '#define OWN 1' >$folder/own.h; done
 (cd many && seq -f 'unrelated-%g.h' 50000 | xargs touch)
 seq 20000 | sed 's|.*|#define NAME_& "folder/file-&.h"|' >>macros/own.h
 echo 'char bytes[200 << 20] = {1};' >large.c
-printf 'gpubuild context 1\nrun-folder %s\n' "$PWD/run" >run/context
+printf '{"format": 2, "run_folder": "%s"}' "$PWD/run" >run/context
 # ccache does not store what was written just now.
 sleep 2
 
