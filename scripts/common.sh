@@ -89,10 +89,14 @@ build_gpubuild() {
   cmake --build "$root/$1" --parallel "$(nproc)"
 }
 
-# With clang, ASan, UBSan and libFuzzer's counters. Unoptimised, which builds twice as fast.
-build_sanitized() {
+install_for_sanitizers() {
   install_build_packages
   install_packages doctest-dev:doctest-devel clang-19:clang libclang-rt-19-dev:compiler-rt
+}
+
+# With clang, ASan, UBSan and libFuzzer's counters. Unoptimised, which builds twice as fast.
+build_sanitized() {
+  install_for_sanitizers
   build_gpubuild build/sanitized -DBUILD_TESTING=ON -DGPUBUILD_TESTS=unit -DGPUBUILD_WERROR=ON \
     -DGPUBUILD_STATIC=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER="$(command -v clang++-19 || echo clang++)" \
     -DCMAKE_CXX_FLAGS='-g1 -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'

@@ -43,23 +43,17 @@ settings::Settings ready_settings(settings::Resolver&& resolver, bool has_instal
   return settings;
 }
 
-// The flags after "--" are for the sources of --file, whichever members have them.
-options::Invocation with_file_flags(options::Invocation invocation) {
-  if (!invocation.has("file")) {
-    if (!invocation.passed_on.empty()) {
-      throw usage_error("the flags after -- are for one compile, and no --file names it",
-                        "add --file SOURCE; or, for the whole build, use -D or --cmake-arg");
-    }
-    for (const preset::CoreOption option : {preset::CoreOption("resources"), {"asm"}}) {
-      if (invocation.has(option)) {
-        throw usage_error(format("{} needs a source", invocation.typed(option)->origin.text),
-                          "add --file SOURCE");
-      }
+void refuse_file_options(const options::Invocation& invocation) {
+  if (!invocation.passed_on.empty()) {
+    throw usage_error("the flags after -- are for one compile, and no --file names it",
+                      "add --file SOURCE; or, for the whole build, use -D or --cmake-arg");
+  }
+  for (const preset::CoreOption option : {preset::CoreOption("resources"), {"asm"}}) {
+    if (invocation.has(option)) {
+      throw usage_error(format("{} needs a source", invocation.typed(option)->origin.text),
+                        "add --file SOURCE");
     }
   }
-  invocation.passed_on = compiler::anchored_flags(invocation.passed_on);
-  for (options::Invocation& member : invocation.members) member.passed_on = invocation.passed_on;
-  return invocation;
 }
 
 }  // namespace
@@ -84,17 +78,23 @@ settings::Settings planned_settings(settings::Resolver& resolver) {
 }
 
 int build(const options::Invocation& invocation) {
-  const options::Invocation whole = with_file_flags(invocation);
-  const auto plan = [](const options::Invocation& project) {
+  if (!invocation.has("file")) refuse_file_options(invocation);
+  // The flags after "--" are for the sources of --file, whichever members have them.
+  const auto with_file_flags = [&](settings::Settings settings) {
+    settings.work.file_flags = compiler::anchored_flags(invocation.passed_on);
+    return settings;
+  };
+  const auto plan = [&](const options::Invocation& project) {
     settings::Resolver resolver = resolver_for(project, settings::Purpose::plan);
-    return planned_settings(resolver);
+    return with_file_flags(planned_settings(resolver));
   };
-  const auto resolve = [](const auto& project, const std::optional<project::Findings>& findings) {
-    return findings ? ready_settings({project, settings::Purpose::build, *findings}, true)
-                    : ready_settings(resolver_for(project, settings::Purpose::build), false);
+  const auto resolve = [&](const auto& project, const std::optional<project::Findings>& findings) {
+    return with_file_flags(
+        findings ? ready_settings({project, settings::Purpose::build, *findings}, true)
+                 : ready_settings(resolver_for(project, settings::Purpose::build), false));
   };
-  if (invocation.has("dry_run")) return print_plan(whole, plan);
-  return carry_out(whole, resolve,
+  if (invocation.has("dry_run")) return print_plan(invocation, plan);
+  return carry_out(invocation, resolve,
                    [&](const Path& home) { options::remember_run(invocation, home); });
 }
 

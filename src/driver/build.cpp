@@ -1,4 +1,5 @@
 // The steps that run the build tool: the build itself, and handing its compiles to a cluster first.
+#include "gpubuild/compiler/variant.hpp"
 #include "gpubuild/configure/hidden_variables.hpp"
 #include "gpubuild/driver/build_output.hpp"
 #include "gpubuild/driver/custom_command.hpp"
@@ -72,9 +73,12 @@ bool build_once(const settings::Settings& settings, const builddir::Configured& 
                              live.scheduler()->was_cut_short(build_dir);
     try {
       finish_and_record(settings, live, false, execution);
-      builddir::update_state(build_dir, [&](builddir::State& state) {
-        state.built = {.failed_at = link_stamp(configured)};
-      });
+      // A variant that fails leaves the build's own files as they were.
+      if (!runs.back().environment.contains(compiler::k_variants_variable)) {
+        builddir::update_state(build_dir, [&](builddir::State& state) {
+          state.built = {.failed_at = link_stamp(configured)};
+        });
+      }
     } catch (const std::exception& other) {
       execution.say(other.what());  // on a full disk, the build's own failure is the one to report
     }

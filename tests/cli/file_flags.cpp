@@ -33,6 +33,7 @@ TEST_CASE_FIXTURE(Sandbox, "flags after -- reach one compile, and leave the buil
   }
   CHECK(refusal("--again --file 's b/k.c' --file 's b/other.c' -- -DTILE=3", k_exit_failed) ==
         Has{"an odd tile"});
+  CHECK_FALSE(has_text(gpubuild("verify").all(), "did not finish"));
   CHECK(shell(build("--again --dry-run --file 's b/k.c' -- " + flags).out).all() == Has{"$(a)"});
   CHECK(stamp(object) == built);
   CHECK(compiled_in(shell("cmake --build build/release")).empty());

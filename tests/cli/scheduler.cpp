@@ -13,12 +13,12 @@ TEST_CASE_FIXTURE(Simulated,
     generator = "--ninja";
   }
   files({{"a.c", "50 1"}, {"b.c", "50 1"}, {"large1.c", "800 60"}, {"large2.c", "800 60"}});
-  CHECK(build(generator + " -j4 --memory 100M").out == Has{"made room and ran later"});
+  CHECK(build(generator + " -j4 --memory 100M").out == Has{"had to restart for lack of memory"});
   CHECK(schedule::read_history(history()).at("CMakeFiles/all_files.dir/large1.c.o").bytes >=
         60 * k_mebibyte);
   events();
 
-  CHECK(build(generator + " -j4 --memory 100M --fresh --build_dir other").out != Has{"made room"});
+  CHECK(build(generator + " -j4 --memory 100M --fresh --build_dir other").out != Has{"had to restart"});
   const Words log = events();
   CHECK(log.size() == 8);
   CHECK(most_at_once(log, "large") == 1);

@@ -67,7 +67,7 @@ static auto* volatile keep = sort;)");
   const int64_t budget = one * 3 / 2;
   const Result result = build(arguments + format("--memory {}B", budget));
   // How often depends on how far a compile has grown when it is stopped.
-  CHECK(result.err == Has{"made room and ran later"});
+  CHECK(result.err == Has{"had to restart for lack of memory"});
   CHECK(Json::parse(result.out)["peak_memory_bytes"] <= budget);
 
   // With room for both, they run side by side as under a plain -j2.

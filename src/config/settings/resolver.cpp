@@ -226,7 +226,6 @@ Settings Resolver::resolve() {
 
   settings.work =
       choose_work(m_scope, host(), source_dir(), m_invocation.membership.is_needed, m_diagnostics);
-  settings.work.file_flags = m_invocation.passed_on;
   if (settings.work.test) {
     settings.work.testing = choose_testing(m_scope, host(), build(), m_invocation.source_dir);
     if (const auto& problem = settings.work.testing.problem) m_diagnostics.report(*problem);

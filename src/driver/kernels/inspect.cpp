@@ -114,7 +114,11 @@ public:
     for (Pair& pair : pairs)
       m_report.gpus.push_back(
           report::compare_kernels(pair.gpu, std::move(pair.now), std::move(pair.before)));
-    if (m_compile.flags.empty()) write_file(shown, os::MappedFile(m_compile.object).bytes());
+    const auto is_same = [](const NamedImage& one, const NamedImage& other) {
+      return one.name == other.name && one.bytes == other.bytes;
+    };
+    if (m_compile.flags.empty() && !std::ranges::equal(earlier, m_images, is_same))
+      write_file(shown, os::MappedFile(m_compile.object).bytes());
   }
 
   void write_assembly() {

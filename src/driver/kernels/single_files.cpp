@@ -136,6 +136,11 @@ Error not_compiled(const Path& file, const NamedFiles& named) {
       others.empty() ? hint : format("name {}, which it does compile; or {}", others[0], hint));
 }
 
+// As in TARGET.dir/SOURCE.o. Empty for an object that a custom command has put elsewhere.
+std::string below_cmake_files(const Path& object) {
+  return std::string(split_once(object.generic_string(), "CMakeFiles/").second);
+}
+
 // A file that is compiled only as part of others.
 struct Included {
   Path file;
@@ -154,8 +159,7 @@ FileCompile FileCompile::variant(const Words& more, const Path& folder) const {
 }
 
 std::string FileCompile::target() const {
-  return std::string(
-      split_once(split_once(own_object().generic_string(), "CMakeFiles/").second, ".dir/").first);
+  return std::string(split_once(below_cmake_files(own_object()), ".dir/").first);
 }
 
 Words FileCompile::files_read() const {
@@ -165,7 +169,7 @@ Words FileCompile::files_read() const {
 // No two targets have one name, so the folders above CMakeFiles add nothing.
 Path SingleFiles::folder_for(const cmake::Edge& edge) const {
   const Path whole = Path(cmake::name_in_graph(build_dir, edge.outputs[0])).relative_path();
-  const Path name = split_once(whole.generic_string(), "CMakeFiles/").second;
+  const Path name = below_cmake_files(whole);
   return builddir::state_folder(build_dir) / k_files_folder /
          Path(name.empty() ? whole : name).replace_extension();
 }
