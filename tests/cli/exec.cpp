@@ -59,6 +59,8 @@ TEST_CASE_FIXTURE(Makefile, "exec says so if it saw no compile, and counts no pr
   CHECK(build("exec -- make -B").err == Has{"no compile was seen"});
   write("conftest.c", "int main(void) {}");
   CHECK(cache_of("-- cc -c conftest.c") == "0 0");
+  write("meson-private/tmp/testfile.c", "int main(void) {}");
+  CHECK(cache_of("-- sh -c 'cd meson-private/tmp && cc -c testfile.c'") == "0 0");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "exec checks the GPU code that the host's compiler puts into objects") {
@@ -69,8 +71,64 @@ TEST_CASE_FIXTURE(Sandbox, "exec checks the GPU code that the host's compiler pu
   ".short 2, 0x101\n.long 64\n.quad 8\n.long 0, 0, 0, 90\n.zero 40\n.text");)";
   for (const char* file : {"k.c", "crt/link.stub"}) write(file, source);
   CHECK(refusal("exec -a sm_80 -- cc -c k.c", k_exit_failed) == Has{"and not for sm_80"});
-  build("exec -a sm_90 -- cc -c k.c");
-  build("exec -a sm_80 -- cc -c -x c ./crt/link.stub -o stub.o");
+  CHECK(build("exec -a sm_90 -- cc -c k.c").err != Has{"warning"});
+  for (const char* options : {"-a sm_80,sm_90", "-a sm_80 --no-target-check"})
+    CHECK(build(format("exec {} -- cc -c k.c", options)).err ==
+          Has{"warning: the command compiled for sm_90, and not for sm_80"});
+  CHECK(build("exec -a sm_80 -- cc -c -x c ./crt/link.stub -o stub.o").err ==
+        Has{"no GPU code was seen, so nothing shows that the command built for sm_80"});
+}
+
+TEST_CASE_FIXTURE(Makefile, "exec names the outputs that a mirror's path has got into") {
+  make_folder(root / "kit");
+  env["CUDA_HOME"] = (root / "kit").string();
+  write("script", R"(echo "char kit[] = \"$CUDA_HOME\";" >k.c; cc -c k.c
+cc -g -c m.c -DKIT=$CUDA_HOME; exit 5)");
+  const std::string told = refusal("exec -- sh script", 5);
+  CHECK(told == Has{format("has got into {}, and works only", path("k.o"))});
+}
+
+TEST_CASE_FIXTURE(Makefile, "exec mirrors each variable that the manual names") {
+  make_folder(root / "kit");
+  const Words compilers = split("CC CXX NVCC CUDACXX HIPCC HIPCXX PYTORCH_NVCC");
+  const Words toolkits =
+      split("CUDA_HOME CUDA_PATH CUDA_ROOT CUDA_DIR ROCM_PATH ROCM_HOME ROCM_DIR HIP_PATH");
+  for (const std::string& name : compilers) env[name] = (root / "basics/cc").string();
+  for (const std::string& name : toolkits) env[name] = (root / "kit").string();
+  const std::string seen = "\n" + build("exec -- env").out;
+  for (const std::string& name : with(compilers, toolkits))
+    CHECK(seen == Has{format("\n{}={}/home/.cache/gpubuild/mirrors/", name, root)});
+}
+
+TEST_CASE_FIXTURE(Makefile,
+                  "exec shares a remote cache, and fails an audit that finds a difference") {
+  NEEDS("ccache");
+  // It adds an option that no key can know of.
+  tool("wrapcc", R"(case " $* " in *" -### "* | *" -E "*) exec cc "$@" ;; esac
+exec cc "$@" $(cat $HOME/more))");
+  write("../home/more", "");
+  env["CC"] = "wrapcc";
+  const std::string arguments = format("--remote-cache {}/remote -- wrapcc -c m.c -o m.o", root);
+  CHECK(cache_of(arguments) == "0 1");
+  remove_tree(root / "home/.cache");
+  CHECK(cache_of(arguments) == "1 0");
+  write("../home/more", "-Dmain=other");
+  remove_tree(path("m.o"));
+  CHECK(refusal("exec --audit-cache " + arguments, k_exit_failed) == Has{"differ"});
+}
+
+TEST_CASE_FIXTURE(Sandbox, "exec takes its targets from --profile, --ci_gfx and --slice-of") {
+  env["PATH"] += format(":{}/bin", fake_cuda(*this, "cuda"));
+  write("gpubuild.toml", "[profiles.two.defaults]\narchitecture = 'sm_80,sm_90'");
+  const auto seen = [&](const char* options) {
+    return build(format("exec {} -- sh -c 'echo $CUDAARCHS; cat $GPUBUILD_CONTEXT'", options)).out;
+  };
+  CHECK(seen("--profile two").starts_with("80-real;90-real\n"));
+  CHECK(seen("--profile two --ci_gfx sm_90").starts_with("90-real\n"));
+  CHECK(seen("--ci_gfx sm_75").starts_with("75-real\n"));
+  const std::string slice = seen("-a sm_80 --slice-of sm_80,sm_90");
+  CHECK(slice.starts_with("80-real\n"));
+  CHECK(slice == Has{R"("slice_of":["800","900"])"});
 }
 
 TEST_CASE_FIXTURE(Makefile, "under exec a compiler answers as it does without") {
@@ -145,6 +203,7 @@ TEST_CASE_FIXTURE(Sandbox, "exec gives -a to the command, with the toolkit that 
   CHECK(told.starts_with("80-real;90-real|8.0 9.0\n"));
   CHECK(told != Has{"11.5"});
   CHECK(build("exec -- sh -c 'echo ${CUDAARCHS-unset}'").out == "unset\n");
+  CHECK(refusal("exec -a all-major -- true") == Has{"cannot make a list of GPUs"});
   CHECK(refusal("exec -a auto -- true", k_exit_host) == Has{"no "});
 }
 

@@ -1,5 +1,6 @@
 #include "gpubuild/config/settings/resolver.hpp"
 
+#include "architecture_lists.hpp"
 #include "gpubuild/base/hash.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/config/settings/base_dir.hpp"
@@ -290,6 +291,10 @@ Settings Resolver::resolve_for_exec() {
   // Without a list, the command builds for what it likes.
   if (m_scope.get("core.architecture").origin.strength > Strength::built_in ||
       m_scope.is_true("core.ci_gfx")) {
+    // No CMake files show the command's GPU code, and no configure will correct the guess.
+    const auto named = backend_of(parse_requested(m_scope.get("core.ci_gfx")));
+    if (named && backend_choice().is_guess && !backend_choice().host_problem)
+      m_backend = BackendChoice{.backend = *named};
     const ArchitectureChoice& chosen = architecture_choice();
     settings.architectures = chosen.architectures;
     settings.toolchain = host().toolchain(backend());
@@ -298,6 +303,14 @@ Settings Resolver::resolve_for_exec() {
       if (problem) throw Error(*problem);
     }
     if (!chosen.unbuildable.empty()) throw Error(chosen.unbuildable[0]);
+    if (const auto& option = m_scope.get("core.architecture");
+        settings.architectures.targets.empty() && option.value.is_true()) {
+      const std::string text =
+          format("exec cannot make a list of GPUs from '{}'", option.value.text());
+      if (option.origin.strength == Strength::command_line)
+        throw usage_error(text, "name the GPUs with -a").at(option.origin.text);
+      m_diagnostics.notices.warn(text + ", so the command is not told of it");
+    }
   }
   settings.cache = choose_cache(m_scope, host(), settings.toolchain.backend, m_diagnostics.notices);
   if (settings.cache.problem) throw Error(*settings.cache.problem);

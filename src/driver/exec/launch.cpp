@@ -57,6 +57,18 @@ void note_targets(const Path& object, const Path& run_folder) {
   }
 }
 
+// A shim cannot correct a mirror's path that the build has written into a header or another input.
+void note_mirrored_output(const Path& output, const Path& run_folder) {
+  const std::string store = read_file(run_folder / k_store_file).value_or("");
+  try {
+    if (!store.empty() && has_text(os::MappedFile(output).bytes(), store))
+      os::append_to_file(run_folder / k_mirrored_outputs_file,
+                         format("{}\n", absolute_here(output)));
+  } catch (const Error&) {
+    return;  // the build has removed it already
+  }
+}
+
 }  // namespace
 
 std::optional<compiler::CompileResult> launch_from_shim(const Words& words) {
@@ -67,9 +79,10 @@ std::optional<compiler::CompileResult> launch_from_shim(const Words& words) {
 
   auto result = flags.makes_one_object ? compiler::launch_compile(words, *context)
                                        : compiler::launch_link(words, *context);
-  if (result && result->exit.ok() && !flags.source.empty() && !is_link_stub(command) &&
-      is_file(flags.output))
-    note_targets(flags.output, context->run_folder);
+  if (!result || !result->exit.ok() || is_link_stub(command) || !is_file(flags.output))
+    return result;
+  if (!flags.source.empty()) note_targets(flags.output, context->run_folder);
+  note_mirrored_output(flags.output, context->run_folder);
   return result;
 }
 

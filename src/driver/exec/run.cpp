@@ -58,7 +58,15 @@ void judge_targets(const settings::Settings& settings, const gpu::Targets& held,
                    const Streams& streams) {
   const gpu::Targets& wanted = settings.architectures.targets;
   const gpu::Targets missing = gpu::not_running(wanted, held);
-  if (held.empty() || missing.empty()) return;
+  if (missing.empty()) return;
+  if (held.empty()) {
+    return streams.tell(
+        {Notice::Level::warning,
+         format("no GPU code was seen, so nothing shows that the command built for {}; if it "
+                "compiled any, have it name the GPU compiler without a folder, or through NVCC, "
+                "HIPCC, CUDA_HOME or ROCM_PATH",
+                gpu::describe_targets(wanted))});
+  }
   const std::string text = format("the command compiled for {}, and not for {}",
                                   gpu::describe_targets(held), gpu::describe_targets(missing));
   if (missing.size() < wanted.size() || !settings.work.checks_targets)
@@ -66,6 +74,16 @@ void judge_targets(const settings::Settings& settings, const gpu::Targets& held,
   throw failure(
       text, "its build does not read the variables that -a sets, so give it the list in its own "
             "way too; --no-target-check goes on regardless");
+}
+
+void warn_of_mirrored_outputs(const Path& run_folder, const Path& store, const Streams& streams) {
+  const Words outputs = split(read_file(run_folder / k_mirrored_outputs_file).value_or(""), "\n");
+  if (outputs.empty()) return;
+  streams.tell({Notice::Level::warning,
+                format("a path below {} has got into {}, and works only while that folder is "
+                       "there; the build wrote it into a header or another input, so remove that "
+                       "file and have it written without exec",
+                       store, first_few(outputs, 3))});
 }
 
 }  // namespace
@@ -85,6 +103,7 @@ os::Exit run_command(const settings::Settings& settings, const Words& argv, cons
   context.log_file = context.run_folder / "log";
   write_file(command.env[compiler::k_context_variable] = (context.run_folder / "context").string(),
              context_text(context));
+  write_file(context.run_folder / k_store_file, mirrors.store().string());
 
   const auto on_start = [](os::ProcessId process) {
     os::pass_signals_to(process);
@@ -112,6 +131,8 @@ os::Exit run_command(const settings::Settings& settings, const Words& argv, cons
   if (outcome.cache.remote_failed)
     streams.tell(
         {Notice::Level::warning, "the remote cache failed, so the build went on without it"});
+  // Also after a failure, since the next run will not make these files again.
+  warn_of_mirrored_outputs(context.run_folder, mirrors.store(), streams);
   if (!exit.ok()) return exit;
 
   if (const std::vector<Path> files = mirrors.foreign_files(); !files.empty()) {
@@ -120,8 +141,10 @@ os::Exit run_command(const settings::Settings& settings, const Words& argv, cons
                files[0]),
         "remove it there, and give the command the real folder to install into");
   }
-  judge_targets(settings, gpu::parse_target_names(outcome.built_architectures), streams);
-  outcome.saw_no_compile = log.empty() && outcome.timeline.spans.empty();
+  outcome.saw_no_compile =
+      log.empty() && outcome.timeline.spans.empty() && outcome.built_architectures.empty();
+  if (!outcome.saw_no_compile)
+    judge_targets(settings, gpu::parse_target_names(outcome.built_architectures), streams);
   return exit;
 }
 

@@ -4,7 +4,8 @@
 //    the usual variables hold the targets.
 // 2. It runs with our streams, while the scheduler serves its compiles. Each reaches
 //    `launch_from_shim`, and goes on as a compile of a CMake build does.
-// 3. Each notes the targets that its object really holds. Those are judged at the end.
+// 3. Each notes the targets that its object really holds, and whether a mirror's path has got into
+//    it. Both are judged at the end.
 //
 // The settings' build directory only holds the records, and lies outside the project.
 #pragma once
@@ -32,5 +33,8 @@ std::optional<compiler::CompileResult> launch_from_shim(const Words& words);
 
 // In the run's folder: the targets of the objects, one on each line.
 inline constexpr std::string_view k_targets_file = "targets";
+// There too: the folder of the mirrors, and the outputs that hold its path, one on each line.
+inline constexpr std::string_view k_store_file = "mirrors";
+inline constexpr std::string_view k_mirrored_outputs_file = "mirrored-outputs";
 
 }  // namespace gpubuild::exec

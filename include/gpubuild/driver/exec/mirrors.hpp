@@ -20,6 +20,8 @@ public:
   // Throws a host error if the environment gives no usable place for them.
   explicit Mirrors(const Environment& environment);
 
+  // The folder that holds them all.
+  const Path& store() const { return m_store; }
   // The variables that the command needs, beside those that name mirrors.
   Environment variables() const;
   // For PATH: a folder with shims for these programs of `folder`.
