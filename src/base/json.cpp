@@ -52,6 +52,11 @@ Json parse_json(std::string_view text) {
 }
 
 Json parse_json_file(std::string_view text, const std::string& file) {
+  if (text.find('\0') != std::string_view::npos) {
+    throw usage_error("the text holds zero bytes, as UTF-16 without a byte order mark does",
+                      "save the file as UTF-8")
+        .at(file);
+  }
   try {
     return parse_with_comments(text);
   } catch (const Json::parse_error& error) {

@@ -196,4 +196,22 @@ TEST_CASE_FIXTURE(Evaluating, "an option that reads the fact which derives from 
   CHECK(error_of(derive) == Has{"cxx -> account -> cxx"});
 }
 
+TEST_CASE_FIXTURE(Evaluating, "a list is refused where one value is wanted") {
+  for (const char* text :
+       {"[defaults]\nportable-paths = []", "[defaults]\nninja = ['on']", "[defaults]\njobs = [3]",
+        "[defaults]\nprefix = ['a', 'b']", "[defaults]\ncache = ['off']",
+        "[defaults]\naccount = []", "[options.own]\ndefault = []",
+        "[[rules]]\nwhen = false\nset = { ninja = [] }", "[build]\ninstall = []"}) {
+    CAPTURE(text);
+    CHECK(error_of([&] { scope_of(text); }) == Has{"takes one value, not a list"});
+  }
+  CHECK(scope_of("[defaults]\nslice-of = ['80', '90']").text("core.slice_of") == "80;90");
+  CHECK_FALSE(scope_of("[defaults]\nninja = '{ci_labels and true}'").is_true("core.ninja"));
+}
+
+TEST_CASE_FIXTURE(Evaluating, "a switch of [build] reads a word as an option does") {
+  CHECK_FALSE(scope_of("[build]\ninstall = 'false'").is_true("build.install"));
+  CHECK(error_of([&] { scope_of("[build]\ninstall = 'never'"); }) == Has{"neither true nor false"});
+}
+
 }  // namespace gpubuild::test

@@ -12,6 +12,31 @@ constexpr Key k_command_line_only[] = {"core.preset",    "core.profile", "core.s
                                        "core.help",      "core.version", "core.dry_run",
                                        "core.host_file", "core.json"};
 
+bool is_build_switch(const std::string& name) {
+  constexpr Key k_switches[] = {"build.uses_architectures",
+                                "build.expands_all",
+                                "build.turns_on_tests",
+                                "build.dependencies",
+                                "build.install",
+                                "build.package",
+                                "build.cleanup"};
+  return find_where(k_switches, [&](Key key) { return key.text() == name; });
+}
+
+// Refuses a value that is written out and does not fit the option. A template may still give a
+// list, since `and` and `or` return an operand.
+void check_literal(const Option& option, const Expression& value) {
+  if (value.kind == Expression::Kind::constant) convert(option, value.value, "/");
+  // A preset's own string may be a list for CMake.
+  const bool takes_list = option.type == OptionType::list || option.type == OptionType::arguments ||
+                          (option.type == OptionType::string && !option.is_core()) ||
+                          option.is("core.architecture") || option.is("core.slice_of");
+  if (takes_list || value.kind != Expression::Kind::call || value.name != k_make_list) return;
+  throw usage_error(
+      format("{} takes one value, not a list", option.name),
+      option.type == OptionType::flag ? "write true or false" : "remove the brackets");
+}
+
 }  // namespace
 
 void Linker::link(Layer& layer, const std::function<bool(const std::string&)>& is_optional) {
@@ -103,8 +128,13 @@ void Linker::link_assignments(Assignments& assignments, bool sets_names) const {
       assignment.name = key_to_set(option_name(assignment.name));
       const auto* option =
           find_where(m_options, [&](const Option& o) { return o.key == assignment.name; });
-      if (option != nullptr && assignment.value.kind == Expression::Kind::constant) {
-        convert(*option, assignment.value.value, "/");
+      if (option != nullptr) {
+        check_literal(*option, assignment.value);
+      } else if (is_build_switch(assignment.name)) {
+        const Option as_switch{.name = assignment.name};
+        check_literal(as_switch, assignment.value);
+        if (assignment.value.kind == Expression::Kind::constant)
+          assignment.value.value = convert(as_switch, assignment.value.value, {});
       }
     });
   }

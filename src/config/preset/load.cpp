@@ -251,9 +251,11 @@ std::optional<Workspace> read_workspace(const Path& folder) {
   // Every folder above a project is searched, so a broken file that is no workspace must not stop
   // it.
   const Path path = folder / k_project_file;
-  if (!is_file(path) ||
-      !has_text(plain_utf8(read_file(path, k_largest_file).value_or("")), "workspace"))
-    return std::nullopt;
+  if (!is_file(path)) return std::nullopt;
+  // Without its zero bytes, UTF-16 shows the word too, with or without a byte order mark.
+  std::string text = read_file(path, k_largest_file).value_or("");
+  std::erase(text, '\0');
+  if (!has_text(text, "workspace")) return std::nullopt;
   const PresetFile file = read_required(path, Strength::project, read_preset_text);
   const TomlNode* table = file.root.find("workspace");
   if (table == nullptr) return std::nullopt;
