@@ -175,4 +175,37 @@ TEST_CASE_FIXTURE(TwoMembers, "a letter means what it does to the chosen member"
   CHECK(in_effect("--again --project b -n2") == "--project=b --number=2");
 }
 
+#ifndef _WIN32
+TEST_CASE_FIXTURE(Repeating, "--again repeats any bytes, and refuses a record that has lost some") {
+  const std::string option = "--cmake-darg=A=caf\xe9-\xc3\xa9-\xef\xbf\xbd";
+  ran(option);
+  CHECK(in_effect("--again") == option);
+  CHECK(options::on_top_of_build(typed(""), {}).words == Words{option});
+
+  const auto record_as_release = [&](const std::string& word) {
+    for (const Path& file : list_folder(root / "home/.cache/gpubuild/last"))
+      write_file(file, json_text({{"format", 1}, {"home", dir.string()}, {"words", Words{word}}}));
+  };
+  record_as_release("--cmake-darg=A=\xc3\xa9");
+  CHECK(in_effect("--again") == "--cmake-darg=A=\xc3\xa9");
+  record_as_release(option);
+  CHECK(error_of([&] { typed("--again"); }) == Has{"not UTF-8"});
+}
+#endif
+
+TEST_CASE_FIXTURE(TwoMembers,
+                  "a workspace in UTF-16 without its mark is refused from a member too") {
+  std::string wide;
+  for (const char c : read("gpubuild.toml")) wide += {c, '\0'};
+  write("gpubuild.toml", wide);
+  CHECK(error_of([&] { typed("", "a"); }) == Has{"UTF-16 without a byte order mark"});
+  CHECK(error_of([&] { parse_json_file(wide, "f"); }) == Has{"save the file as UTF-8"});
+}
+
+TEST_CASE_FIXTURE(TwoMembers, "a workspace has 256 members at most") {
+  write("gpubuild.toml", "[workspace]\nmembers = ['*']");
+  for (int count = 2; count < 257; ++count) write(format("m{}/CMakeLists.txt", count), "");
+  CHECK(error_of([&] { typed(""); }) == Has{"256 members at most"});
+}
+
 }  // namespace gpubuild::test

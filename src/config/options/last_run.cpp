@@ -2,9 +2,9 @@
 
 #include "gpubuild/base/error.hpp"
 #include "gpubuild/base/files.hpp"
-#include "gpubuild/base/json.hpp"
 #include "gpubuild/base/os/loop.hpp"
 #include "gpubuild/base/os/system.hpp"
+#include "gpubuild/base/record.hpp"
 #include "gpubuild/config/preset/load.hpp"
 #include "gpubuild/config/settings/remote_cache.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
@@ -16,7 +16,8 @@ using preset::Key;
 using preset::Option;
 using preset::OptionType;
 
-constexpr int k_last_run_format = 1;
+// Format 1 held its strings as UTF-8, with U+FFFD for other bytes. Format 2 holds any bytes.
+constexpr int k_last_run_format = 2;
 
 Path build_record(const Path& build_dir) {
   return build_dir / os::k_state_folder / "run.json";
@@ -139,20 +140,25 @@ Json record_of(const Invocation& invocation, const Path& build_dir,
     flag.value = with_absolute_paths(invocation.preset.options[flag.option], flag.value);
   Words words = canonical_words(flags, invocation.preset, left_out);
   const Words omitted = take_out_secrets(words);
-  return {{"format", k_last_run_format},
-          {"home", invocation.home.generic_string()},
-          {"words", words},
-          {"omitted", omitted},
-          {"build_dir", build_dir.generic_string()},
-          {"member_here", invocation.member_here}};
+  return {{"format", k_last_run_format},       {"home", to_record(invocation.home)},
+          {"words", to_record(words)},         {"omitted", to_record(omitted)},
+          {"build_dir", to_record(build_dir)}, {"member_here", to_record(invocation.member_here)}};
+}
+
+// Empty if the record lacks it.
+template <typename T>
+T recorded(const Json& json, const char* key) {
+  if (!json.contains(key)) return {};
+  return json.at("format") == 1 ? json.at(key).get<T>() : from_record<T>(json.at(key));
 }
 
 std::optional<LastRun> parse_record(const Json& json) {
   try {
-    if (json.at("format") == k_last_run_format) {
-      return LastRun{json.at("words"), json.at("home").get<std::string>(),
-                     json.value("omitted", Words()), json.value("build_dir", ""),
-                     json.value("member_here", "")};
+    const bool is_known = json.at("format") == 1 || json.at("format") == k_last_run_format;
+    if (is_known && json.contains("words") && json.contains("home")) {
+      return LastRun{recorded<Words>(json, "words"), recorded<std::string>(json, "home"),
+                     recorded<Words>(json, "omitted"), recorded<std::string>(json, "build_dir"),
+                     recorded<std::string>(json, "member_here")};
     }
   } catch (const Json::exception&) {
     // A missing or damaged record counts as none.
@@ -168,7 +174,7 @@ void remember_run(const Invocation& invocation, const Path& build_dir) {
       // The machine that runs the tests has its own cores, memory and GPUs.
       Json record =
           record_of(invocation, build_dir, {"core.jobs", "core.host_file", "core.memory"});
-      record["source_dir"] = invocation.source_dir.generic_string();
+      record["source_dir"] = to_record(invocation.source_dir);
       record["time"] = os::Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
       write_file(build_record(build_dir), json_text(record));
     }
@@ -183,11 +189,15 @@ void remember_run(const Invocation& invocation, const Path& build_dir) {
 }
 
 LastRun recall_run(const Invocation& invocation) {
-  if (auto run =
-          parse_record(read_json(last_run_file(invocation.source_dir, invocation.environment))))
-    return *run;
-  throw usage_error(format("no earlier run is known in {}", invocation.source_dir),
-                    "give the options once, without --again")
+  const Json json = read_json(last_run_file(invocation.source_dir, invocation.environment));
+  const auto run = parse_record(json);
+  // In format 2 no string holds U+FFFD itself.
+  if (run && !has_text(json_line(json), "\xef\xbf\xbd")) return *run;
+  throw usage_error(
+      run ? "an earlier gpubuild recorded the last run, and lost the bytes in it that "
+            "are not UTF-8"
+          : format("no earlier run is known in {}", invocation.source_dir),
+      "give the options once, without --again")
       .at("--again");
 }
 
@@ -202,7 +212,8 @@ std::optional<LastRun> recall_build(const Invocation& invocation, const Path& bu
   Json newest{{"time", 0}};
   for (const Path& file : files) {
     Json json = read_json(file);
-    if (parse_record(json) && json["source_dir"] == invocation.source_dir.generic_string() &&
+    if (parse_record(json) && json["source_dir"].is_string() &&
+        recorded<std::string>(json, "source_dir") == invocation.source_dir.generic_string() &&
         json["time"] > newest["time"]) {
       newest = json;
     }
