@@ -2,6 +2,7 @@
 #include "gpubuild/model/cmake/build_graph.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
+#include "gpubuild/model/cmake/presets.hpp"
 #include "gpubuild/model/cmake/project.hpp"
 #include "sandbox.hpp"
 
@@ -90,6 +91,16 @@ include(cmake/more.cmake))");
   CHECK(project.cuda.sites[0].place == "gpu/CMakeLists.txt:1");
   CHECK(project.cuda.sites[0].guards == Words{"GPU", "gpu"});
   CHECK(project.hip.package == cmake::Use::always);
+}
+
+TEST_CASE("each diagnostic of a configure preset is passed on, after the one above it") {
+  const Sandbox box;
+  box.write("CMakePresets.json", R"({"version": 12, "configurePresets": [{"name": "x",
+"warnings": {"policy": false, "experimental": true, "uninitialized": false, "unusedCli": true},
+"errors": {"unusedCli": true, "installAbsoluteDestination": false, "author": true}}]})");
+  CHECK(cmake::read_configure_preset(box.dir, "x", {}).arguments ==
+        split("-Werror=dev -Wexperimental -Wno-error=install-absolute-destination -Wno-policy "
+              "-Wno-uninitialized -Wunused-cli -Werror=unused-cli"));
 }
 
 }  // namespace gpubuild::test

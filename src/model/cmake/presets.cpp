@@ -191,16 +191,28 @@ Words arguments_of(const Json& preset) {
     std::string_view on;
     std::string_view off;
   };
+  // An option also sets the categories below its own, so `author` comes before those. Where CMake
+  // 4.4 has a new spelling, the old one is used, which every release knows.
   constexpr Switch k_switches[] = {
       {"warnings", "dev", "-Wdev", "-Wno-dev"},
-      {"warnings", "author", "-Wdev", "-Wno-dev"},
-      {"warnings", "deprecated", "-Wdeprecated", "-Wno-deprecated"},
-      {"warnings", "uninitialized", "--warn-uninitialized", ""},
-      {"warnings", "unusedCli", "", "--no-warn-unused-cli"},
-      {"warnings", "systemVars", "--check-system-vars", ""},
       {"errors", "dev", "-Werror=dev", "-Wno-error=dev"},
+      {"warnings", "author", "-Wdev", "-Wno-dev"},
       {"errors", "author", "-Werror=dev", "-Wno-error=dev"},
+      {"warnings", "deprecated", "-Wdeprecated", "-Wno-deprecated"},
       {"errors", "deprecated", "-Werror=deprecated", "-Wno-error=deprecated"},
+      {"warnings", "experimental", "-Wexperimental", "-Wno-experimental"},
+      {"errors", "experimental", "-Werror=experimental", "-Wno-error=experimental"},
+      {"warnings", "installAbsoluteDestination", "-Winstall-absolute-destination",
+       "-Wno-install-absolute-destination"},
+      {"errors", "installAbsoluteDestination", "-Werror=install-absolute-destination",
+       "-Wno-error=install-absolute-destination"},
+      {"warnings", "policy", "-Wpolicy", "-Wno-policy"},
+      {"errors", "policy", "-Werror=policy", "-Wno-error=policy"},
+      {"warnings", "uninitialized", "--warn-uninitialized", "-Wno-uninitialized"},
+      {"errors", "uninitialized", "-Werror=uninitialized", "-Wno-error=uninitialized"},
+      {"warnings", "unusedCli", "-Wunused-cli", "--no-warn-unused-cli"},
+      {"errors", "unusedCli", "-Werror=unused-cli", "-Wno-error=unused-cli"},
+      {"warnings", "systemVars", "--check-system-vars", ""},
       {"debug", "output", "--debug-output", ""},
       {"debug", "tryCompile", "--debug-trycompile", ""},
       {"debug", "find", "--debug-find", ""}};
