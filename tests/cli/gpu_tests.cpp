@@ -256,4 +256,18 @@ TEST_CASE_FIXTURE(Stacks, "gpubuild test covers a workspace, some of whose membe
   CHECK(build("test --project top").out != Has{"mid-runs"});
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a GoogleTest program stays whole if it is given --gtest_output") {
+  tool("nvidia-smi", "echo 8.0");
+  // A shell that looks like such a program.
+  REQUIRE(shell("cp ../basics/sh client && echo libgtest >>client").status == 0);
+  write("note", format("echo ${{GTEST_TOTAL_SHARDS-whole}} >>{}/$1", dir));
+  project("p NONE", R"(enable_testing()
+set(command ${CMAKE_SOURCE_DIR}/client ${CMAKE_SOURCE_DIR}/note)
+add_test(NAME plain COMMAND ${command} plain --gtest_brief=1)
+add_test(NAME report COMMAND ${command} report --gtest_output=xml))");
+  build("--ninja --test --tests-per-gpu 4");
+  CHECK(read("plain") == "2\n2\n");
+  CHECK(read("report") == "whole\n");
+}
+
 }  // namespace gpubuild::test

@@ -152,4 +152,17 @@ TEST_CASE_FIXTURE(Project, "a wrong preset gets its file, line and nearest name"
   CHECK_FALSE(exists("build"));
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a rule's unset drops the variables of earlier rules only") {
+  project("p NONE");
+  write("gpubuild.toml", R"(cmake = { A = 1, B = 1, C = 1 }
+[[rules]]
+when = "debug"
+unset = ["A", "B", "C"]
+[[rules]]
+cmake = { B = 2 })");
+  CHECK(plan().variable("A") == "1");
+  const Plan debug = plan("-g -DC=3");
+  CHECK(debug.variable("A") + debug.variable("B") + debug.variable("C") == "(unset)23");
+}
+
 }  // namespace gpubuild::test

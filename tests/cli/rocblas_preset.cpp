@@ -113,4 +113,11 @@ TEST_CASE_FIXTURE(Checkout, "a Windows host") {
   CHECK(refusal("--host-file ../host.json") == Has{"add --dry-run"});
 }
 
+TEST_CASE_FIXTURE(Checkout, "--test_ abbreviates --test_local_path, and --test runs the tests") {
+  make_folder(root / "tensile");
+  const Plan planned = plan(format("--test --test_ {}/tensile", root));
+  CHECK(planned.variable("Tensile_TEST_LOCAL_PATH") == (root / "tensile").string());
+  CHECK(contains(planned.steps(), "test"));
+}
+
 }  // namespace gpubuild::test

@@ -339,4 +339,18 @@ TEST_CASE_FIXTURE(Stacks, "an interruption still shows the error of a member tha
   CHECK(result.err == Has{"no such kernel"});
 }
 
+TEST_CASE_FIXTURE(Stacks, "a selected_only option is off for a member that is only needed") {
+  three();
+  for (const std::string name : {"base", "mid"}) {
+    write(name + "/gpubuild.toml",
+          format("[options]\nbench = {{ selected_only = true, cmake = {{ BENCH_{0} = 1 }} }}\n"
+                 "fast = {{ cmake = {{ FAST_{0} = 1 }} }}",
+                 name));
+  }
+  const std::string steps = plan("--project mid --bench --fast").json["steps"].dump();
+  for (const char* given : {"-DBENCH_mid=1", "-DFAST_mid=1", "-DFAST_base=1"})
+    CHECK(steps == Has{given});
+  CHECK(steps != Has{"BENCH_base"});
+}
+
 }  // namespace gpubuild::test

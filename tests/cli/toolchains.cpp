@@ -33,6 +33,8 @@ TEST_CASE_FIXTURE(Machine, "ROCm is found in each usual place, the more delibera
 }
 
 TEST_CASE_FIXTURE(Machine, "CUDA is found in each usual place, the more deliberate first") {
+  fake_cuda(*this, "sysroot/opt/cuda");
+  CHECK(nvcc() == Has{"opt/cuda/bin/nvcc"});
   fake_cuda(*this, "sysroot/usr/local/cuda-12.4");
   CHECK(nvcc() == Has{"cuda-12.4/bin/nvcc"});
   env["PATH"] += format(":{}/bin", fake_cuda(*this, "module"));
@@ -219,6 +221,18 @@ TEST_CASE_FIXTURE(Machine, "a target's suffix needs a CMake that knows it") {
   CHECK(with_cmake("3.24.4", "sm_90a") == Has{"sm_90a needs 3.25"});
   CHECK(with_cmake("4.0.1", "sm_100f") == Has{"sm_100f needs 4.0.2"});
   CHECK(with_cmake("3.31.8", "sm_100f") == "");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "under CMake 4, HIP's toolchain file defaults the oldest policies") {
+  write("show.cmake", format(R"(cmake_minimum_required(VERSION 3.21)
+set(CMAKE_VERSION ${{AS}})
+include("{}")
+message("[${{CMAKE_POLICY_VERSION_MINIMUM}}]"))",
+                             source_file("toolchains/hip.cmake")));
+  CHECK(shell("cmake -DAS=4.0.0 -P show.cmake").err == "[3.5]\n");
+  CHECK(shell("cmake -DAS=3.31.0 -P show.cmake").err == "[]\n");
+  CHECK(shell("cmake -DAS=4.0.0 -DCMAKE_POLICY_VERSION_MINIMUM=3.10 -P show.cmake").err ==
+        "[3.10]\n");
 }
 
 }  // namespace gpubuild::test

@@ -27,6 +27,7 @@ TEST_CASE("every spelling gives the clean list") {
       {"fiji", "gfx803"},
       {"gfx110X-all", "gfx1100;gfx1101;gfx1102;gfx1103"},
       {"gfx110x-dgpu", "gfx1100;gfx1101;gfx1102"},
+      {"dcgpu-all", "gfx908;gfx90a;gfx942;gfx950;gfx1250"},
       {"gfx94X:xnack+", "gfx942:xnack+"},
       {"MI300X,mi250", "gfx942;gfx90a"},
       {"AMD Radeon RX 7900 XTX", "gfx1100"},

@@ -104,4 +104,15 @@ TEST_CASE("a distribution belongs to the family that it is like") {
   CHECK(host::System{.id = "arch"}.distribution_family() == "arch");
 }
 
+#ifndef _WIN32
+TEST_CASE("a cgroup's pids.max limits the processes that may wait") {
+  Sandbox box;
+  box.write("../sysroot/proc/self/cgroup", "0::/job\n");
+  box.write("../sysroot/sys/fs/cgroup/job/pids.max", "max\n");
+  box.write("../sysroot/sys/fs/cgroup/pids.max", "40\n");
+  box.write("../sysroot/sys/fs/cgroup/pids.current", "33\n");
+  CHECK(host::spare_processes(box.env, 100) == 7);
+}
+#endif
+
 }  // namespace gpubuild::test

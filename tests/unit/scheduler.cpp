@@ -254,11 +254,22 @@ TEST_CASE("after the first error no job starts, unless the build keeps going") {
   }
 }
 
-TEST_CASE("the time that gpubuild was suspended is not learned") {
+TEST_CASE("the time that gpubuild was suspended, as by Ctrl-Z, is not learned") {
   const os::PrivateFolder folder;
   World world({1, 1000}, {"/b", folder.path() / "h/history"});
   world.add({.seconds = 4});
   world.on_tick = [&] { world.time += world.time > 1 && world.time < 2 ? 600 : 0; };
+  world.run();
+  CHECK(read_history(world.setup.history_file).at("job0").seconds ==
+        doctest::Approx(4).epsilon(0.1));
+
+  // Under Ninja the job goes on meanwhile, and so seems shorter than it is.
+  world.on_tick = [&] {
+    Work& job = world.jobs[0];
+    if (job.stage != Stage::running || job.worked < 1) return;
+    world.time += 600;
+    job.worked = job.seconds;
+  };
   world.run();
   CHECK(read_history(world.setup.history_file).at("job0").seconds ==
         doctest::Approx(4).epsilon(0.1));
