@@ -33,7 +33,8 @@ std::optional<ManifestEntry> Manifests::restore(const std::string& key, const st
     }
     return std::nullopt;
   };
-  if (auto entry = restore_from(m_memo.recall(key).value_or(Words()), true)) return entry;
+  const Words& remembered = m_remembered[key] = m_memo.recall(key).value_or(Words());
+  if (auto entry = restore_from(remembered, true)) return entry;
   Words& known = m_seen[key] = m_store.get(key).value_or(Words());
   auto entry = restore_from(known, false);
   if (entry || known.empty() || !m_store.has_remote()) return entry;
@@ -51,7 +52,7 @@ const Words& Manifests::seen(const std::string& key) {
 
 std::vector<ManifestEntry> Manifests::earlier(const std::string& key) {
   std::vector<ManifestEntry> entries;
-  for (const std::string& packed : seen(key)) {
+  for (const std::string& packed : with(seen(key), m_remembered[key])) {
     if (auto entry = unpack_entry(packed)) entries.push_back(std::move(*entry));
   }
   return entries;

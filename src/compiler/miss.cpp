@@ -143,6 +143,8 @@ Reason<Cause> explain_miss(const Command& given, const Compile& compile, const S
                   (found->kind == cause.kind && found->names.size() < cause.names.size()));
     if (is_nearer) cause = *found;
   }
+  // A cache that was cleared has lost its sketches too, but this machine remembers the manifest.
+  if (sketches.empty() && !cache.manifests().earlier(now.manifest_key).empty()) same = now;
   if (same) cause = explain_by_files(*same, now, compile, reads, cache);
   for (std::string& name : cause.names) name = compile.roots.unmarked(name);
 

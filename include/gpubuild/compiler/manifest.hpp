@@ -29,7 +29,7 @@ public:
   std::optional<ManifestEntry> restore(const std::string& key, const std::string& place,
                                        const std::vector<Path>& files);
   void add(const std::string& key, const ManifestEntry& entry);
-  // The entries that the store had before this compile added any, the newest first.
+  // The entries that the store or this machine had before this compile added any.
   std::vector<ManifestEntry> earlier(const std::string& key);
 
 private:
@@ -39,6 +39,7 @@ private:
   InputReader& m_reader;
   Memo m_memo;
   std::map<std::string, Words> m_seen;  // by key: the packed entries of the store, the newest first
+  std::map<std::string, Words> m_remembered;  // by key: what the memo had at the look-up
 };
 
 }  // namespace gpubuild::compiler
