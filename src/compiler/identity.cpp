@@ -100,7 +100,10 @@ bool starts_driver_itself(const Command& command, const JobList& list,
   const Path driver = find_compiler(list.program, environment);
   const std::string start = read_file(program, k_longest_forwarder).value_or("");
   if (!command.launchers.empty() || start.empty()) return false;
-  if (command.kind == CompilerKind::hipcc &&
+  // ROCm's hipcc is a binary or a Perl script, so a shell script beside hipconfig is a user's.
+  const bool is_shell_script =
+      start.starts_with("#!") && has_text(split_once(start, "\n").first, "sh");
+  if (command.kind == CompilerKind::hipcc && !is_shell_script &&
       !os::find_program(program.parent_path() / "hipconfig", environment).empty())
     return true;
   if (start.starts_with("#!"))
