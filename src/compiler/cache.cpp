@@ -1,5 +1,6 @@
 #include "gpubuild/compiler/cache.hpp"
 
+#include "embedded.hpp"
 #include "gpubuild/base/hash.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/depfile.hpp"
@@ -16,11 +17,6 @@ void append_distinct(Words& list, const Words& more) {
   for (const std::string& item : more) {
     if (seen.insert(item).second) list.push_back(item);
   }
-}
-
-Memo users_memo(const Environment& environment, const char* name) {
-  const Path folder = os::cache_folder(environment);
-  return Memo(folder.empty() ? folder : folder / name);
 }
 
 // Waits until the file system's clock has passed `time`, so that a later write gets a later time.
@@ -119,26 +115,6 @@ Words programs_of(const Jobs& jobs) {
     }
   }
   return programs;
-}
-
-// The assembler looks in the working directory first, so a file that is there is the one it reads.
-// Which file any other name leads to is not known.
-Words paths_of_embedded(std::vector<EmbeddedFile> files) {
-  Words paths;
-  std::set<Path> assembled;
-  while (!files.empty()) {
-    const EmbeddedFile file = std::move(files.back());
-    files.pop_back();
-    const Path path = absolute_here(".") / file.name;
-    if (!is_file(path)) {
-      append_new(paths, k_unknown_input);
-      continue;
-    }
-    append_new(paths, path.generic_string());
-    if (file.is_assembled && assembled.insert(path).second)
-      append(files, embedded_files_in(read_file(path).value_or("")));
-  }
-  return paths;
 }
 
 StepResult uncached(const CompileResult& result, Reads reads, const std::string& reason) {

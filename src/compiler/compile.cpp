@@ -36,6 +36,16 @@ std::string uncacheable_request(const Request& request) {
   return {};
 }
 
+// Puts ccache's prefix_command before the command, and returns whether that changes it. A launcher
+// such as distcc must not be started by another of its kind.
+bool add_prefix(Command& command, Words prefix) {
+  if (has_active_launcher(command)) return false;  // the compile behind its shim gets the prefix
+  if (find_where(command.launchers, is_transparent_launcher))
+    std::erase_if(prefix, is_transparent_launcher);
+  command.launchers = with(prefix, command.launchers);
+  return !prefix.empty();
+}
+
 bool turns_ccache_off(const Path& source) {
   constexpr size_t k_searched_by_ccache = 4096;
   return has_text(read_file(source, k_searched_by_ccache).value_or(""), "ccache:disable");
@@ -64,7 +74,9 @@ Step whole_command(const Compile& compile) {
     for (const auto& [name, value] : command.variables) append(driver, {name, value});
   }
   append(step.behind, {driver, {identity.list.program}});
-  if (!command.launchers.empty()) step.behind.push_back(command.launchers);
+  // Any word of a prefix may name a program, as in "nice strip-after".
+  for (auto word = command.launchers.begin(); word != command.launchers.end(); ++word)
+    step.behind.emplace_back(word, command.launchers.end());
   return step;
 }
 
@@ -179,11 +191,8 @@ Preparation prepare(const Request& request, const Folders& folders, std::optiona
              : settings->is_disabled || turns_ccache_off(request.command.flags.source)
                  ? "ccache is disabled"
                  : "";
+    if (settings && add_prefix(compile.command, settings->prefix_command)) has_asked = false;
     if (!reason.empty()) settings.reset();
-  }
-  if (settings && compile.command.launchers.empty() && !settings->prefix_command.empty()) {
-    compile.command.launchers = settings->prefix_command;
-    has_asked = false;
   }
   if (!reason.empty() && !request.wants_portable_paths && request.slice_of.empty())
     return {nullptr, reason};
@@ -197,6 +206,15 @@ Preparation prepare(const Request& request, const Folders& folders, std::optiona
   prepared->compile = std::move(compile);
   if (settings) prepared->cache.emplace(prepared->compile, *settings);
   return {std::move(prepared), reason};
+}
+
+Request with_prefix(Request request, const Folders& folders) {
+  if (!request.uses_ccache() || os::find_program(request.cache[0], request.environment).empty())
+    return request;
+  if (const auto settings =
+          ask_ccache(request.cache, request.environment, folders.answers(), [] {}))
+    add_prefix(request.command, settings->prefix_command);
+  return request;
 }
 
 Plan plan_compile(const Compile& compile) {

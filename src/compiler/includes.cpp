@@ -1,5 +1,8 @@
 #include "gpubuild/compiler/includes.hpp"
 
+#include <deque>
+#include <unordered_set>
+
 #include "gpubuild/base/format.hpp"
 #include "gpubuild/compiler/preprocessed.hpp"
 
@@ -196,12 +199,40 @@ std::vector<std::string_view> directives_where(std::string_view text,
   return directives;
 }
 
-void add_identifiers(std::string_view text, std::set<std::string, std::less<>>& names) {
-  for (auto at = text.begin();
-       (at = std::find_if(at, text.end(), is_name_character)) != text.end();) {
-    const auto end = std::find_if_not(at, text.end(), is_name_character);
-    names.emplace(std::exchange(at, end), end);
+// The identifiers and numbers that the preprocessor may come across.
+class Vocabulary {
+public:
+  void add(std::string words) {
+    const std::string& text = m_texts.emplace_back(std::move(words));
+    for (auto at = text.begin();
+         (at = std::find_if(at, text.end(), is_name_character)) != text.end();) {
+      const auto end = std::find_if_not(at, text.end(), is_name_character);
+      m_words.insert(std::string_view(std::exchange(at, end), end));
+    }
   }
+
+  // Whether the name is one of the words, or ## could paste it together from them. __LINE__ and
+  // __COUNTER__ may give any digit.
+  bool can_form(std::string_view name) const {
+    std::set<size_t> starts{0};
+    for (const size_t start : starts) {
+      for (size_t end = start + 1; end <= name.size(); ++end) {
+        if ((end == start + 1 && is_digit(name[start])) ||
+            m_words.contains(name.substr(start, end - start)))
+          starts.insert(end);
+      }
+    }
+    return starts.contains(name.size());
+  }
+
+private:
+  std::deque<std::string> m_texts;
+  std::unordered_set<std::string_view> m_words;
+};
+
+// In a string, "//" starts no comment.
+std::string plain_directive(std::string_view directive) {
+  return has_text(directive, "\"") ? std::string(directive) : without_comments(directive);
 }
 
 }  // namespace
@@ -212,15 +243,21 @@ std::vector<std::string_view> directives_in(std::string_view text) {
   });
 }
 
-std::string directives_in_use(const std::vector<std::string_view>& texts) {
+std::string directives_in_use(const std::vector<std::string_view>& texts,
+                              const std::vector<std::string_view>& others) {
   const auto is_about_macros = [](std::string_view keyword) {
     return keyword == "define" || keyword == "undef" || keyword.starts_with("if") ||
            keyword.starts_with("el");
   };
-  std::set<std::string, std::less<>> names;
+  Vocabulary vocabulary;
+  for (const std::string_view text : others) {
+    vocabulary.add(layout_of(text));
+    for (const std::string_view directive : directives_where(text, is_about_macros))
+      vocabulary.add(plain_directive(directive));
+  }
   std::vector<std::string_view> pending;
   for (const std::string_view text : texts) {
-    add_identifiers(layout_of(text), names);
+    vocabulary.add(layout_of(text));
     append(pending, directives_where(text, is_about_macros));
   }
   std::string used;
@@ -228,14 +265,12 @@ std::string directives_in_use(const std::vector<std::string_view>& texts) {
     std::vector<std::string_view> unused;
     for (const std::string_view directive : pending) {
       std::string_view rest = directive;
-      if (take_identifier(rest) == "define" && !names.contains(take_identifier(rest))) {
+      if (take_identifier(rest) == "define" && !vocabulary.can_form(take_identifier(rest))) {
         unused.push_back(directive);
         continue;
       }
-      // In a string, "//" starts no comment.
-      const std::string plain =
-          has_text(directive, "\"") ? std::string(directive) : without_comments(directive);
-      add_identifiers(plain, names);
+      const std::string plain = plain_directive(directive);
+      vocabulary.add(plain);
       used += format("{}\n", trim(plain));
     }
     pending = std::move(unused);

@@ -82,7 +82,7 @@ Inputs unpack_inputs(std::string_view bytes) {
   return {unpack_list(record[0]), unpack_list(record[1]), unpacked(record[2])};
 }
 
-// Take the stamp before reading the file. One that changed in this tick of the clock gets none, as
+// A file that changed in this tick of the clock gets none, as
 // it may change again unseen. Two container images may have the same device, inodes and times, so
 // where times are whole seconds the file system's size is added.
 std::string InputReader::stamp_of(const std::string& path) const {
@@ -238,11 +238,12 @@ bool InputReader::has_seen_definition(const std::set<std::string>& macros) const
 
 std::string InputReader::macros_in_use(const Words& files) const {
   std::vector<std::string_view> texts{m_texts.at("")};
+  std::vector<std::string_view> others;
   for (const std::string& name : files) {
-    if (&name == files.data() || !m_files.at(name).path.starts_with('/'))
-      texts.emplace_back(m_texts.at(name));
+    const bool is_own = &name == files.data() || !m_files.at(name).path.starts_with('/');
+    (is_own ? texts : others).emplace_back(m_texts.at(name));
   }
-  return m_roots.marked(directives_in_use(texts));
+  return m_roots.marked(directives_in_use(texts, others));
 }
 
 std::string InputReader::fall_through_lines(const Words& files) const {

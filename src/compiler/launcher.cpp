@@ -1,5 +1,6 @@
 #include "gpubuild/compiler/launcher.hpp"
 
+#include "embedded.hpp"
 #include "gpubuild/base/os/process_tree.hpp"
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/compiler/compile.hpp"
@@ -117,8 +118,11 @@ CompileResult first_turn(const Words& words, const Request& request, const Conte
   if (turn.only_looks) return not_compiled;
   if (!request.cache.empty() && !request.uses_ccache())
     return compile_with_sccache(request, progress.preparation, context.cache_is_old, conditions);
-  if (!progress.preparation.prepared)
-    return compile_uncached(request, progress.preparation.uncacheable_reason, conditions);
+  if (!progress.preparation.prepared) {
+    const Folders folders = progress.scratch ? progress.scratch->folders() : Folders();
+    return compile_uncached(with_prefix(request, folders), progress.preparation.uncacheable_reason,
+                            conditions);
+  }
 
   Prepared& prepared = *progress.preparation.prepared;
   const Plan& plan = progress.plan = plan_compile(prepared.compile);
@@ -182,6 +186,14 @@ Store* store_of(const Preparation& preparation) {
                                                              : nullptr;
 }
 
+// Whether the cache has seen the compile's whole text, and so knows all files that it embeds.
+bool has_listed_embedded(const Preparation& preparation) {
+  if (store_of(preparation) == nullptr) return false;
+  const Reads& reads = preparation.prepared->reads;
+  return !reads.files.empty() &&
+         (reads.uncacheable_reason.empty() || reads.uncacheable_reason == k_embeds_file);
+}
+
 // The file that a linker or archiver writes.
 std::string linked_file(const Words& argv) {
   if (std::string file = word_after(argv, "-o"); !file.empty()) return file;
@@ -203,7 +215,7 @@ std::optional<CompileResult> launch_compile(const Words& words, const Context& c
   const Command command = read_command(words, os::environment());
   const Request request = request_for(command, context);
   if (context.build_dir.empty() && !context.takes_turns && command.cache.empty() &&
-      !needs_repair(command))
+      command.flags.depfile.empty())
     return exec_program(full_command(command), request.environment);
 
   Progress progress;
@@ -240,6 +252,12 @@ std::optional<CompileResult> launch_compile(const Words& words, const Context& c
   if (!result || !result->exit.ok() || !command.flags.makes_one_object) return result;
   const Flags& flags = command.flags;
   backdate(flags.output, progress.started);
+  if (!has_listed_embedded(progress.preparation)) {
+    // The shim has seen what the launcher adds, but the launcher may write the depfile by itself.
+    Request compiled = request;
+    if (is_logged_by_shim) compiled.command.launchers.clear();
+    add_embedded_to_depfile(compiled);
+  }
   if (!context.log_file.empty() && !is_logged_by_shim) {
     append_to_log(context.log_file,
                   {absolute_here(flags.source), absolute_here(flags.output),

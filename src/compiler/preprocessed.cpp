@@ -162,17 +162,43 @@ size_t end_of_literal(std::string_view text, size_t quote) {
                   text.size());
 }
 
+// Finds the next .incbin or .include from `at` on, and moves `at` to its operands. Returns its
+// name, or an empty one if there is none.
+std::string next_embedding_directive(std::string_view text, size_t& at) {
+  while ((at = text.find('.', at)) != k_none) {
+    const std::string_view rest = text.substr(++at);
+    if (!rest.starts_with('i') && !rest.starts_with('I')) continue;
+    std::string word = lower(std::string_view(
+        rest.begin(), std::find_if_not(rest.begin(), rest.end(), is_name_character)));
+    if ((word != "incbin" && word != "include") || ends_in_name(text.substr(0, at - 1))) continue;
+    at += word.size();
+    return word;
+  }
+  return {};
+}
+
+bool has_keyword(std::string_view text, std::string_view keyword) {
+  for (size_t at = 0; (at = text.find(keyword, at)) != k_none; ++at) {
+    const size_t end = at + keyword.size();
+    if ((at == 0 || !is_name_character(text[at - 1])) &&
+        (end == text.size() || !is_name_character(text[end])))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+bool may_embed_files(std::string_view text) {
+  size_t at = 0;
+  return !next_embedding_directive(text, at).empty();
+}
 
 std::vector<EmbeddedFile> embedded_files_in(std::string_view text) {
   std::vector<EmbeddedFile> files;
-  for (size_t at = 0; (at = text.find('.', at)) != k_none;) {
-    const std::string_view rest = text.substr(++at);
-    if (!rest.starts_with('i') && !rest.starts_with('I')) continue;
-    const std::string word = lower(std::string_view(
-        rest.begin(), std::find_if_not(rest.begin(), rest.end(), is_name_character)));
-    if ((word != "incbin" && word != "include") || ends_in_name(text.substr(0, at - 1))) continue;
-    const std::string_view operands = rest.substr(word.size());
+  size_t at = 0;
+  for (std::string word; !(word = next_embedding_directive(text, at)).empty();) {
+    const std::string_view operands = text.substr(at);
     // Unlike incbin, include is a common name for a member. A backslash starts a macro's parameter.
     const size_t next = operands.find_first_not_of(" \t");
     if (word == "incbin" || (next != k_none && (operands[next] == '"' || operands[next] == '\\')))
@@ -197,6 +223,9 @@ void Preprocessed::add(const Preprocessed& more) {
 Preprocessed read_preprocessed(std::string_view text, const Roots& roots, Driver compiler) {
   Preprocessed result{.asks_for_location = asks_for_location(text, compiler),
                       .embedded_files = embedded_files_in(text)};
+  // In C++17 clang makes an error of `register`, unless it comes from a system header's macro. Its
+  // text does not show that, as gcc's does.
+  result.has_fatal_warnings = compiler == Driver::clang && has_keyword(text, "register");
   Hasher hasher;
   while (!text.empty()) {
     if (const std::string_view marker = take_marker(text); !marker.empty()) {

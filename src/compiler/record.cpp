@@ -2,6 +2,7 @@
 
 #include "gpubuild/base/error.hpp"
 #include "gpubuild/base/hash.hpp"
+#include "gpubuild/base/os/system.hpp"
 
 namespace gpubuild::compiler {
 namespace {
@@ -48,6 +49,11 @@ void Memo::remember(const std::string& key, Words record) const {
   } catch (const Error&) {
     return;  // a full or read-only disk only costs time
   }
+}
+
+Memo users_memo(const Environment& environment, const char* name) {
+  const Path folder = os::cache_folder(environment);
+  return Memo(folder.empty() ? folder : folder / name);
 }
 
 std::string command_memo_key(Words argv, const Environment& environment) {

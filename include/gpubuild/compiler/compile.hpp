@@ -52,6 +52,9 @@ struct Preparation {
 Preparation prepare(const Request& request, const Folders& folders,
                     std::optional<Identity> known = {});
 
+// The request behind ccache's prefix_command, which also holds for a compile that is not prepared.
+Request with_prefix(Request request, const Folders& folders);
+
 struct Plan {
   Traits traits;
   std::optional<SplitPlan> split;

@@ -20,8 +20,11 @@ struct SourceFile {
 // The #include, #define and #if lines of a file, without their '#'.
 std::vector<std::string_view> directives_in(std::string_view text);
 // The directives that decide which macros the files' code expands: each condition and #undef, and
-// each #define whose name is in the code or in another of these. Comments are left out.
-std::string directives_in_use(const std::vector<std::string_view>& texts);
+// each #define whose name is a word, or can be pasted together from words, of the code, of another
+// of these directives, or of `others`. Those are the compile's other files, whose own directives
+// are not listed. Comments are left out.
+std::string directives_in_use(const std::vector<std::string_view>& texts,
+                              const std::vector<std::string_view>& others);
 // The jobs' -include and -D options, as the text of a file.
 std::string directives_of_options(const Jobs& jobs);
 

@@ -60,6 +60,8 @@ public:
   // The layout of an examined file, as preprocessed.hpp defines it.
   std::string layout(const std::string& file) const { return layout_of(m_texts.at(file)); }
 
+  // Empty if the file has no stamp that can be trusted. Take it before reading the file.
+  std::string stamp_of(const std::string& path) const;
   // The input for any one file, which need not be text.
   Input file(const std::string& path);
   // The program, and the shared libraries that it loads.
@@ -77,7 +79,6 @@ private:
   struct Look;
   Look look_into(const std::string& folder, std::string_view names) const;
   void walk(const std::string& folder, const std::vector<std::string_view>& paths, Inputs& inputs);
-  std::string stamp_of(const std::string& path) const;
   const SourceFile& read_source(const std::string& name, std::string text);
 
   Roots m_roots;

@@ -6,6 +6,7 @@
 //    measures and stops a job by its process, so each GPU then gets a `launch --part` with a turn
 //    of its own, and the host's code a last one.
 // 3. The object is dated to the start of the compile, so that a file saved meanwhile is newer.
+//    The depfile gets the files that the assembler has embedded.
 // 4. The build's log gets the reasons for the compile and for a miss.
 //
 // A launcher of the user's that may do work of its own runs first, and calls this one again: see

@@ -16,6 +16,8 @@ struct EmbeddedFile {
 
 // The files of each .incbin and .include, in assembly or in the string literals of C.
 std::vector<EmbeddedFile> embedded_files_in(std::string_view text);
+// Whether a text that is not preprocessed names either directive, with whatever operands.
+bool may_embed_files(std::string_view text);
 
 struct Preprocessed {
   // The text's digest, with the roots marked in its line markers and nowhere else.
@@ -31,7 +33,7 @@ struct Preprocessed {
   std::vector<EmbeddedFile> embedded_files;
   // The code has a pragma that defines macros, which the preprocessor alone does not heed.
   bool changes_macros = false;
-  // A pragma makes a warning an error.
+  // A pragma makes a warning an error, or the code may have one that is an error by default.
   bool has_fatal_warnings = false;
   // A pragma turns on a warning that depends on comments.
   bool reads_comments = false;

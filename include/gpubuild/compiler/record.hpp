@@ -43,6 +43,9 @@ private:
   Path m_folder;
 };
 
+// The memo of that name in the user's cache folder.
+Memo users_memo(const Environment& environment, const char* name);
+
 // The memo's key for what a command prints when it is run from the working directory.
 std::string command_memo_key(Words argv, const Environment& environment);
 
