@@ -140,6 +140,89 @@ TEST_CASE_FIXTURE(Printing, "ccache's settings hold wherever they are given") {
   }
 }
 
+TEST_CASE_FIXTURE(Printing,
+                  "what a wrapper or a prefix does to an object is neither lost nor shared") {
+  NEEDS("ccache");
+  write("m.c", "int a;\n");
+  std::string compiler = "cc";
+  std::string before;  // the compiler, in the script
+  std::string prefix = "stamp";
+  std::string refusal_to_list;
+  SUBCASE("a wrapper") {
+    compiler = "stamp";
+    before = "cc";
+    prefix = "";
+  }
+  SUBCASE("a prefix") {}
+  SUBCASE("the second program of a prefix") {
+    prefix = "env stamp";
+  }
+  SUBCASE("a prefix before a launcher") {
+    tool("distcc", R"(exec "$@")");
+    compiler = "distcc cc";
+  }
+  SUBCASE("a prefix that gives no job list") {
+    refusal_to_list = "*-###*) exit 1 ;;";
+  }
+  SUBCASE("a prefix while ccache is disabled") {
+    env["CCACHE_DISABLE"] = "1";
+  }
+  const auto object_of = [&](const std::string& command, const std::string& ccache_prefix) {
+    env["CCACHE_PREFIX"] = ccache_prefix;
+    build(format("launch ccache {} -c m.c -o m.o", command));
+    return take_file(path("m.o"));
+  };
+  for (const char* mark : {"first mark", "second mark", "first mark"}) {
+    tool("stamp", format(R"({} "$@" || exit; case "$*" in {} *"-o m.o") printf '{}' >>m.o ;; esac)",
+                         before, refusal_to_list, mark));
+    CHECK(object_of(compiler, prefix).ends_with(mark));
+    CHECK_FALSE(object_of("cc", "").ends_with("mark"));
+  }
+}
+
+TEST_CASE_FIXTURE(Printing, "ccache's hash_dir and sloppiness have no effect") {
+  NEEDS("ccache");
+  env["CCACHE_NOHASHDIR"] = "1";
+  env["CCACHE_SLOPPINESS"] = "time_macros,system_headers,file_stat_matches";
+  for (const char* folder : {"one", "two"}) {
+    dir = root / folder;
+    write("m.c", "int a;\n");
+    build("launch ccache cc -g -c m.c");
+    CHECK(has_text(read("m.o"), dir.string()));
+  }
+  write("m.c", "#include <text.h>\nconst char* text = TEXT __TIME__;\n");
+  for (const auto& step : std::vector<Words>{{"old", "1"}, {"new", "1"}, {"new", "2"}}) {
+    if (step[1] == "1") write("system/text.h", format("#define TEXT \"{}\"\n", step[0]));
+    env["SOURCE_DATE_EPOCH"] = step[1];
+    build("launch ccache cc -isystem system -c m.c");
+    CHECK(has_text(read("m.o"), format("{}00:00:0{}", step[0], step[1])));
+  }
+}
+
+TEST_CASE_FIXTURE(Printing, "why tells a lost result and an unmapped path from a new file") {
+  NEEDS("ccache");
+  const auto cause = [&](const std::string& arguments) {
+    cache(arguments);
+    return Json::parse(build("why --json").out)["causes"].at(0)["kind"];
+  };
+  source("#define TEXT \"a\"");
+  SUBCASE("the cache is cleared") {
+    CHECK(cause("") == "never_seen");
+    REQUIRE(shell("ccache -C").status == 0);
+    CHECK(cause("") == "evicted");
+    REQUIRE(shell("ccache -C").status == 0);
+    source("#define TEXT \"b\"");
+    CHECK(cause("") == "file");
+  }
+  SUBCASE("coverage notes hold a path") {
+    env["CFLAGS"] = "--coverage";
+    CHECK(cause("--portable-paths") == "never_seen");
+    REQUIRE(shell("mkdir ../copy && cp *.* ../copy").status == 0);
+    dir = root / "copy";
+    CHECK(cause("--portable-paths") == "layout");
+  }
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a storage helper is found wherever ccache looks for it") {
   project("p NONE");
   tool("tools/bin/ccache", format(R"([ "$2" != libexec_dirs ] || echo {}/libexec)", root));

@@ -16,6 +16,45 @@ extern const char TEXT[];)",
   CHECK(says() == "new");
 }
 
+TEST_CASE_FIXTURE(Printing, "a file that the assembler embeds is never stale without the cache") {
+  NEEDS("ccache");
+  write("embed.h",
+        R"(#define EMBED(file) __asm__(".data\nTEXT: .incbin \"" file "\"\n.byte 0\n.text");)");
+  source(format("#include \"embed.h\"\nEMBED(\"{}\") extern const char TEXT[];", path("blob")));
+  std::string command = "gpubuild --ninja --cache off";
+  bool settles = true;
+  SUBCASE("it is off") {}
+  SUBCASE("an option is unknown") {
+    command = "gpubuild --ninja";
+    env["CFLAGS"] = "-fdump-tree-original";
+  }
+  SUBCASE("under plain ninja") {
+    write("blob", "");
+    build("--ninja --cache off");
+    command = "ninja -C build/release";
+  }
+  SUBCASE("a launcher may change the text") {
+    env["CMAKE_C_COMPILER_LAUNCHER"] = tool("site", R"(exec "$@")").string();
+    settles = false;
+  }
+  for (const char* text : {"first", "second"}) {
+    write("blob", text);
+    REQUIRE(shell(command).status == 0);
+    CHECK(says() == text);
+  }
+  CHECK(has_text(shell(command).out, "no work to do") == settles);
+}
+
+TEST_CASE_FIXTURE(Printing, "only a directive that is compiled adds to the depfile") {
+  write("blob", "");
+  write("m.c", "// .incbin \"blob\"\n");
+  write("k.s", ".incbin \"blob\"\n");
+  build("launch cc -MD -c m.c");
+  CHECK(read("m.d") != Has{"blob"});
+  build("launch cc -MD -c k.s");
+  CHECK(read("k.d") == Has{path("blob").string()});
+}
+
 TEST_CASE_FIXTURE(Printing, "a file that included assembly embeds is never stale") {
   NEEDS("ccache");
   source(format(R"(__asm__(".include \"{}\""); extern const char TEXT[];)", path("part.s")));
@@ -351,12 +390,31 @@ TEST_CASE_FIXTURE(Printing, "a hit never passes where a warning would fail the c
     CHECK(status_with("return EQ(x,x);") == 0);
     CHECK(status_with("return x==x;") == 1);
   }
+  SUBCASE("a macro that is reached by pasting changes") {
+    const std::string macros = "#define RUN(n) STEP_##n\n#define TWICE ++x; ++x\n";
+    head = macros + "#define STEP_1 if (x) ++x; ++x\n";
+    CHECK(status_with("RUN(1); return x;") == 0);
+    head = macros + "#define STEP_1 if (x) TWICE\n";
+    CHECK(status_with("RUN(1); return x;") == 1);
+  }
   SUBCASE("only a macro's definition changes") {
     head = "#define TWICE ++x; ++x\n#define STEP if (x) ++x; ++x\n";
     CHECK(status_with("STEP; return x;") == 0);
     head = "#define TWICE ++x; ++x\n#define STEP if (x) TWICE\n";
     CHECK(status_with("STEP; return x;") == 1);
   }
+}
+
+TEST_CASE_FIXTURE(Printing, "a hit never passes where clang has an error by default") {
+  NEEDS("ccache clang");
+  std::filesystem::create_symlink(os::find_program("clang", os::environment()), root / "bin/clang");
+  write("system/old.h", "#define FAST register\n");
+  const auto status_with = [&](const char* word) {
+    write("m.cpp", format("#include <old.h>\nvoid f() {{ {} int a; }}\n", word));
+    return gpubuild("launch ccache clang -std=c++17 -isystem system -c m.cpp").status;
+  };
+  CHECK(status_with("FAST") == 0);
+  CHECK(status_with("register") == 1);
 }
 
 TEST_CASE_FIXTURE(Printing, "a comment and an unused macro still hit under -Werror") {

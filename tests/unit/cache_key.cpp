@@ -178,6 +178,8 @@ TEST_CASE("an embedded file's name is known only where the text spells it out") 
   }
   CHECK(
       compiler::embedded_files_in(R"(a().incbin_size = b().include + get("c.include");)").empty());
+  CHECK(compiler::may_embed_files("#define PART(name) .include name"));
+  CHECK_FALSE(compiler::may_embed_files("#include <a.inc>\nint a = b.include;"));
 }
 
 TEST_CASE("two checkouts have one text, unless it is the code that names them") {
@@ -209,10 +211,28 @@ TEST_CASE("the text decides alone only where nothing else can reach the result")
 }
 
 TEST_CASE("a macro is in use if the code leads to its name") {
-  CHECK(
-      compiler::directives_in_use({"#define B 1\n#define TIME 2\n#define STAMP TIME\n",
-                                   "#ifdef C // why\n#define A B\n#endif\nint a = A; // STAMP"}) ==
-      "ifdef C\ndefine A B\ndefine B 1\n");
+  CHECK(compiler::directives_in_use({"#define B 1\n#define TIME 2\n#define STAMP TIME\n",
+                                     "#ifdef C // why\n#define A B\n#endif\nint a = A; // STAMP"},
+                                    {}) == "ifdef C\ndefine A B\ndefine B 1\n");
+}
+
+TEST_CASE("a macro is in use if pasting or another package's header may lead to its name") {
+  const auto uses = [](const char* code, const char* other) {
+    return has_text(compiler::directives_in_use({"#define STEP_1 ++x\n", code}, {other}), "++x");
+  };
+  CHECK(uses("#define RUN(n) STEP_##n\nRUN(__COUNTER__)", ""));
+  CHECK(uses("CAT(CAT(ST, EP), _1)", "#define CAT(a, b) a##b\n"));
+  CHECK(uses("RUN(1)", "#define RUN(n) STEP_##n\n"));
+  CHECK(uses("", "void f(int x) { STEP_1; }"));
+  CHECK_FALSE(
+      uses("#define NEVER(n) STEP_##n\nCAT(STEP, 1)", "#define CAT(a, b) a##b // STEP_1\n"));
+}
+
+TEST_CASE("under clang, the keyword register may be an error that a macro holds back") {
+  CHECK(read_preprocessed("register int a;", k_here, Driver::clang).has_fatal_warnings);
+  CHECK_FALSE(read_preprocessed("register int a;", k_here, Driver::gcc).has_fatal_warnings);
+  CHECK_FALSE(
+      read_preprocessed("unregister(register_a);", k_here, Driver::clang).has_fatal_warnings);
 }
 
 TEST_CASE("a source's layout has every column of its code, and no comment or macro") {
