@@ -1,5 +1,6 @@
 // The compiler is what it says it will run, and ccache's settings hold as they do for plain ccache.
 #include "gpubuild/base/units.hpp"
+#include "gpubuild/compiler/compile.hpp"
 #include "printing.hpp"
 
 namespace gpubuild::test {
@@ -178,6 +179,14 @@ TEST_CASE_FIXTURE(Printing,
     CHECK(object_of(compiler, prefix).ends_with(mark));
     CHECK_FALSE(object_of("cc", "").ends_with("mark"));
   }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a shell script named hipcc is a wrapper, even beside hipconfig") {
+  tool("hipconfig", "");
+  const Path wrapper = tool("hipcc", R"(cc "$@" && true)");
+  CHECK_FALSE(
+      compiler::compilers_digest({wrapper.string()}, ".c", env, compiler::Ask::wrappers_only)
+          .empty());
 }
 
 TEST_CASE_FIXTURE(Printing, "ccache's hash_dir and sloppiness have no effect") {
