@@ -1,4 +1,10 @@
 # CUDA, with the nvcc that gpubuild found and checked.
+
+# gpubuild reads unset variables, which a project may have made an error for its own code.
+if(COMMAND cmake_diagnostic)
+  cmake_diagnostic(PUSH)
+  cmake_diagnostic(SET CMD_UNINITIALIZED IGNORE)
+endif()
 include("${CMAKE_CURRENT_LIST_DIR}/common.cmake")
 
 gpubuild_default_compiler(CUDA CUDACXX ${GPUBUILD_CUDA_COMPILER})
@@ -18,4 +24,8 @@ gpubuild_default_compiler(CUDA_HOST CUDAHOSTCXX ${GPUBUILD_CUDA_HOST_COMPILER})
 if(GPUBUILD_CUDA_COMPILER AND NOT CUDAToolkit_ROOT AND NOT DEFINED ENV{CUDAToolkit_ROOT})
   get_filename_component(CUDAToolkit_ROOT "${GPUBUILD_CUDA_COMPILER}" REALPATH)
   get_filename_component(CUDAToolkit_ROOT "${CUDAToolkit_ROOT}/../.." ABSOLUTE)
+endif()
+
+if(COMMAND cmake_diagnostic)
+  cmake_diagnostic(POP)
 endif()

@@ -1,5 +1,11 @@
 # HIP, for both styles of project: find_package(hip) with hipcc as the C++ compiler, and
 # enable_language(HIP) with the clang behind it.
+
+# gpubuild reads unset variables, which a project may have made an error for its own code.
+if(COMMAND cmake_diagnostic)
+  cmake_diagnostic(PUSH)
+  cmake_diagnostic(SET CMD_UNINITIALIZED IGNORE)
+endif()
 include("${CMAKE_CURRENT_LIST_DIR}/common.cmake")
 
 # A project may name one of AMD's compilers, or a bare clang, where this machine has none.
@@ -83,4 +89,8 @@ foreach(gpubuild_target hip-lang::device hip-lang::amdhip64)
 endforeach()
 ]] @ONLY)
   endif()
+endif()
+
+if(COMMAND cmake_diagnostic)
+  cmake_diagnostic(POP)
 endif()

@@ -23,6 +23,12 @@ if(gpubuild_is_hooked)
 endif()
 set_property(GLOBAL PROPERTY GPUBUILD_IS_HOOKED ON)
 
+# gpubuild reads unset variables, which a project may have made an error for its own code.
+if(COMMAND cmake_diagnostic)
+  cmake_diagnostic(PUSH)
+  cmake_diagnostic(SET CMD_UNINITIALIZED IGNORE)
+endif()
+
 # After a project's own toolchain file, ours fills in the gaps.
 set(gpubuild_file "${CMAKE_CURRENT_LIST_DIR}/${GPUBUILD_BACKEND}.cmake")
 if(NOT CMAKE_TOOLCHAIN_FILE STREQUAL gpubuild_file AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.24)
@@ -56,3 +62,7 @@ endforeach()
 # reporting the others as unused.
 set(gpubuild_unused "${AMDGPU_TARGETS}${CMAKE_HIP_ARCHITECTURES}${CMAKE_CUDA_ARCHITECTURES}${GPU_TARGETS}${GPUBUILD_HIPCC_TARGETS}")
 set(gpubuild_unused "${TORCH_CUDA_ARCH_LIST}${PYTORCH_ROCM_ARCH}${GPUBUILD_LAUNCHER}${CMAKE_PREFIX_PATH}")
+
+if(COMMAND cmake_diagnostic)
+  cmake_diagnostic(POP)
+endif()

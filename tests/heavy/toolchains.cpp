@@ -1,5 +1,6 @@
 #include "gpubuild/base/os/system.hpp"
 #include "kernels.hpp"
+#include "versions.hpp"
 
 namespace gpubuild::test {
 
@@ -123,6 +124,18 @@ TEST_CASE_FIXTURE(RealCompilers,
   // The build tool runs CMake again, without gpubuild.
   write("CMakeLists.txt", read("CMakeLists.txt") + "target_compile_definitions(k PRIVATE AGAIN)");
   CHECK(shell("ninja -C build/release").status == 0);
+}
+
+TEST_CASE_FIXTURE(RealCompilers, "a project may make unset variables an error, for its own code") {
+  NEEDS("cmake-newest nvcc");
+  use_cmake(*this, "cmake-newest");
+  write("CMakePresets.json",
+        R"({"version": 12, "configurePresets": [{"name": "p", "errors": {"uninitialized": true}}]})");
+  const std::string options = "--cmake-preset p -a sm_80 --ninja --configure-only";
+  cuda_project("message(STATUS ${mine})");
+  const std::string output = gpubuild(options).all();
+  CHECK(output == Has{"uninitialized variable 'mine'"});
+  CHECK(output != Has{"(uninitialized) at build"});
 }
 
 }  // namespace gpubuild::test
