@@ -91,8 +91,10 @@ void assess_context(const settings::Settings& settings, Actions& actions) {
   const bool is_new = read_state(build_dir)->fingerprints.empty() && graph_stamp(build_dir).empty();
   if (is_new) return;
   actions.reset = Reset::compiles;
-  actions.reason = format("{} changed, so everything is rebuilt",
-                          has_same_paths ? "--slice-of" : "--portable-paths");
+  actions.reason =
+      format("{}, so everything is rebuilt",
+             has_same_paths ? "--slice-of changed"
+                            : "--portable-paths changed, or ccache's base_dir, which implies it");
   actions.is_deliberate = has_same_paths ? !now.slice_of.empty() : now.has_portable_paths;
   actions.only_comments = actions.only_cmake_ran = false;
 }
@@ -330,6 +332,7 @@ bool record_configure(const settings::Settings& settings, const cmake::Reply& re
     state.snapshot = std::move(snapshot);
     state.taken_at = now.time;
   });
+  if (!record.are_globs_known) state.pending = "the folders of the project's globs are not known";
   if (runs_again) state.pending = k_unfinished;
   state.ninja_log = os::file_stamp(cmake::ninja_log(build_dir));
   state.findings = record.findings;

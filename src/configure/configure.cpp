@@ -1,6 +1,7 @@
 #include "gpubuild/configure/configure.hpp"
 
 #include "around_cmake.hpp"
+#include "globs.hpp"
 #include "gpubuild/base/os/read_watch.hpp"
 #include "gpubuild/builddir/configured_files.hpp"
 #include "gpubuild/compiler/store.hpp"
@@ -137,6 +138,7 @@ private:
   bool fit(const project::Findings& start) {
     const os::FileTime started = os::file_clock_now();
     os::ReadWatch watch(folders_to_watch(m_settings));
+    m_globs = GlobTrace(m_settings);
     const auto attempt = [&](const project::Findings& findings) {
       follow(findings);
       project::ConfigureResult result = run_cmake(watch);
@@ -148,6 +150,7 @@ private:
     builddir::ConfigureRecord record =
         record_of(m_settings, fitted, watch.opened(), m_has_run_checks);
     record.started = started;
+    const bool traces_more = note_globs(fitted.result.reply, record);
     report(fitted.result);
     if (fitted.doubt && m_settings.work.configure_only &&
         !(record.configured.has_only_headers && m_settings.has_use_for_headers())) {
@@ -159,8 +162,23 @@ private:
             describe_leaks(m_settings.configuration, started, record.inputs.variables);
         !leaks.empty())
       m_session.tell({Notice::Level::warning, leaks});
-    return builddir::record_configure(m_settings, fitted.result.reply, record, os::environment(),
-                                      m_session.tell);
+    if (!builddir::record_configure(m_settings, fitted.result.reply, record, os::environment(),
+                                    m_session.tell))
+      return false;
+    if (traces_more) m_session.say("-- gpubuild: configuring again, to see where a glob looks");
+    return !traces_more;
+  }
+
+  // True if another run of CMake would show more of them.
+  bool note_globs(const cmake::Reply& reply, builddir::ConfigureRecord& record) const {
+    const Words missed = m_globs.missed_among(reply.inputs);
+    Words& names = record.inputs.scripts_with_globs;
+    names = builddir::read_state(m_build_dir)->inputs.scripts_with_globs;
+    for (const std::string& name : missed) append_new(names, name);
+    record.listed_folders.insert(record.listed_folders.end(), m_globs.folders().begin(),
+                                 m_globs.folders().end());
+    record.are_globs_known = missed.empty();
+    return !missed.empty() && m_globs.is_possible();
   }
 
   void follow(const project::Findings& findings) {
@@ -208,7 +226,9 @@ private:
         write_file(m_build_dir / "CMakeCache.txt", join(first_cache, "\n") + "\n");
       const os::PrivateFolder folder;
       give_checks_a_cache(m_settings, folder.path(), command);
+      m_globs.add_to(command, folder.path());
       failure = execute(command, watch);
+      m_globs.read(folder.path());
       hide_secrets_in_cache(m_settings.configuration);
       note_cache_as_left(m_build_dir);
       if (failure && failure->exit_status() != k_exit_failed) throw Error(*failure);
@@ -225,7 +245,7 @@ private:
         watch.poll();
         m_unused.take(line);
         awaits_member = awaits_member || line.starts_with("-- gpubuild: waiting for ");
-        if (!awaits_member) m_session.say(line);
+        if (!awaits_member && !m_globs.has_caused(line)) m_session.say(line);
       });
       return std::nullopt;
     } catch (const Error& error) {
@@ -262,6 +282,7 @@ private:
   builddir::ConfiguredFiles m_files;
   bool m_carries_checks;
   bool m_has_run_checks = false;
+  GlobTrace m_globs;
   UnusedVariables m_unused;
   Review m_review;
 };

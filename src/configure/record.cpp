@@ -130,30 +130,6 @@ Words search_folders(const settings::Settings& settings, const Words& variables)
   return names;
 }
 
-// The folders that a script's globs spell out. No watch sees a glob look for a folder that is
-// missing, or list one outside the sources.
-Words folders_in_globs(const Path& script, const Path& source_dir) {
-  const std::string text = read_file(script).value_or("");
-  Words folders;
-  if (!has_text(text, "GLOB")) return folders;
-  const Path here = script.parent_path();
-  for (const cmake::Call& call : cmake::parse_listfile(text)) {
-    if (call.name != "file" || call.arguments.empty() || !call.arguments[0].starts_with("GLOB"))
-      continue;
-    for (std::string pattern : call.arguments) {
-      for (const char* name : {"${CMAKE_CURRENT_SOURCE_DIR}", "${CMAKE_CURRENT_LIST_DIR}"})
-        pattern = replace_all(pattern, name, here.generic_string());
-      for (const char* name : {"${CMAKE_SOURCE_DIR}", "${PROJECT_SOURCE_DIR}"})
-        pattern = replace_all(pattern, name, source_dir.generic_string());
-      const size_t wildcard = pattern.find_first_of("*?[$");
-      if (wildcard == std::string::npos || pattern[wildcard] == '$') continue;
-      const Path first = absolute_from(here, pattern.substr(0, wildcard) + "x");
-      folders.push_back(first.parent_path().generic_string());
-    }
-  }
-  return folders;
-}
-
 builddir::Configured configured_by(const settings::Settings& settings,
                                    const project::Fitted& fitted) {
   using Kind = cmake::BuildTarget::Kind;
@@ -224,7 +200,6 @@ builddir::ConfigureRecord record_of(const settings::Settings& settings,
     const bool is_own = cmake::is_script(file) && is_within(file, configuration.source_dir) &&
                         !contains(data, file);
     inputs.scripts[file.generic_string()] = is_own ? builddir::script_digest(file) : "";
-    if (is_own) append(listed, folders_in_globs(file, configuration.source_dir));
   }
   for (const Path& folder : reply.include_folders)
     inputs.include_folders.push_back(folder.generic_string());

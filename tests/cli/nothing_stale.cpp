@@ -120,7 +120,6 @@ TEST_CASE("install_dir cannot be read before the variables are known") {
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a glob sees hidden folders, linked folders and a run's output") {
-  // Only the watch can tell where a pattern from a variable looks.
   project("p NONE", R"(set(patterns .gen/deep/* linked/* .later/* *.out)
 file(GLOB files RELATIVE ${CMAKE_SOURCE_DIR} ${patterns} ../beside/* .gen/missing/*)
 file(WRITE ${CMAKE_BINARY_DIR}/seen "${files}"))");
@@ -131,6 +130,32 @@ file(WRITE ${CMAKE_BINARY_DIR}/seen "${files}"))");
     CHECK(build("--ninja").out != Has{"==> configure"});
     write(name, "");
     build("--ninja");
+    CHECK(read("build/release/seen") == Has{name});
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a glob sees a folder outside the sources that a variable names") {
+  write("../shared/helper.cmake", R"(function(collect)
+  file(GLOB found ${ARGN})
+  file(APPEND ${CMAKE_BINARY_DIR}/seen "${found}")
+endfunction())");
+  write("sub/CMakeLists.txt", "collect(../../near/*)");
+  project("p NONE", R"(file(GLOB flat ${EXTRA}/flat/* ${EXTRA}/missing/* ${EXTRA}/any/*/src/*)
+file(GLOB_RECURSE deep LIST_DIRECTORIES false "${EXTRA}/deep/*.txt")
+file(WRITE ${CMAKE_BINARY_DIR}/seen "${flat};${deep}")
+include(../shared/helper.cmake)
+collect(${EXTRA}/helped/*)
+add_subdirectory(sub))");
+  REQUIRE(shell("mkdir -p ../far/flat ../far/deep/a/b ../far/any/one ../far/other").status == 0);
+  const std::string flags = format("--ninja -DEXTRA={}/far", root);
+  CHECK(lower(build(flags).out) != Has{"trace"});
+  for (const std::string name :
+       {"far/helped/a", "far/flat/b", "far/missing/c", "far/any/one/src/d", "far/any/two/src/e",
+        "far/deep/a/b/f.txt", "far/deep/new/g.txt", "near/h"}) {
+    write("../far/other/" + Path(name).filename().string(), "");
+    CHECK(build(flags).out != Has{"==> configure"});
+    write("../" + name, "");
+    CHECK(build(flags).out != Has{"configuring again"});
     CHECK(read("build/release/seen") == Has{name});
   }
 }
