@@ -101,7 +101,8 @@ void remove_matching(const Words& patterns) {
         throw failure(format("{} is a folder, and only files are removed", path), hint);
       if (contains(k_signs_of_sources, path.filename().string()) &&
           path.filename() != Path(pattern).filename()) {
-        throw failure(format("{} takes in sources, such as {}", pattern, path), hint);
+        throw failure(format("{} also matches files of the project, such as {}", pattern, path),
+                      hint);
       }
       paths.push_back(path);
     }

@@ -95,17 +95,19 @@ bool is_litter(std::string_view name, bool may_be_output) {
          (may_be_output && find_where(k_output, ends));
 }
 
-bool is_build_or_environment(const Words& names) {
-  const auto has = [&](std::string_view name) {
-    return std::binary_search(names.begin(), names.end(), name);
-  };
+// `has` tells whether the folder has an entry of that name.
+bool is_build_or_environment(const auto& has) {
   return has("CMakeCache.txt") || has(os::k_state_folder) || has("pyvenv.cfg");
 }
 
+auto among(const Words& sorted) {
+  return
+      [&](std::string_view name) { return std::binary_search(sorted.begin(), sorted.end(), name); };
+}
+
 // For a folder that may be too large to list.
-bool is_build_or_environment(const Path& folder) {
-  return path_exists(folder / "CMakeCache.txt") || path_exists(folder / os::k_state_folder) ||
-         path_exists(folder / "pyvenv.cfg");
+auto on_disk_in(Path folder) {
+  return [folder = std::move(folder)](std::string_view name) { return path_exists(folder / name); };
 }
 
 // Links to folders are followed only among a generator's inputs, since one may lead anywhere. Such
@@ -119,7 +121,7 @@ public:
   bool walk(const std::string& folder, bool is_input) {
     const Words names = names_in(folder);
     const bool is_top = m_entered.empty();
-    if (!is_top && is_build_or_environment(names)) return false;
+    if (!is_top && is_build_or_environment(among(names))) return false;
     is_input = is_input || m_now.input_folders.contains(folder);
     const os::FileStatus own = os::status_of(folder).value_or(os::FileStatus());
     if (contains(m_entered, std::pair(own.device, own.inode))) return true;  // a loop of links
@@ -133,7 +135,7 @@ public:
       if (!status || status->kind != FileKind::folder) {
         listing.entries.push_back(
             file_entry(folder, name, status, entry_in(m_last.sources, folder, name), is_input));
-      } else if (name.starts_with('.') ? !is_input && !is_build_or_environment(path)
+      } else if (name.starts_with('.') ? !is_input && !is_build_or_environment(on_disk_in(path))
                                        : (!is_input && is_link(path)) || walk(path, is_input)) {
         listing.entries.push_back({name, k_folder_stamp});
       }
@@ -277,7 +279,7 @@ Words folders_to_watch(const Snapshot& snapshot) {
   std::set<Path> entered;  // links may form a loop
   for (size_t at = 0; at < folders.size() && folders.size() < k_most_unwalked; ++at) {
     const Path real = real_path(folders[at]);
-    if (!entered.insert(real).second || is_build_or_environment(real)) continue;
+    if (!entered.insert(real).second || is_build_or_environment(on_disk_in(real))) continue;
     std::error_code error;
     for (std::filesystem::directory_iterator entry(folders[at], error), end;
          !error && entry != end && folders.size() < k_most_unwalked; entry.increment(error)) {

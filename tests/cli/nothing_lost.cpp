@@ -82,7 +82,7 @@ TEST_CASE("a remove step is checked whole before anything goes") {
     CHECK(box.refusal("--ninja") == Has{"because the start of its pattern is empty"});
   }
   removing("'*.txt'");
-  CHECK(box.refusal("--ninja", k_exit_failed) == Has{"takes in sources"});
+  CHECK(box.refusal("--ninja", k_exit_failed) == Has{"also matches files of the project"});
   removing("['A.txt', 'z']");
   CHECK(box.refusal("--ninja", k_exit_failed) == Has{"is a folder"});
   CHECK(box.exists("A.txt"));
