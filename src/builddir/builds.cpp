@@ -3,17 +3,11 @@
 #include "gpubuild/base/os/loop.hpp"
 #include "gpubuild/model/cmake/listfile.hpp"
 #include "invalidator.hpp"
+#include "reads.hpp"
 #include "scope.hpp"
 
 namespace gpubuild::builddir {
 namespace {
-
-// A command that ran in the build, or may have.
-struct Writer {
-  Command* command;
-  os::FileTime from;
-  os::FileTime until;
-};
 
 // The length of the command's deepest folder that holds the file; 0 if it has none.
 size_t closeness(const Command& command, const std::string& name) {
@@ -39,7 +33,7 @@ public:
     find_writers();
     if (is_watched) note_outputs();
     if (!m_writers.empty()) note_other_files();
-    note_reads();
+    note_reads(tell);
     const bool runs_again = finish_commands(is_watched) ||
                             (is_watched && m_end.has_succeeded && has_outdated_compiles());
     if (is_watched && m_end.has_succeeded && !runs_again && !m_writers.empty()) drop_superseded();
@@ -183,74 +177,28 @@ private:
     }
   }
 
-  // The sources of the graph's compiles and what those include; and each command's declared inputs.
-  struct Declared {
-    std::set<std::string> by_compiles;
-    std::map<std::string, std::set<std::string>> by_commands;
-
-    bool has(const Command& command, const std::string& name) const {
-      const auto inputs = by_commands.find(command.id());
-      const auto holds = [&](const std::string& place) { return lies_in(name, place); };
-      return (inputs != by_commands.end() && inputs->second.contains(name)) ||
-             find_where(command.depends_on, holds) || find_where(command.names, holds);
-    }
-  };
-
-  Declared read_declared() const {
-    const Words included = files_read_by_compiles(m_build_dir, m_outputs, m_outputs.objects);
-    Declared declared;
-    for (const std::string& file : included)
-      declared.by_compiles.insert(absolute_from(m_build_dir, file).generic_string());
-    for (const cmake::Edge& edge :
-         cmake::read_build_graph(m_build_dir, read_state(m_build_dir)->build_type)) {
-      auto& inputs = edge.kind == cmake::Edge::Kind::compile
-                         ? declared.by_compiles
-                         : declared.by_commands[cmake::name_in_graph(m_build_dir, edge.outputs[0])];
-      for (const Path& input : edge.inputs) inputs.insert(input.generic_string());
-    }
-    return declared;
-  }
-
-  bool is_undeclared_input(const std::string& name, const Writer& reader,
-                           const Declared& declared) const {
-    const Command& command = *reader.command;
-    if (declared.by_compiles.contains(name) || declared.has(command, name) ||
-        is_within(name, m_build_dir) || contains(Path(name), ".git"))
-      return false;
-    if (name.ends_with('/') || contains(command.reads, name)) return true;
-    // A compile that failed has not said what it included. And what a generator writes among the
-    // sources would have it run for ever.
-    if ((!m_end.has_succeeded && cmake::is_header(name)) || !is_file(name) ||
-        (is_changed_since(name, reader.from) && last_change(name) <= reader.until))
-      return false;
-    const auto declares_it = [&](const Writer& other) {
-      return other.from <= reader.until && other.until >= reader.from &&
-             declared.has(*other.command, name);
-    };
-    return (command.has_script_above(name) && !cmake::is_source(name)) ||
-           !find_where(m_writers, declares_it);
-  }
-
-  void note_reads() {
-    std::optional<Declared> declared;
+  void note_reads(const Tell& tell) {
+    constexpr size_t k_most_named = 3;
+    std::optional<ReadFinder> finder;
     for (const Writer& writer : m_writers) {
       Command& command = *writer.command;
       if (!command.is_generator()) continue;
       command.are_reads_known = m_end.reads && m_end.runs;
-      if (!m_end.reads || !m_end.runs) continue;
-      std::set<std::string> opened;
-      for (const os::ReadWatch::Batch& batch : *m_end.reads) {
-        if (batch.from <= writer.until && batch.until >= writer.from)
-          opened.insert(batch.names.begin(), batch.names.end());
-      }
-      if (!declared) declared = read_declared();
-      std::erase_if(opened, [&](const std::string& name) {
-        return !is_undeclared_input(name, writer, *declared);
-      });
+      if (!command.are_reads_known) continue;
+      if (!finder) finder.emplace(m_build_dir, m_outputs, m_end, m_writers, m_from);
+      auto [inputs, dropped] = finder->reads_of(writer);
       // A run that failed, or that skips what is up to date, has not opened all of its inputs.
       if (command.is_incremental || !has_finished(command))
-        opened.insert(command.reads.begin(), command.reads.end());
-      command.reads.assign(opened.begin(), opened.end());
+        inputs.insert(command.reads.begin(), command.reads.end());
+      if (has_finished(command)) {
+        for (const std::string& name : dropped) inputs.erase(name);
+      }
+      command.reads.assign(inputs.begin(), inputs.end());
+      if (dropped.empty() || !has_finished(command)) continue;
+      tell({Notice::Level::note,
+            format("{} will not be made again after an edit of {}, which perhaps only the compiler "
+                   "reads\n  hint: if its command reads that too, add it to the command's DEPENDS",
+                   command.id(), first_few(dropped, k_most_named))});
     }
   }
 

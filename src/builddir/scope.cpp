@@ -38,6 +38,19 @@ void add_reads(const Command& command, Snapshot& snapshot) {
   }
 }
 
+// For these objects, and for those of nested builds.
+Words files_read_by_compiles(const Path& build_dir, const Outputs& outputs,
+                             const std::set<std::string>& objects) {
+  Words files = read_dependencies(build_dir, objects, cmake::Detail::files_only).files;
+  if (outputs.has_nested_builds()) {
+    for (const Path& folder : list_contents(build_dir).nested_builds) {
+      const auto nested = objects_of(folder, cmake::read_build_graph(folder));
+      append(files, read_dependencies(folder, nested, cmake::Detail::files_only).files);
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
 void widen_to_commands(const Path& build_dir, const std::vector<Command>& commands,
@@ -94,18 +107,6 @@ void widen_to_configure(const Path& build_dir, const cmake::Reply& reply,
         snapshot.add_search_folder(input.parent_path().generic_string());
     }
   }
-}
-
-Words files_read_by_compiles(const Path& build_dir, const Outputs& outputs,
-                             const std::set<std::string>& objects) {
-  Words files = read_dependencies(build_dir, objects, cmake::Detail::files_only).files;
-  if (outputs.has_nested_builds()) {
-    for (const Path& folder : list_contents(build_dir).nested_builds) {
-      const auto nested = objects_of(folder, cmake::read_build_graph(folder));
-      append(files, read_dependencies(folder, nested, cmake::Detail::files_only).files);
-    }
-  }
-  return files;
 }
 
 void widen_to_build(const Path& build_dir, const Outputs& outputs, os::FileTime from,

@@ -15,9 +15,6 @@ void widen_to_commands(const Path& build_dir, const std::vector<Command>& comman
 void widen_to_configure(const Path& build_dir, const cmake::Reply& reply,
                         const cmake::BuildGraph& graph, const ConfigureRecord& record,
                         Snapshot& snapshot);
-// For these objects, and for those of nested builds.
-Words files_read_by_compiles(const Path& build_dir, const Outputs& outputs,
-                             const std::set<std::string>& objects);
 // What compiles have read since that time. What the build itself has written is taken as seen.
 void widen_to_build(const Path& build_dir, const Outputs& outputs, os::FileTime from, State& state);
 

@@ -4,6 +4,7 @@
 #include "gpubuild/base/os/system.hpp"
 #include "gpubuild/configure/hidden_variables.hpp"
 #include "gpubuild/model/cmake/cache.hpp"
+#include "gpubuild/model/cmake/ninja_files.hpp"
 #include "gpubuild/model/host/limits.hpp"
 #include "gpubuild/schedule/protocol.hpp"
 #include "step_commands.hpp"
@@ -65,7 +66,7 @@ Words processor_of_each_pass(const gpu::Targets& targets) {
 }
 
 // The timeline is on the steady clock, and files get their times from the system's, a tick late.
-std::vector<builddir::Run> custom_runs(const schedule::Timeline& timeline) {
+std::vector<builddir::Run> runs_of(schedule::Role role, const schedule::Timeline& timeline) {
   constexpr double k_tick = 0.02;
   const os::FileTime now = std::chrono::system_clock::now();
   const os::Seconds steady_now = std::chrono::steady_clock::now().time_since_epoch();
@@ -75,7 +76,7 @@ std::vector<builddir::Run> custom_runs(const schedule::Timeline& timeline) {
   };
   std::vector<builddir::Run> runs;
   for (const schedule::Span& span : timeline.spans) {
-    if (span.role == schedule::Role::custom)
+    if (span.role == role)
       runs.push_back(
           {span.name, file_time(span.start - k_tick), file_time(span.start + span.seconds)});
   }
@@ -92,7 +93,7 @@ LiveBuild::LiveBuild(const settings::Settings& settings, Execution& execution,
       m_context_file(compiler::context_file(m_context.build_dir)),
       m_sccache_totals(sccache_totals()),
       m_cache_stamp(cache_stamp()),
-      m_is_whole(settings.work.targets.empty() && settings.work.files.empty()) {
+      m_is_whole(settings.work.targets.empty() && settings.work.builds_targets()) {
   const bool keeps_going = settings.work.keep_going || !deferral_folder.empty();
   const auto state = builddir::read_state(m_context.build_dir);
   if (state->configured) m_context.project = state->configured->project;
@@ -127,7 +128,7 @@ LiveBuild::LiveBuild(const settings::Settings& settings, Execution& execution,
 
 // The polls date the reads, which tells one generator's from the next one's.
 void LiveBuild::poll_watch() {
-  constexpr os::Seconds k_between_polls{0.02};
+  constexpr os::Seconds k_between_polls{0.005};
   if (!m_watch) return;
   m_watch->poll();
   m_watch_timer.start(k_between_polls);
@@ -199,7 +200,37 @@ void LiveBuild::count_cache_results() {
                std::max<int64_t>(0, m_sccache_totals.misses - before.misses)});
 }
 
+// A launcher reads its sources before its turn, to look in the cache, and after it, to explain a
+// miss. Make says when it starts one, and Ninja how long it took.
+std::vector<builddir::Run> LiveBuild::compile_runs(const schedule::Timeline& timeline) const {
+  constexpr std::chrono::milliseconds k_after_its_turn(250);
+  std::map<std::string, builddir::Run> by_object;
+  for (const builddir::Run& part : runs_of(schedule::Role::compile, timeline)) {
+    const std::string object = schedule::object_in(part.output);
+    builddir::Run& run = by_object.try_emplace(object, part).first->second;
+    run = {object, std::min(run.from, part.from), std::max(run.until, part.until)};
+  }
+  const auto log = cmake::read_ninja_log(m_context.build_dir);
+  std::vector<builddir::Run> runs;
+  for (auto& [object, run] : by_object) {
+    if (const auto entry = log.find(object); entry != log.end()) {
+      const os::Seconds taken(entry->second.seconds);
+      run.from = std::min<os::FileTime>(
+          run.from, run.until - std::chrono::ceil<std::chrono::milliseconds>(taken));
+    } else if (tool_of(m_settings) == Tool::make) {
+      const auto start = m_announced.find(object);
+      run.from = start == m_announced.end() ? os::FileTime() : std::min(run.from, start->second);
+    }
+    run.until += k_after_its_turn;
+    runs.push_back(run);
+  }
+  return runs;
+}
+
 void LiveBuild::read(std::string_view line) {
+  if (m_watch && tool_of(m_settings) == Tool::make && has_text(line, "Building "))
+    m_announced.emplace(trim(split_once(line, " object ").second),
+                        std::chrono::system_clock::now());
   const std::string_view target = trim(split_once(line, "Built target ").second);
   if (!target.empty()) m_finished_targets.emplace_back(target);
 }
@@ -217,7 +248,8 @@ bool LiveBuild::finish(bool has_succeeded) {
   if (m_scheduler != nullptr) {
     const schedule::Timeline timeline = m_scheduler->finish_build(
         m_context.build_dir, has_succeeded && m_context.deferral_folder.empty());
-    if (m_context.takes_turns) end.runs = custom_runs(timeline);
+    if (m_context.takes_turns) end.runs = runs_of(schedule::Role::custom, timeline);
+    if (end.reads) end.compiles = compile_runs(timeline);
     if (m_context.deferral_folder.empty()) m_execution.outcome().timeline.add(timeline);
   }
   return builddir::end_build(m_context.build_dir, end, m_execution.teller());

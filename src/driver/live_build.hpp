@@ -31,6 +31,7 @@ private:
   void connect(bool keeps_going);
   void put_under_scheduler();
   void poll_watch();
+  std::vector<builddir::Run> compile_runs(const schedule::Timeline& timeline) const;
   std::string cache_stamp() const;
   schedule::CacheFigures sccache_totals() const;
 
@@ -41,6 +42,7 @@ private:
   Path m_context_file;
   os::Command m_command;
   Words m_finished_targets;
+  std::map<std::string, os::FileTime> m_announced;  // when Make named each object
   schedule::CacheFigures m_sccache_totals;
   std::string m_cache_stamp;             // changes if the build tool runs CMake
   bool m_is_whole;                       // the default target is built, and no other

@@ -248,4 +248,40 @@ target_include_directories(p PRIVATE ${CMAKE_BINARY_DIR}))");
   }
 }
 
+TEST_CASE("a generator runs again for a header that it reads, and that a compile reads too") {
+  // The first one ends before the compile starts, and nothing spells the header's name. The others
+  // read it while the compile is running.
+  const std::pair<std::string, std::string> cases[] = {
+      {"add_dependencies(p t)", "name=api; cp include/$name.h $1; sleep 0.3"},
+      {"", "await compiling; cp include/api.h $1"},
+      {"", "await compiling; cat include/* >$1"}};
+  for (const std::string& generator : k_generator_flags) {
+    for (const auto& [order, script] : cases) {
+      CAPTURE(generator);
+      CAPTURE(script);
+      const PrintsV box;
+      box.tool("await", format("until [ -e {}/$1 ]; do sleep 0.02; done", box.root));
+      box.tool("slowly", format(R"(touch {}/compiling; "$@" && await runs)", box.root));
+      box.write("gen.sh", format("cd \"$(dirname \"$0\")\"; {}; echo run >>../runs", script));
+      box.project("p C", R"(add_custom_command(OUTPUT copy DEPENDS gen.sh
+  COMMAND sh ${CMAKE_SOURCE_DIR}/gen.sh ${CMAKE_BINARY_DIR}/copy)
+add_custom_target(t ALL DEPENDS copy)
+set(CMAKE_C_COMPILER_LAUNCHER slowly)
+add_executable(p m.c)
+)" + order);
+      box.source("#include \"include/api.h\"\n#include \"other.h\"");
+      box.write("other.h", "");
+      for (const std::string value : {"1", "2", "3"}) {
+        box.write("include/api.h", "#define V " + value);
+        CHECK(box.value_after(generator + " -j2") == value);
+        CHECK(box.read("build/release/copy") == "#define V " + value);
+      }
+      box.write("other.h", "// more");
+      box.append_to("m.c", "// more");
+      box.build(generator + " -j2");
+      CHECK(split(box.read("../runs")).size() == 3);
+    }
+  }
+}
+
 }  // namespace gpubuild::test

@@ -8,9 +8,7 @@
 // write then is either up to date or no longer made. One run without those files tells which, and
 // the answer is recorded.
 //
-// The kernel tells which files of the sources are opened while a generator runs, but not by whom.
-// Each is taken for an input of that generator, unless a compile reads it, or another command that
-// ran then declares it. A wrong guess costs one more run, which replaces the list.
+// What a generator reads without declaring it is recorded too; see reads.hpp.
 #pragma once
 
 #include "gpubuild/base/os/read_watch.hpp"
@@ -29,7 +27,8 @@ struct BuildEnd {
   Words finished_targets;                // as Make has printed them
   std::optional<std::vector<Run>> runs;  // of the custom commands, if a scheduler has seen them
   std::optional<std::vector<os::ReadWatch::Batch>> reads;  // if a watch has seen them
-  bool is_whole = false;                                   // the default target was asked for
+  std::vector<Run> compiles;  // with `reads`: each from its launcher's start, waiting included
+  bool is_whole = false;      // the default target was asked for
 };
 
 // Where generators may read. Empty if none is expected to run, since a watch takes time to set up.
