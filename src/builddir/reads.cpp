@@ -20,16 +20,24 @@ std::string folder_with_slash(const std::string& file) {
 
 ReadFinder::ReadFinder(const Path& build_dir, const Outputs& outputs, const BuildEnd& end,
                        const std::vector<Writer>& writers, os::FileTime from)
-    : m_build_dir(build_dir), m_end(end), m_writers(writers) {
+    : m_build_dir(build_dir),
+      m_end(end),
+      m_writers(writers),
+      m_is_for_ninja(cmake::is_for_ninja(build_dir)) {
   const cmake::BuildGraph graph =
       cmake::read_build_graph(build_dir, read_state(build_dir)->build_type);
   for (const cmake::Edge& edge : graph) {
+    for (const Path& input : m_is_for_ninja ? std::vector<Path>() : edge.inputs)
+      m_listed_by_make.insert(folder_with_slash(input.generic_string()));
     if (edge.kind == cmake::Edge::Kind::compile) continue;
     const std::string id = cmake::name_in_graph(build_dir, edge.outputs[0]);
     m_texts[id] = edge.command;
     for (const Path& input : edge.inputs) m_declared[id].insert(input.generic_string());
   }
   find_compiles(outputs, graph, from);
+  for (const Writer& writer : writers) {
+    if (writer.command->is_generator()) find_named(writer);
+  }
   if (end.has_succeeded) return;
   if (end.compiles.empty()) m_unknown_from = from;
   for (const Run& run : end.compiles) m_unknown_from = std::min(m_unknown_from, run.from);
@@ -77,6 +85,18 @@ void ReadFinder::find_compiles(const Outputs& outputs, const cmake::BuildGraph& 
   }
 }
 
+// A short generator that parses a header must not make it an input of a long one beside it.
+void ReadFinder::find_named(const Writer& generator) {
+  std::set<std::string> opened;
+  for (const os::ReadWatch::Batch& batch : m_end.reads.value()) {
+    if (!overlaps(batch, generator)) continue;
+    for (const std::string& name : batch.names) {
+      if (m_compiles.contains(name)) opened.insert(name);
+    }
+  }
+  if (!opened.empty()) take_named(*generator.command, opened, m_named[generator.command->id()]);
+}
+
 bool ReadFinder::declares(const Command& command, const std::string& name) const {
   const auto inputs = m_declared.find(command.id());
   const auto holds = [&](const std::string& place) { return lies_in(name, place); };
@@ -105,7 +125,10 @@ bool ReadFinder::is_compiled_during(const std::string& name,
 bool ReadFinder::is_declared_during(const std::string& name,
                                     const os::ReadWatch::Batch& batch) const {
   return find_where(m_writers, [&](const Writer& other) {
-    return overlaps(other, batch) && declares(*other.command, name);
+    if (!overlaps(other, batch)) return false;
+    const auto named = m_named.find(other.command->id());
+    return declares(*other.command, name) ||
+           (named != m_named.end() && named->second.contains(name));
   });
 }
 
@@ -172,7 +195,8 @@ ReadFinder::Reads ReadFinder::reads_of(const Writer& generator) const {
     const std::string folder = folder_with_slash(name);
     // Python lists its script's folder for any import.
     const auto is_beside = [&](const std::string& one) { return folder_with_slash(one) == folder; };
-    const bool is_listed = inputs.contains(folder) && !of_others.contains(name) &&
+    const bool may_be_makes = !m_is_for_ninja && (is_long || m_listed_by_make.contains(folder));
+    const bool is_listed = inputs.contains(folder) && !of_others.contains(name) && !may_be_makes &&
                            !find_where(command.scripts, is_beside);
     if (is_listed || ((!is_long || !m_compiles.contains(name)) && contains(command.reads, name)))
       inputs.insert(name);

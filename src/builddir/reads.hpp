@@ -1,11 +1,11 @@
 // Tells which of the files that were opened while a generator ran are its inputs.
 //
 // The kernel does not say who opened a file. So a file is the generator's input unless each time
-// that it was opened, a compile that reads it was running, or a command that declares it. Such a
-// file is in doubt, and still counts if there is a sign of how the generator came to it:
+// that it was opened, a compile that reads it was running, or a command that declares or names it.
+// Such a file is in doubt, and still counts if there is a sign of how the generator came to it:
 //
 // - its command line, or one of its other inputs, spells the file's name;
-// - it has listed the file's folder, which no compiler does; or
+// - it has listed the file's folder, which no compiler does, and Make is not likely to have; or
 // - an earlier run was seen to read it.
 //
 // A wrong guess costs one more run, which replaces the list. The last sign could keep a wrong guess
@@ -43,6 +43,7 @@ private:
   };
 
   void find_compiles(const Outputs& outputs, const cmake::BuildGraph& graph, os::FileTime from);
+  void find_named(const Writer& generator);
   bool declares(const Command& command, const std::string& name) const;
   bool may_be_input(const std::string& name, const Writer& generator) const;
   bool is_compiled_during(const std::string& name, const os::ReadWatch::Batch& batch) const;
@@ -54,7 +55,10 @@ private:
   const BuildEnd& m_end;
   const std::vector<Writer>& m_writers;
   std::map<std::string, std::set<std::string>> m_declared;  // by the command's id
-  TextMap m_texts;                                          // of the commands, by their ids
+  std::map<std::string, std::set<std::string>> m_named;     // of the files that compiles read
+  std::set<std::string> m_listed_by_make;
+  bool m_is_for_ninja;
+  TextMap m_texts;  // of the commands, by their ids
   // For each file that a compile reads, when such compiles ran in this build.
   std::map<std::string, std::vector<Period>> m_compiles;
   // A compile that has failed, or was cancelled, has not said what it included.

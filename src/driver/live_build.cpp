@@ -67,7 +67,7 @@ Words processor_of_each_pass(const gpu::Targets& targets) {
 
 // The timeline is on the steady clock, and files get their times from the system's, a tick late.
 std::vector<builddir::Run> runs_of(schedule::Role role, const schedule::Timeline& timeline) {
-  constexpr double k_tick = 0.02;
+  const double tick = role == schedule::Role::custom ? 0.02 : 0;  // only their files are dated
   const os::FileTime now = std::chrono::system_clock::now();
   const os::Seconds steady_now = std::chrono::steady_clock::now().time_since_epoch();
   const auto file_time = [&](double seconds) {
@@ -78,7 +78,7 @@ std::vector<builddir::Run> runs_of(schedule::Role role, const schedule::Timeline
   for (const schedule::Span& span : timeline.spans) {
     if (span.role == role)
       runs.push_back(
-          {span.name, file_time(span.start - k_tick), file_time(span.start + span.seconds)});
+          {span.name, file_time(span.start - tick), file_time(span.start + span.seconds)});
   }
   return runs;
 }

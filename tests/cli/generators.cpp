@@ -284,4 +284,27 @@ add_executable(p m.c)
   }
 }
 
+TEST_CASE("a generator that runs beside all the others takes on none of their inputs") {
+  for (const std::string& generator : k_generator_flags) {
+    CAPTURE(generator);
+    const PrintsV box;
+    box.tool("await", "until [ -e $1 ]; do sleep 0.02; done");
+    box.write("parse.sh", R"sh(await begun; cp "$(dirname "$0")/include/api.h" parsed)sh");
+    box.project("p C", R"(add_custom_command(OUTPUT kernels
+  COMMAND touch begun COMMAND await p COMMAND echo run >>../../../runs COMMAND touch kernels)
+add_custom_target(long ALL DEPENDS kernels)
+add_custom_command(OUTPUT parsed COMMAND sh ${CMAKE_SOURCE_DIR}/parse.sh)
+add_executable(p m.c parsed))");
+    box.source("#include \"include/api.h\"\n#include \"other.h\"");
+    for (const std::string value : {"1", "2"}) {
+      box.write("include/api.h", "#define V " + value);
+      box.write("other.h", "// " + value);
+      box.append_to("m.c", "// more");
+      CHECK(box.value_after(generator + " -j3") == value);
+      CHECK(box.read("build/release/parsed") == "#define V " + value);
+    }
+    CHECK(box.read("../runs") == "run\n");
+  }
+}
+
 }  // namespace gpubuild::test
