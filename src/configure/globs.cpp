@@ -91,7 +91,11 @@ void GlobTrace::read(const Path& folder) {
   const std::string text = read_file(folder / k_trace_file).value_or("");
   std::vector<Path> entered;  // the current source folder is one of these
   std::set<std::pair<std::string, Path>> seen;
+  std::string_view last_place;
   for (const std::string_view line : lines(text)) {
+    // Parsing is slow, and a further call from the same script and frame tells nothing new.
+    const auto place = split_once(split_once(line, R"("file":)").second, R"("line":)").first;
+    if (std::exchange(last_place, place) == place && !has_text(line, "GLOB")) continue;
     const Json call = parse_json(line);
     if (!call.is_object() || !call.contains("args")) continue;
     const Path script = call.value("file", "");
