@@ -126,6 +126,8 @@ void decide_on_configure(const State& last, const Present& now, Actions& actions
   } else if (!last.snapshot.sources.empty() && !last.snapshot.has_hidden_folders) {
     // Those releases did not record which folders the globs list.
     actions.reason = "an earlier release configured this directory";
+  } else if (!last.snapshot.sources.empty() && !last.inputs.are_globs_known) {
+    actions.reason = "the last configure did not show where the project's globs look";
   } else {
     actions.reset = Reset::none;
   }

@@ -332,7 +332,6 @@ bool record_configure(const settings::Settings& settings, const cmake::Reply& re
     state.snapshot = std::move(snapshot);
     state.taken_at = now.time;
   });
-  if (!record.are_globs_known) state.pending = "the folders of the project's globs are not known";
   if (runs_again) state.pending = k_unfinished;
   state.ninja_log = os::file_stamp(cmake::ninja_log(build_dir));
   state.findings = record.findings;

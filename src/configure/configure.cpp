@@ -177,7 +177,7 @@ private:
     for (const std::string& name : missed) append_new(names, name);
     record.listed_folders.insert(record.listed_folders.end(), m_globs.folders().begin(),
                                  m_globs.folders().end());
-    record.are_globs_known = missed.empty();
+    record.inputs.are_globs_known = missed.empty();
     return !missed.empty() && m_globs.is_possible();
   }
 

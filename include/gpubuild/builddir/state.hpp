@@ -54,7 +54,8 @@ struct ConfigureInputs {
   Words wrappers;   // those of them that start another
   Words include_folders;
   Path reply_index;
-  Words scripts_with_globs;  // the names of those that a search of the sources does not find
+  bool are_globs_known = false;  // CMake has told where all of them look
+  Words scripts_with_globs;      // the names of those that a search of the sources does not find
 
   static void fields(auto& self, auto&& field) {
     field("variables", self.variables);
@@ -66,6 +67,7 @@ struct ConfigureInputs {
     field("wrappers", self.wrappers);
     field("include_folders", self.include_folders);
     field("reply_index", self.reply_index);
+    field("are_globs_known", self.are_globs_known);
     field("scripts_with_globs", self.scripts_with_globs);
   }
 };

@@ -50,7 +50,6 @@ struct ConfigureRecord {
   Words search_folders;
   Words listed_folders;  // by a glob, or by a program that CMake ran
   os::FileTime started;
-  bool are_globs_known = true;  // else the next run configures too
 };
 
 // Call after CMake has succeeded. False if it has to run once more: a file that a command no longer
