@@ -169,6 +169,7 @@ void ReadFinder::take_named(const Command& command, std::set<std::string>& doubt
 
 ReadFinder::Reads ReadFinder::reads_of(const Writer& generator) const {
   constexpr std::chrono::minutes k_long_run(1);
+  const bool is_long = generator.until - generator.from > k_long_run;
   const Command& command = *generator.command;
   Reads reads;
   std::set<std::string>& inputs = reads.inputs;
@@ -183,23 +184,24 @@ ReadFinder::Reads ReadFinder::reads_of(const Writer& generator) const {
           (command.has_script_above(name) && !cmake::is_source(name) && !m_compiles.contains(name));
       const bool is_declared = !is_own && is_declared_during(name, batch);
       if (is_declared) of_others.insert(name);
-      (is_declared || is_compiled_during(name, batch) ? doubtful : inputs).insert(name);
+      const bool is_compiled =
+          is_compiled_during(name, batch) || (is_long && m_compiles.contains(name));
+      (is_declared || is_compiled ? doubtful : inputs).insert(name);
     }
   }
   const auto is_no_input = [&](const std::string& name) { return !may_be_input(name, generator); };
   std::erase_if(inputs, is_no_input);
   std::erase_if(doubtful, is_no_input);
 
-  const bool is_long = generator.until - generator.from > k_long_run;
   for (const std::string& name : doubtful) {
+    if (is_long && m_compiles.contains(name)) continue;
     const std::string folder = folder_with_slash(name);
     // Python lists its script's folder for any import.
     const auto is_beside = [&](const std::string& one) { return folder_with_slash(one) == folder; };
-    const bool may_be_makes = !m_is_for_ninja && (is_long || m_listed_by_make.contains(folder));
-    const bool is_listed = inputs.contains(folder) && !of_others.contains(name) && !may_be_makes &&
+    const bool is_listed = inputs.contains(folder) && !of_others.contains(name) &&
+                           !m_listed_by_make.contains(folder) &&
                            !find_where(command.scripts, is_beside);
-    if (is_listed || ((!is_long || !m_compiles.contains(name)) && contains(command.reads, name)))
-      inputs.insert(name);
+    if (is_listed || contains(command.reads, name)) inputs.insert(name);
   }
   std::erase_if(doubtful, [&](const std::string& name) { return inputs.contains(name); });
   if (!doubtful.empty()) take_named(command, doubtful, inputs);

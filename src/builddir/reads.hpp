@@ -8,8 +8,9 @@
 // - it has listed the file's folder, which no compiler does, and Make is not likely to have; or
 // - an earlier run was seen to read it.
 //
-// A wrong guess costs one more run, which replaces the list. The last sign could keep a wrong guess
-// for ever, so it does not hold for a generator that takes long, and the user is told instead.
+// A wrong guess costs one more run, which replaces the list. A generator that takes over a minute
+// is too dear for that, and editors and git look at the sources meanwhile. So there every file that
+// a compile reads is in doubt, and only the first sign holds.
 #pragma once
 
 #include "gpubuild/builddir/builds.hpp"

@@ -38,8 +38,8 @@ std::string describe_spared(const std::vector<Path>& files, const Path& build_di
   constexpr size_t k_most_named = 5;
   Words names;
   for (const Path& file : files) append_new(names, cmake::name_in_graph(build_dir, file));
-  return format("not removed, since no build left {} this way: {}",
-                names.size() == 1 ? "it" : "them", first_few(names, k_most_named));
+  return format("kept, since {} changed after the build, or not made by it: {}",
+                names.size() == 1 ? "it was" : "they were", first_few(names, k_most_named));
 }
 
 std::optional<Output> clean_project(const options::Invocation& invocation) {

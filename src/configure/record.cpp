@@ -177,7 +177,7 @@ builddir::ConfigureRecord record_of(const settings::Settings& settings,
                                    .reply_index = reply.index};
   for (const std::string& folder : builddir::git_folders(configuration.source_dir)) {
     std::erase_if(inputs.files, [&](const std::string& file) {
-      if (!builddir::lies_in(file, folder)) return false;
+      if (!lies_in(file, folder)) return false;
       inputs.may_read_commit = inputs.may_read_commit || !file.ends_with('/');
       return true;
     });

@@ -46,7 +46,7 @@ add_custom_target(tables ALL DEPENDS table.csv data/made.txt))");
   write("build/release/table.csv", "measured by hand");
   REQUIRE(shell("mv build/release/data ../kept; ln -s ../../../kept build/release/data").status ==
           0);
-  CHECK(build("clean").err == Has{"not removed, since no build left it this way: table.csv"});
+  CHECK(build("clean").err == Has{"changed after the build, or not made by it: table.csv"});
   CHECK(read("build/release/table.csv") == "measured by hand");
   CHECK(exists("../kept/made.txt"));
   CHECK_FALSE(exists("build/release/p"));

@@ -103,4 +103,13 @@ TEST_CASE("a dry run changes nothing, and its commands can be pasted") {
   CHECK(box.read("build/release/seen") == "$x `y` \"z\";w");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a binary that an upgrade has replaced records the new one's place") {
+  project("p NONE");
+  const Result result = shell(format("cp '{0}' ../own; exec 3<../own; rm ../own; cp '{0}' ../own\n"
+                                     "/proc/self/fd/3 --ninja",
+                                     GPUBUILD_BINARY));
+  REQUIRE_MESSAGE(result.status == 0, result.all());
+  CHECK(real_path(path("build/release/.gpubuild/cmake/gpubuild")) == root / "own");
+}
+
 }  // namespace gpubuild::test

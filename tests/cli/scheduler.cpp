@@ -18,7 +18,8 @@ TEST_CASE_FIXTURE(Simulated,
         60 * k_mebibyte);
   events();
 
-  CHECK(build(generator + " -j4 --memory 100M --fresh --build_dir other").out != Has{"had to restart"});
+  CHECK(build(generator + " -j4 --memory 100M --fresh --build_dir other").out !=
+        Has{"had to restart"});
   const Words log = events();
   CHECK(log.size() == 8);
   CHECK(most_at_once(log, "large") == 1);

@@ -129,8 +129,9 @@ TEST_CASE_FIXTURE(RealCompilers,
 TEST_CASE_FIXTURE(RealCompilers, "a project may make unset variables an error, for its own code") {
   NEEDS("cmake-newest nvcc");
   use_cmake(*this, "cmake-newest");
-  write("CMakePresets.json",
-        R"({"version": 12, "configurePresets": [{"name": "p", "errors": {"uninitialized": true}}]})");
+  write(
+      "CMakePresets.json",
+      R"({"version": 12, "configurePresets": [{"name": "p", "errors": {"uninitialized": true}}]})");
   const std::string options = "--cmake-preset p -a sm_80 --ninja --configure-only";
   cuda_project("message(STATUS ${mine})");
   const std::string output = gpubuild(options).all();

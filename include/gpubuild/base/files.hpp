@@ -52,6 +52,10 @@ Path real_path(const Path& path);
 Path nearest_existing(Path path);
 // Whether `path` is `folder` or lies below it, going by the names alone.
 bool is_within(const Path& path, const Path& folder);
+// The same for names that are normal already, which is much quicker.
+inline bool lies_in(std::string_view path, std::string_view folder) {
+  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
 
 // Both throw an Error that names the path. Removing follows no link.
 void make_folder(const Path& folder);

@@ -14,7 +14,6 @@
 
 #include "gpubuild/base/os/file.hpp"
 #include "gpubuild/base/text.hpp"
-#include "gpubuild/compiler/roots.hpp"
 
 namespace gpubuild::builddir {
 
@@ -121,7 +120,5 @@ struct Differences {
 
 // A pure function. What only one of the two has in its scope is no difference.
 Differences differences(const Snapshot& last, const Snapshot& now);
-
-using compiler::lies_in;
 
 }  // namespace gpubuild::builddir

@@ -6,11 +6,6 @@
 
 namespace gpubuild::compiler {
 
-// Whether `path` is `folder` or lies below it. Unlike is_within, it compares plain text.
-inline bool lies_in(std::string_view path, std::string_view folder) {
-  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
-}
-
 class Roots {
 public:
   // A folder's mark is its position in the list. Empty ones are left out.

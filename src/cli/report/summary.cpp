@@ -33,7 +33,8 @@ std::string memory_line(const schedule::Timeline& timeline) {
   return format(
       "  memory: {} at most, of {}{}\n", format_size(timeline.peak()),
       format_size(timeline.capacity.bytes),
-      stopped == 0 ? "" : format("; {} had to restart for lack of memory", counted(stopped, "compile")));
+      stopped == 0 ? ""
+                   : format("; {} had to restart for lack of memory", counted(stopped, "compile")));
 }
 
 std::string slowest_line(const schedule::Timeline& timeline) {
