@@ -256,9 +256,10 @@ TEST_CASE("a generator runs again for a header that it reads, and that a compile
       {"", "await compiling; cp include/api.h $1"},
       {"", "await compiling; cat include/* >$1"}};
   for (const std::string& generator : k_generator_flags) {
-    for (const auto& [order, script] : cases) {
+    for (const auto& one : cases) {
       CAPTURE(generator);
-      CAPTURE(script);
+      CAPTURE(one.second);
+      const auto& [order, script] = one;
       const PrintsV box;
       box.tool("await", format("until [ -e {}/$1 ]; do sleep 0.02; done", box.root));
       box.tool("slowly", format(R"(touch {}/compiling; "$@" && await runs)", box.root));
