@@ -56,7 +56,8 @@ GlobTrace::GlobTrace(const settings::Settings& settings)
   std::vector<Path> scripts;
   for (const auto& [folder, listing] : state->snapshot.sources) {
     for (const builddir::Entry& entry : listing.entries) {
-      if (entry.name.ends_with(".cmake") || entry.name == "CMakeLists.txt")
+      // CMake lists a template, as in x.cmake.in, among the scripts that it has read.
+      if (has_text(entry.name, ".cmake") || entry.name.starts_with("CMakeLists.txt"))
         scripts.push_back(Path(folder) / entry.name);
     }
   }

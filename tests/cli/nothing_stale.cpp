@@ -160,6 +160,12 @@ add_subdirectory(sub))");
   }
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a glob in a template causes no second configure") {
+  write("script.cmake.in", "file(GLOB files *)");
+  project("p NONE", "configure_file(script.cmake.in script.cmake)");
+  CHECK(build("--ninja").out != Has{"configuring again"});
+}
+
 TEST_CASE_FIXTURE(PrintsV, "what no glob lists causes no configure") {
   project("p C", "file(GLOB sources src/*.c)\nadd_executable(p ${sources})");
   write("src/m.c", "int main(void) { return 0; }");
