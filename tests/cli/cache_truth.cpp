@@ -31,7 +31,8 @@ TEST_CASE_FIXTURE(Printing, "a file that the assembler embeds is never stale wit
   SUBCASE("under plain ninja") {
     write("blob", "");
     build("--ninja --cache off");
-    command = "ninja -C build/release";
+    // From 1.12 on, Ninja dates a command's start by a clock that is coarser than write()'s.
+    command = "sleep 0.02; ninja -C build/release";
   }
   SUBCASE("a launcher may change the text") {
     env["CMAKE_C_COMPILER_LAUNCHER"] = tool("site", R"(exec "$@")").string();
@@ -406,12 +407,13 @@ TEST_CASE_FIXTURE(Printing, "a hit never passes where a warning would fail the c
 }
 
 TEST_CASE_FIXTURE(Printing, "a hit never passes where clang has an error by default") {
-  NEEDS("ccache clang");
-  std::filesystem::create_symlink(os::find_program("clang", os::environment()), root / "bin/clang");
+  NEEDS("ccache clang++-19");
+  std::filesystem::create_symlink(os::find_program("clang++-19", os::environment()),
+                                  root / "bin/clang++");
   write("system/old.h", "#define FAST register\n");
   const auto status_with = [&](const char* word) {
     write("m.cpp", format("#include <old.h>\nvoid f() {{ {} int a; }}\n", word));
-    return gpubuild("launch ccache clang -std=c++17 -isystem system -c m.cpp").status;
+    return gpubuild("launch ccache clang++ -std=c++17 -isystem system -c m.cpp").status;
   };
   CHECK(status_with("FAST") == 0);
   CHECK(status_with("register") == 1);

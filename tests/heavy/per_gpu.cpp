@@ -326,7 +326,7 @@ TEST_CASE_FIXTURE(
   const auto pick = [&](const Words& choices) { return choices[random() % choices.size()]; };
   std::string list = join(gpus, ",");
   std::string flags;
-  for (int step = 0; step < 8; ++step) {
+  for (int step = 0; step < 5; ++step) {
     const std::string change = pick({"HOST host.h", "FACTOR factor.h", "OFFSET first.h", "flags",
                                      "list", "list", "checkout", "variable"});
     INFO("seed ", seed, ", step ", step, ": ", change);

@@ -127,7 +127,7 @@ TEST_CASE_FIXTURE(RealCompilers,
 }
 
 TEST_CASE_FIXTURE(RealCompilers, "a project may make unset variables an error, for its own code") {
-  NEEDS("cmake-newest nvcc");
+  NEEDS("nvcc cmake-newest");
   use_cmake(*this, "cmake-newest");
   write(
       "CMakePresets.json",
