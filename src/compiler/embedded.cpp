@@ -82,7 +82,7 @@ Words paths_of_embedded(std::vector<EmbeddedFile> files) {
   return paths;
 }
 
-void add_embedded_to_depfile(const Request& request) {
+void add_embedded_to_depfile(const Request& request) try {
   const Flags& flags = request.command.flags;
   // Compilers write no depfile for assembly that they do not preprocess.
   Words files = flags.source.extension() == ".s" ? Words{flags.source.string()}
@@ -93,6 +93,8 @@ void add_embedded_to_depfile(const Request& request) {
   const Words paths = embedded ? paths_of_embedded(*embedded) : Words{k_unknown_input};
   for (const std::string& path : paths) append_new(files, path);
   if (!paths.empty()) write_depfile(request.command, files);
+} catch (const std::filesystem::filesystem_error&) {
+  return;  // on Windows, a depfile in the ANSI code page cannot be understood, and is left alone
 }
 
 }  // namespace gpubuild::compiler

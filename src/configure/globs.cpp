@@ -85,6 +85,7 @@ void GlobTrace::add_to(os::Command& command, const Path& folder) const {
 
 bool GlobTrace::has_caused(std::string_view line) const {
   return !m_names.empty() && (line.starts_with("Trace will be written to ") ||
+                              line.starts_with("Put cmake in trace mode") ||
                               line.starts_with("Running with expanded trace output on."));
 }
 
