@@ -332,7 +332,12 @@ StepResult Cache::find_by_text_or_make(const Step& step, const Traits& traits,
   parts.text = text.facts.digest;
   if (traits.reads_comments && reads_sources && m_compile.identity.list.driver == Driver::gcc)
     parts.text += m_reader.fall_through_lines(reads.files);
-  if (needs.spelling && reads_sources) parts.text += m_reader.macros_in_use(reads.files);
+  if (needs.spelling && reads_sources) {
+    // Only the step's own options, so that a GPU's part does not depend on the list of GPUs.
+    Jobs jobs = step.commands;
+    append(jobs, step.behind);
+    parts.text += m_reader.macros_in_use(reads.files, directives_of_options(jobs));
+  }
   parts.files =
       step.copies_markers && !traits.is_portable ? reads.files : files_for_key(inputs, needs.files);
   if (is_located) parts.place = path_mapping_of(m_compile, needs);

@@ -236,8 +236,8 @@ bool InputReader::has_seen_definition(const std::set<std::string>& macros) const
                     [&](const auto& source) { return defines_any(source.second, macros); });
 }
 
-std::string InputReader::macros_in_use(const Words& files) const {
-  std::vector<std::string_view> texts{m_texts.at("")};
+std::string InputReader::macros_in_use(const Words& files, std::string_view options) const {
+  std::vector<std::string_view> texts{options};
   std::vector<std::string_view> others;
   for (const std::string& name : files) {
     const bool is_own = &name == files.data() || !m_files.at(name).path.starts_with('/');

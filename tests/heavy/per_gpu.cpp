@@ -114,6 +114,15 @@ TEST_CASE_FIXTURE(Split,
   CHECK(read("page.html") == Has{format("<tr><td>{}</td>", gpus[1])});
 }
 
+TEST_CASE_FIXTURE(Split, "under -Werror a GPU's part serves another list, also after a commit") {
+  NEEDS("ccache hipcc");
+  set_up(true, "target_compile_options(k PRIVATE -Werror=vla -DFLAG=1)");
+  write("host.h", "#define HOST 1\n#define VERSION_TWEAK 1a\n");
+  build(first(1));
+  write("host.h", "#define HOST 1\n#define VERSION_TWEAK 2b\n");
+  CHECK(compiled(first(2)) == Words{gpus[1]});
+}
+
 TEST_CASE_FIXTURE(Split, "an edit of host code generates no GPU's code again") {
   if (!set_up_either()) return;
   build(first(2));

@@ -55,7 +55,7 @@ public:
 
   // The directives_in_use of the options and of those examined files that are not a system's or
   // another package's.
-  std::string macros_in_use(const Words& files) const;
+  std::string macros_in_use(const Words& files, std::string_view options) const;
 
   // The layout of an examined file, as preprocessed.hpp defines it.
   std::string layout(const std::string& file) const { return layout_of(m_texts.at(file)); }
