@@ -135,7 +135,7 @@ file(WRITE ${CMAKE_BINARY_DIR}/seen "${files}"))");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a glob sees a folder outside the sources that a variable names") {
-  write("../shared/helper.cmake", R"(function(collect)
+  write("../beside/helper.cmake", R"(function(collect)
   file(GLOB found ${ARGN})
   file(APPEND ${CMAKE_BINARY_DIR}/seen "${found}")
 endfunction())");
@@ -143,7 +143,7 @@ endfunction())");
   project("p NONE", R"(file(GLOB flat ${EXTRA}/flat/* ${EXTRA}/missing/* ${EXTRA}/any/*/src/*)
 file(GLOB_RECURSE deep LIST_DIRECTORIES false "${EXTRA}/deep/*.txt")
 file(WRITE ${CMAKE_BINARY_DIR}/seen "${flat};${deep}")
-include(../shared/helper.cmake)
+include(../beside/helper.cmake)
 collect(${EXTRA}/helped/*)
 add_subdirectory(sub))");
   REQUIRE(shell("mkdir -p ../far/flat ../far/deep/a/b ../far/any/one ../far/other").status == 0);
