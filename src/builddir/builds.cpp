@@ -190,11 +190,10 @@ private:
       // A run that failed, or that skips what is up to date, has not opened all of its inputs.
       if (command.is_incremental || !has_finished(command))
         inputs.insert(command.reads.begin(), command.reads.end());
-      if (has_finished(command)) {
-        for (const std::string& name : dropped) inputs.erase(name);
-      }
+      if (!has_finished(command)) dropped.clear();
+      for (const std::string& name : dropped) inputs.erase(name);
       command.reads.assign(inputs.begin(), inputs.end());
-      if (dropped.empty() || !has_finished(command)) continue;
+      if (dropped.empty()) continue;
       tell({Notice::Level::note,
             format("{} will not be made again after an edit of {}, which perhaps only the compiler "
                    "reads\n  hint: if its command reads that too, add it to the command's DEPENDS",

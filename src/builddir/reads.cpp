@@ -20,15 +20,15 @@ std::string folder_with_slash(const std::string& file) {
 
 ReadFinder::ReadFinder(const Path& build_dir, const Outputs& outputs, const BuildEnd& end,
                        const std::vector<Writer>& writers, os::FileTime from)
-    : m_build_dir(build_dir),
-      m_end(end),
-      m_writers(writers),
-      m_is_for_ninja(cmake::is_for_ninja(build_dir)) {
+    : m_build_dir(build_dir), m_end(end), m_writers(writers) {
+  const bool is_for_make = !cmake::is_for_ninja(build_dir);
   const cmake::BuildGraph graph =
       cmake::read_build_graph(build_dir, read_state(build_dir)->build_type);
   for (const cmake::Edge& edge : graph) {
-    for (const Path& input : m_is_for_ninja ? std::vector<Path>() : edge.inputs)
-      m_listed_by_make.insert(folder_with_slash(input.generic_string()));
+    if (is_for_make) {
+      for (const Path& input : edge.inputs)
+        m_listed_by_make.insert(folder_with_slash(input.generic_string()));
+    }
     if (edge.kind == cmake::Edge::Kind::compile) continue;
     const std::string id = cmake::name_in_graph(build_dir, edge.outputs[0]);
     m_texts[id] = edge.command;

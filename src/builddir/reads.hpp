@@ -58,7 +58,6 @@ private:
   std::map<std::string, std::set<std::string>> m_declared;  // by the command's id
   std::map<std::string, std::set<std::string>> m_named;     // of the files that compiles read
   std::set<std::string> m_listed_by_make;
-  bool m_is_for_ninja;
   TextMap m_texts;  // of the commands, by their ids
   // For each file that a compile reads, when such compiles ran in this build.
   std::map<std::string, std::vector<Period>> m_compiles;
