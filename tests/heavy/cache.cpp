@@ -25,7 +25,7 @@ int host_0;
 #else
 #define TARGET ""
 #endif
-__device__ char text[32] = DEVICE TARGET;
+__attribute__((device)) char text[32] = DEVICE TARGET;
 )";
 
 struct Marked : RealCompilers {
@@ -35,7 +35,7 @@ struct Marked : RealCompilers {
   void set_up(bool hip, const std::string& generator) {
     is_hip = hip;
     arguments = generator + (hip ? " -a gfx906,gfx90a" : " -a sm_80,sm_90");
-    hip ? hip_project() : cuda_project();
+    hip ? hip_project(k_without_device_headers) : cuda_project();
     write(source(), k_marked);
     write("common.h", "#define HEADER 0\n");
     write("one_target.h", "#define TARGET \"target_0\"\n");

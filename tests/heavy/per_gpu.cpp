@@ -8,7 +8,7 @@ namespace gpubuild::test {
 namespace {
 
 const std::string k_split = R"(#ifdef __HIPCC__
-#include <hip/hip_runtime.h>
+#include <hip/hip_runtime_api.h>
 #endif
 #include "host.h"
 #include "factor.h"
@@ -31,7 +31,7 @@ struct Split : RealCompilers {
   void set_up(bool hip, const std::string& more = "") {
     is_hip = hip;
     gpus = hip ? Words{"gfx906", "gfx90a", "gfx1030"} : Words{"sm_80", "sm_86", "sm_90"};
-    hip ? hip_project("", more) : cuda_project("", more);
+    hip ? hip_project(k_without_device_headers, more) : cuda_project("", more);
     write(source(), k_split);
     write("host.h", "#define HOST 1\n");
     write("factor.h", "#define FACTOR 2\n");
@@ -46,6 +46,11 @@ struct Split : RealCompilers {
       set_up(false, more);
     }
     return available(is_hip ? "ccache hipcc" : "ccache nvcc");
+  }
+
+  void use_device_headers() const {
+    write("CMakeLists.txt", replace_all(read("CMakeLists.txt"), k_without_device_headers, ""));
+    write("k.cpp", replace_all(k_split, "hip_runtime_api.h", "hip_runtime.h"));
   }
 
   std::string source() const { return is_hip ? "k.cpp" : "k.cu"; }
@@ -99,6 +104,7 @@ struct Split : RealCompilers {
 TEST_CASE_FIXTURE(Split,
                   "only the GPU that is added is compiled, and an edit only where it shows") {
   if (!set_up_either()) return;
+  if (is_hip) use_device_headers();
   CHECK(compiled(first(1)) == Words{gpus[0]});
   CHECK(compiled(first(2)) == Words{gpus[1]});
   CHECK(compiled(first(3)) == Words{gpus[2]});
@@ -117,6 +123,7 @@ TEST_CASE_FIXTURE(Split,
 TEST_CASE_FIXTURE(Split, "under -Werror a GPU's part serves another list, also after a commit") {
   NEEDS("ccache hipcc");
   set_up(true, "target_compile_options(k PRIVATE -Werror=vla -DFLAG=1)");
+  use_device_headers();
   write("host.h", "#define HOST 1\n#define VERSION_TWEAK 1a\n");
   build(first(1));
   write("host.h", "#define HOST 1\n#define VERSION_TWEAK 2b\n");
@@ -278,6 +285,7 @@ TEST_CASE_FIXTURE(Split, "the headers that only nvcc's generated code reads are 
 TEST_CASE_FIXTURE(Split, "the optimiser's warnings have their place, and heed a pragma") {
   NEEDS("ccache hipcc");
   set_up(true);
+  use_device_headers();
   const std::string loop = "#include <hip/hip_runtime.h>\n__global__ void k(volatile int* x) {\n"
                            "#pragma clang loop distribute(enable)\nwhile (*x) x[1] = 1;\n}\n";
   write("k.cpp", loop);

@@ -6,11 +6,14 @@
 namespace gpubuild::test {
 
 inline const std::string k_kernel = R"(#ifdef __HIPCC__
-#include <hip/hip_runtime.h>
+#include <hip/hip_runtime_api.h>
 #endif
 __global__ void twice(float* x) { *x *= 2; }
 void launch(float* x) { twice<<<1, 1>>>(x); }
 )";
+
+// HIP's headers for device code take most of a small compile's time, and few tests are about them.
+inline const std::string k_without_device_headers = "add_compile_options(-nogpuinc)";
 
 struct RealCompilers : Sandbox {
   RealCompilers() {
