@@ -92,6 +92,16 @@ std::optional<JobList> query_jobs(const Command& command, const Probe& probe,
   return std::nullopt;
 }
 
+// A site may put its wrapper in hipcc's place, so the contents decide. ROCm's is a binary or a Perl
+// script that prints "hipcc-cmd: " when verbose, or the Perl script that chooses between those.
+bool is_rocms_hipcc(const Path& program) {
+  constexpr size_t k_largest = 32 << 20;
+  const std::string text = read_file(program, k_largest).value_or("");
+  if (!text.starts_with("#!")) return has_text(text, "hipcc-cmd: ");
+  return has_text(split_once(text, "\n").first, "perl") &&
+         (has_text(text, "hipcc-cmd: ") || has_text(text, "_USE_PERL_SCRIPT"));
+}
+
 // ROCm's hipcc and amdclang only add options to the clang that they come with.
 bool starts_driver_itself(const Command& command, const JobList& list,
                           const Environment& environment) {
@@ -100,12 +110,7 @@ bool starts_driver_itself(const Command& command, const JobList& list,
   const Path driver = find_compiler(list.program, environment);
   const std::string start = read_file(program, k_longest_forwarder).value_or("");
   if (!command.launchers.empty() || start.empty()) return false;
-  // ROCm's hipcc is a binary or a Perl script, so a shell script beside hipconfig is a user's.
-  const bool is_shell_script =
-      start.starts_with("#!") && has_text(split_once(start, "\n").first, "sh");
-  if (command.kind == CompilerKind::hipcc && !is_shell_script &&
-      !os::find_program(program.parent_path() / "hipconfig", environment).empty())
-    return true;
+  if (command.kind == CompilerKind::hipcc && is_rocms_hipcc(program)) return true;
   if (start.starts_with("#!"))
     return start.size() < k_longest_forwarder && only_forwards_to(start, driver);
   return program == driver ||

@@ -1,4 +1,5 @@
 // The compiler is what it says it will run, and ccache's settings hold as they do for plain ccache.
+#include "gpubuild/base/os/system.hpp"
 #include "gpubuild/base/units.hpp"
 #include "gpubuild/compiler/compile.hpp"
 #include "printing.hpp"
@@ -181,12 +182,22 @@ TEST_CASE_FIXTURE(Printing,
   }
 }
 
-TEST_CASE_FIXTURE(Sandbox, "a shell script named hipcc is a wrapper, even beside hipconfig") {
+TEST_CASE_FIXTURE(Sandbox, "a wrapper in hipcc's place is known as one, in any language") {
+  NEEDS("perl");
   tool("hipconfig", "");
   const Path wrapper = tool("hipcc", R"(cc "$@" && true)");
-  CHECK_FALSE(
-      compiler::compilers_digest({wrapper.string()}, ".c", env, compiler::Ask::wrappers_only)
-          .empty());
+  const auto is_wrapper = [&] {
+    using compiler::Ask;
+    return !compiler::compilers_digest({wrapper.string()}, ".c", env, Ask::wrappers_only).empty();
+  };
+  CHECK(is_wrapper());
+  write(wrapper.string(), format("#!{}\nexit system('cc', @ARGV) >> 8;\n",
+                                 os::find_program("perl", os::environment())));
+  CHECK(is_wrapper());
+  write("wrapper.c", "#include <unistd.h>\n"
+                     "int main(int n, char** argv) { argv[0] = \"cc\"; execvp(*argv, argv); }\n");
+  REQUIRE(shell(format("cc wrapper.c -o {}", wrapper)).status == 0);
+  CHECK(is_wrapper());
 }
 
 TEST_CASE_FIXTURE(Printing, "ccache's hash_dir and sloppiness have no effect") {
