@@ -1,12 +1,19 @@
 #include "gpubuild/compiler/depfile.hpp"
 
-#include <set>
+#include <unordered_set>
 
 namespace gpubuild::compiler {
 namespace {
 
 bool is_blank(char c) {
   return c == ' ' || c == '\t';
+}
+
+// The length of the text's start that has no special meaning. Most names are all of it, and taking
+// them character by character would be much of the launcher's cost.
+size_t plain_length(std::string_view text) {
+  const auto is_special = [](char c) { return c <= '$' || c == ':' || c == '\\'; };
+  return static_cast<size_t>(std::find_if(text.begin(), text.end(), is_special) - text.begin());
 }
 
 // The length of the line break at the start of the text; 0 if there is none.
@@ -44,16 +51,19 @@ std::string take_name(std::string_view& text, bool among_targets) {
     if (text[0] == '\\') {
       take_backslashes(text, name);
     } else {
-      name += text[0];
-      text.remove_prefix(text.starts_with("$$") ? 2 : 1);
+      const size_t length = std::max<size_t>(1, plain_length(text));
+      name += text.substr(0, length);
+      text.remove_prefix(text.starts_with("$$") ? 2 : length);
     }
   }
   return name;
 }
 
 void append_escaped(std::string& text, std::string_view name) {
+  const size_t plain = plain_length(name);
+  text += name.substr(0, plain);
   size_t backslashes = 0;
-  for (size_t at = 0; at < name.size(); ++at) {
+  for (size_t at = plain; at < name.size(); ++at) {
     const char c = name[at];
     if (is_blank(c)) text.append(backslashes + 1, '\\');
     const bool reads_as_separator = c == ':' && (backslashes > 0 || at + 1 == name.size());
@@ -92,7 +102,7 @@ std::string resolve(const std::string& name, const Flags& flags) {
 
 // Ninja before 1.12 splits a name at these characters, and then rebuilds for ever.
 bool confuses_ninja(const std::string& name) {
-  return name.find_first_of("'\"&?") != std::string::npos;
+  return find_where(name, [](char c) { return c == '\'' || c == '"' || c == '&' || c == '?'; });
 }
 
 // A header that the build generates must have the name that the build graph gives it.
@@ -108,11 +118,11 @@ std::string name_for_build_tool(std::string name, const Command& command) {
 
 Depfile repaired(Depfile depfile, const Command& command, const Words& more) {
   const auto repair_names = [&](Words& names) {
-    std::set<std::string> seen;
+    std::unordered_set<std::string> seen;
     Words kept;
-    for (std::string name : names) {
+    for (std::string& name : names) {
       if (!command.is_plain_host_compile()) name = resolve(name, command.flags);
-      name = name_for_build_tool(name, command);
+      name = name_for_build_tool(std::move(name), command);
       if (!name.empty() && seen.insert(name).second) kept.push_back(std::move(name));
     }
     names = std::move(kept);
