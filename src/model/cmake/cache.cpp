@@ -14,17 +14,31 @@ bool is_long_option(std::string_view word) {
   static const Words k_prefixes =
       split("--check-system-vars --compile-no-warning-as-error --debug- --fresh --graphviz "
             "--install-prefix --log-context --log-level --no-warn-unused-cli --preset --profiling- "
-            "--toolchain --trace --warn-un -Wdev -Wno-dev -Werror=dev -Wno-error=dev");
+            "--toolchain --trace --warn-un");
   return find_where(k_prefixes, [&](const auto& prefix) { return word.starts_with(prefix); });
 }
 
-// Compilers have -D, -U, -G and -Wdeprecated too, so among flags fewer words count as CMake's.
+// "dev" for -Wdev, -Wno-dev, -Werror=dev and -Wno-error=dev. Empty for a word without -W.
+std::string_view warning_category(std::string_view word) {
+  if (!word.starts_with("-W")) return {};
+  for (const std::string_view part : {"-W", "no-", "error="}) {
+    if (word.starts_with(part)) word.remove_prefix(part.size());
+  }
+  return word;
+}
+
+// Compilers have -D, -U, -G and two of the warnings too, so among flags fewer words are CMake's.
 bool starts_option(std::string_view word, std::string_view next, bool among_flags) {
   if (word == "-D") return has_text(next, "=");
   if (word.starts_with("-D")) return has_text(word, "=");
   if (is_long_option(word) || word.starts_with("-GNinja")) return true;
   if (word == "-G") return !next.empty() && is_letter(next[0]);
-  return !among_flags && (takes_value(word.substr(0, 2)) || word.ends_with("deprecated"));
+  const auto warns_of = [&](std::string_view categories) {
+    return contains(split(categories), warning_category(word));
+  };
+  if (warns_of("author dev experimental install-absolute-destination policy unused-cli"))
+    return true;
+  return !among_flags && (takes_value(word.substr(0, 2)) || warns_of("deprecated uninitialized"));
 }
 
 }  // namespace
