@@ -51,16 +51,12 @@ Json parse_json(std::string_view text) {
   return value.is_discarded() ? Json() : std::move(value);
 }
 
-Json parse_json_file(std::string_view text, const std::string& file) {
-  if (text.find('\0') != std::string_view::npos) {
-    throw usage_error("the text holds zero bytes, as UTF-16 without a byte order mark does",
-                      "save the file as UTF-8")
-        .at(file);
-  }
+Json parse_json_file(std::string_view bytes, const std::string& file) {
+  const std::string text = users_text(bytes, file);
   try {
     return parse_with_comments(text);
   } catch (const Json::parse_error& error) {
-    const std::string_view before = text.substr(0, error.byte - 1);
+    const std::string before = text.substr(0, error.byte - 1);
     throw usage_error(std::string(split_once(complaint_of(error), ": ").second))
         .at(format("{}:{}", file, std::count(before.begin(), before.end(), '\n') + 1));
   }

@@ -145,6 +145,15 @@ std::string plain_utf8(std::string_view bytes) {
   return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
 }
 
+std::string users_text(std::string_view bytes, const std::string& file) {
+  return at_place(file, [&] {
+    std::string text = plain_utf8(bytes);
+    if (!contains(text, '\0')) return text;
+    throw usage_error("the text holds zero bytes, as UTF-16 without a byte order mark does",
+                      "save the file as UTF-8");
+  });
+}
+
 std::string xml_escaped(std::string_view text) {
   std::string valid = boost::locale::conv::utf_to_utf<char>(std::string(text));
   std::erase_if(valid, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; });

@@ -161,12 +161,7 @@ void TomlNode::allow_only(const Words& keys) const {
 }
 
 TomlNode parse_toml(std::string_view bytes, const std::string& file) {
-  const std::string text = at_place(file, [&] { return plain_utf8(bytes); });
-  if (text.find('\0') != std::string::npos) {
-    throw usage_error("the text holds zero bytes, as UTF-16 without a byte order mark does",
-                      "save the file as UTF-8")
-        .at(file);
-  }
+  const std::string text = users_text(bytes, file);
   check_key_lengths(text, file);
   try {
     return convert(toml::parse(text), "", file);

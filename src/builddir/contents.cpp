@@ -150,4 +150,13 @@ cmake::Dependencies read_dependencies(const Path& build_dir, const std::set<std:
   return all;
 }
 
+Words files_read_by_nested_builds(const Path& build_dir) {
+  Words files;
+  for (const Path& folder : list_contents(build_dir).nested_builds) {
+    const auto objects = objects_of(folder, cmake::read_build_graph(folder));
+    append(files, read_dependencies(folder, objects, cmake::Detail::files_only).files);
+  }
+  return files;
+}
+
 }  // namespace gpubuild::builddir

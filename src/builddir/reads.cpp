@@ -78,11 +78,8 @@ void ReadFinder::find_compiles(const Outputs& outputs, const cmake::BuildGraph& 
       nested_builds.push_back({writer.from, writer.until});
   }
   if (nested_builds.empty()) return;
-  for (const Path& folder : list_contents(m_build_dir).nested_builds) {
-    const auto objects = objects_of(folder, cmake::read_build_graph(folder));
-    for (const auto& file : read_dependencies(folder, objects, cmake::Detail::files_only).files)
-      append(m_compiles[file], nested_builds);
-  }
+  for (const std::string& file : files_read_by_nested_builds(m_build_dir))
+    append(m_compiles[file], nested_builds);
 }
 
 // A short generator that parses a header must not make it an input of a long one beside it.

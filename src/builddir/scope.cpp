@@ -39,18 +39,6 @@ void add_reads(const Command& command, Snapshot& snapshot) {
 }
 
 // For these objects, and for those of nested builds.
-Words files_read_by_compiles(const Path& build_dir, const Outputs& outputs,
-                             const std::set<std::string>& objects) {
-  Words files = read_dependencies(build_dir, objects, cmake::Detail::files_only).files;
-  if (outputs.has_nested_builds()) {
-    for (const Path& folder : list_contents(build_dir).nested_builds) {
-      const auto nested = objects_of(folder, cmake::read_build_graph(folder));
-      append(files, read_dependencies(folder, nested, cmake::Detail::files_only).files);
-    }
-  }
-  return files;
-}
-
 }  // namespace
 
 void widen_to_commands(const Path& build_dir, const std::vector<Command>& commands,
@@ -117,7 +105,8 @@ void widen_to_build(const Path& build_dir, const Outputs& outputs, os::FileTime 
       return !is_changed_since(build_dir / name, from);
     });
   }
-  Words files = files_read_by_compiles(build_dir, outputs, objects);
+  Words files = read_dependencies(build_dir, objects, cmake::Detail::files_only).files;
+  if (outputs.has_nested_builds()) append(files, files_read_by_nested_builds(build_dir));
   std::erase_if(files, [](const std::string& file) {
     return file.ends_with(".o") || file.ends_with(".obj") || !has_text(file, "/");
   });

@@ -82,9 +82,9 @@ Inputs unpack_inputs(std::string_view bytes) {
   return {unpack_list(record[0]), unpack_list(record[1]), unpacked(record[2])};
 }
 
-// A file that changed in this tick of the clock gets none, as
-// it may change again unseen. Two container images may have the same device, inodes and times, so
-// where times are whole seconds the file system's size is added.
+// A file that changed in this tick of the clock gets no stamp, as it may change again unseen. Two
+// container images may have the same device, inodes and times, so where times are whole seconds the
+// file system's size is added.
 std::string InputReader::stamp_of(const std::string& path) const {
   const os::FileTime now = os::file_clock_now();
   const auto status = os::status_of(path);

@@ -14,7 +14,7 @@ Json parse_json(std::string_view text);
 // Null also if the file cannot be read.
 Json read_json(const Path& file);
 // For a file that the user wrote: throws a usage error at "file:line" instead.
-Json parse_json_file(std::string_view text, const std::string& file);
+Json parse_json_file(std::string_view bytes, const std::string& file);
 // What is wrong, without the library's name and number for the exception.
 std::string complaint_of(const Json::exception& error);
 // Indented, with a final newline.

@@ -117,6 +117,8 @@ void append_new(std::vector<Item>& list, const typename std::vector<Item>::value
 // Converts a text file's bytes to UTF-8 with LF line ends and no byte order mark. UTF-16 is
 // recognised by its mark.
 std::string plain_utf8(std::string_view bytes);
+// plain_utf8 for a file that is to be parsed: throws a usage error at `file` if it is not text.
+std::string users_text(std::string_view bytes, const std::string& file);
 
 // Escapes text for XML or HTML, and drops invalid UTF-8 and the characters that XML forbids.
 std::string xml_escaped(std::string_view text);

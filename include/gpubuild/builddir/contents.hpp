@@ -47,5 +47,6 @@ std::set<std::string> objects_of(const Path& folder, const cmake::BuildGraph& gr
 // What the build's compiles have read, with absolute names. Under Make, `objects` are asked.
 cmake::Dependencies read_dependencies(const Path& build_dir, const std::set<std::string>& objects,
                                       cmake::Detail detail);
+Words files_read_by_nested_builds(const Path& build_dir);
 
 }  // namespace gpubuild::builddir

@@ -316,7 +316,7 @@ private:
     const auto text = read_file(file);
     if (!text) throw usage_error(format("cannot read {}", file));
     in_file(file, [&] {
-      const Json root = parse_json_file(plain_utf8(*text), file.generic_string());
+      const Json root = parse_json_file(*text, file.generic_string());
       const int version = root.value("version", 0);
       for (const Json& preset : root.value(m_kind + "Presets", Json::array()))
         add_preset(version >= 12 ? with_own_folder(preset, file) : preset, file, version);
