@@ -38,7 +38,6 @@ void add_reads(const Command& command, Snapshot& snapshot) {
   }
 }
 
-// For these objects, and for those of nested builds.
 }  // namespace
 
 void widen_to_commands(const Path& build_dir, const std::vector<Command>& commands,
