@@ -138,7 +138,7 @@ private:
   bool fit(const project::Findings& start) {
     const os::FileTime started = os::file_clock_now();
     os::ReadWatch watch(folders_to_watch(m_settings));
-    m_globs = GlobTrace(m_settings);
+    m_globs = GlobTrace(m_settings.configuration);
     const auto attempt = [&](const project::Findings& findings) {
       follow(findings);
       project::ConfigureResult result = run_cmake(watch);
@@ -150,7 +150,9 @@ private:
     builddir::ConfigureRecord record =
         record_of(m_settings, fitted, watch.opened(), m_has_run_checks);
     record.started = started;
-    const bool traces_more = note_globs(fitted.result.reply, record);
+    record.inputs.are_globs_known = m_globs.is_complete();
+    record.listed_folders.insert(record.listed_folders.end(), m_globs.folders().begin(),
+                                 m_globs.folders().end());
     report(fitted.result);
     if (fitted.doubt && m_settings.work.configure_only &&
         !(record.configured.has_only_headers && m_settings.has_use_for_headers())) {
@@ -162,23 +164,8 @@ private:
             describe_leaks(m_settings.configuration, started, record.inputs.variables);
         !leaks.empty())
       m_session.tell({Notice::Level::warning, leaks});
-    if (!builddir::record_configure(m_settings, fitted.result.reply, record, os::environment(),
-                                    m_session.tell))
-      return false;
-    if (traces_more) m_session.say("-- gpubuild: configuring again, to see where a glob looks");
-    return !traces_more;
-  }
-
-  // True if another run of CMake would show more of them.
-  bool note_globs(const cmake::Reply& reply, builddir::ConfigureRecord& record) const {
-    const Words missed = m_globs.missed_among(reply.inputs);
-    Words& names = record.inputs.scripts_with_globs;
-    names = builddir::read_state(m_build_dir)->inputs.scripts_with_globs;
-    for (const std::string& name : missed) append_new(names, name);
-    record.listed_folders.insert(record.listed_folders.end(), m_globs.folders().begin(),
-                                 m_globs.folders().end());
-    record.inputs.are_globs_known = missed.empty();
-    return !missed.empty() && m_globs.is_possible();
+    return builddir::record_configure(m_settings, fitted.result.reply, record, os::environment(),
+                                      m_session.tell);
   }
 
   void follow(const project::Findings& findings) {

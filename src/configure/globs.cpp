@@ -1,30 +1,38 @@
 #include "globs.hpp"
 
+#include <fstream>
+
 #include "gpubuild/base/json.hpp"
-#include "gpubuild/model/cmake/cache.hpp"
-#include "gpubuild/model/cmake/listfile.hpp"
 
 namespace gpubuild::configure {
 namespace {
 
 constexpr const char* k_trace_file = "trace";
+constexpr const char* k_quiet_script = "quiet-policies";
 
-bool has_glob(const Path& script) {
-  const std::string text = read_file(script).value_or("");
-  if (!has_text(text, "GLOB")) return false;
-  const std::vector<cmake::Call> calls = cmake::parse_listfile(text);
-  return find_where(calls, [](const auto& call) {
-    return call.name == "file" && !call.arguments.empty() &&
-           (call.arguments[0].starts_with("GLOB") || call.arguments[0].starts_with('$'));
-  });
+// A line of the trace is one call. Its keys are sorted: args, cmd, file, frame, and so on. Parsing
+// is slow, so these two pick the few lines that matter.
+bool may_list_a_folder(std::string_view line, std::string_view after_arguments) {
+  return line.starts_with(R"({"args":["GLOB)") ||
+         lower(split_once(after_arguments, "\"").first) == "aux_source_directory";
 }
 
-// The trace shows a list as one argument.
-Words arguments_in(const Json& call) {
+// The script, for a call at the top level of a CMakeLists.txt. Else empty.
+std::string_view top_level_place(std::string_view after_arguments) {
+  if (!has_text(after_arguments, R"(/CMakeLists.txt","frame":1,)")) return {};
+  return split_once(split_once(after_arguments, R"("file":)").second, R"("frame":)").first;
+}
+
+// The arguments of the file(GLOB) that the call is, or amounts to. Else none.
+Words glob_in(const Json& call) {
   Words words;
+  // The trace shows a list as one argument.
   for (const Json& argument : call.at("args"))
     append(words, split(argument.get<std::string>(), ";"));
-  return words;
+  if (words.empty()) return {};
+  const std::string command = lower(call.value("cmd", ""));
+  if (command == "aux_source_directory") return {"GLOB", "result", words[0] + "/*"};
+  return command == "file" && words[0].starts_with("GLOB") ? words : Words();
 }
 
 Words patterns_in(const Words& arguments) {
@@ -42,73 +50,55 @@ Words patterns_in(const Words& arguments) {
 
 }  // namespace
 
-GlobTrace::GlobTrace(const settings::Settings& settings)
-    : m_source_dir(settings.configuration.source_dir),
-      m_build_dir(settings.configuration.build_dir),
-      m_build_root(settings.configuration.build_root),
-      m_toolkit(settings.toolchain.root),
-      m_is_possible(!find_where(settings.configuration.arguments, [](const std::string& word) {
-        return word.starts_with("--trace");
-      })) {
-  if (!m_is_possible) return;
-  const auto state = builddir::read_state(m_build_dir);
-  m_names = state->inputs.scripts_with_globs;
-  std::vector<Path> scripts;
-  for (const auto& [folder, listing] : state->snapshot.sources) {
-    for (const builddir::Entry& entry : listing.entries) {
-      // CMake lists a template, as in x.cmake.in, among the scripts that it has read.
-      if (has_text(entry.name, ".cmake") || entry.name.starts_with("CMakeLists.txt"))
-        scripts.push_back(Path(folder) / entry.name);
-    }
-  }
-  append(m_names, untraced_among(scripts));
-  // These show which folder a relative pattern starts from.
-  if (!m_names.empty()) append_new(m_names, std::string("CMakeLists.txt"));
-}
-
-Words GlobTrace::untraced_among(const std::vector<Path>& scripts) const {
-  Words names;
-  for (const Path& script : scripts) {
-    const std::string name = script.filename().string();
-    if (!contains(m_names, name) && !contains(names, name) && has_glob(script))
-      names.push_back(name);
-  }
-  return names;
+GlobTrace::GlobTrace(const settings::Configuration& configuration)
+    : m_source_dir(configuration.source_dir),
+      m_build_dir(configuration.build_dir),
+      m_build_root(configuration.build_root) {
+  const auto is_for_trace = [](const std::string& word) { return word.starts_with("--trace"); };
+  if (find_where(configuration.arguments, is_for_trace)) return;
+  m_options = {"--trace-expand", "--trace-format=json-v1"};
+  // That option asks for the same warnings as a trace does.
+  if (!contains(configuration.arguments, "--debug-output"))
+    m_options.push_back("-C" + configuration.our_file(k_quiet_script).generic_string());
 }
 
 void GlobTrace::add_to(os::Command& command, const Path& folder) const {
-  if (m_names.empty()) return;
-  append(command.argv, Words{"--trace-expand", "--trace-format=json-v1",
-                             "--trace-redirect=" + (folder / k_trace_file).generic_string()});
-  for (const std::string& name : m_names) command.argv.push_back("--trace-source=" + name);
+  if (m_options.empty()) return;
+  append(command.argv, m_options);
+  command.argv.push_back("--trace-redirect=" + (folder / k_trace_file).generic_string());
 }
 
 bool GlobTrace::has_caused(std::string_view line) const {
-  return !m_names.empty() && (line.starts_with("Trace will be written to ") ||
-                              line.starts_with("Put cmake in trace mode") ||
-                              line.starts_with("Running with expanded trace output on."));
+  if (m_options.empty()) return false;
+  return line.starts_with("Trace will be written to ") ||
+         line.starts_with("Put cmake in trace mode") ||
+         line.starts_with("Running with expanded trace output on.") ||
+         (line.starts_with("loading initial cache file ") && has_text(line, k_quiet_script));
 }
 
 void GlobTrace::read(const Path& folder) {
-  const std::string text = read_file(folder / k_trace_file).value_or("");
+  std::ifstream trace(folder / k_trace_file, std::ios::binary);
+  m_is_complete = trace.is_open();
   std::vector<Path> entered;  // the current source folder is one of these
   std::set<std::pair<std::string, Path>> seen;
-  std::string_view last_place;
-  for (const std::string_view line : lines(text)) {
-    // Parsing is slow, and a further call from the same script and frame tells nothing new.
-    const auto place = split_once(split_once(line, R"("file":)").second, R"("line":)").first;
-    if (std::exchange(last_place, place) == place && !has_text(line, "GLOB")) continue;
+  std::string last_place;
+  for (std::string line; std::getline(trace, line);) {
+    const std::string_view after_arguments = split_once(line, R"(],"cmd":")").second;
+    const std::string_view place = top_level_place(after_arguments);
+    const bool is_at_top = !place.empty();
+    const bool is_new_place = is_at_top && place != last_place;
+    if (!is_new_place && !may_list_a_folder(line, after_arguments)) continue;
     const Json call = parse_json(line);
     if (!call.is_object() || !call.contains("args")) continue;
     const Path script = call.value("file", "");
-    const bool is_at_top = call.value("frame", 0) == 1 && script.filename() == "CMakeLists.txt";
-    if (is_at_top) {
+    if (is_new_place) {
+      last_place = place;
       entered.erase(std::find(entered.begin(), entered.end(), script.parent_path()), entered.end());
       entered.push_back(script.parent_path());
     }
-    if (lower(call.value("cmd", "")) != "file") continue;
-    const Words arguments = arguments_in(call);
-    if (arguments.empty() || !arguments[0].starts_with("GLOB")) continue;
+    // What gpubuild's own scripts look for has a fingerprint.
+    if (is_within(script, m_build_dir / os::k_state_folder / "cmake")) continue;
+    const Words arguments = glob_in(call);
     for (const std::string& pattern : patterns_in(arguments)) {
       // A function may go on after its add_subdirectory, and the trace does not show that return.
       for (const Path& base :
@@ -158,21 +148,6 @@ void GlobTrace::add_folders(const Path& pattern, const Words& options) {
       if (follows_links ? is_folder(entry) : is_plain_folder(entry)) folders.push_back(entry);
     }
   }
-}
-
-Words GlobTrace::missed_among(const std::vector<Path>& scripts) const {
-  const cmake::Cache cache = cmake::read_cache_entries(m_build_dir);
-  std::vector<Path> installed{m_build_dir, m_toolkit, "/usr/share", "/usr/lib"};
-  for (const auto& [name, folder] : cmake::found_packages(cache)) installed.emplace_back(folder);
-  std::erase_if(installed, [&](const Path& folder) {
-    return folder.empty() || (folder != m_build_dir && is_within(m_source_dir, folder));
-  });
-  std::vector<Path> own;
-  for (const Path& script : scripts) {
-    const auto holds = [&](const Path& folder) { return is_within(script, folder); };
-    if (!find_where(installed, holds)) own.push_back(script);
-  }
-  return untraced_among(own);
 }
 
 }  // namespace gpubuild::configure

@@ -155,15 +155,67 @@ add_subdirectory(sub))");
     write("../far/other/" + Path(name).filename().string(), "");
     CHECK(build(flags).out != Has{"==> configure"});
     write("../" + name, "");
-    CHECK(build(flags).out != Has{"configuring again"});
+    build(flags);
     CHECK(read("build/release/seen") == Has{name});
   }
 }
 
-TEST_CASE_FIXTURE(Sandbox, "a glob in a template causes no second configure") {
-  write("script.cmake.in", "file(GLOB files *)");
-  project("p NONE", "configure_file(script.cmake.in script.cmake)");
-  CHECK(build("--ninja").out != Has{"configuring again"});
+TEST_CASE_FIXTURE(Sandbox, "a glob in a package or a download sees where the project points it") {
+  const std::string function = R"(function({} folder)
+  {}
+  file(APPEND ${{CMAKE_BINARY_DIR}}/seen "${{found}}")
+endfunction())";
+  const auto define = [&](const char* name, const char* body) {
+    return format(fmt::runtime(function), name, body);
+  };
+  write("../prefix/share/helper/helper-config.cmake",
+        define("installed", "FILE(GLOB found ${folder}/*)") + "\n" +
+            define("old_style", "AUX_SOURCE_DIRECTORY(${folder} found)"));
+  write("../remote/CMakeLists.txt", define("fetched", "file(GLOB_RECURSE found ${folder}/*)"));
+  project("p NONE", R"(file(WRITE ${CMAKE_BINARY_DIR}/seen "")
+find_package(helper REQUIRED)
+file(COPY ../remote DESTINATION _deps)
+add_subdirectory(${CMAKE_BINARY_DIR}/_deps/remote _deps/remote-build)
+installed(../one)
+fetched(../two)
+old_style(../three))");
+  REQUIRE(shell("mkdir ../one ../two ../three").status == 0);
+  const std::string flags = format("--ninja -DCMAKE_PREFIX_PATH={}/prefix", root);
+  build(flags);
+  for (const std::string name : {"one/a.c", "two/deep/b.c", "three/c.c"}) {
+    CHECK(build(flags).out != Has{"==> configure"});
+    write("../" + name, "");
+    build(flags);
+    CHECK(read("build/release/seen") == Has{name});
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "the trace for globs adds no policy warning") {
+  write("m.c", "int main(void) { return 0; }");
+  write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.16)
+set(EARLY a)
+set(EARLY b CACHE STRING "")
+project(p C)
+set(CMAKE_C_EXTENSIONS OFF)
+file(GLOB sources *.c)
+add_executable(p ${sources}))");
+  const auto quiet = build("--ninja --cmake-arg=-Werror=dev");
+  CHECK(quiet.all() != Has{"CMP0"});
+  CHECK(quiet.out != Has{"initial cache"});
+  for (const char* flag : {"-DCMAKE_POLICY_WARNING_CMP0126=ON", "--cmake-arg=--debug-output"}) {
+    const auto asked = build(format("--ninja {}", flag));
+    CHECK(asked.all() == Has{"CMP0126"});
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "under the user's own trace, each run configures") {
+  project("p NONE", "file(GLOB found ../far/*)\nfile(WRITE ${CMAKE_BINARY_DIR}/seen \"${found}\")");
+  const std::string flags = format("--ninja --cmake-arg=--trace-redirect={}/mine", root);
+  build(flags);
+  CHECK(read("../mine") == Has{"GLOB found"});
+  write("../far/new", "");
+  build(flags);
+  CHECK(read("build/release/seen") == Has{"far/new"});
 }
 
 TEST_CASE_FIXTURE(PrintsV, "what no glob lists causes no configure") {

@@ -54,8 +54,7 @@ struct ConfigureInputs {
   Words wrappers;   // those of them that start another
   Words include_folders;
   Path reply_index;
-  bool are_globs_known = false;  // CMake has told where all of them look
-  Words scripts_with_globs;      // the names of those that a search of the sources does not find
+  bool are_globs_known = false;  // CMake has told where each file(GLOB) looks
 
   static void fields(auto& self, auto&& field) {
     field("variables", self.variables);
@@ -68,7 +67,6 @@ struct ConfigureInputs {
     field("include_folders", self.include_folders);
     field("reply_index", self.reply_index);
     field("are_globs_known", self.are_globs_known);
-    field("scripts_with_globs", self.scripts_with_globs);
   }
 };
 
