@@ -41,6 +41,8 @@ int cmake(const Words& words) {
   if (words[0] == "-S") {
     write_file(".gpubuild/has-launchers", "");
     write_file("CMakeCache.txt", replace_all(join(words, "\r\n"), "\n-D", "\n"));
+    if (words.back().starts_with("--trace-redirect="))
+      write_file(std::string(split_once(words.back(), "=").second), "");
   }
   os::print(os::Channel::output, words[0] == "--version" ? "cmake version 3.31.0\r\n" : "");
   return 0;
