@@ -35,7 +35,7 @@ struct Marked : RealCompilers {
   void set_up(bool hip, const std::string& generator) {
     is_hip = hip;
     arguments = generator + (hip ? " -a gfx906,gfx90a" : " -a sm_80,sm_90");
-    hip ? hip_project(k_without_device_headers) : cuda_project();
+    hip ? quick_hip_project(k_without_device_headers) : cuda_project();
     write(source(), k_marked);
     write("common.h", "#define HEADER 0\n");
     write("one_target.h", "#define TARGET \"target_0\"\n");
@@ -137,7 +137,7 @@ TEST_CASE_FIXTURE(Marked, "a flag for one side or one GPU is applied, and is in 
     const auto marks_in = [&](const std::string& file) {
       return shell("grep -aoE '(flag|on_device)_[0-9]' " + file + " | sort -u").out;
     };
-    hip_project("", format("target_compile_options(k PRIVATE \"SHELL:{}\")", flags));
+    quick_hip_project("", format("target_compile_options(k PRIVATE \"SHELL:{}\")", flags));
     build(arguments);
     REQUIRE(
         shell(format("hipcc -x hip --offload-arch=gfx906 --offload-arch=gfx90a {} -c k.cpp", flags))
@@ -150,7 +150,7 @@ TEST_CASE_FIXTURE(Marked, "behind a site's script, a header that only a GPU read
   NEEDS("ccache hipcc");
   set_up(true, "--ninja --fresh");
   env["CXX"] = tool("CC", R"(exec hipcc "$@")").string();
-  hip_project(
+  quick_hip_project(
       "", "target_compile_options(k PRIVATE -xhip --offload-arch=gfx906 --offload-arch=gfx90a)");
   CHECK(reaches("target_0"));
   edit("one_target.h", "target_0", "target_1");

@@ -199,7 +199,7 @@ TEST_CASE_FIXTURE(Tuning, "CUDA code that is not final says so") {
 TEST_CASE_FIXTURE(Tuning, "a HIP kernel's figures are those of clang's remarks") {
   NEEDS("hipcc ccache");
   write("k.cpp", std::string(k_tuned_kernels) + kernels_of_any_occupancy());
-  hip_project();
+  quick_hip_project();
   const std::string file = "-a gfx906,gfx90a,gfx1030 --file k.cpp";
   const Json built = show(file);
   REQUIRE(built["gpus"].size() == 3);
@@ -227,7 +227,7 @@ TEST_CASE_FIXTURE(Tuning, "a HIP kernel's figures are those of clang's remarks")
 TEST_CASE_FIXTURE(Tuning, "relocatable HIP code has figures once it is compiled by itself") {
   NEEDS("hipcc");
   write("k.cpp", k_kernel);
-  hip_project("add_compile_options(-fgpu-rdc)");
+  quick_hip_project("add_compile_options(-fgpu-rdc)");
   const std::string file = "--ninja -a gfx90a --file k.cpp --resources --asm";
   CHECK(build(file).out == Has{"gfx90a becomes machine code only at the link"});
   CHECK(build(file + " -- -fno-gpu-rdc").out == Has{"gfx90a: 1 kernel"});

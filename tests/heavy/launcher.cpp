@@ -19,7 +19,7 @@ TEST_CASE_FIXTURE(RealCompilers,
     arguments = "-a gfx906 --cache off";
   }
   const std::string folders = "target_include_directories(k PRIVATE include)";
-  has_text(arguments, "gfx") ? hip_project("", folders) : cuda_project("", folders);
+  has_text(arguments, "gfx") ? quick_hip_project("", folders) : cuda_project("", folders);
   for (const char* name : {"k.cu", "k.cpp"}) write(name, k_kernel + "#include \"gen/body.h\"\n");
   const std::string directives = "#line 1 \"gen/body.h\"\n#line 1 \"grammar.y\"\n";
   write("include/gen/body.h", directives + "int before;");
@@ -57,13 +57,13 @@ TEST_CASE_FIXTURE(RealCompilers,
 static void sort(void* storage, size_t size, int* in, int* out) { (void)rocprim::radix_sort_keys(storage, size, in, out, 9); }
 static auto* volatile keep = sort;)");
   }
-  hip_project("set(CMAKE_CXX_STANDARD 14)");
+  quick_hip_project("set(CMAKE_CXX_STANDARD 14)");
   const std::string arguments = "-a gfx906 --ninja --cache off -j2 --json ";
   const int64_t one = Json::parse(build(arguments).out)["peak_memory_bytes"];
 
   remove_tree(root / "home/.cache/gpubuild/history");
   remove_tree(path("build/release/CMakeFiles/k.dir/k.cpp.o"));
-  hip_project("set(CMAKE_CXX_STANDARD 14)", "target_sources(k PRIVATE other.cpp)");
+  quick_hip_project("set(CMAKE_CXX_STANDARD 14)", "target_sources(k PRIVATE other.cpp)");
   const int64_t budget = one * 3 / 2;
   const Result result = build(arguments + format("--memory {}B", budget));
   // How often depends on how far a compile has grown when it is stopped.

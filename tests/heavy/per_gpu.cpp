@@ -31,7 +31,7 @@ struct Split : RealCompilers {
   void set_up(bool hip, const std::string& more = "") {
     is_hip = hip;
     gpus = hip ? Words{"gfx906", "gfx90a", "gfx1030"} : Words{"sm_80", "sm_86", "sm_90"};
-    hip ? hip_project(k_without_device_headers, more) : cuda_project("", more);
+    hip ? quick_hip_project(k_without_device_headers, more) : cuda_project("", more);
     write(source(), k_split);
     write("host.h", "#define HOST 1\n");
     write("factor.h", "#define FACTOR 2\n");

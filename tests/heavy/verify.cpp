@@ -5,8 +5,9 @@ namespace gpubuild::test {
 
 TEST_CASE_FIXTURE(RealCompilers, "a project that drops a requested HIP target is caught") {
   NEEDS("hipcc");
-  hip_project("list(REMOVE_ITEM GPU_TARGETS gfx906)\nset(GPU_TARGETS ${GPU_TARGETS} CACHE STRING "
-              "\"\" FORCE)");
+  quick_hip_project(
+      "list(REMOVE_ITEM GPU_TARGETS gfx906)\nset(GPU_TARGETS ${GPU_TARGETS} CACHE STRING "
+      "\"\" FORCE)");
   CHECK(build("-a gfx906,gfx90a --ninja --no-target-check").err == Has{"libk.a lacks gfx906"});
   const Result result = gpubuild("verify");
   CHECK(result.status == k_exit_failed);
@@ -59,7 +60,7 @@ TEST_CASE_FIXTURE(RealCompilers, "verify says what is so of a CUDA build that is
 TEST_CASE_FIXTURE(RealCompilers,
                   "verify shows each GPU's bytes, and warns long before a link would fail") {
   NEEDS("hipcc");
-  hip_project("");
+  quick_hip_project("");
   build("-a gfx906,gfx90a --ninja");
   const Json sizes = Json::parse(build("verify --json").out)["files"][0]["bytes"];
   CHECK(sizes.size() == 2);

@@ -28,6 +28,16 @@ struct RealCompilers : Sandbox {
                          "k.cpp)\ntarget_link_libraries(k hip::device)\n" +
                          after);
   }
+  // The same for a test that is not about the configure: there CMake's own test compiles leave the
+  // device headers out, which halves its time.
+  void quick_hip_project(const std::string& before = "", const std::string& after = "") const {
+    hip_project(before, after);
+    const std::string text =
+        replace_all(read("CMakeLists.txt"), "project(k CXX)",
+                    "set(CMAKE_CXX_FLAGS \"$CACHE{CMAKE_CXX_FLAGS} -nogpuinc\")\nproject(k CXX)");
+    write("CMakeLists.txt",
+          replace_all(text, "add_library(k ", "unset(CMAKE_CXX_FLAGS)\nadd_library(k "));
+  }
   void cuda_project(const std::string& before = "", const std::string& after = "") const {
     project("k CUDA", before + "\nadd_library(k k.cu)\n" + after);
   }
