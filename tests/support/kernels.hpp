@@ -32,9 +32,9 @@ struct RealCompilers : Sandbox {
   // device headers out, which halves its time.
   void quick_hip_project(const std::string& before = "", const std::string& after = "") const {
     hip_project(before, after);
-    const std::string text =
-        replace_all(read("CMakeLists.txt"), "project(k CXX)",
-                    "set(CMAKE_CXX_FLAGS \"$CACHE{CMAKE_CXX_FLAGS} -nogpuinc\")\nproject(k CXX)");
+    const std::string text = replace_all(read("CMakeLists.txt"), "project(k CXX)",
+                                         "set(CMAKE_CXX_FLAGS \"$CACHE{CMAKE_CXX_FLAGS} -nogpuinc "
+                                         "-Qunused-arguments\")\nproject(k CXX)");
     write("CMakeLists.txt",
           replace_all(text, "add_library(k ", "unset(CMAKE_CXX_FLAGS)\nadd_library(k "));
   }
